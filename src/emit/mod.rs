@@ -1,0 +1,1 @@
+//! Writes obligations for other tools.

@@ -1,0 +1,94 @@
+//! The plain evaluator. Every trace is replayed here, so it stays too simple to be wrong.
+
+use super::{GateKind, Op, System, Term, Terms, Var};
+
+/// The values of all terms of an arena.
+pub struct Evaluator<'a> {
+    terms: &'a Terms,
+    values: Vec<i128>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// All variables start as 0.
+    pub fn new(terms: &'a Terms) -> Evaluator<'a> {
+        Evaluator { terms, values: vec![0; terms.count()] }
+    }
+
+    /// `value` is wrapped to the variable's word.
+    pub fn set(&mut self, var: Var, value: i128) {
+        self.values[self.terms.var(var).index()] = self.terms.word(var).wrap(value);
+    }
+
+    pub fn update(&mut self) {
+        for term in self.terms.all() {
+            self.values[term.index()] = match self.terms.op(term) {
+                Op::Const(value) => value,
+                Op::Var(_) => continue,
+                Op::Not(a) => 1 - self.value(a),
+                Op::Binary(op, a, b) => op.apply(self.value(a), self.value(b)),
+                Op::Ite(c, a, b) => self.value(if self.holds(c) { a } else { b }),
+                Op::Wrap(word, a) | Op::Fit(word, a) => word.wrap(self.value(a)),
+            };
+        }
+    }
+
+    /// As of the last [`Evaluator::update`].
+    pub fn value(&self, term: Term) -> i128 {
+        self.values[term.index()]
+    }
+
+    pub fn holds(&self, term: Term) -> bool {
+        self.value(term) != 0
+    }
+}
+
+/// How a step ended, with the index of the gate that did not hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepEnd {
+    Continues,
+    Stopped(usize),
+    Violated(usize),
+}
+
+/// One run of a system.
+pub struct Run<'a> {
+    system: &'a System,
+    evaluator: Evaluator<'a>,
+    state: Vec<i128>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(system: &'a System) -> Run<'a> {
+        let state = system.registers.iter().map(|register| register.initial).collect();
+        Run { system, evaluator: Evaluator::new(&system.terms), state }
+    }
+
+    pub fn step(&mut self, inputs: &[i128]) -> StepEnd {
+        assert_eq!(inputs.len(), self.system.inputs.len(), "a step has a value for each input");
+        for (register, &value) in self.system.registers.iter().zip(&self.state) {
+            self.evaluator.set(register.var, value);
+        }
+        for (&input, &value) in self.system.inputs.iter().zip(inputs) {
+            self.evaluator.set(input, value);
+        }
+        self.evaluator.update();
+        for (register, value) in self.system.registers.iter().zip(&mut self.state) {
+            *value = self.evaluator.value(register.next);
+        }
+        match self.system.gates.iter().position(|gate| !self.evaluator.holds(gate.holds)) {
+            None => StepEnd::Continues,
+            Some(gate) if self.system.gates[gate].kind == GateKind::Assume => StepEnd::Stopped(gate),
+            Some(gate) => StepEnd::Violated(gate),
+        }
+    }
+
+    /// The values of all terms in the last step.
+    pub fn values(&self) -> &Evaluator<'a> {
+        &self.evaluator
+    }
+
+    /// The registers' values for the coming step.
+    pub fn state(&self) -> &[i128] {
+        &self.state
+    }
+}

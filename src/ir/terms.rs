@@ -1,0 +1,151 @@
+//! The arena that interns terms.
+//!
+//! Equal terms of one arena have equal handles, and a term's operands are older than it, so a pass is a loop and
+//! never a recursion. A handle means nothing in another arena: carry terms over with [`Import`].
+
+use super::{Op, Range, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    pub const FALSE: Term = Term(0);
+    pub const TRUE: Term = Term(1);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A variable that takes every value of its word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(u32);
+
+impl Var {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Terms {
+    nodes: Vec<(Op, Range)>,
+    interned: FxHashMap<Op, Term>,
+    variables: Vec<(Word, Term)>,
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        let mut terms = Terms { nodes: Vec::new(), interned: FxHashMap::default(), variables: Vec::new() };
+        terms.constant(0);
+        terms.constant(1);
+        terms
+    }
+}
+
+impl Terms {
+    pub fn constant(&mut self, value: i128) -> Term {
+        self.intern(Op::Const(value), Range::point(value))
+    }
+
+    pub fn new_var(&mut self, word: Word) -> Var {
+        let var = Var(self.variables.len() as u32);
+        let term = self.intern(Op::Var(var), word.range());
+        self.variables.push((word, term));
+        var
+    }
+
+    pub fn var(&self, var: Var) -> Term {
+        self.variables[var.index()].1
+    }
+
+    pub fn word(&self, var: Var) -> Word {
+        self.variables[var.index()].0
+    }
+
+    pub fn vars(&self) -> impl ExactSizeIterator<Item = Var> + use<> {
+        (0..self.variables.len() as u32).map(Var)
+    }
+
+    /// Every term, operands first.
+    pub fn all(&self) -> impl ExactSizeIterator<Item = Term> + DoubleEndedIterator + use<> {
+        (0..self.nodes.len() as u32).map(Term)
+    }
+
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn op(&self, term: Term) -> Op {
+        self.nodes[term.index()].0
+    }
+
+    pub fn range(&self, term: Term) -> Range {
+        self.nodes[term.index()].1
+    }
+
+    pub fn value(&self, term: Term) -> Option<i128> {
+        self.range(term).value()
+    }
+
+    pub fn is_bool(&self, term: Term) -> bool {
+        self.range(term).within(Range::BOOL)
+    }
+
+    /// The `roots` and all that they are made of, operands first.
+    pub fn cone(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut cone: Vec<Term> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
+        let mut visited = 0;
+        while let Some(&term) = cone.get(visited) {
+            cone.extend(self.op(term).operands().filter(|&operand| seen.insert(operand)));
+            visited += 1;
+        }
+        cone.sort_unstable();
+        cone
+    }
+
+    pub(super) fn intern(&mut self, op: Op, range: Range) -> Term {
+        *self.interned.entry(op).or_insert_with(|| {
+            self.nodes.push((op, range));
+            Term(self.nodes.len() as u32 - 1)
+        })
+    }
+}
+
+/// Copies terms from one arena to another, replacing variables and folding what then can be folded.
+pub struct Import<'a> {
+    from: &'a Terms,
+    copies: Vec<Option<Term>>,
+}
+
+impl<'a> Import<'a> {
+    pub fn new(from: &'a Terms) -> Import<'a> {
+        Import { from, copies: vec![None; from.count()] }
+    }
+
+    /// Makes `value`, whose range lies in that of the variable's word, stand for `var`.
+    pub fn bind(&mut self, var: Var, value: Term) {
+        self.copies[self.from.var(var).index()] = Some(value);
+    }
+
+    /// The copy of `root`, all of whose variables are bound.
+    pub fn term(&mut self, into: &mut Terms, root: Term) -> Term {
+        let mut pending = vec![root];
+        while let Some(&term) = pending.last() {
+            if self.copies[term.index()].is_none() {
+                let (op, waiting) = (self.from.op(term), pending.len());
+                pending.extend(op.operands().rev().filter(|operand| self.copies[operand.index()].is_none()));
+                if pending.len() > waiting {
+                    continue;
+                }
+                assert!(!matches!(op, Op::Var(_)), "an imported term reads a variable that is not bound");
+                let copy = op.map(|operand| self.copies[operand.index()].expect("operands are copied first"));
+                self.copies[term.index()] = Some(into.build(copy));
+            }
+            pending.pop();
+        }
+        self.copies[root.index()].expect("the root is copied last")
+    }
+}

@@ -1,0 +1,15 @@
+//! A verifier for mode-based embedded software. `docs/architecture.md` maps the modules.
+
+pub mod cfront;
+pub mod cli;
+pub mod declaration;
+pub mod diagnostic;
+pub mod emit;
+pub mod engine;
+pub mod ir;
+pub mod model;
+pub mod obligation;
+pub mod report;
+pub mod runner;
+pub mod source;
+pub mod syntax;

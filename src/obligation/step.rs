@@ -1,0 +1,117 @@
+//! One step of an obligation as a straight-line program: the form that every back end starts from.
+
+use crate::cfront::{Callee, FaultKind};
+use crate::declaration::{Role, Scalar};
+use crate::ir::{Register, Term, Terms, Var};
+use crate::model::ContractId;
+use crate::source::Span;
+
+/// The actions run in order, for ever; after the last one the registers take their next values, all at once.
+/// Every variable is a register or is set by exactly one action, before any use.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub terms: Terms,
+    /// For each variable, the model's name as a dotted path, such as `logic.wheel[2]` or `UpDown.mode.up`. Names
+    /// may repeat and may be keywords of a target language.
+    pub names: Vec<String>,
+    pub registers: Vec<Register>,
+    pub actions: Vec<Action>,
+    /// The columns of a trace.
+    pub signals: Vec<Signal>,
+    pub monitors: Vec<MonitorView>,
+    /// For a liveness property: true in the steps of a violating trace that repeat for ever.
+    pub in_loop: Option<Term>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Gives the variable an arbitrary value of its word. The choices, in order, are the inputs of the system.
+    Choose(Var),
+    /// Names a value; `origin` is the transition, wire or clause that it comes from.
+    Define {
+        var: Var,
+        value: Term,
+        origin: Option<Span>,
+    },
+    Call(Call),
+    /// Ends the run, without a violation, unless the condition holds.
+    Assume {
+        holds: Term,
+        meaning: String,
+    },
+    Check {
+        holds: Term,
+        failure: Failure,
+    },
+}
+
+/// Runs the user's C if `guard` holds. Otherwise nothing is checked and the results do not matter.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    /// The dotted path of the instance; empty for the reactor under proof.
+    pub instance: String,
+    pub guard: Term,
+    pub arguments: Vec<Term>,
+    /// For each argument, the variable that receives its value after the call; none for an input.
+    pub results: Vec<Option<Var>>,
+}
+
+/// What it means that a check fails.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub span: Span,
+    /// Finer places. Those that apply in the failing step explain it; `span` serves if none does.
+    pub suspects: Vec<Suspect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Guarantee,
+    /// An instance's, or a refining contract's, assumption is not met.
+    Assumption,
+    /// A temporal, information-flow or realisability property.
+    Property,
+    Code(FaultKind),
+}
+
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub applies: Term,
+    pub span: Span,
+    pub label: String,
+}
+
+/// One cell of a port or variable, as it is at the end of a step.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    /// The dotted path of the instance that has it; empty at the top.
+    pub instance: String,
+    pub name: String,
+    pub role: Role,
+    pub ty: Scalar,
+    pub value: Term,
+}
+
+/// What a trace shows of a contract's monitor. The vectors follow the contract's modes and transitions.
+#[derive(Clone, Debug)]
+pub struct MonitorView {
+    pub instance: String,
+    pub contract: ContractId,
+    pub active_before: Vec<Term>,
+    pub active_after: Vec<Term>,
+    pub enabled: Vec<Term>,
+    pub taken: Vec<Term>,
+    /// No transition is enabled in this step.
+    pub released: Term,
+    /// Some transition is taken in this step.
+    pub kept: Term,
+}
+
+impl Step {
+    pub fn name(&self, var: Var) -> &str {
+        &self.names[var.index()]
+    }
+}

@@ -1,0 +1,1 @@
+//! Schedules obligations and collects their verdicts.
