@@ -1,1 +1,3 @@
 //! Schedules obligations and collects their verdicts.
+
+pub mod external;

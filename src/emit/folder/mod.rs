@@ -134,7 +134,14 @@ impl Folder {
         result
     }
 
-    fn replace(&self, state: &mut State, file: &str, new: &[u8], origin: Option<&Origin>, note: &str) -> io::Result<()> {
+    fn replace(
+        &self,
+        state: &mut State,
+        file: &str,
+        new: &[u8],
+        origin: Option<&Origin>,
+        note: &str,
+    ) -> io::Result<()> {
         let (path, ledger) = (self.path(file), &mut state.ledger);
         let mut attempt = || {
             let old = read_plain_file(&path)?;

@@ -44,11 +44,21 @@ pub struct Request<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
-    Proved { method: String },
-    Bounded { depth: usize },
+    Proved {
+        method: String,
+    },
+    Bounded {
+        depth: usize,
+    },
     /// The trace was replayed on the expansion: its last step, and no other, fails `gate`, which is a real violation.
-    Violated { trace: Trace, gate: usize, shortest: bool },
-    Unknown { reason: String },
+    Violated {
+        trace: Trace,
+        gate: usize,
+        shortest: bool,
+    },
+    Unknown {
+        reason: String,
+    },
 }
 
 /// Blocks until the checker answers or the limits end it. No process that it started outlives the call.
