@@ -1,1 +1,70 @@
-//! The command line: arguments and exit status.
+//! The command line: arguments and exit status. Each command has a file with its `Arguments` and its `run`.
+
+mod check;
+mod format;
+mod list;
+mod options;
+mod output;
+mod progress;
+mod refusal;
+mod verify;
+
+use crate::report::Status;
+use crate::runner::threads;
+use clap::{CommandFactory, Parser, Subcommand};
+use refusal::Refusal;
+use std::process::ExitCode;
+
+/// A verifier for mode-based embedded software, specified by contract automata
+#[derive(Parser)]
+#[command(name = "cagen", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Example:
+  cagen verify --output out examples/counter/Counter.sys
+
+Exit status:
+  0 all is proved, 1 something is violated, 2 bad usage or input, 3 something is undecided, 4 internal fault";
+
+#[derive(Subcommand)]
+enum Command {
+    Verify(verify::Arguments),
+    Check(check::Arguments),
+    List(list::Arguments),
+    /// Print a script that completes cagen's arguments in a shell
+    #[command(after_help = "Example:\n  cagen completions bash")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(&self) -> Result<Status, Refusal> {
+        match self {
+            Command::Verify(arguments) => verify::run(arguments),
+            Command::Check(arguments) => check::run(arguments),
+            Command::List(arguments) => list::run(arguments),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "cagen", &mut script);
+                output::to_stdout(|out| out.write_all(&script))?;
+                Ok(Status::Success)
+            }
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
+    }));
+    let status = match Cli::try_parse() {
+        Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
+        Err(error) => format::tell_usage(&error),
+    };
+    ExitCode::from(u8::from(status))
+}

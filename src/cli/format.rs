@@ -1,0 +1,72 @@
+//! `--format`: the forms in which results are printed.
+
+use super::{Refusal, output};
+use crate::report::terminal::{self, Layout};
+use crate::report::{self, Message, Results, Status};
+use clap::{Args, ValueEnum};
+use std::io::{self, Write};
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Junit,
+    Sarif,
+}
+
+#[derive(Args)]
+pub struct FormatOptions {
+    /// The form of the results on standard output
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Leave the proved obligations out of the text, and show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl FormatOptions {
+    /// Prints the results, whose files are in `folder`. Warnings and errors also go to standard error.
+    pub fn print(&self, results: &Results, folder: Option<&Path>) -> Result<Status, Refusal> {
+        output::to_stderr(|out| terminal::write_messages(out, results));
+        output::to_stdout(|out| self.write(out, results, folder))?;
+        Ok(results.exit_status)
+    }
+
+    fn write(&self, out: &mut dyn Write, results: &Results, folder: Option<&Path>) -> io::Result<()> {
+        match self.format {
+            Format::Text => {
+                terminal::write(out, results, Layout { width: output::width(io::stdout()), quiet: self.quiet, folder })
+            }
+            Format::Json => report::write_json(out, results),
+            Format::Junit => report::junit::write(out, results),
+            Format::Sarif => report::sarif::write(out, results),
+        }
+    }
+}
+
+/// Prints help or a usage error. A script that asked for a format still gets a document in it.
+pub fn tell_usage(error: &clap::Error) -> Status {
+    let text = error.render();
+    if !error.use_stderr() {
+        let printed = output::to_stdout(|out| write!(out, "{}", text.ansi()));
+        return printed.map_or_else(|error| Refusal::from(error).tell(), |()| Status::Success);
+    }
+    output::to_stderr(|out| write!(out, "{}", text.ansi()));
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut asked = words.windows(2).filter_map(|pair| match pair[0].as_str() {
+        "--format" => Some(pair[1].as_str()),
+        _ => pair[1].strip_prefix("--format="),
+    });
+    if let Some(format) = asked.find_map(|name| Format::from_str(name, false).ok()) {
+        let text = text.to_string();
+        let mut results = Results::new();
+        results
+            .errors
+            .push(Message::plain(text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default()));
+        results.conclude();
+        // The usage error stands, whether or not this can be written too.
+        let _ = output::to_stdout(|out| FormatOptions { format, quiet: true }.write(out, &results, None));
+    }
+    Status::BadInput
+}

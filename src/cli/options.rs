@@ -1,0 +1,107 @@
+//! The options that several commands share.
+
+use super::Refusal;
+use crate::cfront;
+use crate::model::{self, Model, Selection};
+use crate::obligation::Scope;
+use crate::runner::{self, Part, Shard};
+use clap::{Args, ValueHint};
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+#[command(next_help_heading = "C code")]
+pub struct CodeOptions {
+    /// Look for `#include` files in DIR too
+    #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath)]
+    include_dirs: Vec<PathBuf>,
+    /// Define a C macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl CodeOptions {
+    pub fn options(&self) -> cfront::Options {
+        cfront::Options { include_dirs: self.include_dirs.clone(), defines: self.defines.clone() }
+    }
+
+    pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
+        Ok(model::load(file, &self.options())?)
+    }
+
+    /// Each file is a model of its own. The errors of all are reported together, each once.
+    pub fn load_all(&self, files: &[PathBuf]) -> Result<Vec<Model>, Refusal> {
+        let (mut models, mut errors) = (Vec::new(), Vec::new());
+        for file in files {
+            match self.load(file) {
+                Ok(model) => models.push(model),
+                Err(Refusal::Errors(found)) => errors.extend(found),
+                Err(fault) => return Err(fault),
+            }
+        }
+        runner::remove_repeats(&mut errors);
+        if models.len() == files.len() { Ok(models) } else { Err(Refusal::Errors(errors)) }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Configuration")]
+pub struct VariantOptions {
+    /// Select a variant; repeat it for each family
+    #[arg(long = "variant", value_name = "NAME", value_delimiter = ',')]
+    variants: Vec<String>,
+    /// Select a version of the model, such as v1.2
+    #[arg(long, value_name = "VERSION")]
+    model_version: Option<String>,
+}
+
+impl VariantOptions {
+    pub fn selection(&self) -> Selection {
+        Selection { variants: self.variants.clone(), version: self.model_version.clone() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Obligations")]
+pub struct ObligationOptions {
+    /// Only the obligations with this name or part of a name; `*` and `?` are wildcards; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    only: Vec<String>,
+    /// Only the I-th of N equal parts, with I from 1 to N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Verify composed reactors on the bodies of their instances instead of on their contracts
+    #[arg(long)]
+    monolithic: bool,
+    #[command(flatten)]
+    variants: VariantOptions,
+}
+
+impl ObligationOptions {
+    pub fn scope(&self) -> Scope {
+        Scope { selection: self.variants.selection(), monolithic: self.monolithic }
+    }
+
+    pub fn part(&self) -> Part {
+        Part { only: self.only.clone(), shard: self.shard }
+    }
+}
+
+pub fn parse_seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    let seconds =
+        text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("write a number of seconds above 0")?;
+    Ok(std::time::Duration::try_from_secs_f64(seconds).unwrap_or(std::time::Duration::MAX))
+}
+
+/// A number of bytes, from `512M`, `4G`, `1.5GiB` or a bare number of megabytes.
+pub fn parse_memory(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = match unit.to_ascii_uppercase().as_str() {
+        "K" | "KB" | "KIB" => Some(10),
+        "" | "M" | "MB" | "MIB" => Some(20),
+        "G" | "GB" | "GIB" => Some(30),
+        "T" | "TB" | "TIB" => Some(40),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(shift).map(|(number, shift)| number * (1u64 << shift) as f64);
+    bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as u64).ok_or("write a size such as 512M or 4G")
+}

@@ -1,0 +1,95 @@
+//! Results as JUnit XML, which CI services show as tests.
+
+use super::terminal::{self, Layout};
+use super::{Finding, Message, Results, Verdict};
+use crate::diagnostic::Severity;
+use std::io::{self, Write};
+
+struct Case {
+    name: String,
+    class: String,
+    seconds: f64,
+    problem: Option<Problem>,
+}
+
+struct Problem {
+    element: &'static str,
+    kind: &'static str,
+    message: String,
+    details: String,
+}
+
+/// One suite for each model, and one more for warnings that are denied, errors and faults.
+pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cagen\">")?;
+    for findings in results.obligations.chunk_by(|a, b| a.about.model == b.about.model) {
+        let cases = findings.iter().map(obligation).collect::<io::Result<Vec<_>>>()?;
+        suite(out, results.files.get(findings[0].about.model).map_or("", String::as_str), &cases)?;
+    }
+    let denied = results.warnings.iter().filter(|_| results.deny_warnings).map(|it| (it, "failure", "warning"));
+    let errors = results.errors.iter().map(|it| (it, "error", "input"));
+    let faults = results.faults.iter().map(|it| (it, "error", "fault"));
+    let others: Vec<_> = denied.chain(errors).chain(faults).map(message).collect();
+    if !others.is_empty() || results.obligations.is_empty() {
+        suite(out, "cagen", &others)?;
+    }
+    writeln!(out, "</testsuites>")
+}
+
+/// What is undecided is an error and never skipped, since a skipped test does not fail a build.
+fn obligation(finding: &Finding) -> io::Result<Case> {
+    let mut details = Vec::new();
+    terminal::write_explanation(&mut details, finding, Layout { width: 120, quiet: false, folder: None })?;
+    let problem = finding.reason.as_ref().filter(|_| finding.verdict != Verdict::Proved).map(|reason| Problem {
+        element: if finding.verdict == Verdict::Violated { "failure" } else { "error" },
+        kind: finding.verdict.name(),
+        message: reason.to_string(),
+        details: String::from_utf8_lossy(&details).into_owned(),
+    });
+    Ok(Case { name: finding.name.clone(), class: finding.about.subject.clone(), seconds: finding.seconds, problem })
+}
+
+fn message((message, element, kind): (&Message, &'static str, &'static str)) -> Case {
+    let problem = Problem { element, kind, message: message.to_string(), details: message.render(Severity::Error) };
+    Case { name: message.to_string(), class: kind.to_owned(), seconds: 0.0, problem: Some(problem) }
+}
+
+fn suite(out: &mut dyn Write, name: &str, cases: &[Case]) -> io::Result<()> {
+    let count = |element| cases.iter().flat_map(|case| &case.problem).filter(|it| it.element == element).count();
+    let seconds = cases.iter().fold(0.0, |sum, case| sum + case.seconds);
+    write!(out, "  <testsuite name=\"{}\" tests=\"{}\" ", escape(name), cases.len())?;
+    writeln!(
+        out,
+        "failures=\"{}\" errors=\"{}\" skipped=\"0\" time=\"{seconds:.3}\">",
+        count("failure"),
+        count("error")
+    )?;
+    for Case { name, class, seconds, problem } in cases {
+        write!(out, "    <testcase name=\"{}\" classname=\"{}\" time=\"{seconds:.3}\"", escape(name), escape(class))?;
+        let Some(Problem { element, kind, message, details }) = problem else {
+            writeln!(out, "/>")?;
+            continue;
+        };
+        let details = escape(&anstream::adapter::strip_str(details).to_string());
+        writeln!(out, ">\n      <{element} type=\"{kind}\" message=\"{}\">{details}</{element}>", escape(message))?;
+        writeln!(out, "    </testcase>")?;
+    }
+    writeln!(out, "  </testsuite>")
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            '\n' | '\t' => escaped.push(character),
+            // XML 1.0 has no way to write these.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}

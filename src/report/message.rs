@@ -1,0 +1,144 @@
+//! Diagnostics that carry their source lines, so that they outlive the model and can be saved and merged.
+
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::{Sources, Span};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// An excerpt holds at most this many lines.
+const EXCERPT_LINES: usize = 6;
+
+/// A stretch of a source file. Lines and columns count from 1, columns in characters; the end is exclusive.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    /// The first few lines of the stretch, whole.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub excerpt: String,
+}
+
+impl Place {
+    pub fn without_excerpt(span: Span, sources: &Sources) -> Place {
+        let (start, end) = (sources.position(span), sources.position(Span { start: span.end, ..span }));
+        Place {
+            file: start.path.to_string_lossy().into_owned(),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            excerpt: String::new(),
+        }
+    }
+
+    pub fn new(span: Span, sources: &Sources) -> Place {
+        let (place, file) = (Place::without_excerpt(span, sources), sources.file(span.file));
+        let after = (place.end_line + 1).min(place.line + EXCERPT_LINES);
+        Place { excerpt: file.text[file.line_start(place.line)..file.line_start(after)].to_owned(), ..place }
+    }
+
+    /// The byte of the excerpt at a line and column of the file, or its end.
+    fn offset(&self, line: usize, column: usize) -> usize {
+        let start = self.excerpt.split_inclusive('\n').take(line.saturating_sub(self.line)).map(str::len).sum();
+        let within = self.excerpt[start..].char_indices().nth(column.saturating_sub(1));
+        within.map_or(self.excerpt.len(), |(at, _)| start + at)
+    }
+
+    fn marked(&self) -> std::ops::Range<usize> {
+        let start = self.offset(self.line, self.column);
+        start..self.offset(self.end_line, self.end_column).max(start)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mark {
+    pub place: Place,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub label: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Message {
+    pub text: String,
+    /// The main place comes first. There is none for trouble with the command line or with a file as a whole.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl Message {
+    pub fn plain(text: impl Into<String>) -> Message {
+        Message { text: text.into(), marks: Vec::new(), help: None }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Message {
+        Message { help: Some(help.into()), ..self }
+    }
+
+    pub fn new(diagnostic: &Diagnostic, sources: &Sources) -> Message {
+        let main = diagnostic.span.map(|span| (span, String::new()));
+        let marks = main.into_iter().chain(diagnostic.related.iter().cloned());
+        Message {
+            text: diagnostic.message.clone(),
+            marks: marks.map(|(span, label)| Mark { place: Place::new(span, sources), label }).collect(),
+            help: diagnostic.help.clone(),
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        self.marks.first().map(|mark| &mark.place)
+    }
+
+    /// The message with its source lines, in ANSI colours that the output stream strips where they are unwanted.
+    pub fn render(&self, severity: Severity) -> String {
+        self.render_as(severity, None)
+    }
+
+    /// As [`Message::render`], under a `heading` other than "error" or "warning".
+    pub fn render_as(&self, severity: Severity, heading: Option<&str>) -> String {
+        let mut level = match severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        if heading.is_some() {
+            level = level.with_name(heading);
+        }
+        let mut group = Group::with_title(level.primary_title(&self.text));
+        let mut kind = AnnotationKind::Primary;
+        let same_lines = |a: &Mark, b: &Mark| {
+            (&a.place.file, a.place.line, &a.place.excerpt) == (&b.place.file, b.place.line, &b.place.excerpt)
+        };
+        for marks in self.marks.chunk_by(same_lines) {
+            let Place { file, line, excerpt, .. } = &marks[0].place;
+            let mut snippet = Snippet::source(excerpt).line_start(*line).path(file);
+            for Mark { place, label } in marks {
+                snippet = snippet.annotation(kind.span(place.marked()).label((!label.is_empty()).then_some(label)));
+                kind = AnnotationKind::Context;
+            }
+            group = group.element(snippet);
+        }
+        if let Some(help) = &self.help {
+            group = group.element(Level::HELP.message(help));
+        }
+        Renderer::styled().render(&[group])
+    }
+}
+
+/// On one line, after the place.
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place().map_or(Ok(()), |place| write!(f, "{place}: "))?;
+        f.write_str(&self.text)
+    }
+}

@@ -1,0 +1,248 @@
+//! A run as people read it: the values of the signals and the modes of the monitors, step by step.
+
+use crate::declaration::{Role, Scalar};
+use crate::ir::{Evaluator, StepEnd, Term};
+use crate::model::Model;
+use crate::obligation::{self, Action, MonitorView, Step};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+/// A recording keeps at most this many steps: the first quarter of them and the last three quarters.
+pub const RECORDED_STEPS: usize = 1000;
+/// With many signals it keeps fewer, to stay below this many values, but no fewer than [`MIN_RECORDED_STEPS`].
+const RECORDED_VALUES: usize = 250_000;
+const MIN_RECORDED_STEPS: usize = 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Recording {
+    pub signals: Vec<RecordedSignal>,
+    pub monitors: Vec<RecordedMonitor>,
+    /// For a lasso: the steps from this one to the last repeat for ever.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loop_start: Option<usize>,
+    /// In order. The middle of a long run is left out.
+    pub steps: Vec<RecordedStep>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RecordedSignal {
+    /// A dotted path; empty at the top.
+    pub instance: String,
+    pub name: String,
+    #[serde(with = "RoleName")]
+    pub role: Role,
+    /// As a model spells it.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The names of the values from 0 up, for a `bool` or an enum.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Role", rename_all = "lowercase")]
+enum RoleName {
+    Input,
+    Output,
+    State,
+    Ghost,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RecordedMonitor {
+    pub instance: String,
+    pub contract: String,
+    pub modes: Vec<String>,
+    /// The line on which each of the contract's transitions starts.
+    pub transition_lines: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RecordedStep {
+    /// Counts from 1.
+    pub step: usize,
+    /// One for each signal; absent where the step failed before it got that far.
+    pub values: Vec<Option<i128>>,
+    pub monitors: Vec<MonitorStep>,
+}
+
+/// The numbers are indices into the contract's modes and transitions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MonitorStep {
+    /// The modes that are active when the step starts.
+    pub active: Vec<usize>,
+    pub enabled: Vec<usize>,
+    pub taken: Vec<usize>,
+    /// The modes that are active when it ends.
+    pub next: Vec<usize>,
+    pub outcome: MonitorOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MonitorOutcome {
+    Kept,
+    Released,
+    Violated,
+    /// The step failed before the guarantees were looked at.
+    Unfinished,
+}
+
+impl RecordedSignal {
+    pub fn path(&self) -> String {
+        obligation::path(&self.instance, &self.name)
+    }
+
+    pub fn show(&self, value: i128) -> String {
+        let label = usize::try_from(value).ok().and_then(|index| self.labels.get(index));
+        label.cloned().unwrap_or_else(|| value.to_string())
+    }
+}
+
+impl RecordedMonitor {
+    pub fn path(&self) -> String {
+        obligation::path(&self.instance, &self.contract)
+    }
+
+    /// The names of some modes, between commas.
+    pub fn show(&self, modes: &[usize]) -> String {
+        modes.iter().filter_map(|&mode| self.modes.get(mode).map(String::as_str)).collect::<Vec<_>>().join(",")
+    }
+}
+
+/// The values of one step, less those that it did not get to.
+pub struct Snapshot<'a> {
+    values: &'a Evaluator<'a>,
+    /// For each term, whether it was not reached; empty if all were.
+    unreached: Vec<bool>,
+}
+
+impl<'a> Snapshot<'a> {
+    /// If the step ended at a gate, what later actions set means nothing: the outputs of a body that overflowed.
+    pub fn after(end: StepEnd, step: &Step, values: &'a Evaluator<'a>) -> Snapshot<'a> {
+        let (StepEnd::Stopped(gate) | StepEnd::Violated(gate)) = end else {
+            return Snapshot { values, unreached: Vec::new() };
+        };
+        let mut unreached = vec![false; step.terms.count()];
+        let mut gates = 0;
+        for action in &step.actions {
+            match *action {
+                Action::Assume { .. } | Action::Check { .. } => gates += 1,
+                Action::Choose(var) | Action::Define { var, .. } => {
+                    unreached[step.terms.var(var).index()] = gates > gate
+                }
+                Action::Call(_) => {}
+            }
+        }
+        for term in step.terms.all() {
+            unreached[term.index()] |= step.terms.op(term).operands().any(|operand| unreached[operand.index()]);
+        }
+        Snapshot { values, unreached }
+    }
+
+    pub fn value(&self, term: Term) -> Option<i128> {
+        (self.unreached.get(term.index()) != Some(&true)).then(|| self.values.value(term))
+    }
+
+    fn holds(&self, term: Term) -> bool {
+        self.value(term).is_some_and(|value| value != 0)
+    }
+
+    /// The indices of the `terms` that hold.
+    pub fn holding(&self, terms: &[Term]) -> Vec<usize> {
+        (0..terms.len()).filter(|&index| self.holds(terms[index])).collect()
+    }
+
+    fn monitor(&self, view: &MonitorView) -> MonitorStep {
+        let outcome = match self.value(view.kept) {
+            _ if self.holds(view.released) => MonitorOutcome::Released,
+            None => MonitorOutcome::Unfinished,
+            Some(0) => MonitorOutcome::Violated,
+            Some(_) => MonitorOutcome::Kept,
+        };
+        MonitorStep {
+            active: self.holding(&view.active_before),
+            enabled: self.holding(&view.enabled),
+            taken: self.holding(&view.taken),
+            next: self.holding(&view.active_after),
+            outcome,
+        }
+    }
+}
+
+/// Records a run of any length in bounded memory.
+pub struct Recorder<'a> {
+    step: &'a Step,
+    recording: Recording,
+    head: usize,
+    tail: usize,
+    latest: VecDeque<RecordedStep>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(step: &'a Step, model: &Model) -> Recorder<'a> {
+        let width = 1 + step.signals.len() + 4 * step.monitors.len();
+        let kept = (RECORDED_VALUES / width).clamp(MIN_RECORDED_STEPS, RECORDED_STEPS);
+        let recording = Recording::empty(step, model);
+        Recorder { step, recording, head: kept / 4, tail: kept - kept / 4, latest: VecDeque::new() }
+    }
+
+    /// Whether step `number` of `length` has to be shown to [`Recorder::record`].
+    pub fn needs(&self, number: usize, length: usize) -> bool {
+        number <= self.head || number + self.tail > length || self.step.in_loop.is_some()
+    }
+
+    pub fn record(&mut self, number: usize, snapshot: &Snapshot) {
+        if self.step.in_loop.is_some_and(|term| snapshot.values.holds(term)) {
+            self.recording.loop_start.get_or_insert(number);
+        }
+        let recorded = RecordedStep {
+            step: number,
+            values: self.step.signals.iter().map(|signal| snapshot.value(signal.value)).collect(),
+            monitors: self.step.monitors.iter().map(|view| snapshot.monitor(view)).collect(),
+        };
+        if number <= self.head {
+            return self.recording.steps.push(recorded);
+        }
+        if self.latest.len() == self.tail {
+            self.latest.pop_front();
+        }
+        self.latest.push_back(recorded);
+    }
+
+    pub fn finish(mut self) -> Recording {
+        self.recording.steps.extend(self.latest);
+        self.recording
+    }
+}
+
+impl Recording {
+    /// The columns of a run of `step`, with no step yet.
+    pub fn empty(step: &Step, model: &Model) -> Recording {
+        let signals = step.signals.iter().map(|signal| {
+            let labelled = match &signal.ty {
+                Scalar::Bool => 2,
+                Scalar::Int(_) => 0,
+                Scalar::Enum(names) => names.enumerators.len() as i128,
+            };
+            RecordedSignal {
+                instance: signal.instance.clone(),
+                name: signal.name.clone(),
+                role: signal.role,
+                ty: signal.ty.to_string(),
+                labels: (0..labelled).map(|value| signal.ty.show(value)).collect(),
+            }
+        });
+        let monitors = step.monitors.iter().map(|view| {
+            let contract = model.contract(view.contract);
+            let starts = contract.transitions.iter().map(|transition| transition.span);
+            RecordedMonitor {
+                instance: view.instance.clone(),
+                contract: contract.name.clone(),
+                modes: contract.modes.iter().map(|mode| mode.name.clone()).collect(),
+                transition_lines: starts.map(|span| model.sources.file(span.file).line_of(span.start)).collect(),
+            }
+        });
+        Recording { signals: signals.collect(), monitors: monitors.collect(), ..Recording::default() }
+    }
+}

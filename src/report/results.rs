@@ -1,0 +1,282 @@
+//! What a run found, as plain data. This is the JSON format, and every other format is drawn from it.
+
+use super::{Message, Place, Recording};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Goes up when a field is removed or changes its meaning.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Results {
+    pub format_version: u32,
+    pub cagen_version: String,
+    pub exit_status: Status,
+    /// The models, as the command line names them.
+    pub files: Vec<String>,
+    /// Stands for the models' text and the options that change their obligations. Only equal ones are merged.
+    pub fingerprint: String,
+    pub obligations: Vec<Finding>,
+    /// The obligations that `--only` or `--shard` left out.
+    pub skipped: Vec<Skipped>,
+    /// The reactors that no obligation covers.
+    pub uncovered: Vec<String>,
+    /// The `extern` reactors, whose contracts are taken on trust.
+    pub assumed: Vec<String>,
+    pub warnings: Vec<Message>,
+    pub deny_warnings: bool,
+    /// Bad usage, bad input and files that could not be written.
+    pub errors: Vec<Message>,
+    /// Faults of cagen itself, and checkers that contradict each other.
+    pub faults: Vec<Message>,
+    /// The obligations that `--checker none` wrote and did not decide.
+    pub written: Vec<String>,
+    pub interrupted: bool,
+    pub seconds: f64,
+}
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "u8", try_from = "u8")]
+pub enum Status {
+    #[default]
+    Success = 0,
+    Violated = 1,
+    BadInput = 2,
+    Undecided = 3,
+    Fault = 4,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Violated,
+    Vacuous,
+    Bounded,
+    Unknown,
+}
+
+/// The result for one obligation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub name: String,
+    pub verdict: Verdict,
+    /// When violated: the length of the trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
+    /// When bounded: no run of up to this many steps is a violation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub depth: Option<usize>,
+    /// Why the verdict is not `proved`, with the places to look at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Message>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    pub seconds: f64,
+    pub about: About,
+    /// When proved: what it relies on, directly or not, that these results do not prove.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproved_below: Vec<String>,
+    pub checkers: Vec<CheckerAnswer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+}
+
+/// What an obligation claims.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct About {
+    pub kind: Kind,
+    /// An index into [`Results::files`].
+    pub model: usize,
+    /// The reactor, contract or C function that the claim is about.
+    pub subject: String,
+    /// The contract to be established, where there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<String>,
+    /// The variants and version, where they make a difference.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub configuration: String,
+    pub place: Place,
+    /// The obligations directly below this one, whose claims its proof takes for granted.
+    pub relies_on: Vec<String>,
+    /// What the names of its files in the output folder start with.
+    pub stem: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Implementation,
+    Refinement,
+    Composition,
+    Monolithic,
+    Function,
+    Temporal,
+    Noninterference,
+    Realisability,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub name: String,
+    pub about: About,
+    /// Whether `cagen report` needs a result for it from some other part.
+    pub expected: bool,
+}
+
+/// What one checker said.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckerAnswer {
+    pub checker: String,
+    pub verdict: Verdict,
+    /// The proof method, the trace's length, the depth, or why there is no answer.
+    pub detail: String,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counterexample {
+    pub failure: Broken,
+    /// No shorter trace exists.
+    pub shortest: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
+    /// The trace in other forms, relative to the output folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    pub trace: Recording,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Broken {
+    Guarantee,
+    Assumption,
+    Property,
+    RunTimeError,
+}
+
+/// What the real code does on the inputs of a trace that was found with contracts in its place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blame {
+    pub culprit: Culprit,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Culprit {
+    /// The code fails too.
+    Code,
+    /// The code does not fail on these inputs: contracts or loop invariants allow more than it does.
+    Contracts,
+    Unclear,
+}
+
+impl Results {
+    pub fn new() -> Results {
+        Results {
+            format_version: FORMAT_VERSION,
+            cagen_version: env!("CARGO_PKG_VERSION").into(),
+            ..Results::default()
+        }
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.obligations.iter().filter(|finding| finding.verdict == verdict).count()
+    }
+
+    /// Works out the fields that follow from the others.
+    pub fn conclude(&mut self) {
+        self.note_unproved_below();
+        self.exit_status = if !self.faults.is_empty() {
+            Status::Fault
+        } else if !self.errors.is_empty() {
+            Status::BadInput
+        } else if self.count(Verdict::Violated) > 0 || (self.deny_warnings && !self.warnings.is_empty()) {
+            Status::Violated
+        } else if self.count(Verdict::Proved) < self.obligations.len() || self.interrupted {
+            Status::Undecided
+        } else {
+            Status::Success
+        };
+    }
+
+    /// Climbs from each obligation that is not proved, so that a run in which all hold costs nothing.
+    fn note_unproved_below(&mut self) {
+        let found = self.obligations.iter().map(|it| (it.name.as_str(), &it.about, it.verdict == Verdict::Proved));
+        let all: Vec<_> = found.chain(self.skipped.iter().map(|it| (it.name.as_str(), &it.about, false))).collect();
+        let mut users: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, (_, about, _)) in all.iter().enumerate() {
+            about.relies_on.iter().for_each(|below| users.entry(below).or_default().push(index));
+        }
+        let mut unproved = vec![Vec::new(); all.len()];
+        for &(open, ..) in all.iter().filter(|(.., proved)| !proved) {
+            let (mut pending, mut seen) = (vec![open], FxHashSet::default());
+            while let Some(name) = pending.pop() {
+                for &user in users.get(name).into_iter().flatten().filter(|&&user| seen.insert(user)) {
+                    let (name, _, proved) = all[user];
+                    pending.push(name);
+                    unproved[user].extend(proved.then(|| open.to_owned()));
+                }
+            }
+        }
+        self.obligations.iter_mut().zip(unproved).for_each(|(finding, below)| finding.unproved_below = below);
+    }
+}
+
+impl Finding {
+    pub fn unknown(name: String, about: About, reason: impl Into<String>) -> Finding {
+        Finding {
+            name,
+            verdict: Verdict::Unknown,
+            steps: None,
+            depth: None,
+            reason: Some(Message::plain(reason)),
+            notes: Vec::new(),
+            seconds: 0.0,
+            about,
+            unproved_below: Vec::new(),
+            checkers: Vec::new(),
+            counterexample: None,
+        }
+    }
+}
+
+impl Verdict {
+    pub const ALL: [Verdict; 5] =
+        [Verdict::Proved, Verdict::Violated, Verdict::Vacuous, Verdict::Bounded, Verdict::Unknown];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Proved => "proved",
+            Verdict::Violated => "violated",
+            Verdict::Vacuous => "vacuous",
+            Verdict::Bounded => "bounded",
+            Verdict::Unknown => "unknown",
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl From<Status> for u8 {
+    fn from(status: Status) -> u8 {
+        status as u8
+    }
+}
+
+impl TryFrom<u8> for Status {
+    type Error = String;
+
+    fn try_from(code: u8) -> Result<Status, String> {
+        let all = [Status::Success, Status::Violated, Status::BadInput, Status::Undecided, Status::Fault];
+        all.into_iter().find(|&status| status as u8 == code).ok_or_else(|| format!("{code} is no exit status"))
+    }
+}

@@ -1,0 +1,214 @@
+//! Results as text for a terminal, in ANSI colours that the output stream strips where they are unwanted.
+
+mod columns;
+mod table;
+
+pub use table::table;
+
+use super::{Finding, Kind, Message, Results, Verdict};
+use crate::diagnostic::Severity;
+use anstyle::{AnsiColor, Style};
+use rustc_hash::FxHashMap;
+use std::io::{self, Write};
+
+/// A list in a sentence names at most this many things.
+const LISTED: usize = 8;
+/// At most this many verdicts are explained in full.
+const EXPLAINED: usize = 20;
+/// Longer names do not widen the column of names.
+const NAME_COLUMN: usize = 64;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+
+#[derive(Clone, Copy, Debug)]
+pub struct Layout<'a> {
+    pub width: usize,
+    /// Leave out what is proved.
+    pub quiet: bool,
+    /// Where the files that the results name are.
+    pub folder: Option<&'a std::path::Path>,
+}
+
+pub fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Proved => GOOD,
+        Verdict::Violated => BAD,
+        Verdict::Vacuous | Verdict::Bounded | Verdict::Unknown => DOUBTFUL,
+    }
+}
+
+/// Everything but the errors, faults and warnings, which [`write_messages`] sends elsewhere.
+pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Result<()> {
+    let verdicts: FxHashMap<_, _> = results.obligations.iter().map(|it| (it.name.as_str(), it.verdict)).collect();
+    let plain_proof = |finding: &Finding| finding.verdict == Verdict::Proved && finding.unproved_below.is_empty();
+    let shown: Vec<_> = results.obligations.iter().filter(|it| !(layout.quiet && plain_proof(it))).collect();
+    let width = shown.iter().map(|it| it.name.len()).filter(|&width| width <= NAME_COLUMN).max().unwrap_or(0);
+    let mut model = None;
+    for finding in &shown {
+        if results.files.len() > 1 && model.replace(finding.about.model) != Some(finding.about.model) {
+            writeln!(out, "{BOLD}{}{BOLD:#}", results.files.get(finding.about.model).map_or("", String::as_str))?;
+        }
+        write_line(out, finding, width, &verdicts)?;
+    }
+    let located = |finding: &&&Finding| finding.reason.as_ref().is_some_and(|reason| reason.place().is_some());
+    for (count, finding) in shown.iter().filter(located).enumerate() {
+        writeln!(out)?;
+        if count == EXPLAINED {
+            writeln!(out, "Only the first {EXPLAINED} are explained here; `--only NAME` explains any other.")?;
+            break;
+        }
+        write_explanation(out, finding, layout)?;
+    }
+    if !shown.is_empty() {
+        writeln!(out)?;
+    }
+    write_summary(out, results)
+}
+
+/// The warnings, errors and faults.
+pub fn write_messages(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    let warning = if results.deny_warnings { Severity::Error } else { Severity::Warning };
+    let kinds = [
+        (&results.warnings, warning, None),
+        (&results.errors, Severity::Error, None),
+        (&results.faults, Severity::Error, Some("internal error")),
+    ];
+    for (messages, severity, heading) in kinds {
+        messages.iter().try_for_each(|message| writeln!(out, "{}\n", message.render_as(severity, heading)))?;
+    }
+    Ok(())
+}
+
+fn write_line(
+    out: &mut dyn Write,
+    finding: &Finding,
+    width: usize,
+    verdicts: &FxHashMap<&str, Verdict>,
+) -> io::Result<()> {
+    let (Finding { verdict, name, .. }, colour) = (finding, style(finding.verdict));
+    write!(out, "{colour}{verdict:>8}{colour:#}  {name:width$}  {DIM}{:>8}{DIM:#}", duration(finding.seconds))?;
+    match (finding.steps, &finding.reason) {
+        (Some(_), _) => writeln!(out, "  {}", when(finding))?,
+        (None, Some(reason)) if reason.place().is_none() => writeln!(out, "  {}", reason.text)?,
+        (None, reason) => writeln!(out, "{}", reason.iter().map(|it| format!("  {it}")).collect::<String>())?,
+    }
+    if !finding.unproved_below.is_empty() {
+        let verdict_of = |name: &str| verdicts.get(name).map_or("not checked", |verdict| verdict.name());
+        let below = finding.unproved_below.iter().map(|name| format!("{name} ({})", verdict_of(name)));
+        writeln!(out, "{:10}{DOUBTFUL}but relies on{DOUBTFUL:#} {}", "", list(below))?;
+    }
+    if finding.checkers.iter().any(|answer| answer.checker != super::BUILT_IN) {
+        for answer in &finding.checkers {
+            let (colour, time) = (style(answer.verdict), duration(answer.seconds));
+            write!(out, "{:10}{:8} {colour}{:8}{colour:#}", "", answer.checker, answer.verdict)?;
+            writeln!(out, " {DIM}{time:>8}{DIM:#}  {}", answer.detail)?;
+        }
+    }
+    finding.notes.iter().try_for_each(|note| writeln!(out, "{:10}{BOLD}note:{BOLD:#} {note}", ""))
+}
+
+/// When a violation happens, such as "in step 3".
+pub fn when(finding: &Finding) -> String {
+    let steps = finding.steps.unwrap_or_default();
+    match finding.counterexample.as_ref().and_then(|it| it.trace.loop_start) {
+        Some(start) if start == steps => format!("by repeating step {steps} for ever"),
+        Some(start) => format!("by repeating steps {start} to {steps} for ever"),
+        None => format!("in step {steps}"),
+    }
+}
+
+/// The source places and the trace of a verdict other than `proved`.
+pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout) -> io::Result<()> {
+    let Some(reason) = &finding.reason else { return Ok(()) };
+    let (colour, name) = (style(finding.verdict), &finding.name);
+    write!(out, "{colour}{name} is {}{colour:#}", finding.verdict)?;
+    if finding.steps.is_some() {
+        write!(out, " {}", when(finding))?;
+    }
+    match finding.about.configuration.as_str() {
+        "" => writeln!(out)?,
+        configuration => writeln!(out, " (for {configuration})")?,
+    }
+    let severity = if finding.verdict == Verdict::Violated { Severity::Error } else { Severity::Warning };
+    writeln!(out, "{}", reason.render_as(severity, Some("cause")))?;
+    let Some(counterexample) = &finding.counterexample else { return Ok(()) };
+    let paired = finding.about.kind == Kind::Noninterference;
+    writeln!(out, "\n{}", table(&counterexample.trace, Some(reason), paired, layout.width).trim_end())?;
+    let mut notes = Vec::from_iter(counterexample.blame.as_ref().map(|blame| blame.text.clone()));
+    if !counterexample.shortest {
+        notes.push("this trace is not known to be the shortest".to_owned());
+    }
+    if !counterexample.files.is_empty() {
+        let path = |file| layout.folder.unwrap_or("".as_ref()).join(file).display().to_string();
+        notes.push(format!("the whole trace is in {}", list(counterexample.files.iter().map(path))));
+    }
+    if !notes.is_empty() {
+        writeln!(out)?;
+    }
+    notes.iter().try_for_each(|note| writeln!(out, "{BOLD}note:{BOLD:#} {note}"))
+}
+
+fn write_summary(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+    let names = |names: &[String]| list(names.iter().map(|name| format!("`{name}`")));
+    if !results.assumed.is_empty() {
+        writeln!(out, "{DOUBTFUL}Assumed{DOUBTFUL:#} to keep their contracts (extern): {}.", names(&results.assumed))?;
+    }
+    if !results.uncovered.is_empty() {
+        writeln!(out, "{DOUBTFUL}No obligation covers{DOUBTFUL:#} {}.", names(&results.uncovered))?;
+    }
+    let mut parts = Vec::new();
+    for verdict in Verdict::ALL {
+        let (count, colour) = (results.count(verdict), style(verdict));
+        parts.extend((count > 0).then(|| format!("{colour}{count} {verdict}{colour:#}")));
+    }
+    if !results.written.is_empty() {
+        parts.push(format!("{} written and not checked", counted(results.written.len(), "obligation")));
+    }
+    if !results.skipped.is_empty() {
+        parts.push(format!("{} not selected", results.skipped.len()));
+    }
+    if parts.is_empty() {
+        if !(results.errors.is_empty() && results.faults.is_empty()) {
+            return Ok(());
+        }
+        parts.push("There is no obligation, so nothing was verified".to_owned());
+    }
+    if !results.warnings.is_empty() {
+        let denied = if results.deny_warnings { " (denied)" } else { "" };
+        parts.push(format!("{DOUBTFUL}{}{denied}{DOUBTFUL:#}", counted(results.warnings.len(), "warning")));
+    }
+    if results.interrupted {
+        parts.push(format!("{BAD}interrupted{BAD:#}"));
+    }
+    writeln!(out, "{} {DIM}({}){DIM:#}", parts.join(", "), duration(results.seconds))
+}
+
+/// "a", "a and b", "a, b and c", or the first few "and 7 more".
+pub fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = items.len().saturating_sub(LISTED);
+    let mut named: Vec<_> = items.take(LISTED).chain((more > 0).then(|| format!("{more} more"))).collect();
+    let last = named.pop().unwrap_or_default();
+    if named.is_empty() { last } else { format!("{} and {last}", named.join(", ")) }
+}
+
+/// "1 step" or "2 steps".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.00995 => format!("{:.1} ms", seconds * 1e3),
+        ..0.9995 => format!("{:.0} ms", seconds * 1e3),
+        _ => format!("{seconds:.1} s"),
+    }
+}
+
+/// Whether `message` speaks of the instance at this path.
+fn mentions(message: &Message, instance: &str) -> bool {
+    message.text.contains(&format!("`{instance}`"))
+}

@@ -1,0 +1,153 @@
+//! The obligations of all the models of one run, each once and under a name of its own.
+
+use crate::cfront::{FaultKind, Unrolling};
+use crate::model::Model;
+use crate::obligation::{self, Claim, Expansion, Obligation, Scope};
+use crate::report::{About, Kind, Message, Place};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::PathBuf;
+
+/// An obligation, with what the results say about it.
+pub struct Task<'a> {
+    pub model: &'a Model,
+    /// Its name is the stem of its files.
+    pub obligation: Obligation,
+    pub name: String,
+    pub about: About,
+}
+
+#[derive(Default)]
+pub struct Agenda<'a> {
+    pub tasks: Vec<Task<'a>>,
+    pub uncovered: Vec<String>,
+    pub assumed: Vec<String>,
+}
+
+/// Longer file stems are cut, to leave room for an ending within the usual limit of 255 bytes.
+const STEM_BYTES: usize = 200;
+
+impl<'a> Agenda<'a> {
+    pub fn new(models: &'a [Model], scope: &Scope) -> Result<Agenda<'a>, Message> {
+        let mut agenda = Agenda::default();
+        let mut origins: FxHashMap<_, usize> = FxHashMap::default();
+        let mut names = FxHashSet::default();
+        let mut covered = FxHashSet::default();
+        let mut uncovered = Vec::new();
+        for (index, model) in models.iter().enumerate() {
+            let scope = Scope { selection: selection_for(model, models, scope), ..scope.clone() };
+            let plan = obligation::plan(model, &scope).map_err(|error| Message::new(&error, &model.sources))?;
+            let files = real_paths(model, models.len() > 1);
+            let origin = |span: crate::source::Span| (files.get(&span.file).cloned(), span.start);
+            let mut placed = FxHashMap::default();
+            for obligation in &plan.obligations {
+                let key = (origin(obligation.span), obligation.name.clone());
+                let twin = origins.get(&key).copied().filter(|&twin| agenda.tasks[twin].repeats(model, obligation));
+                let at = twin.unwrap_or_else(|| {
+                    let name = numbered(&obligation.name).find(|name| names.insert(name.clone())).unwrap_or_default();
+                    let about = about(model, index, obligation);
+                    agenda.tasks.push(Task { model, obligation: obligation.clone(), name, about });
+                    agenda.tasks.len() - 1
+                });
+                origins.entry(key).or_insert(at);
+                placed.insert(obligation.name.as_str(), at);
+            }
+            for obligation in &plan.obligations {
+                let final_name =
+                    |name: &String| placed.get(name.as_str()).map_or(name, |&at| &agenda.tasks[at].name).clone();
+                let below: Vec<_> = obligation.relies_on.iter().map(final_name).collect();
+                let known = &mut agenda.tasks[placed[obligation.name.as_str()]].about.relies_on;
+                known.extend(below);
+                remove_repeats(known);
+            }
+            let bare: FxHashSet<_> = plan.uncovered.iter().map(|id| id.0).collect();
+            for (id, reactor) in model.reactors.iter().enumerate() {
+                if bare.contains(&id) {
+                    uncovered.push((origin(reactor.span), reactor.name.clone()));
+                } else {
+                    covered.insert(origin(reactor.span));
+                }
+            }
+            agenda.assumed.extend(plan.assumed.iter().map(|&id| model.reactor(id).name.clone()));
+        }
+        agenda.uncovered =
+            uncovered.into_iter().filter(|(at, _)| !covered.contains(at)).map(|(_, name)| name).collect();
+        remove_repeats(&mut agenda.uncovered);
+        remove_repeats(&mut agenda.assumed);
+        agenda.choose_stems();
+        Ok(agenda)
+    }
+
+    /// Stems differ in more than case, which some disks ignore.
+    fn choose_stems(&mut self) {
+        let mut taken = FxHashSet::default();
+        for task in &mut self.tasks {
+            let mut stems = numbered(&task.name[..task.name.len().min(STEM_BYTES)]);
+            task.about.stem = stems.find(|stem| taken.insert(stem.to_ascii_lowercase())).unwrap_or_default();
+            task.obligation.name.clone_from(&task.about.stem);
+        }
+    }
+}
+
+impl Task<'_> {
+    /// Whether `other`, which has the same name and place, also means the same. An included file need not: it may use
+    /// constants and C of the file that includes it.
+    fn repeats(&self, model: &Model, other: &Obligation) -> bool {
+        let expand = |model: &Model, it: &Obligation| it.lower(model).expand(&model.program, &Unrolling::default());
+        let (ours, theirs) = (expand(self.model, &self.obligation), expand(model, other));
+        let whole = |it: &Expansion| !super::builtin::has_check(it, FaultKind::LoopBound);
+        whole(&ours) && whole(&theirs) && super::content(&ours.system) == super::content(&theirs.system)
+    }
+}
+
+/// With several models, a variant that only some of them have is no error in the others.
+fn selection_for(model: &Model, models: &[Model], scope: &Scope) -> crate::model::Selection {
+    let has = |model: &Model, name: &String| model.families.iter().any(|family| family.variants.contains(name));
+    let mut selection = scope.selection.clone();
+    selection.variants.retain(|name| has(model, name) || !models.iter().any(|other| has(other, name)));
+    selection
+}
+
+fn real_paths(model: &Model, resolve: bool) -> FxHashMap<crate::source::FileId, PathBuf> {
+    let real = |path: &PathBuf| resolve.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.clone());
+    model.sources.files().map(|(id, file)| (id, real(&file.path))).collect()
+}
+
+/// `name`, `name_2`, `name_3` and so on.
+fn numbered(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}_{number}")))
+}
+
+pub fn remove_repeats<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+    let mut seen = FxHashSet::default();
+    items.retain(|item| seen.insert(item.clone()));
+}
+
+fn about(model: &Model, index: usize, obligation: &Obligation) -> About {
+    let of_reactor = |kind, id, binding: Option<usize>| {
+        let reactor = model.reactor(id);
+        (kind, &reactor.name, binding.map(|binding| reactor.contracts[binding].contract))
+    };
+    let (kind, subject, contract) = match obligation.claim {
+        Claim::Implementation { reactor, binding } => of_reactor(Kind::Implementation, reactor, Some(binding)),
+        Claim::Composition { reactor, binding } => of_reactor(Kind::Composition, reactor, Some(binding)),
+        Claim::Monolithic { reactor, binding } => of_reactor(Kind::Monolithic, reactor, Some(binding)),
+        Claim::Temporal { reactor, .. } => of_reactor(Kind::Temporal, reactor, None),
+        Claim::Noninterference { reactor, .. } => of_reactor(Kind::Noninterference, reactor, None),
+        Claim::Realisability { reactor } => of_reactor(Kind::Realisability, reactor, None),
+        Claim::Refinement { contract, binding } => {
+            let contract = model.contract(contract);
+            (Kind::Refinement, &contract.name, Some(contract.refines[binding].contract))
+        }
+        Claim::Function(function) => (Kind::Function, &model.program.annotated_functions()[function.0].name, None),
+    };
+    About {
+        kind,
+        model: index,
+        subject: subject.clone(),
+        contract: contract.map(|id| model.contract(id).name.clone()),
+        configuration: obligation.configuration.clone(),
+        place: Place::without_excerpt(obligation.span, &model.sources),
+        relies_on: Vec::new(),
+        stem: String::new(),
+    }
+}

@@ -1,0 +1,100 @@
+//! The part of the obligations that `--only` and `--shard` select.
+
+use super::Task;
+use crate::diagnostic::Diagnostic;
+use crate::report::{Message, Skipped};
+use std::str::FromStr;
+
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    pub only: Vec<String>,
+    pub shard: Option<Shard>,
+}
+
+/// Every `count`-th obligation, from number `index`, which counts from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, &'static str> {
+        let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let shard =
+            numbers.map(|(index, count)| Shard { index, count }).filter(|it| (1..=it.count).contains(&it.index));
+        shard.ok_or("write I/N with I from 1 to N, such as 1/4")
+    }
+}
+
+impl Part {
+    /// The selected tasks and the others. Fails on a pattern that matches nothing.
+    pub fn split<'a>(&self, tasks: Vec<Task<'a>>) -> Result<(Vec<Task<'a>>, Vec<Skipped>), Message> {
+        let names: Vec<&str> = tasks.iter().map(|task| task.name.as_str()).collect();
+        let mut matched = vec![self.only.is_empty(); tasks.len()];
+        for pattern in &self.only {
+            matching(pattern, &names)?.into_iter().for_each(|index| matched[index] = true);
+        }
+        let (mut selected, mut skipped, mut rank) = (Vec::new(), Vec::new(), 0);
+        for (task, matched) in tasks.into_iter().zip(matched) {
+            if matched && self.shard.is_none_or(|shard| rank % shard.count + 1 == shard.index) {
+                selected.push(task);
+            } else {
+                // Shards add up to what the patterns match; runs with patterns alone add up to everything.
+                skipped.push(Skipped { name: task.name, about: task.about, expected: matched || self.shard.is_none() });
+            }
+            rank += usize::from(matched);
+        }
+        Ok((selected, skipped))
+    }
+}
+
+/// A whole name selects that obligation alone, so that the lines of `cagen list` never overlap.
+fn matching(pattern: &str, names: &[&str]) -> Result<Vec<usize>, Message> {
+    if let Some(exact) = names.iter().position(|&name| name == pattern) {
+        return Ok(vec![exact]);
+    }
+    let matches = |name: &str| if pattern.contains(['*', '?']) { glob(pattern, name) } else { name.contains(pattern) };
+    let found: Vec<_> = (0..names.len()).filter(|&index| matches(names[index])).collect();
+    if found.is_empty() {
+        let error = Diagnostic::unlocated(format!("`--only {pattern}` matches no obligation"));
+        let error = error.with_help("`cagen list FILE` prints their names").suggesting(pattern, names.iter().copied());
+        return Err(Message::new(&error, &Default::default()));
+    }
+    Ok(found)
+}
+
+/// Whether the whole of `name` matches, with `*` for any text and `?` for any one character.
+fn glob(pattern: &str, name: &str) -> bool {
+    // For each length, whether the pattern so far matches that much of the name.
+    let mut reached: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
+    for symbol in pattern.bytes() {
+        if symbol == b'*' {
+            (1..reached.len()).for_each(|length| reached[length] |= reached[length - 1]);
+        } else {
+            let longer =
+                reached.iter().zip(name.bytes()).map(|(&so_far, byte)| so_far && [byte, b'?'].contains(&symbol));
+            reached = std::iter::once(false).chain(longer).collect();
+        }
+    }
+    reached[name.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matching;
+
+    #[test]
+    fn patterns() {
+        let names = ["PO_A_fulfills_B", "PO_A_fulfills_B_2", "PO_B_refines_C"];
+        let select = |pattern| matching(pattern, &names).unwrap_or_default();
+        assert_eq!(select("PO_A_fulfills_B"), [0]);
+        assert_eq!(select("fulfills"), [0, 1]);
+        assert_eq!(select("*_B"), [0]);
+        assert_eq!(select("PO_?_*s_?"), [0, 2]);
+        assert_eq!(select("*"), [0, 1, 2]);
+        assert_eq!(select("A*"), [0; 0]);
+    }
+}

@@ -1,0 +1,62 @@
+//! Threads with room for deeply nested C, and panics turned into values.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+/// Address space only: a page of it costs memory once it is used. The smaller sizes serve under `ulimit -v`.
+const STACK_BYTES: [usize; 3] = [512 << 20, 64 << 20, 8 << 20];
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: &'scope (impl Fn() -> T + Sync),
+) -> Option<ScopedJoinHandle<'scope, T>> {
+    STACK_BYTES.iter().find_map(|&bytes| thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).ok())
+}
+
+fn join<T>(handle: ScopedJoinHandle<'_, T>) -> T {
+    handle.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
+pub fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    thread::scope(|scope| spawn(scope, &work).map_or_else(&work, join))
+}
+
+/// The result of `work`, or the message of its panic.
+pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        text.unwrap_or("a panic without a message").to_owned()
+    })
+}
+
+/// `work` on each item, in order, by up to `jobs` threads of which the caller is one.
+pub fn parallel_map<I: Sync, T: Send>(items: &[I], jobs: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        claimed.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let mut done = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..jobs.min(items.len())).map_while(|_| spawn(scope, &worker)).collect();
+        let mut done = worker();
+        done.extend(helpers.into_iter().flat_map(join));
+        done
+    });
+    done.sort_unstable_by_key(|&(index, _)| index);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_and_a_panic_stays_with_its_item() {
+        let items: Vec<u32> = (0..100).collect();
+        let results =
+            parallel_map(&items, 4, |&item| catching(|| if item == 7 { panic!("item {item}") } else { item }));
+        let expected = items.iter().map(|&item| if item == 7 { Err("item 7".to_owned()) } else { Ok(item) });
+        assert_eq!(results, expected.collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,155 @@
+//! Helpers for tests that run the binary. Use them with `#[path = "../common/mod.rs"] mod common;`.
+
+// Each test binary uses only some of these.
+#![allow(dead_code)]
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+/// A file of the project, such as `examples/counter/Counter.sys`.
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// `cagen` with these arguments, ready to run in the project's root, without colours.
+pub fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cagen"));
+    command.args(arguments).current_dir(project_path("")).env("NO_COLOR", "1").stdin(Stdio::null());
+    command
+}
+
+/// Runs `cagen` in the project's root.
+pub fn cagen(arguments: &[&str]) -> Finished {
+    Finished::of(&mut command(arguments))
+}
+
+/// Runs `cagen verify --format json` on the text of a model.
+pub fn verify(model: &str) -> Finished {
+    Sandbox::with_model(model).verify(&[])
+}
+
+/// A temporary folder to put files in and to run `cagen` in.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox(tempfile::tempdir().unwrap())
+    }
+
+    /// With the text as `model.sys`.
+    pub fn with_model(text: &str) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.write("model.sys", text);
+        sandbox
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Sandbox {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: &str) -> String {
+        std::fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    /// The sorted names in a folder; `""` is the sandbox itself.
+    pub fn list(&self, relative: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(relative)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = command(arguments);
+        command.current_dir(self.path(""));
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        Finished::of(&mut self.command(arguments))
+    }
+
+    /// Runs `cagen verify --format json OPTIONS model.sys`.
+    pub fn verify(&self, options: &[&str]) -> Finished {
+        self.run(&[&["verify", "--format", "json"], options, &["model.sys"]].concat())
+    }
+}
+
+/// A process that has ended.
+pub struct Finished {
+    /// `None` if a signal ended it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Finished {
+    fn from(output: Output) -> Finished {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Finished { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn of(command: &mut Command) -> Finished {
+        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}")).into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Finished {
+        assert_eq!(self.status, Some(status), "{self}");
+        self
+    }
+
+    /// Asserts that standard output has this text in it.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Finished {
+        assert!(self.stdout.contains(text), "no {text:?} in {self}");
+        self
+    }
+
+    /// Asserts that standard error has this text in it.
+    #[track_caller]
+    pub fn complains(self, text: &str) -> Finished {
+        assert!(self.stderr.contains(text), "no {text:?} in {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self}"))
+    }
+
+    /// The JSON result for one obligation.
+    #[track_caller]
+    pub fn obligation(&self, name: &str) -> Value {
+        let found = self.json()["obligations"].as_array().unwrap().iter().find(|it| it["name"] == name).cloned();
+        found.unwrap_or_else(|| panic!("no {name} in {self}"))
+    }
+
+    /// Each obligation of the JSON result as `NAME proved` or `NAME violated 3`, in order.
+    #[track_caller]
+    pub fn verdicts(&self) -> Vec<String> {
+        let line = |it: &Value| {
+            let steps = it["steps"].as_u64().map_or_else(String::new, |steps| format!(" {steps}"));
+            format!("{} {}{steps}", it["name"].as_str().unwrap(), it["verdict"].as_str().unwrap())
+        };
+        self.json()["obligations"].as_array().unwrap().iter().map(line).collect()
+    }
+}
+
+impl std::fmt::Display for Finished {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "\n--- status {:?}\n--- stdout\n{:.8000}\n--- stderr\n{:.8000}", self.status, self.stdout, self.stderr)
+    }
+}
