@@ -4,7 +4,7 @@ use super::{Refusal, output};
 use crate::report::terminal::{self, Layout};
 use crate::report::{self, Message, Results, Status};
 use clap::{Args, ValueEnum};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -29,18 +29,17 @@ impl FormatOptions {
     /// Prints the results, whose files are in `folder`. Warnings and errors also go to standard error.
     pub fn print(&self, results: &Results, folder: Option<&Path>) -> Result<Status, Refusal> {
         output::to_stderr(|out| terminal::write_messages(out, results));
-        output::to_stdout(|out| self.write(out, results, folder))?;
+        self.write(results, folder)?;
         Ok(results.exit_status)
     }
 
-    fn write(&self, out: &mut dyn Write, results: &Results, folder: Option<&Path>) -> io::Result<()> {
+    fn write(&self, results: &Results, folder: Option<&Path>) -> io::Result<()> {
+        let layout = Layout { width: output::width(io::stdout()), quiet: self.quiet, folder };
         match self.format {
-            Format::Text => {
-                terminal::write(out, results, Layout { width: output::width(io::stdout()), quiet: self.quiet, folder })
-            }
-            Format::Json => report::write_json(out, results),
-            Format::Junit => report::junit::write(out, results),
-            Format::Sarif => report::sarif::write(out, results),
+            Format::Text => output::show(|out| terminal::write(out, results, layout)),
+            Format::Json => output::to_stdout(|out| report::write_json(out, results)),
+            Format::Junit => output::to_stdout(|out| report::junit::write(out, results)),
+            Format::Sarif => output::to_stdout(|out| report::sarif::write(out, results)),
         }
     }
 }
@@ -49,7 +48,7 @@ impl FormatOptions {
 pub fn tell_usage(error: &clap::Error) -> Status {
     let text = error.render();
     if !error.use_stderr() {
-        let printed = output::to_stdout(|out| write!(out, "{}", text.ansi()));
+        let printed = output::show(|out| write!(out, "{}", text.ansi()));
         return printed.map_or_else(|error| Refusal::from(error).tell(), |()| Status::Success);
     }
     output::to_stderr(|out| write!(out, "{}", text.ansi()));
@@ -66,7 +65,7 @@ pub fn tell_usage(error: &clap::Error) -> Status {
             .push(Message::plain(text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default()));
         results.conclude();
         // The usage error stands, whether or not this can be written too.
-        let _ = output::to_stdout(|out| FormatOptions { format, quiet: true }.write(out, &results, None));
+        let _ = FormatOptions { format, quiet: true }.write(&results, None);
     }
     Status::BadInput
 }

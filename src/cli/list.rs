@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     if agenda.tasks.is_empty() {
         output::to_stderr(|out| writeln!(out, "There is no obligation."));
     }
-    let (tasks, _) = arguments.obligations.part().split(agenda.tasks)?;
+    let tasks = arguments.obligations.part().split(agenda.tasks)?.selected;
     output::to_stdout(|out| tasks.iter().try_for_each(|task| writeln!(out, "{}", task.name)))?;
     Ok(Status::Success)
 }

@@ -1,13 +1,17 @@
 //! The command line: arguments and exit status. Each command has a file with its `Arguments` and its `run`.
 
 mod check;
+mod doctor;
 mod format;
+mod interrupt;
 mod list;
 mod options;
 mod output;
 mod progress;
 mod refusal;
+mod report;
 mod verify;
+mod watch;
 
 use crate::report::Status;
 use crate::runner::threads;
@@ -35,6 +39,10 @@ enum Command {
     Verify(verify::Arguments),
     Check(check::Arguments),
     List(list::Arguments),
+    Report(report::Arguments),
+    /// List the external checkers that are installed, and how to get the others
+    #[command(after_help = "Example:\n  cagen doctor")]
+    Doctor,
     /// Print a script that completes cagen's arguments in a shell
     #[command(after_help = "Example:\n  cagen completions bash")]
     Completions {
@@ -48,6 +56,11 @@ impl Command {
             Command::Verify(arguments) => verify::run(arguments),
             Command::Check(arguments) => check::run(arguments),
             Command::List(arguments) => list::run(arguments),
+            Command::Report(arguments) => report::run(arguments),
+            Command::Doctor => {
+                output::show(doctor::run)?;
+                Ok(Status::Success)
+            }
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Cli::command(), "cagen", &mut script);
@@ -62,6 +75,7 @@ pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
+    interrupt::survive_file_size_limit();
     let status = match Cli::try_parse() {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),

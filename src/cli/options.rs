@@ -1,10 +1,11 @@
 //! The options that several commands share.
 
 use super::Refusal;
+use super::watch::Watched;
 use crate::cfront;
 use crate::model::{self, Model, Selection};
 use crate::obligation::Scope;
-use crate::runner::{self, Part, Shard};
+use crate::runner::{Part, Shard};
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,9 @@ pub struct CodeOptions {
     /// Define a C macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// The files that were read, for `--watch`.
+    #[arg(skip)]
+    pub read: Watched,
 }
 
 impl CodeOptions {
@@ -25,7 +29,9 @@ impl CodeOptions {
     }
 
     pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
-        Ok(model::load(file, &self.options())?)
+        let loaded = model::load(file, &self.options());
+        self.read.add(loaded.as_ref().map_or_else(|rejected| &rejected.sources, |model| &model.sources));
+        Ok(loaded?)
     }
 
     /// Each file is a model of its own. The errors of all are reported together, each once.
@@ -38,7 +44,7 @@ impl CodeOptions {
                 Err(fault) => return Err(fault),
             }
         }
-        runner::remove_repeats(&mut errors);
+        crate::report::remove_repeats(&mut errors);
         if models.len() == files.len() { Ok(models) } else { Err(Refusal::Errors(errors)) }
     }
 }

@@ -1,33 +1,64 @@
 //! Where text goes: the standard streams and single files.
 
+use anstream::{AutoStream, ColorChoice};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 const DEFAULT_WIDTH: usize = 120;
 
-/// Colours are dropped unless the stream shows them. A reader that has gone, such as `head`, is no error.
+/// A reader that has gone, such as `head`, is no error.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let choice = anstream::AutoStream::choice(&io::stdout());
-    let written = buffered(io::stdout().lock(), choice, write);
-    match written {
+    match buffered(io::stdout().lock(), write) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        _ => written.map_err(|error| io::Error::other(format!("cannot write to standard output: {error}"))),
+        written => written.map_err(|error| io::Error::other(format!("cannot write to standard output: {error}"))),
     }
 }
 
-pub fn to_stderr(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-    // There is nowhere left to report a failure.
-    let _ = buffered(io::stderr().lock(), anstream::AutoStream::choice(&io::stderr()), write);
+/// As [`to_stdout`], for text with colours. They are dropped unless the stream shows them.
+pub fn show(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    to_stdout(|out| styled(out, AutoStream::choice(&io::stdout()), write))
 }
 
-fn buffered(
-    stream: impl Write + 'static,
-    colours: anstream::ColorChoice,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let stream: Box<dyn Write> = Box::new(BufWriter::with_capacity(1 << 16, stream));
-    let mut out = BufWriter::new(anstream::AutoStream::new(stream, colours));
+/// As [`show`], on standard error.
+pub fn to_stderr(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    // There is nowhere left to report a failure.
+    let _ = buffered(io::stderr().lock(), |out| styled(out, AutoStream::choice(&io::stderr()), write));
+}
+
+/// Writes the one file that is a command's result: atomically, or to standard output for `-` and for no path.
+pub fn to_file(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
+    let attempt = || {
+        let old = std::fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return buffered(std::fs::File::create(path)?, write);
+        }
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        std::fs::create_dir_all(folder)?;
+        let permissions = old.map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
+        let mut incoming = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        buffered(incoming.as_file_mut(), write)?;
+        Ok(incoming.persist(&target).map(drop)?)
+    };
+    attempt().map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+}
+
+fn buffered(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, stream);
     write(&mut out)?;
     out.flush()
+}
+
+fn styled(
+    out: &mut dyn Write,
+    colours: ColorChoice,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut text = AutoStream::new(Vec::new(), colours);
+    buffered(&mut text, write)?;
+    out.write_all(&text.into_inner())
 }
 
 /// The columns of the terminal on `stream`, or a usual width if it is none.

@@ -57,9 +57,8 @@ impl From<Rejected> for Refusal {
     }
 }
 
-/// The error is expected to name its file.
 impl From<std::io::Error> for Refusal {
     fn from(error: std::io::Error) -> Refusal {
-        Refusal::new(error.to_string())
+        Message::from(error).into()
     }
 }

@@ -2,12 +2,17 @@
 
 use super::format::FormatOptions;
 use super::options::{self, CodeOptions, ObligationOptions};
-use super::{Refusal, progress};
-use crate::report::{Results, Status};
-use crate::runner::{self, Settings};
+use super::{Refusal, interrupt, progress};
+use crate::emit;
+use crate::report::{BUILT_IN, Message, Results, Status, remove_repeats};
+use crate::runner::external::{Checker, DEFAULT_DEPTH};
+use crate::runner::{self, Checkers, Settings};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 /// Prove each obligation for runs of any length, or refute it with a trace
@@ -17,8 +22,38 @@ pub struct Arguments {
     /// The models
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
+    /// Write the obligations, traces, report.html and a cache of proofs to DIR
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    output: Option<PathBuf>,
+    /// Write the obligations in these formats too, beside C and SMV
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',', requires = "output")]
+    emit: Vec<emit::Format>,
     #[command(flatten)]
     format: FormatOptions,
+    /// Fail on a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Run again whenever the model is saved
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    checking: CheckingOptions,
+    #[command(flatten)]
+    obligations: ObligationOptions,
+    #[command(flatten)]
+    code: CodeOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checking")]
+struct CheckingOptions {
+    /// Who decides; repeatable; `all` is the built-in checker and every installed one, `none` only writes
+    #[arg(long = "checker", value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+    #[arg(default_value = BUILT_IN, value_parser = checker_names())]
+    checkers: Vec<String>,
+    /// How many steps a bounded checker explores
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_DEPTH).unwrap_or(NonZeroUsize::MIN))]
+    depth: NonZeroUsize,
     /// How many obligations to check at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -28,34 +63,67 @@ pub struct Arguments {
     /// The memory for the whole run, such as 512M or 4G [default: half of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = options::parse_memory)]
     memory: Option<u64>,
-    #[command(flatten)]
-    obligations: ObligationOptions,
-    #[command(flatten)]
-    code: CodeOptions,
+}
+
+fn checker_names() -> PossibleValuesParser {
+    PossibleValuesParser::new([BUILT_IN].into_iter().chain(Checker::ALL.map(Checker::name)).chain(["all", "none"]))
+}
+
+impl CheckingOptions {
+    fn checkers(&self) -> Result<Checkers, Refusal> {
+        let asked = |name: &str| self.checkers.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let wanted = |checker: &Checker| asked(checker.name()) || (asked("all") && checker.is_installed());
+        let external = Checker::ALL.into_iter().filter(wanted).collect();
+        let checkers = Checkers { built_in: asked(BUILT_IN) || asked("all"), external };
+        if asked("none") && !checkers.is_none() {
+            return Err(Refusal::new("`--checker none` cannot be combined with another checker"));
+        }
+        Ok(checkers)
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    if arguments.watch {
+        return Ok(arguments.code.read.repeat(&arguments.files, |cancelled| run_once(arguments, cancelled)));
+    }
+    run_once(arguments, &interrupt::flag())
+}
+
+fn run_once(arguments: &Arguments, cancelled: &Arc<AtomicBool>) -> Result<Status, Refusal> {
     let started = Instant::now();
-    let settings = Settings {
-        c_options: arguments.code.options(),
-        scope: arguments.obligations.scope(),
-        part: arguments.obligations.part(),
-        jobs: arguments.jobs.map(usize::from),
-        timeout: arguments.timeout,
-        memory: arguments.memory.or_else(runner::default_memory),
-        cancelled: Default::default(),
-    };
     let mut results = Results::new();
     results.files = arguments.files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
-    let verified = Refusal::catching(|| {
-        let models = arguments.code.load_all(&arguments.files)?;
-        let verify = |progress: &_| runner::verify(&models, &settings, progress, &mut results);
-        Ok(progress::showing(!arguments.format.quiet, verify)?)
-    });
-    if let Err(refusal) = verified {
+    results.deny_warnings = arguments.deny_warnings;
+    if let Err(refusal) = Refusal::catching(|| verify(arguments, cancelled, &mut results)) {
         refusal.add_to(&mut results);
     }
+    remove_repeats(&mut results.errors);
     results.seconds = started.elapsed().as_secs_f64();
     results.conclude();
-    arguments.format.print(&results, None)
+    arguments.format.print(&results, arguments.output.as_deref())
+}
+
+fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Results) -> Result<(), Refusal> {
+    let Arguments { checking, code, .. } = arguments;
+    if arguments.output.as_deref() == Some(Path::new("-")) {
+        let error = Message::plain("`verify` writes several files, so `--output` takes a folder and not `-`");
+        return Err(error
+            .with_help("the results go to standard output anyway, in the form that `--format` names")
+            .into());
+    }
+    let settings = Settings {
+        c_options: code.options(),
+        scope: arguments.obligations.scope(),
+        part: arguments.obligations.part(),
+        checkers: checking.checkers()?,
+        depth: checking.depth.get(),
+        output: arguments.output.clone(),
+        formats: arguments.emit.clone(),
+        jobs: checking.jobs.map(usize::from),
+        timeout: checking.timeout,
+        memory: checking.memory.or_else(runner::default_memory),
+        cancelled: cancelled.clone(),
+    };
+    let models = code.load_all(&arguments.files)?;
+    Ok(progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?)
 }

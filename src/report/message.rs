@@ -142,3 +142,10 @@ impl fmt::Display for Message {
         f.write_str(&self.text)
     }
 }
+
+/// The error is expected to name its file.
+impl From<std::io::Error> for Message {
+    fn from(error: std::io::Error) -> Message {
+        Message::plain(error.to_string())
+    }
+}

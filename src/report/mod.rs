@@ -1,12 +1,16 @@
 //! Results, and their forms for people and for other programs.
 
+pub mod csv;
 pub mod junit;
+mod merge;
 mod message;
 mod recording;
 mod results;
 pub mod sarif;
 pub mod terminal;
+pub mod vcd;
 
+pub use merge::merge;
 pub use message::{Mark, Message, Place};
 pub use recording::*;
 pub use results::*;
@@ -17,4 +21,10 @@ pub const BUILT_IN: &str = "builtin";
 pub fn write_json(out: &mut dyn std::io::Write, results: &Results) -> std::io::Result<()> {
     serde_json::to_writer(&mut *out, results)?;
     writeln!(out)
+}
+
+/// Keeps the first of equal items, in order.
+pub fn remove_repeats<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.retain(|item| seen.insert(item.clone()));
 }

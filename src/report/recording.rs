@@ -34,6 +34,8 @@ pub struct RecordedSignal {
     /// As a model spells it.
     #[serde(rename = "type")]
     pub ty: String,
+    pub bits: u8,
+    pub signed: bool,
     /// The names of the values from 0 up, for a `bool` or an enum.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
@@ -61,6 +63,8 @@ pub struct RecordedMonitor {
 pub struct RecordedStep {
     /// Counts from 1.
     pub step: usize,
+    #[serde(skip)]
+    pub in_loop: bool,
     /// One for each signal; absent where the step failed before it got that far.
     pub values: Vec<Option<i128>>,
     pub monitors: Vec<MonitorStep>,
@@ -112,6 +116,7 @@ impl RecordedMonitor {
 
 /// The values of one step, less those that it did not get to.
 pub struct Snapshot<'a> {
+    step: &'a Step,
     values: &'a Evaluator<'a>,
     /// For each term, whether it was not reached; empty if all were.
     unreached: Vec<bool>,
@@ -119,9 +124,9 @@ pub struct Snapshot<'a> {
 
 impl<'a> Snapshot<'a> {
     /// If the step ended at a gate, what later actions set means nothing: the outputs of a body that overflowed.
-    pub fn after(end: StepEnd, step: &Step, values: &'a Evaluator<'a>) -> Snapshot<'a> {
+    pub fn after(end: StepEnd, step: &'a Step, values: &'a Evaluator<'a>) -> Snapshot<'a> {
         let (StepEnd::Stopped(gate) | StepEnd::Violated(gate)) = end else {
-            return Snapshot { values, unreached: Vec::new() };
+            return Snapshot { step, values, unreached: Vec::new() };
         };
         let mut unreached = vec![false; step.terms.count()];
         let mut gates = 0;
@@ -137,7 +142,7 @@ impl<'a> Snapshot<'a> {
         for term in step.terms.all() {
             unreached[term.index()] |= step.terms.op(term).operands().any(|operand| unreached[operand.index()]);
         }
-        Snapshot { values, unreached }
+        Snapshot { step, values, unreached }
     }
 
     pub fn value(&self, term: Term) -> Option<i128> {
@@ -149,8 +154,18 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The indices of the `terms` that hold.
-    pub fn holding(&self, terms: &[Term]) -> Vec<usize> {
+    fn holding(&self, terms: &[Term]) -> Vec<usize> {
         (0..terms.len()).filter(|&index| self.holds(terms[index])).collect()
+    }
+
+    pub fn record(&self, number: usize) -> RecordedStep {
+        let step = self.step;
+        RecordedStep {
+            step: number,
+            in_loop: step.in_loop.is_some_and(|term| self.values.holds(term)),
+            values: step.signals.iter().map(|signal| self.value(signal.value)).collect(),
+            monitors: step.monitors.iter().map(|view| self.monitor(view)).collect(),
+        }
     }
 
     fn monitor(&self, view: &MonitorView) -> MonitorStep {
@@ -192,16 +207,11 @@ impl<'a> Recorder<'a> {
         number <= self.head || number + self.tail > length || self.step.in_loop.is_some()
     }
 
-    pub fn record(&mut self, number: usize, snapshot: &Snapshot) {
-        if self.step.in_loop.is_some_and(|term| snapshot.values.holds(term)) {
-            self.recording.loop_start.get_or_insert(number);
+    pub fn record(&mut self, recorded: RecordedStep) {
+        if recorded.in_loop {
+            self.recording.loop_start.get_or_insert(recorded.step);
         }
-        let recorded = RecordedStep {
-            step: number,
-            values: self.step.signals.iter().map(|signal| snapshot.value(signal.value)).collect(),
-            monitors: self.step.monitors.iter().map(|view| snapshot.monitor(view)).collect(),
-        };
-        if number <= self.head {
+        if recorded.step <= self.head {
             return self.recording.steps.push(recorded);
         }
         if self.latest.len() == self.tail {
@@ -216,7 +226,25 @@ impl<'a> Recorder<'a> {
     }
 }
 
+/// Which signals and monitors a trace file has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    All,
+    /// Those of the outermost level.
+    Top,
+}
+
 impl Recording {
+    /// The indices of the signals and of the monitors that are shown.
+    pub fn columns(&self, detail: Detail) -> (Vec<usize>, Vec<usize>) {
+        let depth = |instance: &str| instance.split_terminator('.').count();
+        let top = self.signals.iter().map(|signal| depth(&signal.instance)).min().unwrap_or(0);
+        let shown = |instance: &str| detail == Detail::All || depth(instance) <= top;
+        let signals = (0..self.signals.len()).filter(|&index| shown(&self.signals[index].instance));
+        let monitors = (0..self.monitors.len()).filter(|&index| shown(&self.monitors[index].instance));
+        (signals.collect(), monitors.collect())
+    }
+
     /// The columns of a run of `step`, with no step yet.
     pub fn empty(step: &Step, model: &Model) -> Recording {
         let signals = step.signals.iter().map(|signal| {
@@ -230,6 +258,8 @@ impl Recording {
                 name: signal.name.clone(),
                 role: signal.role,
                 ty: signal.ty.to_string(),
+                bits: signal.ty.word().bits,
+                signed: signal.ty.word().signed,
                 labels: (0..labelled).map(|value| signal.ty.show(value)).collect(),
             }
         });

@@ -18,8 +18,10 @@ pub struct Results {
     /// Stands for the models' text and the options that change their obligations. Only equal ones are merged.
     pub fingerprint: String,
     pub obligations: Vec<Finding>,
-    /// The obligations that `--only` or `--shard` left out.
-    pub skipped: Vec<Skipped>,
+    /// The obligations that are left to other parts of the job.
+    pub skipped: Vec<String>,
+    /// The obligations that `--only` keeps out of all the shards of the job.
+    pub excluded: Vec<String>,
     /// The reactors that no obligation covers.
     pub uncovered: Vec<String>,
     /// The `extern` reactors, whose contracts are taken on trust.
@@ -30,8 +32,8 @@ pub struct Results {
     pub errors: Vec<Message>,
     /// Faults of cagen itself, and checkers that contradict each other.
     pub faults: Vec<Message>,
-    /// The obligations that `--checker none` wrote and did not decide.
-    pub written: Vec<String>,
+    /// `--checker none`: no verdict was asked for, so `unknown` does not count against the exit status.
+    pub write_only: bool,
     pub interrupted: bool,
     pub seconds: f64,
 }
@@ -87,6 +89,8 @@ pub struct Finding {
 /// What an obligation claims.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct About {
+    /// Its place among all the obligations of the job, from 0.
+    pub number: usize,
     pub kind: Kind,
     /// An index into [`Results::files`].
     pub model: usize,
@@ -118,14 +122,6 @@ pub enum Kind {
     Realisability,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Skipped {
-    pub name: String,
-    pub about: About,
-    /// Whether `cagen report` needs a result for it from some other part.
-    pub expected: bool,
-}
-
 /// What one checker said.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckerAnswer {
@@ -133,6 +129,8 @@ pub struct CheckerAnswer {
     pub verdict: Verdict,
     /// The proof method, the trace's length, the depth, or why there is no answer.
     pub detail: String,
+    /// The proof or trace comes from an earlier run, and was checked again.
+    pub cached: bool,
     pub seconds: f64,
 }
 
@@ -197,7 +195,7 @@ impl Results {
             Status::BadInput
         } else if self.count(Verdict::Violated) > 0 || (self.deny_warnings && !self.warnings.is_empty()) {
             Status::Violated
-        } else if self.count(Verdict::Proved) < self.obligations.len() || self.interrupted {
+        } else if (self.count(Verdict::Proved) < self.obligations.len() && !self.write_only) || self.interrupted {
             Status::Undecided
         } else {
             Status::Success
@@ -206,20 +204,19 @@ impl Results {
 
     /// Climbs from each obligation that is not proved, so that a run in which all hold costs nothing.
     fn note_unproved_below(&mut self) {
-        let found = self.obligations.iter().map(|it| (it.name.as_str(), &it.about, it.verdict == Verdict::Proved));
-        let all: Vec<_> = found.chain(self.skipped.iter().map(|it| (it.name.as_str(), &it.about, false))).collect();
         let mut users: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (index, (_, about, _)) in all.iter().enumerate() {
-            about.relies_on.iter().for_each(|below| users.entry(below).or_default().push(index));
+        for (index, finding) in self.obligations.iter().enumerate() {
+            finding.about.relies_on.iter().for_each(|below| users.entry(below).or_default().push(index));
         }
-        let mut unproved = vec![Vec::new(); all.len()];
-        for &(open, ..) in all.iter().filter(|(.., proved)| !proved) {
-            let (mut pending, mut seen) = (vec![open], FxHashSet::default());
+        let failed = self.obligations.iter().filter(|it| it.verdict != Verdict::Proved).map(|it| &it.name);
+        let mut unproved = vec![Vec::new(); self.obligations.len()];
+        for open in failed.chain(&self.skipped).chain(&self.excluded) {
+            let (mut pending, mut seen) = (vec![open.as_str()], FxHashSet::default());
             while let Some(name) = pending.pop() {
                 for &user in users.get(name).into_iter().flatten().filter(|&&user| seen.insert(user)) {
-                    let (name, _, proved) = all[user];
+                    let Finding { name, verdict, .. } = &self.obligations[user];
                     pending.push(name);
-                    unproved[user].extend(proved.then(|| open.to_owned()));
+                    unproved[user].extend((*verdict == Verdict::Proved).then(|| open.clone()));
                 }
             }
         }

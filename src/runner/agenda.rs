@@ -3,7 +3,7 @@
 use crate::cfront::{FaultKind, Unrolling};
 use crate::model::Model;
 use crate::obligation::{self, Claim, Expansion, Obligation, Scope};
-use crate::report::{About, Kind, Message, Place};
+use crate::report::{About, Kind, Message, Place, remove_repeats};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
@@ -44,7 +44,7 @@ impl<'a> Agenda<'a> {
                 let twin = origins.get(&key).copied().filter(|&twin| agenda.tasks[twin].repeats(model, obligation));
                 let at = twin.unwrap_or_else(|| {
                     let name = numbered(&obligation.name).find(|name| names.insert(name.clone())).unwrap_or_default();
-                    let about = about(model, index, obligation);
+                    let about = about(model, index, obligation, agenda.tasks.len());
                     agenda.tasks.push(Task { model, obligation: obligation.clone(), name, about });
                     agenda.tasks.len() - 1
                 });
@@ -117,12 +117,7 @@ fn numbered(name: &str) -> impl Iterator<Item = String> {
     std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}_{number}")))
 }
 
-pub fn remove_repeats<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
-    let mut seen = FxHashSet::default();
-    items.retain(|item| seen.insert(item.clone()));
-}
-
-fn about(model: &Model, index: usize, obligation: &Obligation) -> About {
+fn about(model: &Model, index: usize, obligation: &Obligation, number: usize) -> About {
     let of_reactor = |kind, id, binding: Option<usize>| {
         let reactor = model.reactor(id);
         (kind, &reactor.name, binding.map(|binding| reactor.contracts[binding].contract))
@@ -141,6 +136,7 @@ fn about(model: &Model, index: usize, obligation: &Obligation) -> About {
         Claim::Function(function) => (Kind::Function, &model.program.annotated_functions()[function.0].name, None),
     };
     About {
+        number,
         kind,
         model: index,
         subject: subject.clone(),

@@ -2,13 +2,14 @@
 //! past C that is not modelled for a real violation.
 
 use crate::cfront::{FaultKind, Unrolling};
-use crate::engine::{Limits, Outcome};
+use crate::engine::Outcome;
 use crate::ir::{GateKind, System};
 use crate::model::Model;
 use crate::obligation::{Action, Expansion, Failure, FailureKind, Step};
 use std::borrow::Cow;
 
 pub struct Search {
+    pub unrolling: Unrolling,
     /// With the loops unrolled as far as was needed.
     pub expansion: Expansion,
     /// A violation is a real one. A proof covers only the runs that get to no obstacle.
@@ -32,7 +33,7 @@ pub fn has_check(expansion: &Expansion, kind: FaultKind) -> bool {
     actions.any(|action| matches!(action, Action::Check { failure, .. } if failure.kind == FailureKind::Code(kind)))
 }
 
-pub fn search(model: &Model, step: &Step, limits: &Limits, check: impl Fn(&System, &Limits) -> Outcome) -> Search {
+pub fn search(model: &Model, step: &Step, mut check: impl FnMut(&System) -> Outcome) -> Search {
     let mut unrolling = Unrolling::default();
     let mut expansion = step.expand(&model.program, &unrolling);
     let mut obstacle: Option<Obstacle> = None;
@@ -43,7 +44,7 @@ pub fn search(model: &Model, step: &Step, limits: &Limits, check: impl Fn(&Syste
             FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
             _ => false,
         };
-        let mut outcome = check(&assuming(&expansion, set_aside), limits);
+        let mut outcome = check(&assuming(&expansion, set_aside));
         match &mut outcome {
             Outcome::Violated { trace, gate, .. } if is_obstacle(expansion.failure(*gate)) => {
                 let failure = expansion.failure(*gate).clone();
@@ -62,7 +63,7 @@ pub fn search(model: &Model, step: &Step, limits: &Limits, check: impl Fn(&Syste
             }
             Outcome::Proved(_) | Outcome::Unknown { .. } | Outcome::Fault { .. } => {}
         }
-        return Search { expansion, outcome, obstacle };
+        return Search { unrolling, expansion, outcome, obstacle };
     }
 }
 

@@ -1,60 +1,166 @@
-//! One obligation, from its step to its verdict.
+//! One obligation, from its step to its verdict and its files.
 
-use super::builtin::{self, Search};
-use super::{Settings, Task, explain};
+use super::builtin::{self, Obstacle, Search};
+use super::external::{self, Answer, Request};
+use super::opinions::{self, Opinion};
+use super::{Settings, Task, blame, explain};
+use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
+use crate::emit::{self, Part, Subject};
 use crate::engine::{self, Outcome};
-use crate::obligation::Vacuity;
-use crate::report::{BUILT_IN, CheckerAnswer, Counterexample, Finding, Message, Verdict};
+use crate::ir::Trace;
+use crate::obligation::{Step, Vacuity};
+use crate::report::terminal::counted;
+use crate::report::{BUILT_IN, Finding, Message, Verdict};
+use std::io;
 use std::time::Instant;
+
+/// Unless the built-in checker is asked for a verdict, it gets the time limit divided by this, to bound the loops
+/// and to find a proof for the others to check.
+const HELPER_SHARE: u32 = 4;
 
 pub struct Decision {
     pub finding: Finding,
-    pub fault: Option<Message>,
+    pub fault: Option<String>,
+    /// The first file that could not be written.
+    pub error: Option<io::Error>,
 }
 
-impl Decision {
-    pub fn fault(mut finding: Finding, what: &str) -> Decision {
-        finding.verdict = Verdict::Unknown;
-        finding.reason = Some(Message::plain(format!("internal error: {what}")));
-        Decision { fault: Some(Message::plain(format!("{}: {what}", finding.name))), finding }
+pub fn decide(task: &Task, settings: &Settings, part: Option<Part>) -> Decision {
+    let started = Instant::now();
+    let finding = Finding::unknown(task.name.clone(), task.about.clone(), "interrupted");
+    let mut job = Job { task, settings, part: part.as_ref(), finding, error: None };
+    let fault = if settings.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
+    let Job { mut finding, error, .. } = job;
+    if let Some(fault) = &fault {
+        let unknown = Finding::unknown(finding.name, finding.about, fault);
+        finding = Finding { checkers: finding.checkers, ..unknown };
+    }
+    finding.seconds = started.elapsed().as_secs_f64();
+    Decision { finding, fault, error }
+}
+
+struct Job<'a> {
+    task: &'a Task<'a>,
+    settings: &'a Settings,
+    part: Option<&'a Part<'a>>,
+    finding: Finding,
+    error: Option<io::Error>,
+}
+
+impl Job<'_> {
+    /// Fails with a fault of cagen or of a checker.
+    fn run(&mut self) -> Result<(), String> {
+        let (Task { model, obligation, .. }, started) = (self.task, Instant::now());
+        let step = &obligation.lower(model);
+        let Search { unrolling, expansion, outcome, obstacle } = &self.search(step);
+        let answer = built_in_answer(outcome, obstacle.as_ref())?;
+        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached: false };
+        let subject = Subject { model, obligation, step, unrolling, expansion };
+        // A proof that stops at an obstacle is no proof of the obligation.
+        let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
+
+        let remarks = self.write(|part| emit::artefacts(part, &subject, &self.settings.formats));
+        self.finding.notes.extend(remarks.unwrap_or_default());
+        if self.settings.checkers.is_none() {
+            self.finding.reason = Some(Message::plain("not checked"));
+            return Ok(());
+        }
+        if let Some(Outcome::Proved(proof)) = outcome {
+            self.write(|part| emit::certificates(part, &subject, proof));
+        }
+
+        let (mut asked, mut unasked) = (Vec::new(), None);
+        if self.settings.checkers.built_in {
+            asked.push(built_in)
+        } else {
+            unasked = Some(built_in)
+        }
+        asked.extend(self.settings.checkers.external.iter().map(|&checker| self.ask(checker, subject, outcome)));
+        self.finding.checkers = asked.iter().map(Opinion::summary).collect();
+        if let Some(contradiction) = opinions::contradiction(asked.iter().chain(&unasked)) {
+            return Err(contradiction);
+        }
+        if let Some(strongest) = opinions::strongest(&asked) {
+            self.adopt(&strongest.answer, &subject, obstacle.as_ref())?;
+        }
+        if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
+            self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
+        }
+        Ok(())
+    }
+
+    fn search(&self, step: &Step) -> Search {
+        let (model, checkers) = (self.task.model, &self.settings.checkers);
+        if checkers.is_none() {
+            let unchecked = builtin::search(model, step, |_| Outcome::Unknown { reason: String::new() });
+            if !builtin::has_check(&unchecked.expansion, FaultKind::LoopBound) {
+                return unchecked;
+            }
+        }
+        let limits = self.settings.limits(if checkers.built_in { 1 } else { HELPER_SHARE });
+        builtin::search(model, step, |system| engine::check(system, &limits))
+    }
+
+    fn ask(&self, checker: external::Checker, subject: Subject, built_in: Option<&Outcome>) -> Opinion {
+        let (started, limits) = (Instant::now(), &self.settings.limits(1));
+        let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
+        let answer = external::check(checker, &request);
+        Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false }
+    }
+
+    fn adopt(&mut self, answer: &Answer, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
+        let (verdict, reason) = match answer {
+            Answer::Violated { trace, gate, shortest } => {
+                return self.adopt_violation(subject, trace, *gate, *shortest);
+            }
+            Answer::Unknown { reason } => {
+                let located = obstacle.filter(|it| it.failure.message == *reason).map(|it| it.failure.span);
+                let reason = Diagnostic { span: located, ..Diagnostic::unlocated(reason) };
+                (Verdict::Unknown, Some(Message::new(&reason, &subject.model.sources)))
+            }
+            pass => match (subject.obligation.vacuity(subject.model, &self.settings.limits(1)), pass) {
+                (Vacuity::Vacuous { reason }, _) => (Verdict::Vacuous, Some(Message::plain(reason))),
+                (Vacuity::Unknown { reason }, _) => (Verdict::Unknown, Some(Message::plain(reason))),
+                (Vacuity::Meaningful, &Answer::Bounded { depth }) => {
+                    self.finding.depth = Some(depth);
+                    let reason = format!("no violation in {}; longer runs were not checked", counted(depth, "step"));
+                    (Verdict::Bounded, Some(Message::plain(reason)))
+                }
+                (Vacuity::Meaningful, _) => (Verdict::Proved, None),
+            },
+        };
+        (self.finding.verdict, self.finding.reason) = (verdict, reason);
+        Ok(())
+    }
+
+    fn adopt_violation(&mut self, subject: &Subject, trace: &Trace, gate: usize, shortest: bool) -> Result<(), String> {
+        let (cause, mut counterexample) = explain::explain(subject, trace, gate)?;
+        counterexample.shortest = shortest;
+        counterexample.blame = blame::blame(subject, trace, &self.settings.limits(1));
+        if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace)) {
+            counterexample.files = files;
+            self.finding.notes.extend(remark);
+        }
+        (self.finding.verdict, self.finding.steps) = (Verdict::Violated, Some(trace.steps.len()));
+        (self.finding.reason, self.finding.counterexample) = (Some(cause), Some(counterexample));
+        Ok(())
+    }
+
+    /// Runs `write` if there is an output folder. A failure does not keep the verdict from being found.
+    fn write<T>(&mut self, write: impl FnOnce(&Part) -> io::Result<T>) -> Option<T> {
+        write(self.part?).map_err(|error| self.error.get_or_insert(error)).ok()
     }
 }
 
-pub fn decide(task: &Task, settings: &Settings) -> Decision {
-    let mut finding = Finding::unknown(task.name.clone(), task.about.clone(), "interrupted");
-    if settings.is_cancelled() {
-        return Decision { finding, fault: None };
-    }
-    let (model, started) = (task.model, Instant::now());
-    let step = task.obligation.lower(model);
-    let Search { expansion, outcome, obstacle } = builtin::search(model, &step, &settings.limits(), engine::check);
-    let mut detail = String::new();
-    match (outcome, obstacle) {
-        (Outcome::Fault { reason }, _) => return Decision::fault(finding, &reason),
-        (Outcome::Violated { trace, gate, shortest }, _) => match explain::explain(model, &expansion, &trace, gate) {
-            Ok((cause, counterexample)) => {
-                (finding.verdict, finding.steps) = (Verdict::Violated, Some(trace.steps.len()));
-                finding.reason = Some(cause);
-                finding.counterexample = Some(Counterexample { shortest, ..counterexample });
-            }
-            Err(reason) => return Decision::fault(finding, &reason),
-        },
-        (_, Some(obstacle)) => {
-            let reason = Diagnostic::error(obstacle.failure.span, obstacle.failure.message);
-            finding.reason = Some(Message::new(&reason, &model.sources));
+fn built_in_answer(outcome: &Outcome, obstacle: Option<&Obstacle>) -> Result<Answer, String> {
+    Ok(match (outcome, obstacle) {
+        (Outcome::Fault { reason }, _) => return Err(reason.clone()),
+        (&Outcome::Violated { ref trace, gate, shortest }, _) => {
+            Answer::Violated { trace: trace.clone(), gate, shortest }
         }
-        (Outcome::Unknown { reason }, None) => finding.reason = Some(Message::plain(reason)),
-        (Outcome::Proved(proof), None) => {
-            detail = proof.method;
-            (finding.verdict, finding.reason) = match task.obligation.vacuity(model, &settings.limits()) {
-                Vacuity::Meaningful => (Verdict::Proved, None),
-                Vacuity::Vacuous { reason } => (Verdict::Vacuous, Some(Message::plain(reason))),
-                Vacuity::Unknown { reason } => (Verdict::Unknown, Some(Message::plain(reason))),
-            }
-        }
-    }
-    let seconds = started.elapsed().as_secs_f64();
-    finding.checkers.push(CheckerAnswer { checker: BUILT_IN.into(), verdict: finding.verdict, detail, seconds });
-    Decision { finding, fault: None }
+        (_, Some(obstacle)) => Answer::Unknown { reason: obstacle.failure.message.clone() },
+        (Outcome::Unknown { reason }, None) => Answer::Unknown { reason: reason.clone() },
+        (Outcome::Proved(proof), None) => Answer::Proved { method: proof.method.clone() },
+    })
 }

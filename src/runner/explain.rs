@@ -2,21 +2,21 @@
 
 use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
+use crate::emit::{self, Part, Subject};
 use crate::ir::{Evaluator, StepEnd, Trace};
 use crate::model::Model;
-use crate::obligation::{Expansion, Failure, FailureKind};
-use crate::report::{Broken, Counterexample, Message, Recorder, Snapshot};
+use crate::obligation::{Failure, FailureKind};
+use crate::report::{self, Broken, Counterexample, Detail, Message, Recorder, Recording, Snapshot, csv, vcd};
+use std::io;
 
 /// An explanation points at no more than this many places.
 const PLACES: usize = 6;
+/// A trace with more values than this is written without the signals of its instances.
+const FILE_VALUES: usize = 10_000_000;
 
 /// Replays `trace`, whose last step violates `gate`; fails if it does not.
-pub fn explain(
-    model: &Model,
-    expansion: &Expansion,
-    trace: &Trace,
-    gate: usize,
-) -> Result<(Message, Counterexample), String> {
+pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message, Counterexample), String> {
+    let Subject { model, expansion, .. } = subject;
     let mut replay = expansion.replay();
     let mut recorder = Recorder::new(&expansion.step, model);
     let length = trace.steps.len();
@@ -26,7 +26,7 @@ pub fn explain(
             return Err(format!("the trace does not replay in step {number}"));
         }
         if recorder.needs(number, length) {
-            recorder.record(number, &Snapshot::after(expected, &expansion.step, replay.values()));
+            recorder.record(Snapshot::after(expected, &expansion.step, replay.values()).record(number));
         }
     }
     let failure = expansion.failure(gate);
@@ -49,8 +49,35 @@ pub fn explain(
 pub fn cause(model: &Model, failure: &Failure, values: &Evaluator) -> Message {
     let applying = failure.suspects.iter().filter(|suspect| values.holds(suspect.applies));
     let mut related: Vec<_> = applying.map(|suspect| (suspect.span, suspect.label.clone())).collect();
-    super::agenda::remove_repeats(&mut related);
+    report::remove_repeats(&mut related);
     related.truncate(PLACES);
     let span = related.is_empty().then_some(failure.span);
     Message::new(&Diagnostic { span, related, ..Diagnostic::unlocated(&failure.message) }, &model.sources)
+}
+
+/// Writes the trace as CSV, as VCD and as a C program. Returns the files' names, and a remark if they lack something.
+pub fn write_trace(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<(Vec<String>, Option<String>)> {
+    let step = &subject.expansion.step;
+    let layout = Recording::empty(step, subject.model);
+    let too_large = trace.steps.len() * (layout.signals.len() + layout.monitors.len()) > FILE_VALUES;
+    let (detail, lasso) = (if too_large { Detail::Top } else { Detail::All }, step.in_loop.is_some());
+    let (mut table, mut dump) = (Vec::new(), Vec::new());
+    let mut rows = csv::Writer::new(&mut table, &layout, detail, lasso)?;
+    let mut waves = vcd::Writer::new(&mut dump, &layout, detail, lasso)?;
+    let mut replay = subject.expansion.replay();
+    for (inputs, number) in trace.steps.iter().zip(1..) {
+        let recorded = Snapshot::after(replay.step(inputs), step, replay.values()).record(number);
+        rows.step(&recorded)?;
+        waves.step(&recorded)?;
+    }
+    waves.finish()?;
+    let stem = &subject.obligation.name;
+    let paths = [
+        part.write(&format!("{stem}.trace.csv"), &table)?,
+        part.write(&format!("{stem}.trace.vcd"), &dump)?,
+        emit::reproducer(part, subject, trace)?,
+    ];
+    let names = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect();
+    let remark = format!("the trace has over {FILE_VALUES} values, so its files leave out the instances' signals");
+    Ok((names, too_large.then_some(remark)))
 }

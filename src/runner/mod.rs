@@ -1,36 +1,50 @@
 //! Schedules obligations and collects their verdicts.
 
 mod agenda;
+mod blame;
 mod builtin;
 mod decide;
+pub mod execute;
 mod explain;
 pub mod external;
 mod memory;
+mod opinions;
 mod part;
 mod progress;
 pub mod threads;
 
-pub use agenda::{Agenda, Task, remove_repeats};
+pub use agenda::{Agenda, Task};
 pub use memory::default_memory;
 pub use part::{Part, Shard};
 pub use progress::{Progress, Standing};
 
 use crate::cfront;
+use crate::emit::{self, Folder};
 use crate::engine::Limits;
 use crate::ir::System;
 use crate::model::Model;
 use crate::obligation::Scope;
-use crate::report::{Finding, Message, Results};
+use crate::report::{Message, Results};
 use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+
+/// A full disk fails every write; the results name only this many.
+const WRITE_ERRORS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub c_options: cfront::Options,
     pub scope: Scope,
     pub part: Part,
+    pub checkers: Checkers,
+    /// For the bounded checkers.
+    pub depth: usize,
+    pub output: Option<PathBuf>,
+    /// To be written beside C and SMV.
+    pub formats: Vec<emit::Format>,
     /// Unless given, one for each processor.
     pub jobs: Option<usize>,
     /// For each checker on each obligation.
@@ -40,11 +54,24 @@ pub struct Settings {
     pub cancelled: Arc<AtomicBool>,
 }
 
+/// Who is asked for a verdict.
+#[derive(Clone, Debug)]
+pub struct Checkers {
+    pub built_in: bool,
+    pub external: Vec<external::Checker>,
+}
+
+impl Checkers {
+    pub fn is_none(&self) -> bool {
+        !self.built_in && self.external.is_empty()
+    }
+}
+
 impl Settings {
-    /// The limits for a check that starts now.
-    fn limits(&self) -> Limits {
-        let deadline = Instant::now().checked_add(self.timeout);
-        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone() }
+    /// The limits for a check that starts now and gets one `share`-th of the time.
+    fn limits(&self, share: u32) -> Limits {
+        let deadline = Instant::now().checked_add(self.timeout / share);
+        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), ..Limits::default() }
     }
 
     fn is_cancelled(&self) -> bool {
@@ -57,7 +84,7 @@ impl Settings {
     }
 }
 
-/// Decides the selected obligations of the `models` and adds what it finds to `results`.
+/// Decides the selected obligations of the `models`. What it finds is in `results` even if it fails later on.
 pub fn verify(
     models: &[Model],
     settings: &Settings,
@@ -65,25 +92,30 @@ pub fn verify(
     results: &mut Results,
 ) -> Result<(), Message> {
     let Agenda { tasks, uncovered, assumed } = Agenda::new(models, &settings.scope)?;
-    let (tasks, skipped) = settings.part.split(tasks)?;
-    (results.uncovered, results.assumed, results.skipped) = (uncovered, assumed, skipped);
-    results.fingerprint = fingerprint(models, settings);
+    let part::Split { selected: tasks, skipped, excluded } = settings.part.split(tasks)?;
+    (results.uncovered, results.assumed, results.skipped, results.excluded) = (uncovered, assumed, skipped, excluded);
+    (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
+
+    let folder = settings.output.as_deref().map(Folder::open).transpose()?;
+    let files = folder.iter().flat_map(|folder| models.iter().map(|model| folder.model(model, &settings.c_options)));
+    let files = files.collect::<Result<Vec<_>, _>>()?;
     progress.standing().total = tasks.len();
-    let decided = threads::parallel_map(&tasks, settings.jobs(tasks.len()), |task| {
+    let decisions = threads::parallel_map(&tasks, settings.jobs(tasks.len()), |task| {
         progress.start(&task.name);
-        let started = Instant::now();
-        let mut decision = threads::catching(|| decide::decide(task, settings)).unwrap_or_else(|panic| {
-            decide::Decision::fault(Finding::unknown(task.name.clone(), task.about.clone(), ""), &panic)
-        });
-        decision.finding.seconds = started.elapsed().as_secs_f64();
-        progress.finish(&task.name, Some(decision.finding.verdict));
+        let part = files.get(task.about.model).map(|files| files.part(&task.obligation.name));
+        let decision = decide::decide(task, settings, part);
+        progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !settings.checkers.is_none()));
         decision
     });
-    for decision in decided {
-        results.obligations.push(decision.finding);
-        results.faults.extend(decision.fault);
+    for decide::Decision { finding, fault, error } in decisions {
+        results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
+        results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));
+        results.obligations.push(finding);
     }
     results.interrupted = settings.is_cancelled();
+    if let Some(folder) = &folder {
+        emit::finish(folder, settings.depth)?;
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::Task;
 use crate::diagnostic::Diagnostic;
-use crate::report::{Message, Skipped};
+use crate::report::Message;
 use std::str::FromStr;
 
 #[derive(Clone, Debug, Default)]
@@ -29,25 +29,33 @@ impl FromStr for Shard {
     }
 }
 
+#[derive(Default)]
+pub struct Split<'a> {
+    pub selected: Vec<Task<'a>>,
+    pub skipped: Vec<String>,
+    pub excluded: Vec<String>,
+}
+
 impl Part {
-    /// The selected tasks and the others. Fails on a pattern that matches nothing.
-    pub fn split<'a>(&self, tasks: Vec<Task<'a>>) -> Result<(Vec<Task<'a>>, Vec<Skipped>), Message> {
+    /// Fails on a pattern that matches nothing.
+    pub fn split<'a>(&self, tasks: Vec<Task<'a>>) -> Result<Split<'a>, Message> {
         let names: Vec<&str> = tasks.iter().map(|task| task.name.as_str()).collect();
         let mut matched = vec![self.only.is_empty(); tasks.len()];
         for pattern in &self.only {
             matching(pattern, &names)?.into_iter().for_each(|index| matched[index] = true);
         }
-        let (mut selected, mut skipped, mut rank) = (Vec::new(), Vec::new(), 0);
+        let (mut split, mut rank) = (Split::default(), 0);
         for (task, matched) in tasks.into_iter().zip(matched) {
-            if matched && self.shard.is_none_or(|shard| rank % shard.count + 1 == shard.index) {
-                selected.push(task);
-            } else {
-                // Shards add up to what the patterns match; runs with patterns alone add up to everything.
-                skipped.push(Skipped { name: task.name, about: task.about, expected: matched || self.shard.is_none() });
+            // Shards add up to what the patterns match; runs with patterns alone add up to everything.
+            match self.shard {
+                None if matched => split.selected.push(task),
+                Some(shard) if matched && rank % shard.count + 1 == shard.index => split.selected.push(task),
+                Some(_) if !matched => split.excluded.push(task.name),
+                _ => split.skipped.push(task.name),
             }
             rank += usize::from(matched);
         }
-        Ok((selected, skipped))
+        Ok(split)
     }
 }
 

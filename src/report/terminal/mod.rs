@@ -10,6 +10,7 @@ use crate::diagnostic::Severity;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 /// A list in a sentence names at most this many things.
 const LISTED: usize = 8;
@@ -30,7 +31,7 @@ pub struct Layout<'a> {
     /// Leave out what is proved.
     pub quiet: bool,
     /// Where the files that the results name are.
-    pub folder: Option<&'a std::path::Path>,
+    pub folder: Option<&'a Path>,
 }
 
 pub fn style(verdict: Verdict) -> Style {
@@ -44,8 +45,11 @@ pub fn style(verdict: Verdict) -> Style {
 /// Everything but the errors, faults and warnings, which [`write_messages`] sends elsewhere.
 pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Result<()> {
     let verdicts: FxHashMap<_, _> = results.obligations.iter().map(|it| (it.name.as_str(), it.verdict)).collect();
-    let plain_proof = |finding: &Finding| finding.verdict == Verdict::Proved && finding.unproved_below.is_empty();
-    let shown: Vec<_> = results.obligations.iter().filter(|it| !(layout.quiet && plain_proof(it))).collect();
+    let hidden = |finding: &Finding| match finding.verdict {
+        Verdict::Proved => layout.quiet && finding.unproved_below.is_empty(),
+        _ => results.write_only && finding.notes.is_empty(),
+    };
+    let shown: Vec<_> = results.obligations.iter().filter(|finding| !hidden(finding)).collect();
     let width = shown.iter().map(|it| it.name.len()).filter(|&width| width <= NAME_COLUMN).max().unwrap_or(0);
     let mut model = None;
     for finding in &shown {
@@ -66,7 +70,7 @@ pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Resu
     if !shown.is_empty() {
         writeln!(out)?;
     }
-    write_summary(out, results)
+    write_summary(out, results, layout.folder)
 }
 
 /// The warnings, errors and faults.
@@ -92,10 +96,14 @@ fn write_line(
     let (Finding { verdict, name, .. }, colour) = (finding, style(finding.verdict));
     write!(out, "{colour}{verdict:>8}{colour:#}  {name:width$}  {DIM}{:>8}{DIM:#}", duration(finding.seconds))?;
     match (finding.steps, &finding.reason) {
-        (Some(_), _) => writeln!(out, "  {}", when(finding))?,
-        (None, Some(reason)) if reason.place().is_none() => writeln!(out, "  {}", reason.text)?,
-        (None, reason) => writeln!(out, "{}", reason.iter().map(|it| format!("  {it}")).collect::<String>())?,
+        (Some(_), _) => write!(out, "  {}", when(finding))?,
+        (None, Some(reason)) => write!(out, "  {reason}")?,
+        (None, None) => {}
     }
+    if finding.checkers.iter().any(|answer| answer.cached) {
+        write!(out, "  {DIM}(rechecked from the cache){DIM:#}")?;
+    }
+    writeln!(out)?;
     if !finding.unproved_below.is_empty() {
         let verdict_of = |name: &str| verdicts.get(name).map_or("not checked", |verdict| verdict.name());
         let below = finding.unproved_below.iter().map(|name| format!("{name} ({})", verdict_of(name)));
@@ -152,7 +160,7 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
     notes.iter().try_for_each(|note| writeln!(out, "{BOLD}note:{BOLD:#} {note}"))
 }
 
-fn write_summary(out: &mut dyn Write, results: &Results) -> io::Result<()> {
+fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) -> io::Result<()> {
     let names = |names: &[String]| list(names.iter().map(|name| format!("`{name}`")));
     if !results.assumed.is_empty() {
         writeln!(out, "{DOUBTFUL}Assumed{DOUBTFUL:#} to keep their contracts (extern): {}.", names(&results.assumed))?;
@@ -161,16 +169,16 @@ fn write_summary(out: &mut dyn Write, results: &Results) -> io::Result<()> {
         writeln!(out, "{DOUBTFUL}No obligation covers{DOUBTFUL:#} {}.", names(&results.uncovered))?;
     }
     let mut parts = Vec::new();
-    for verdict in Verdict::ALL {
+    for verdict in Verdict::ALL.into_iter().filter(|&verdict| results.count(verdict) > 0) {
         let (count, colour) = (results.count(verdict), style(verdict));
-        parts.extend((count > 0).then(|| format!("{colour}{count} {verdict}{colour:#}")));
+        parts.push(match folder {
+            _ if !results.write_only => format!("{colour}{count} {verdict}{colour:#}"),
+            Some(folder) => format!("{} written to {}, not checked", counted(count, "obligation"), folder.display()),
+            None => format!("{} neither checked nor written (no --output)", counted(count, "obligation")),
+        });
     }
-    if !results.written.is_empty() {
-        parts.push(format!("{} written and not checked", counted(results.written.len(), "obligation")));
-    }
-    if !results.skipped.is_empty() {
-        parts.push(format!("{} not selected", results.skipped.len()));
-    }
+    let left_out = results.skipped.len() + results.excluded.len();
+    parts.extend((left_out > 0).then(|| format!("{left_out} not selected")));
     if parts.is_empty() {
         if !(results.errors.is_empty() && results.faults.is_empty()) {
             return Ok(());

@@ -1,0 +1,61 @@
+//! `cagen report`.
+
+use super::Refusal;
+use super::format::FormatOptions;
+use crate::report::{self, FORMAT_VERSION, Results, Status};
+use clap::{Args, ValueHint};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Merge the JSON results of the parts of a job into one report and one exit status
+#[derive(Args)]
+#[command(after_help = "Example:\n  cagen verify --format json --shard 1/2 Model.sys > 1.json\n  \
+    cagen verify --format json --shard 2/2 Model.sys > 2.json\n  cagen report 1.json 2.json")]
+pub struct Arguments {
+    /// What `cagen verify --format json` printed, once or several times over; `-` is standard input
+    #[arg(required = true, value_name = "RESULTS", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    format: FormatOptions,
+    /// Fail on a warning
+    #[arg(long)]
+    deny_warnings: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let (mut parts, mut unread) = (Vec::new(), Vec::new());
+    for file in &arguments.files {
+        match read(file) {
+            Ok(found) => parts.extend(found.into_iter().map(|part| (file.display().to_string(), part))),
+            Err(error) => unread.push(Refusal::new(format!("cannot read {}: {error}", file.display()))),
+        }
+    }
+    let mut results = report::merge(parts);
+    unread.into_iter().for_each(|refusal| refusal.add_to(&mut results));
+    results.deny_warnings |= arguments.deny_warnings;
+    results.conclude();
+    arguments.format.print(&results, None)
+}
+
+fn read(file: &Path) -> io::Result<Vec<Results>> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+
+    let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) }?;
+    let documents = || serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let parts = documents().into_iter().collect::<Result<Vec<Results>, _>>();
+    let versions: Vec<_> = match &parts {
+        Ok(parts) => parts.iter().map(|part| part.format_version).collect(),
+        Err(_) => documents().into_iter().map_while(Result::ok).map(|it: Versioned| it.format_version).collect(),
+    };
+    let problem = match (versions.into_iter().find(|&version| version != FORMAT_VERSION), parts) {
+        (Some(version), _) => format!("it has format version {version}, and this cagen reads {FORMAT_VERSION}"),
+        (_, Err(error)) if error.is_eof() => "it is cut short; the run that wrote it did not finish".to_owned(),
+        (_, Err(error)) => format!("it is not what `cagen verify --format json` prints ({error})"),
+        (_, Ok(parts)) if parts.is_empty() => "it is empty; the run that wrote it did not finish".to_owned(),
+        (_, Ok(parts)) => return Ok(parts),
+    };
+    Err(io::Error::other(problem))
+}

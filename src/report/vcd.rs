@@ -1,0 +1,96 @@
+//! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is time `n`.
+
+use super::{Detail, RecordedStep, Recording};
+use std::io::{self, Write};
+
+pub struct Writer<W> {
+    out: W,
+    wires: Vec<Wire>,
+    time: usize,
+}
+
+struct Wire {
+    source: Source,
+    code: String,
+    bits: u8,
+    /// What was last written: nothing, an unknown value, or a value.
+    last: Option<Option<i128>>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Signal(usize),
+    Mode { monitor: usize, mode: usize },
+    InLoop,
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the header: a scope for each instance, and one for each monitor with a wire for each of its modes.
+    pub fn new(mut out: W, layout: &Recording, detail: Detail, lasso: bool) -> io::Result<Self> {
+        let (signals, monitors) = layout.columns(detail);
+        let scope_of = |instance: &str| instance.split_terminator('.').map(str::to_owned).collect::<Vec<_>>();
+        let mut declared = Vec::new();
+        for index in signals {
+            let signal = &layout.signals[index];
+            let kind = if signal.signed { "integer" } else { "wire" };
+            declared.push((scope_of(&signal.instance), kind, signal.bits, signal.name.as_str(), Source::Signal(index)));
+        }
+        for monitor in monitors {
+            let view = &layout.monitors[monitor];
+            let scope = scope_of(&format!("{}_modes", view.path()));
+            let modes = view.modes.iter().enumerate();
+            declared
+                .extend(modes.map(|(mode, name)| (scope.clone(), "wire", 1, &**name, Source::Mode { monitor, mode })));
+        }
+        declared.extend(lasso.then(|| (vec!["lasso".to_owned()], "wire", 1, "in_loop", Source::InLoop)));
+        declared.sort_by(|a, b| a.0.cmp(&b.0));
+
+        writeln!(out, "$comment {} $end\n$timescale 1 s $end\n$scope module top $end", crate::emit::MARK)?;
+        let (mut open, mut wires) = (&[][..], Vec::new());
+        for (scope, kind, bits, name, source) in &declared {
+            let shared = open.iter().zip(scope).take_while(|(a, b)| a == b).count();
+            out.write_all("$upscope $end\n".repeat(open.len() - shared).as_bytes())?;
+            scope[shared..].iter().try_for_each(|name| writeln!(out, "$scope module {name} $end"))?;
+            open = scope;
+            // Viewers would take the index of an array's cell for the number of a bit.
+            let (code, name) = (code(wires.len()), name.replace('[', "(").replace(']', ")"));
+            writeln!(out, "$var {kind} {bits} {code} {name} $end")?;
+            wires.push(Wire { source: *source, code, bits: *bits, last: None });
+        }
+        writeln!(out, "{}$enddefinitions $end", "$upscope $end\n".repeat(open.len() + 1))?;
+        Ok(Writer { out, wires, time: 0 })
+    }
+
+    pub fn step(&mut self, step: &RecordedStep) -> io::Result<()> {
+        self.time = step.step;
+        writeln!(self.out, "#{}", self.time)?;
+        for Wire { source, code, bits, last } in &mut self.wires {
+            let value = match *source {
+                Source::Signal(index) => step.values[index],
+                Source::Mode { monitor, mode } => {
+                    Some(step.monitors[monitor].active.binary_search(&mode).is_ok().into())
+                }
+                Source::InLoop => Some(step.in_loop.into()),
+            };
+            match (value, *bits) {
+                _ if last.replace(value) == Some(value) => {}
+                (None, 1) => writeln!(self.out, "x{code}")?,
+                (None, _) => writeln!(self.out, "bx {code}")?,
+                (Some(value), 1) => writeln!(self.out, "{value}{code}")?,
+                (Some(value), _) => writeln!(self.out, "b{:b} {code}", value as u128 & (u128::MAX >> (128 - *bits)))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the last step its width.
+    pub fn finish(mut self) -> io::Result<()> {
+        writeln!(self.out, "#{}", self.time + 1)
+    }
+}
+
+/// A short name in letters, which no reader mistakes for a keyword.
+fn code(number: usize) -> String {
+    let digits = std::iter::successors(Some(number), |rest| Some(rest / 26).filter(|&rest| rest > 0));
+    digits.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect()
+}
