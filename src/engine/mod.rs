@@ -1,9 +1,30 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
+mod circuit;
+mod cone;
+mod graph;
+mod portfolio;
+mod recheck;
+mod solver;
+mod store;
+mod unroll;
+mod work;
+
+pub use circuit::{Aig, Latch};
+pub use cone::simplify;
+pub use recheck::replay;
+pub use store::{Evidence, key};
+
 use crate::ir::{System, Term, Terms, Trace};
+use graph::{Id, Import, nearest};
+use solver::Solver;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
+use work::Meter;
+
+/// The reason of an [`Outcome::Unknown`] that [`Limits::memory`] caused.
+pub const OUT_OF_MEMORY: &str = "the memory limit was reached";
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -32,8 +53,13 @@ pub enum Outcome {
     },
 }
 
-/// The `lemmas` together hold in the first `depth` states, are `depth`-inductive together with "no check fails", and
-/// so show that no check ever fails. With a depth of 1 they are inductive and exclude a failing check by themselves.
+/// A proof by induction over `depth` states.
+///
+/// - In every run, the `lemmas` hold in the first `depth` states and no check fails in the `depth - 1` steps between.
+/// - After any `depth` states that satisfy the lemmas, with steps between them that pass all gates, no check fails
+///   in the next step, and if that step passes all gates the lemmas hold again.
+///
+/// With a depth of 1 the lemmas are an inductive invariant that excludes a failing check.
 #[derive(Clone, Debug)]
 pub struct Proof {
     /// Its variables, in order, stand for the registers of the given system.
@@ -44,8 +70,26 @@ pub struct Proof {
     pub method: String,
 }
 
-pub fn check(_system: &System, _limits: &Limits) -> Outcome {
-    todo!()
+impl Proof {
+    fn empty(system: &System, method: &str) -> Proof {
+        let mut terms = Terms::default();
+        for register in &system.registers {
+            terms.new_var(system.terms.word(register.var));
+        }
+        Proof { terms, lemmas: Vec::new(), depth: 1, method: method.to_owned() }
+    }
+}
+
+pub fn check(system: &System, limits: &Limits) -> Outcome {
+    let meter = Meter::new(limits);
+    meter.run(portfolio::decide(system, &meter)).unwrap_or_else(|stop| Outcome::Unknown { reason: stop.to_string() })
+}
+
+/// Checks a proof from any source. The error says why it is no proof, or which limit was reached.
+pub fn recheck(system: &System, proof: Proof, limits: &Limits) -> Result<Proof, String> {
+    let meter = Meter::new(limits);
+    let verdict = meter.run(recheck::certify(system, proof, &meter)).map_err(|stop| stop.to_string())?;
+    verdict.map(recheck::Certified::into_proof).map_err(|flaw| flaw.describe().to_owned())
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +101,31 @@ pub enum Satisfiable {
 }
 
 /// Whether some values of the variables make `goal` true.
-pub fn satisfy(_terms: &Terms, _goal: Term, _limits: &Limits) -> Satisfiable {
-    todo!()
+pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
+    if goal == Term::FALSE {
+        return Satisfiable::No;
+    }
+    let meter = Meter::new(limits);
+    let (mut solver, mut import) = (Solver::new(&meter), Import::exact(terms));
+    import.assume(&mut solver.graph, goal);
+    let model = |value: &dyn Fn(Id) -> i128| terms.vars().map(|var| import.variable(var).map_or(0, value)).collect();
+    let graph = &solver.graph;
+    let guess = |wish| graph.evaluate(|id| nearest(graph.range(id), wish));
+    if let Some(values) = [0, 1, i128::MAX, i128::MIN].into_iter().find_map(guess) {
+        return Satisfiable::Yes(model(&|id| values[id.index()]));
+    }
+    match meter.run(solver.can_hold(Id::TRUE)) {
+        Ok(true) => Satisfiable::Yes(model(&|id| solver.value(id))),
+        Ok(false) => Satisfiable::No,
+        Err(_) => Satisfiable::Unknown,
+    }
+}
+
+/// The greatest common divisor, which is never negative.
+fn gcd(a: i128, b: i128) -> i128 {
+    let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
+    while b != 0 && a != 1 {
+        (a, b) = (b, if a < b { a } else { a % b });
+    }
+    a as i128
 }

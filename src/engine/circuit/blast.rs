@@ -1,0 +1,146 @@
+//! Translates the nodes of a graph into a circuit, each at the width that its range needs.
+
+use super::{Bits, Circuit, Wire};
+use crate::engine::graph::{Graph, Id, Linear, Node};
+use crate::ir::{Binary, Range};
+
+/// The circuit is exact where the graph's facts hold, each as [`Blaster::lies_in`] states it.
+#[derive(Default)]
+pub struct Blaster {
+    pub circuit: Circuit,
+    /// Not yet cut to the ranges that facts give.
+    words: Vec<Option<Bits>>,
+}
+
+impl Blaster {
+    /// The bits of a node that has been translated.
+    pub fn known(&self, id: Id) -> Option<&Bits> {
+        self.words.get(id.index())?.as_ref()
+    }
+
+    pub fn bits(&mut self, graph: &Graph, id: Id) -> Bits {
+        self.prepare(graph, id, usize::MAX);
+        self.operand(graph, id)
+    }
+
+    pub fn wire(&mut self, graph: &Graph, id: Id) -> Wire {
+        self.bits(graph, id).bit(0)
+    }
+
+    /// Translates `root`, unless the circuit grows to `max_gates` first. What was done is kept.
+    pub fn prepare(&mut self, graph: &Graph, root: Id, max_gates: usize) -> bool {
+        self.words.resize(graph.count(), None);
+        let mut pending = vec![root];
+        while let Some(&id) = pending.last() {
+            if self.known(id).is_none() {
+                let needed = match *graph.node(id) {
+                    Node::AtMost(a, _) | Node::Equals(a, _) if sides(graph, a).is_some() => graph.node(a),
+                    ref node => node,
+                };
+                let waiting = pending.len();
+                pending.extend(needed.operands().filter(|&a| self.known(a).is_none() && graph.value(a).is_none()));
+                if pending.len() > waiting {
+                    pending[waiting..].reverse();
+                    continue;
+                }
+                self.words[id.index()] = Some(self.translate(graph, id));
+                if self.circuit.gates().len() >= max_gates && id != root {
+                    return false;
+                }
+            }
+            pending.pop();
+        }
+        true
+    }
+
+    /// Whether a prepared node lies in `range`.
+    pub fn lies_in(&mut self, graph: &Graph, id: Id, range: Range) -> Wire {
+        if let Some(value) = range.value() {
+            return self.compare(graph, id, Binary::Eq, value);
+        }
+        let natural = graph.natural_range(id);
+        let below = if range.lo > natural.lo { self.compare(graph, id, Binary::Le, range.lo - 1) } else { Wire::FALSE };
+        let above = if range.hi < natural.hi { !self.compare(graph, id, Binary::Le, range.hi) } else { Wire::FALSE };
+        self.circuit.and(!below, !above)
+    }
+
+    fn operand(&self, graph: &Graph, id: Id) -> Bits {
+        match graph.value(id) {
+            Some(value) => Bits::constant(value),
+            None => self.known(id).expect("operands are translated first").within(graph.range(id)),
+        }
+    }
+
+    fn translate(&mut self, graph: &Graph, id: Id) -> Bits {
+        let range = graph.natural_range(id);
+        let of = |a| self.operand(graph, a);
+        let bits = match *graph.node(id) {
+            Node::Const(value) => Bits::constant(value),
+            // The facts that narrowed a variable exclude the other values that its bits allow.
+            Node::Var => return self.circuit.word(graph.range(id)),
+            Node::Sum(ref sum) => self.sum(graph, sum.terms.iter().copied(), sum.offset, range.signed_bits() as usize),
+            Node::Not(a) => Bits::truth(!of(a).bit(0)),
+            Node::And(a, b) => Bits::truth(self.circuit.and(of(a).bit(0), of(b).bit(0))),
+            Node::Xor(a, b) => Bits::truth(self.circuit.xor(of(a).bit(0), of(b).bit(0))),
+            Node::Ite(condition, a, b) => self.circuit.choose(of(condition).bit(0), &of(a), &of(b)),
+            Node::AtMost(a, bound) => Bits::truth(self.compare(graph, a, Binary::Le, bound)),
+            Node::Equals(a, value) => Bits::truth(self.compare(graph, a, Binary::Eq, value)),
+            Node::Wrap(word, a) => of(a).wrapped(word),
+            Node::Binary(op, a, b) => self.binary(op, &of(a), &of(b), range.signed_bits() as usize),
+        };
+        bits.within(range)
+    }
+
+    fn sum(&mut self, graph: &Graph, terms: impl Iterator<Item = (Id, i128)>, offset: i128, width: usize) -> Bits {
+        let (mut total, mut range) = (Bits::constant(0), Range::point(0));
+        for (term, factor) in terms {
+            let part = Binary::Mul.range(graph.range(term), Range::point(factor));
+            range = part.and_then(|part| Binary::Add.range(range, part)).expect("the terms of a sum are small");
+            let needed = range.signed_bits() as usize;
+            total = self.circuit.add_multiple(total, &self.operand(graph, term), factor, width.min(needed));
+            if needed <= width {
+                total = total.within(range);
+            }
+        }
+        self.circuit.add(&total, &Bits::constant(offset), Wire::FALSE, width)
+    }
+
+    /// Compares the positive terms of a difference with the negative ones, which saves the subtraction.
+    fn compare(&mut self, graph: &Graph, id: Id, op: Binary, constant: i128) -> Wire {
+        let Some(sum) = sides(graph, id) else {
+            let word = self.known(id).cloned().unwrap_or_else(|| self.operand(graph, id));
+            return self.binary(op, &word, &Bits::constant(constant), 2).bit(0);
+        };
+        let strict = op == Binary::Le && constant < 0;
+        let constant = constant + i128::from(strict) - sum.offset;
+        let side = |sign: i128| sum.terms.iter().map(move |&(a, factor)| (a, factor * sign)).filter(|term| term.1 > 0);
+        let left = self.sum(graph, side(1), (-constant).max(0), usize::MAX);
+        let right = self.sum(graph, side(-1), constant.max(0), usize::MAX);
+        if strict { !self.circuit.at_most(&right, &left) } else { self.binary(op, &left, &right, 2).bit(0) }
+    }
+
+    fn binary(&mut self, op: Binary, a: &Bits, b: &Bits, width: usize) -> Bits {
+        let circuit = &mut self.circuit;
+        match op {
+            Binary::Add | Binary::Sub => circuit.add(a, b, Wire::constant(op == Binary::Sub), width),
+            Binary::Mul => circuit.multiply(a, b, width),
+            Binary::Div => circuit.divide(a, b).0,
+            Binary::Rem => circuit.divide(a, b).1,
+            Binary::Shl | Binary::Shr => circuit.shift(a, b, op == Binary::Shl),
+            Binary::And => circuit.bitwise(a, b, Circuit::and),
+            Binary::Or => circuit.bitwise(a, b, Circuit::or),
+            Binary::Xor => circuit.bitwise(a, b, Circuit::xor),
+            Binary::Eq => Bits::truth(circuit.equal(a, b)),
+            Binary::Le => Bits::truth(circuit.at_most(a, b)),
+            Binary::Min | Binary::Max => unreachable!("a graph has choices instead"),
+        }
+    }
+}
+
+/// The node as a sum with terms of both signs.
+fn sides(graph: &Graph, id: Id) -> Option<&Linear> {
+    match graph.node(id) {
+        Node::Sum(sum) if sum.terms[0].1 > 0 && sum.terms.iter().any(|term| term.1 < 0) => Some(sum),
+        _ => None,
+    }
+}

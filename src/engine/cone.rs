@@ -1,0 +1,56 @@
+//! The cone of influence: the part of a system that its gates depend on, in any number of steps.
+
+use crate::ir::{Gate, Import, Op, Register, System};
+
+pub struct Cone {
+    /// Indices into the system's lists, in order.
+    pub registers: Vec<usize>,
+    pub inputs: Vec<usize>,
+}
+
+impl Cone {
+    /// The cone of the gates and of the registers `also`.
+    pub fn of(system: &System, also: impl IntoIterator<Item = usize>) -> Cone {
+        let terms = &system.terms;
+        let mut nexts = vec![None; terms.vars().len()];
+        system.registers.iter().for_each(|register| nexts[register.var.index()] = Some(register.next));
+        let mut pending: Vec<_> = system.gates.iter().map(|gate| gate.holds).collect();
+        pending.extend(also.into_iter().map(|index| terms.var(system.registers[index].var)));
+        let mut seen = vec![false; terms.count()];
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut seen[term.index()], true) {
+                match terms.op(term) {
+                    Op::Var(var) => pending.extend(nexts[var.index()]),
+                    op => pending.extend(op.operands()),
+                }
+            }
+        }
+        let matters = |var| seen[terms.var(var).index()];
+        Cone {
+            registers: (0..system.registers.len()).filter(|&index| matters(system.registers[index].var)).collect(),
+            inputs: (0..system.inputs.len()).filter(|&index| matters(system.inputs[index])).collect(),
+        }
+    }
+}
+
+/// The system without the registers and terms that no gate depends on, and for each of its registers the index of
+/// the original. Inputs and gates keep their places, so both systems have the same traces.
+pub fn simplify(system: &System) -> (System, Vec<usize>) {
+    let kept = Cone::of(system, []).registers;
+    let (mut smaller, mut import) = (System::default(), Import::new(&system.terms));
+    let mut declare = |var| {
+        let copy = smaller.terms.new_var(system.terms.word(var));
+        import.bind(var, smaller.terms.var(copy));
+        copy
+    };
+    let vars: Vec<_> = kept.iter().map(|&index| declare(system.registers[index].var)).collect();
+    smaller.inputs = system.inputs.iter().map(|&input| declare(input)).collect();
+    for gate in &system.gates {
+        smaller.gates.push(Gate { holds: import.term(&mut smaller.terms, gate.holds), ..*gate });
+    }
+    for (&index, var) in kept.iter().zip(vars) {
+        let Register { initial, next, .. } = system.registers[index];
+        smaller.registers.push(Register { var, initial, next: import.term(&mut smaller.terms, next) });
+    }
+    (smaller, kept)
+}

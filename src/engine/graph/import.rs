@@ -1,0 +1,126 @@
+//! Carries terms of the intermediate form into a graph.
+
+use super::{Graph, Id};
+use crate::ir::{Binary, Op, Range, Term, Terms, Var};
+
+/// A variable that is not bound becomes a new variable of the graph.
+pub struct Import<'a> {
+    terms: &'a Terms,
+    copies: Vec<Option<Id>>,
+    /// Whether [`Op::Fit`] may be read as its operand.
+    trusts_fit: bool,
+    pending: Vec<Term>,
+}
+
+impl<'a> Import<'a> {
+    /// Every term keeps its value.
+    pub fn exact(terms: &'a Terms) -> Import<'a> {
+        Import { terms, copies: vec![None; terms.count()], trusts_fit: false, pending: Vec::new() }
+    }
+
+    /// For the gates and next values of a system. After an overflow, which a gate reports, terms may differ.
+    pub fn of_step(terms: &'a Terms) -> Import<'a> {
+        Import { trusts_fit: true, ..Import::exact(terms) }
+    }
+
+    pub fn bind(&mut self, var: Var, value: Id) {
+        self.copies[self.terms.var(var).index()] = Some(value);
+    }
+
+    /// What stands for the variable, if anything has read it.
+    pub fn variable(&self, var: Var) -> Option<Id> {
+        self.copies[self.terms.var(var).index()]
+    }
+
+    /// Assumes a truth value conjunct by conjunct, so that each simplifies the next.
+    pub fn assume(&mut self, graph: &mut Graph, fact: Term) {
+        let mut pending = vec![(fact, true)];
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some((term, holds)) = pending.pop() {
+            let logical = |a, b| self.terms.is_bool(a) && self.terms.is_bool(b);
+            match (self.terms.op(term), holds) {
+                _ if !seen.insert((term, holds)) => {}
+                (Op::Not(a), _) => pending.push((a, !holds)),
+                (Op::Binary(Binary::And, a, b), true) | (Op::Binary(Binary::Or, a, b), false) if logical(a, b) => {
+                    pending.extend([(b, holds), (a, holds)]);
+                }
+                _ => {
+                    let copy = self.truth(graph, term);
+                    graph.narrow(copy, Range::point(holds.into()));
+                }
+            }
+        }
+    }
+
+    pub fn truth(&mut self, graph: &mut Graph, term: Term) -> Id {
+        let copy = self.term(graph, term);
+        graph.confine(copy, Range::BOOL)
+    }
+
+    pub fn term(&mut self, graph: &mut Graph, root: Term) -> Id {
+        self.pending.push(root);
+        while let Some(&term) = self.pending.last() {
+            graph.work += 15;
+            if self.copies[term.index()].is_none() {
+                match self.copy(graph, term) {
+                    Ok(copy) => self.copies[term.index()] = Some(copy),
+                    Err(operand) => {
+                        self.pending.push(operand);
+                        continue;
+                    }
+                }
+            }
+            self.pending.pop();
+        }
+        self.operand(graph, root).expect("the root is copied last")
+    }
+
+    fn operand(&self, graph: &mut Graph, term: Term) -> Result<Id, Term> {
+        self.copies[term.index()].map(|copy| graph.resolve(copy)).ok_or(term)
+    }
+
+    /// An operand within the range that it has in the source, which it leaves only after an overflow.
+    fn confined(&self, graph: &mut Graph, term: Term) -> Result<Id, Term> {
+        let copy = self.operand(graph, term)?;
+        Ok(graph.confine(copy, self.terms.range(term)))
+    }
+
+    /// Fails with an operand that must be copied first. Operands that cannot matter are never copied.
+    fn copy(&self, graph: &mut Graph, term: Term) -> Result<Id, Term> {
+        Ok(match self.terms.op(term) {
+            Op::Const(value) => graph.constant(value),
+            Op::Var(var) => graph.variable(self.terms.word(var).range()),
+            Op::Not(a) => {
+                let a = self.confined(graph, a)?;
+                graph.not(a)
+            }
+            Op::Ite(condition, a, b) => match self.confined(graph, condition)? {
+                Id::TRUE => self.operand(graph, a)?,
+                Id::FALSE => self.operand(graph, b)?,
+                condition => {
+                    let (a, b) = (self.operand(graph, a)?, self.operand(graph, b)?);
+                    graph.ite(condition, a, b)
+                }
+            },
+            Op::Fit(_, a) if self.trusts_fit => self.operand(graph, a)?,
+            Op::Wrap(word, a) | Op::Fit(word, a) => {
+                let a = self.operand(graph, a)?;
+                graph.wrap(word, a)
+            }
+            Op::Binary(op, a, b) => {
+                let mut left = self.operand(graph, a)?;
+                match (op, left) {
+                    (Binary::And | Binary::Mul, Id::FALSE) => return Ok(left),
+                    (Binary::Or, Id::TRUE) if self.terms.is_bool(b) => return Ok(left),
+                    _ => {}
+                }
+                let is_shift = matches!(op, Binary::Shl | Binary::Shr);
+                let mut right = if is_shift { self.confined(graph, b)? } else { self.operand(graph, b)? };
+                if op.range(graph.range(left), graph.range(right)).is_none() {
+                    (left, right) = (self.confined(graph, a)?, self.confined(graph, b)?);
+                }
+                graph.binary(op, left, right)
+            }
+        })
+    }
+}

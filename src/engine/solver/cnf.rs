@@ -1,0 +1,81 @@
+//! Clauses for the part of a circuit that a solver is asked about.
+
+use super::sat::Sat;
+use crate::engine::Limits;
+use crate::engine::circuit::{Circuit, Gate, Wire};
+use batsat::Lit;
+
+pub struct Cnf {
+    pub sat: Sat,
+    literals: Vec<Option<Lit>>,
+}
+
+/// Passes on the clauses that make `out` the value of the gate.
+pub fn define(out: Lit, gate: &Gate, literal: impl Fn(Wire) -> Lit, mut add: impl FnMut(&[Lit])) {
+    match *gate {
+        Gate::Input => {}
+        Gate::False => add(&[!out]),
+        Gate::And(operands) => {
+            let [a, b] = operands.map(literal);
+            [&[!out, a][..], &[!out, b], &[out, !a, !b]].into_iter().for_each(add);
+        }
+        Gate::Xor(operands) => {
+            let [a, b] = operands.map(literal);
+            [[!out, a, b], [!out, !a, !b], [out, !a, b], [out, a, !b]].iter().for_each(|clause| add(clause));
+        }
+        Gate::Mux(operands) => {
+            let [c, a, b] = operands.map(literal);
+            [[!out, !c, a], [!out, c, b], [out, !c, !a], [out, c, !b]].iter().for_each(|clause| add(clause));
+        }
+        Gate::Majority(operands) => {
+            let [a, b, c] = operands.map(literal);
+            for (x, y) in [(a, b), (a, c), (b, c)] {
+                add(&[out, !x, !y]);
+                add(&[!out, x, y]);
+            }
+        }
+    }
+}
+
+impl Cnf {
+    pub fn new(limits: &Limits) -> Cnf {
+        Cnf { sat: Sat::new(limits), literals: Vec::new() }
+    }
+
+    pub fn literal(&mut self, circuit: &Circuit, root: Wire) -> Lit {
+        self.literals.resize(circuit.gates().len(), None);
+        if let Some(literal) = known(&self.literals, root) {
+            return literal;
+        }
+        let mut pending = vec![root.gate()];
+        while let Some(&index) = pending.last() {
+            if self.literals[index].is_none() {
+                let (gate, waiting) = (&circuit.gates()[index], pending.len());
+                pending.extend(gate.operands().iter().map(|wire| wire.gate()).filter(|&a| self.literals[a].is_none()));
+                if pending.len() > waiting {
+                    continue;
+                }
+                let out = self.sat.literal();
+                let operand = |wire| known(&self.literals, wire).expect("operands are encoded first");
+                define(out, gate, operand, |clause| self.sat.add(clause));
+                self.literals[index] = Some(out);
+            }
+            pending.pop();
+        }
+        known(&self.literals, root).expect("the root is encoded last")
+    }
+
+    pub fn assert(&mut self, circuit: &Circuit, wire: Wire) {
+        let literal = self.literal(circuit, wire);
+        self.sat.add(&[literal]);
+    }
+
+    /// In the last model. An input that no clause mentions is false.
+    pub fn holds(&self, wire: Wire) -> bool {
+        known(&self.literals, wire).map_or(wire.is_negated(), |literal| self.sat.holds(literal))
+    }
+}
+
+fn known(literals: &[Option<Lit>], wire: Wire) -> Option<Lit> {
+    Some((*literals.get(wire.gate())?)?.apply_sign(!wire.is_negated()))
+}

@@ -1,0 +1,166 @@
+//! One interface to two SAT solvers. BatSat starts in microseconds and answers the easy questions; CaDiCaL takes
+//! over for good when one turns out to be hard.
+
+use crate::engine::Limits;
+use crate::engine::work::Meter;
+use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Theory, lbool};
+use cadical_sys::{CaDiCal, Status, Terminator};
+
+/// The conflicts on one question after which it counts as hard.
+const HARD_CONFLICTS: u64 = 4000;
+const TICKS_PER_CONFLICT: u64 = 1500;
+const TICKS_PER_PROPAGATION: u64 = 30;
+const TICKS_PER_CLAUSE: u64 = 90;
+/// A shorter run would mostly repeat the propagation that the last one did.
+const FEWEST_CONFLICTS: u64 = 40;
+
+/// Ends a search after a number of conflicts, or when a limit is reached.
+struct Leash {
+    limits: Limits,
+    conflicts_left: u64,
+}
+
+impl Callbacks for Leash {
+    fn on_new_clause(&mut self, _: &[Lit], _: ClauseKind) {
+        let interrupted = self.conflicts_left.is_multiple_of(16) && self.limits.interruption().is_some();
+        self.conflicts_left = if interrupted { 0 } else { self.conflicts_left.saturating_sub(1) };
+    }
+
+    fn stop(&self) -> bool {
+        self.conflicts_left == 0
+    }
+}
+
+impl Terminator for Limits {
+    fn terminated(&mut self) -> bool {
+        self.interruption().is_some()
+    }
+}
+
+/// BatSat, with its work counted.
+pub struct Light {
+    solver: batsat::Solver<Leash>,
+    clause: Vec<Lit>,
+    /// Ticks that have not been charged yet.
+    work: u64,
+}
+
+impl Light {
+    pub fn new(limits: &Limits) -> Light {
+        let options = SolverOpts { min_learnts_lim: 3000, ..SolverOpts::default() };
+        let leash = Leash { limits: limits.clone(), conflicts_left: 0 };
+        Light { solver: batsat::Solver::new(options, leash), clause: Vec::new(), work: 3000 }
+    }
+
+    pub fn literal(&mut self) -> Lit {
+        self.work += TICKS_PER_CLAUSE;
+        Lit::new(self.solver.new_var_default(), true)
+    }
+
+    pub fn add(&mut self, clause: &[Lit]) {
+        self.work += TICKS_PER_CLAUSE;
+        self.clause.clear();
+        self.clause.extend(clause);
+        self.solver.add_clause_reuse(&mut self.clause);
+    }
+
+    /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
+    pub fn solve(&mut self, theory: &mut impl Theory, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
+        let count = |solver: &batsat::Solver<Leash>| {
+            solver.num_conflicts() * TICKS_PER_CONFLICT + solver.num_propagations() * TICKS_PER_PROPAGATION
+        };
+        let before = count(&self.solver);
+        self.solver.cb_mut().conflicts_left = FEWEST_CONFLICTS.max(ticks / (4 * TICKS_PER_CONFLICT));
+        let answer = self.solver.solve_limited_th(theory, assumptions);
+        meter.charge(count(&self.solver) - before + std::mem::take(&mut self.work) + 300);
+        (answer != lbool::UNDEF).then(|| answer == lbool::TRUE)
+    }
+
+    /// In the last model. A variable that is younger than the model is false.
+    pub fn holds(&self, literal: Lit) -> bool {
+        (self.solver.value_var(literal.var()) == lbool::TRUE) == literal.sign()
+    }
+}
+
+pub struct Sat {
+    light: Light,
+    /// The clauses that CaDiCaL has not seen, in DIMACS form.
+    unseen: Vec<i32>,
+    heavy: Option<CaDiCal>,
+    heavy_model: Vec<bool>,
+    /// Those of the question that is still open.
+    conflicts: u64,
+}
+
+fn dimacs(literal: Lit) -> i32 {
+    (literal.var().idx() as i32 + 1) * if literal.sign() { 1 } else { -1 }
+}
+
+impl Sat {
+    pub fn new(limits: &Limits) -> Sat {
+        Sat { light: Light::new(limits), unseen: Vec::new(), heavy: None, heavy_model: Vec::new(), conflicts: 0 }
+    }
+
+    pub fn literal(&mut self) -> Lit {
+        self.light.literal()
+    }
+
+    pub fn add(&mut self, clause: &[Lit]) {
+        self.unseen.extend(clause.iter().map(|&literal| dimacs(literal)).chain([0]));
+        if self.heavy.is_none() {
+            self.light.add(clause);
+        }
+    }
+
+    /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
+    pub fn solve(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
+        if self.conflicts >= HARD_CONFLICTS {
+            return self.solve_hard(assumptions, ticks, meter);
+        }
+        let before = self.light.solver.num_conflicts();
+        let answer = self.light.solve(&mut batsat::EmptyTheory::new(), assumptions, ticks, meter);
+        self.conflicts = if answer.is_some() { 0 } else { self.conflicts + self.light.solver.num_conflicts() - before };
+        answer
+    }
+
+    fn solve_hard(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
+        let solver = self.heavy.get_or_insert_with(|| {
+            let mut solver = CaDiCal::new();
+            solver.set("phase", 0);
+            solver.set("lucky", 0);
+            solver.connect_terminator(meter.limits.clone());
+            solver
+        });
+        let count = |solver: &CaDiCal| {
+            let statistic = |name| solver.get_statistic_value(name) as u64;
+            statistic("conflicts") * 4 * TICKS_PER_CONFLICT + statistic("propagations") * 2 * TICKS_PER_PROPAGATION
+        };
+        let before = count(solver);
+        meter.charge(self.unseen.len() as u64 * TICKS_PER_CLAUSE / 2 + 10_000);
+        self.unseen.drain(..).for_each(|literal| solver.add(literal));
+        assumptions.iter().for_each(|&literal| solver.assume(dimacs(literal)));
+        solver.limit("conflicts", (ticks / (10 * TICKS_PER_CONFLICT)).clamp(1000, 1_000_000) as i32);
+        let status = solver.solve();
+        meter.charge(count(solver) - before);
+        if status == Status::SATISFIABLE {
+            self.heavy_model = (1..=solver.vars()).map(|var| solver.val(var) > 0).collect();
+        }
+        (status != Status::UNKNOWN).then_some(status == Status::SATISFIABLE)
+    }
+
+    /// In the last model.
+    pub fn holds(&self, literal: Lit) -> bool {
+        match self.heavy {
+            Some(_) => (self.heavy_model.get(literal.var().idx() as usize) == Some(&true)) == literal.sign(),
+            None => self.light.holds(literal),
+        }
+    }
+
+    /// Whether the last refutation used the assumption.
+    pub fn needed(&mut self, assumption: Lit) -> bool {
+        match &mut self.heavy {
+            Some(solver) => solver.failed(dimacs(assumption)),
+            None => self.light.solver.unsat_core_contains_var(assumption.var()),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
+
+use super::{Limits, Outcome, Proof, recheck, replay};
+use crate::ir::{Binary, Op, System, Term, Trace, Word};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// A stored proof that claims more is damaged, and rechecking it could take all the time there is.
+const MAX_DEPTH: usize = 1000;
+
+const OPERATORS: [Binary; 14] = {
+    use Binary::*;
+    [Add, Sub, Mul, Div, Rem, Shl, Shr, And, Or, Xor, Min, Max, Eq, Le]
+};
+
+/// 16 hexadecimal digits that depend on the system's content alone.
+pub fn key(system: &System) -> String {
+    let mut hasher = DefaultHasher::new();
+    system.terms.all().for_each(|term| system.terms.op(term).hash(&mut hasher));
+    system.terms.vars().for_each(|var| system.terms.word(var).hash(&mut hasher));
+    (&system.inputs, &system.registers, &system.gates).hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// What supports a verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence(Stored);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stored {
+    Proof { terms: Vec<StoredTerm>, lemmas: Vec<usize>, depth: usize, method: String },
+    Trace { steps: Vec<Vec<i128>> },
+}
+
+/// Operands are indices of earlier terms.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredTerm {
+    Const(i128),
+    Register(usize),
+    Not(usize),
+    Binary(usize, usize, usize),
+    Ite(usize, usize, usize),
+    Wrap(u8, bool, usize),
+}
+
+impl Evidence {
+    pub fn of(outcome: &Outcome) -> Option<Evidence> {
+        match outcome {
+            Outcome::Proved(proof) => Some(Evidence(store(proof))),
+            Outcome::Violated { trace, .. } => Some(Evidence(Stored::Trace { steps: trace.steps.clone() })),
+            Outcome::Unknown { .. } | Outcome::Fault { .. } => None,
+        }
+    }
+
+    /// The verdict, if the evidence holds up for this system. A trace is shortened like a new one.
+    pub fn recheck(self, system: &System, limits: &Limits) -> Option<Outcome> {
+        match self.0 {
+            Stored::Proof { terms, lemmas, depth, method } => {
+                let proof = Proof { depth, ..Proof::empty(system, &method) };
+                let proof = restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)?;
+                recheck(system, proof, limits).ok().map(Outcome::Proved)
+            }
+            Stored::Trace { steps } => {
+                let trace = Trace { steps };
+                let gate = replay(system, &trace)?;
+                Some(Outcome::Violated { trace, gate, shortest: false })
+            }
+        }
+    }
+}
+
+fn store(proof: &Proof) -> Stored {
+    let cone = proof.terms.cone(proof.lemmas.iter().copied());
+    let places: FxHashMap<Term, usize> = cone.iter().enumerate().map(|(place, &term)| (term, place)).collect();
+    let stored = |&term: &Term| match proof.terms.op(term) {
+        Op::Const(value) => StoredTerm::Const(value),
+        Op::Var(var) => StoredTerm::Register(var.index()),
+        Op::Not(a) => StoredTerm::Not(places[&a]),
+        Op::Binary(op, a, b) => {
+            let operator = OPERATORS.iter().position(|&known| known == op).expect("all operators are listed");
+            StoredTerm::Binary(operator, places[&a], places[&b])
+        }
+        Op::Ite(c, a, b) => StoredTerm::Ite(places[&c], places[&a], places[&b]),
+        Op::Wrap(word, a) | Op::Fit(word, a) => StoredTerm::Wrap(word.bits, word.signed, places[&a]),
+    };
+    Stored::Proof {
+        terms: cone.iter().map(stored).collect(),
+        lemmas: proof.lemmas.iter().map(|lemma| places[lemma]).collect(),
+        depth: proof.depth,
+        method: proof.method.clone(),
+    }
+}
+
+fn restore(mut proof: Proof, stored: &[StoredTerm], lemmas: &[usize]) -> Option<Proof> {
+    let registers: Vec<_> = proof.terms.vars().collect();
+    let mut built: Vec<Term> = Vec::new();
+    for &term in stored {
+        let any = |place: usize| built.get(place).copied();
+        let truth = |place| any(place).filter(|&term| proof.terms.is_bool(term));
+        let op = match term {
+            StoredTerm::Const(value) => Op::Const(value),
+            StoredTerm::Register(index) => Op::Var(*registers.get(index)?),
+            StoredTerm::Not(a) => Op::Not(truth(a)?),
+            StoredTerm::Binary(operator, a, b) => Op::Binary(*OPERATORS.get(operator)?, any(a)?, any(b)?),
+            StoredTerm::Ite(c, a, b) => Op::Ite(truth(c)?, any(a)?, any(b)?),
+            StoredTerm::Wrap(bits @ 1..=127, signed, a) => Op::Wrap(Word { bits, signed }, any(a)?),
+            StoredTerm::Wrap(..) => return None,
+        };
+        built.push(proof.terms.try_build(op)?);
+    }
+    proof.lemmas = lemmas.iter().map(|&place| built.get(place).copied()).collect::<Option<_>>()?;
+    Some(proof)
+}

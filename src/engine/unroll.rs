@@ -1,0 +1,111 @@
+//! Symbolic runs of a system: the one place that tells a solver what a step means.
+
+use super::Proof;
+use super::cone::Cone;
+use super::graph::{Id, Import};
+use super::solver::Solver;
+use super::work::Meter;
+use crate::ir::{GateKind, System, Term, Trace};
+
+/// A run that a solver found.
+pub struct Witness {
+    /// A value for each register in the first state.
+    pub start: Vec<i128>,
+    pub trace: Trace,
+}
+
+/// All runs that have passed every gate so far.
+pub struct Unrolling<'a> {
+    system: &'a System,
+    cone: &'a Cone,
+    pub solver: Solver<'a>,
+    /// A register outside the cone has no value, and so may have any.
+    start: Vec<Option<Id>>,
+    state: Vec<Option<Id>>,
+    /// For each step, the inputs that it read.
+    inputs: Vec<Vec<Option<Id>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Initial,
+    Anywhere,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checks {
+    Tested,
+    Assumed,
+}
+
+impl<'a> Unrolling<'a> {
+    pub fn new(system: &'a System, cone: &'a Cone, start: Start, meter: &'a Meter) -> Unrolling<'a> {
+        let mut solver = Solver::new(meter);
+        let mut state = vec![None; system.registers.len()];
+        for &index in &cone.registers {
+            let register = system.registers[index];
+            state[index] = Some(match start {
+                Start::Initial => solver.graph.constant(register.initial),
+                Start::Anywhere => solver.graph.variable(system.terms.word(register.var).range()),
+            });
+        }
+        Unrolling { system, cone, solver, start: state.clone(), state, inputs: Vec::new() }
+    }
+
+    /// Adds a step, and returns a run that violates a check in it if checks are tested and there is one.
+    pub async fn step(&mut self, checks: Checks) -> Option<Witness> {
+        let system = self.system;
+        let mut import = Import::of_step(&system.terms);
+        for (register, value) in system.registers.iter().zip(&self.state) {
+            value.inspect(|&value| import.bind(register.var, value));
+        }
+        let inputs = |import: &Import| system.inputs.iter().map(|&input| import.variable(input)).collect();
+        let mut witness = None;
+        for gate in &system.gates {
+            if gate.kind == GateKind::Check && checks == Checks::Tested && witness.is_none() {
+                let holds = import.truth(&mut self.solver.graph, gate.holds);
+                if self.solver.can_fail(holds).await {
+                    self.inputs.push(inputs(&import));
+                    witness = Some(self.witness());
+                    self.inputs.pop();
+                }
+            }
+            import.assume(&mut self.solver.graph, gate.holds);
+        }
+        for &index in &self.cone.registers {
+            let register = system.registers[index];
+            let next = import.term(&mut self.solver.graph, register.next);
+            // Only an overflow could take it out of its word, and the gates have excluded that.
+            self.solver.graph.narrow(next, system.terms.range(register.next));
+            self.state[index] = Some(next);
+        }
+        self.inputs.push(inputs(&import));
+        witness
+    }
+
+    /// Reads terms over the registers, such as lemmas, in the present state.
+    pub fn reader<'p>(&self, proof: &'p Proof) -> Import<'p> {
+        let mut import = Import::exact(&proof.terms);
+        for (var, value) in proof.terms.vars().zip(&self.state) {
+            value.inspect(|&value| import.bind(var, value));
+        }
+        import
+    }
+
+    pub fn assume_lemmas(&mut self, proof: &Proof) {
+        let mut reader = self.reader(proof);
+        proof.lemmas.iter().for_each(|&lemma| reader.assume(&mut self.solver.graph, lemma));
+    }
+
+    /// A run that ends in a state in which the lemma is false.
+    pub async fn refute(&mut self, reader: &mut Import<'_>, lemma: Term) -> Option<Witness> {
+        let holds = reader.truth(&mut self.solver.graph, lemma);
+        self.solver.can_fail(holds).await.then(|| self.witness())
+    }
+
+    fn witness(&self) -> Witness {
+        let value = |id: &Option<Id>| id.map_or(0, |id| self.solver.value(id));
+        let steps = self.inputs.iter().map(|step| step.iter().map(value).collect()).collect();
+        Witness { start: self.start.iter().map(value).collect(), trace: Trace { steps } }
+    }
+}

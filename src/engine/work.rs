@@ -1,0 +1,161 @@
+//! Counted work, and the scheduler that shares it among the stages.
+//!
+//! A stage is a coroutine that charges its work to a [`Meter`] and pauses when its turn is over. Turns are measured
+//! in ticks, never in time, so the same question always gets the same answer. A tick is roughly a nanosecond.
+
+use super::Limits;
+use std::cell::Cell;
+use std::fmt;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::sync::atomic::Ordering;
+use std::task::{Context, Poll, Waker};
+use std::time::Instant;
+
+const SHORTEST_TURN: u64 = 100_000;
+/// The limits are looked at this often.
+const LONGEST_TURN: u64 = 20_000_000;
+
+/// The limit that ended the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Deadline,
+    Memory,
+    Cancelled,
+    Effort,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Stop::Deadline => "the time limit was reached",
+            Stop::Memory => super::OUT_OF_MEMORY,
+            Stop::Cancelled => "the check was cancelled",
+            Stop::Effort => "the effort limit was reached",
+        })
+    }
+}
+
+impl Limits {
+    /// Cheap enough for a solver to ask at every conflict.
+    pub(super) fn interruption(&self) -> Option<Stop> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Some(Stop::Cancelled);
+        }
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some(Stop::Deadline)
+    }
+}
+
+pub struct Meter {
+    pub limits: Limits,
+    spent: Cell<u64>,
+    turn_end: Cell<u64>,
+}
+
+/// A stage in a race. It gives up by returning `None`.
+pub struct Runner<'a, T> {
+    stage: Pin<Box<dyn Future<Output = Option<T>> + 'a>>,
+    share: u64,
+    spent: u64,
+}
+
+impl<'a, T> Runner<'a, T> {
+    pub fn new(share: u64, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
+        Runner { stage: Box::pin(stage), share, spent: 0 }
+    }
+
+    /// Lets a stage that had `ticks` to itself pass before this one starts.
+    pub fn after(self, ticks: u64) -> Runner<'a, T> {
+        Runner { spent: ticks * self.share, ..self }
+    }
+}
+
+impl Meter {
+    pub fn new(limits: &Limits) -> Meter {
+        Meter { limits: limits.clone(), spent: Cell::new(0), turn_end: Cell::new(0) }
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
+    pub fn charge(&self, ticks: u64) {
+        self.spent.set(self.spent() + ticks);
+    }
+
+    /// What remains of the running stage's turn.
+    pub fn left(&self) -> u64 {
+        self.turn_end.get().saturating_sub(self.spent())
+    }
+
+    /// Waits for the next turn if this one is over.
+    pub async fn pause(&self) {
+        poll_fn(|_| if self.left() == 0 { Poll::Pending } else { Poll::Ready(()) }).await
+    }
+
+    pub async fn spend(&self, ticks: u64) {
+        self.charge(ticks);
+        self.pause().await
+    }
+
+    /// Runs `work` to its end or to a limit.
+    pub fn run<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        let mut work = pin!(work);
+        let effort = u64::MAX;
+        loop {
+            self.turn_end.set(effort.min(self.spent() + LONGEST_TURN));
+            if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                return Ok(result);
+            }
+            if let Some(stop) = self.limits.interruption() {
+                return Err(stop);
+            }
+            if self.spent() >= effort {
+                return Err(Stop::Effort);
+            }
+            if self.limits.memory.is_some_and(|limit| resident_bytes() > limit) {
+                return Err(Stop::Memory);
+            }
+        }
+    }
+
+    /// Gives turns to the runners, in proportion to their shares, until one has a result or all have given up.
+    /// The others can go on in a later race.
+    pub async fn race<T>(&self, runners: &mut Vec<Runner<'_, T>>) -> Option<T> {
+        loop {
+            self.pause().await;
+            let index = (0..runners.len()).min_by_key(|&index| runners[index].spent / runners[index].share)?;
+            let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
+            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 4)));
+            let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            self.turn_end.set(outer_end);
+            runner.spent += self.spent() - start;
+            if let Poll::Ready(result) = progress {
+                runners.remove(index);
+                if result.is_some() {
+                    return result;
+                }
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn resident_bytes() -> u64 {
+    let statm = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
+    // SAFETY: `sysconf` has no preconditions.
+    pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64
+}
+
+/// The peak stands in for the present size, which has no portable source.
+#[cfg(not(target_os = "linux"))]
+fn resident_bytes() -> u64 {
+    // SAFETY: `rusage` is plain data, and `getrusage` only writes to it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 }
+}

@@ -1,0 +1,4 @@
+//! The built-in checker against exhaustive search.
+
+mod differential;
+mod random;

@@ -1,0 +1,161 @@
+//! Small random systems, and their verdicts by exhaustive search on the plain evaluator.
+
+use cagen::ir::{Binary, Evaluator, Gate, GateKind, Op, Register, System, Term, Terms, Var, Word};
+use fastrand::Rng;
+use std::collections::HashSet;
+
+const OPERATORS: [Binary; 20] = {
+    use Binary::*;
+    [Add, Add, Add, Sub, Sub, Mul, Div, Rem, Shl, Shr, And, And, Or, Or, Xor, Min, Max, Eq, Le, Le]
+};
+
+/// Builds random terms over what it has built before.
+pub struct Builder {
+    pub terms: Terms,
+    pub rng: Rng,
+    pool: Vec<Term>,
+}
+
+impl Builder {
+    pub fn new(seed: u64) -> Builder {
+        Builder { terms: Terms::default(), rng: Rng::with_seed(seed), pool: Vec::new() }
+    }
+
+    pub fn word(&mut self, max_bits: u8) -> Word {
+        Word { bits: self.rng.u8(1..=max_bits), signed: self.rng.u8(..3) == 0 }
+    }
+
+    pub fn variable(&mut self, max_bits: u8) -> Var {
+        let word = self.word(max_bits);
+        let var = self.terms.new_var(word);
+        self.pool.push(self.terms.var(var));
+        var
+    }
+
+    pub fn pick(&mut self) -> Term {
+        match self.rng.u8(..40) {
+            0 => self.terms.constant((1 << self.rng.u8(..126)) - self.rng.i128(0..2)),
+            1..10 => self.terms.constant(self.rng.i128(-4..10)),
+            _ => self.pool[self.rng.usize(..self.pool.len())],
+        }
+    }
+
+    pub fn truth(&mut self) -> Term {
+        let (a, b) = (self.pick(), self.pick());
+        let (inner, outer) = (self.rng.u8(..4), self.rng.u8(..6));
+        let atom = match inner {
+            _ if self.terms.is_bool(a) && self.terms.value(a).is_none() => a,
+            0 => self.terms.eq(a, b),
+            1 => self.terms.ne(a, b),
+            2 => self.terms.lt(a, b),
+            _ => self.terms.le(a, b),
+        };
+        let truth = match outer {
+            0 | 1 => {
+                let other = self.truth();
+                self.terms.binary(if outer == 0 { Binary::And } else { Binary::Or }, atom, other)
+            }
+            2 => self.terms.not(atom),
+            _ => atom,
+        };
+        self.pool.push(truth);
+        truth
+    }
+
+    pub fn grow(&mut self, count: usize) {
+        for _ in 0..count {
+            let (a, b) = (self.pick(), self.pick());
+            let op = match self.rng.u8(..10) {
+                0 | 1 => Op::Ite(self.truth(), a, b),
+                2 => Op::Wrap(self.word(5), a),
+                _ => Op::Binary(OPERATORS[self.rng.usize(..OPERATORS.len())], a, b),
+            };
+            self.pool.extend(self.terms.try_build(op));
+        }
+    }
+}
+
+/// Checked arithmetic is included: each `Fit` comes after a check that its operand fits.
+pub fn system(seed: u64) -> System {
+    let mut builder = Builder::new(seed);
+    let inputs: Vec<_> = (0..builder.rng.usize(0..=2)).map(|_| builder.variable(3)).collect();
+    let vars: Vec<_> = (0..builder.rng.usize(1..=3)).map(|_| builder.variable(5)).collect();
+    let mut gates = Vec::new();
+    for _ in 0..builder.rng.usize(0..3) {
+        builder.grow(3);
+        if builder.rng.bool() {
+            let (a, b) = (builder.truth(), builder.truth());
+            gates.push(Gate { kind: GateKind::Assume, holds: builder.terms.or(a, b) });
+        } else {
+            let (guard, value, word) = (builder.truth(), builder.pick(), Word::signed(5));
+            let fits = builder.terms.in_range(value, word.range());
+            gates.push(Gate { kind: GateKind::Check, holds: builder.terms.implies(guard, fits) });
+            let (fitted, otherwise) = (builder.terms.fit(word, value), builder.pick());
+            let result = builder.terms.ite(guard, fitted, otherwise);
+            builder.pool.push(result);
+        }
+    }
+    builder.grow(4);
+    let mut registers = Vec::new();
+    for var in vars {
+        let (word, old) = (builder.terms.word(var), builder.terms.var(var));
+        let (condition, other) = (builder.truth(), builder.pick());
+        let stepped = builder.terms.binary(Binary::Add, old, Term::TRUE);
+        let next = match builder.rng.u8(..4) {
+            0 => other,
+            1 => builder.terms.ite(condition, stepped, old),
+            2 => builder.terms.ite(condition, stepped, other),
+            _ => builder.terms.ite(condition, other, old),
+        };
+        let initial = word.wrap(builder.rng.i128(0..3));
+        registers.push(Register { var, initial, next: builder.terms.wrap(word, next) });
+    }
+    let (a, b) = (builder.truth(), builder.truth());
+    let register = builder.terms.var(registers[0].var);
+    let rare = builder.terms.constant(builder.rng.i128(0..32));
+    let avoided = builder.terms.ne(register, rare);
+    gates.push(Gate { kind: GateKind::Check, holds: builder.terms.disjunction([a, b, avoided]) });
+    System { terms: builder.terms, inputs, registers, gates }
+}
+
+/// Every combination of values of the variables.
+pub fn assignments(terms: &Terms, vars: &[Var]) -> Vec<Vec<i128>> {
+    vars.iter().fold(vec![Vec::new()], |prefixes, &var| {
+        let range = terms.word(var).range();
+        prefixes.iter().flat_map(|prefix| (range.lo..=range.hi).map(|value| [&prefix[..], &[value]].concat())).collect()
+    })
+}
+
+/// The length of the shortest violating trace.
+pub fn shortest_violation(system: &System) -> Option<usize> {
+    let choices = assignments(&system.terms, &system.inputs);
+    let mut evaluator = Evaluator::new(&system.terms);
+    let mut layer = vec![system.registers.iter().map(|register| register.initial).collect::<Vec<_>>()];
+    let mut seen: HashSet<_> = layer.iter().cloned().collect();
+    for length in 1.. {
+        for state in std::mem::take(&mut layer) {
+            system.registers.iter().zip(state).for_each(|(register, value)| evaluator.set(register.var, value));
+            for choice in &choices {
+                system.inputs.iter().zip(choice).for_each(|(&input, &value)| evaluator.set(input, value));
+                evaluator.update();
+                match system.gates.iter().find(|gate| !evaluator.holds(gate.holds)) {
+                    Some(gate) if gate.kind == GateKind::Check => return Some(length),
+                    Some(_) => {}
+                    None => {
+                        let next: Vec<_> = system.registers.iter().map(|r| evaluator.value(r.next)).collect();
+                        layer.extend(seen.insert(next.clone()).then_some(next));
+                    }
+                }
+            }
+        }
+        if layer.is_empty() {
+            break;
+        }
+    }
+    None
+}
+
+/// The seeds of a test: `count` of them, times the value of `CAGEN_FUZZ` for a long run.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("CAGEN_FUZZ").map_or(1, |factor| factor.parse().expect("CAGEN_FUZZ is a number"))
+}
