@@ -1,7 +1,7 @@
 //! One obligation, from its step to its verdict and its files.
 
 use super::builtin::{self, Obstacle, Search};
-use super::external::{self, Answer, Request};
+use super::external::{self, Answer, Checker, Request};
 use super::opinions::{self, Opinion};
 use super::{Settings, Task, blame, explain};
 use crate::cfront::FaultKind;
@@ -76,7 +76,9 @@ impl Job<'_> {
         } else {
             unasked = Some(built_in)
         }
-        asked.extend(self.settings.checkers.external.iter().map(|&checker| self.ask(checker, subject, outcome)));
+        for &checker in &self.settings.checkers.external {
+            asked.push(self.ask(checker, subject, outcome)?);
+        }
         self.finding.checkers = asked.iter().map(Opinion::summary).collect();
         if let Some(contradiction) = opinions::contradiction(asked.iter().chain(&unasked)) {
             return Err(contradiction);
@@ -102,11 +104,11 @@ impl Job<'_> {
         builtin::search(model, step, |system| engine::check(system, &limits))
     }
 
-    fn ask(&self, checker: external::Checker, subject: Subject, built_in: Option<&Outcome>) -> Opinion {
+    fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
         let (started, limits) = (Instant::now(), &self.settings.limits(1));
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
-        let answer = external::check(checker, &request);
-        Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false }
+        let answer = external::check(checker, &request)?;
+        Ok(Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 
     fn adopt(&mut self, answer: &Answer, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {

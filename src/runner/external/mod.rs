@@ -62,6 +62,6 @@ pub enum Answer {
 }
 
 /// Blocks until the checker answers or the limits end it. No process that it started outlives the call.
-pub fn check(checker: Checker, _request: &Request) -> Answer {
-    Answer::Unknown { reason: format!("{} is not installed", checker.name()) }
+pub fn check(checker: Checker, _request: &Request) -> Result<Answer, String> {
+    Ok(Answer::Unknown { reason: format!("{} is not installed", checker.name()) })
 }
