@@ -1,12 +1,28 @@
 //! The C front end: shared code and bodies to terms, with their run-time errors.
+//!
+//! `read` preprocesses and parses, `check` turns the syntax into a typed `tree`, and `run` executes that on terms. All
+//! three recurse as deeply as [`limits`] allow, so they need a large stack.
+
+mod check;
+pub mod limits;
+mod read;
+mod read_only;
+mod run;
+mod tree;
+mod types;
+
+pub use read::declarations;
 
 use crate::declaration::{Constant, Enum, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Term, Terms, Var};
-use crate::source::{Sources, Span};
+use crate::ir::{Term, Terms, Var, Word};
+use crate::source::{FileId, Sources, Span};
+use limits::{MAX_ERRORS, MAX_UNROLLING};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use tree::{RoutineId, Unit};
 
 /// `-I` and `-D`.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +63,17 @@ pub struct FunctionId(pub usize);
 pub struct AnnotatedFunction {
     pub name: String,
     pub span: Span,
+    pub parameters: usize,
+    /// Only reactors with `arithmetic wrapping` call it.
+    pub wrapping: bool,
+}
+
+/// An `#include` that opened a user's file.
+#[derive(Clone, Copy, Debug)]
+pub struct Include {
+    /// From the `#` to the end of its line.
+    pub directive: Span,
+    pub file: FileId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,12 +88,31 @@ pub enum Callee {
 #[derive(Clone, Debug, Default)]
 pub struct Unrolling {
     bounds: BTreeMap<Span, u32>,
+    exact: bool,
 }
+
+const FIRST_BOUND: u32 = 8;
 
 impl Unrolling {
     /// Raises the bound of the loop that a [`FaultKind::LoopBound`] points at; false once it is at its limit.
     pub fn deepen(&mut self, at: Span) -> bool {
-        todo!("{at:?} {:?}", self.bounds)
+        let bound = self.bound(at);
+        self.bounds.insert(at, (2 * bound).min(MAX_UNROLLING));
+        bound < MAX_UNROLLING
+    }
+
+    /// Runs the real bodies and loops in place of their annotations. Preconditions and invariants are still checked,
+    /// and the only choices left are the arguments of a [`Callee::Function`], which keep their variables.
+    pub fn exact(self) -> Unrolling {
+        Unrolling { exact: true, ..self }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    fn bound(&self, at: Span) -> u32 {
+        self.bounds.get(&at).copied().unwrap_or(FIRST_BOUND)
     }
 }
 
@@ -80,11 +126,32 @@ pub enum FaultKind {
     Unsupported,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Overflow,
+    DivisionByZero,
+    Shift,
+    /// Also a null pointer.
+    Index,
+    Uninitialised,
+    MissingReturn,
+    Assertion,
+    Annotation,
+    Other,
+}
+
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kind: FaultKind,
+    pub cause: Cause,
     pub span: Span,
     pub message: String,
+}
+
+impl Fault {
+    fn unsupported(span: Span, message: String) -> Fault {
+        Fault { kind: FaultKind::Unsupported, cause: Cause::Other, span, message }
+    }
 }
 
 /// What happens in a call, in order. Each condition is true where its place in the code is not reached.
@@ -110,34 +177,161 @@ pub struct Effect {
     pub events: Vec<Event>,
     /// The arguments' values after the call, each within the range of its type's word.
     pub results: Vec<Term>,
+    /// The most times that the head of any one loop was unrolled.
+    pub iterations: u32,
+}
+
+#[derive(Debug)]
+struct CheckedBody {
+    routine: RoutineId,
+    wrapping: bool,
+    /// Of each cell of the variables.
+    words: Vec<Word>,
 }
 
 /// Parsed and checked C.
 #[derive(Debug, Default)]
-pub struct Program {}
+pub struct Program {
+    unit: Unit,
+    bodies: Vec<CheckedBody>,
+    functions: Vec<AnnotatedFunction>,
+    function_routines: Vec<RoutineId>,
+    function_ids: FxHashMap<RoutineId, FunctionId>,
+    recursive: FxHashSet<RoutineId>,
+    constants: BTreeMap<String, i128>,
+    includes: Vec<Include>,
+    body_macros: Vec<Vec<String>>,
+    defines: Vec<String>,
+    /// Something that may change the meaning of any of the code, such as a header that we lack.
+    obstacle: Option<Fault>,
+}
 
 impl Program {
     /// Reports all input errors, such as a write to an input or a global. Included C files join `sources`.
-    pub fn parse(_sources: &mut Sources, _code: &Code, _options: &Options) -> Result<Program, Vec<Diagnostic>> {
-        Ok(Program {})
+    pub fn parse(sources: &mut Sources, code: &Code, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+        let read::Reading { syntax, includes, body_macros, missing_header } = read::read(sources, code, options);
+        let mut program = Program { includes, body_macros, defines: options.defines.clone(), ..Program::default() };
+        let mut errors = syntax.map_or_else(|errors| errors, |syntax| program.adopt(check::check(&syntax, code), code));
+        if let Some((span, reason)) = missing_header {
+            // What looks like an error may be valid with the declarations of that header.
+            program.obstacle = Some(Fault::unsupported(span, reason));
+            return Ok(program);
+        }
+        if errors.is_empty() && program.obstacle.is_none() {
+            errors = read_only::indirect_writes(&program);
+        }
+        errors.sort_by_key(|error| error.span);
+        errors.dedup();
+        errors.truncate(MAX_ERRORS);
+        if errors.is_empty() { Ok(program) } else { Err(errors) }
+    }
+
+    fn adopt(&mut self, checked: check::Checked, code: &Code) -> Vec<Diagnostic> {
+        let check::Checked { unit, bodies, constants, unsupported, mut errors } = checked;
+        let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
+        self.function_routines = annotated.collect();
+        errors.extend(read_only::direct_writes(&unit, bodies.iter().chain(&self.function_routines).copied()));
+        let checked_body = |(routine, body): (RoutineId, &Body)| {
+            let words = body.variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+            CheckedBody { routine, wrapping: body.wrapping, words: words.collect() }
+        };
+        self.bodies = bodies.into_iter().zip(code.bodies).map(checked_body).collect();
+        self.obstacle = unsupported.map(|(span, reason)| Fault::unsupported(span, reason));
+        (self.unit, self.constants) = (unit, constants);
+        self.list_functions();
+        errors
+    }
+
+    fn list_functions(&mut self) {
+        if self.function_routines.is_empty() {
+            return;
+        }
+        let unit = &self.unit;
+        let called: FxHashSet<_> = unit.reachable(self.bodies.iter().map(|body| body.routine)).into_iter().collect();
+        let strict_bodies = self.bodies.iter().filter(|body| !body.wrapping).map(|body| body.routine);
+        let uncalled = self.function_routines.iter().copied().filter(|routine| !called.contains(routine));
+        let strict: FxHashSet<_> = unit.reachable(strict_bodies.chain(uncalled)).into_iter().collect();
+        self.recursive = unit.recursive();
+        for (index, &routine) in self.function_routines.iter().enumerate() {
+            let tree::Routine { name, span, signature, .. } = &unit[routine];
+            let (parameters, wrapping) = (signature.parameters.as_ref().map_or(0, Vec::len), !strict.contains(&routine));
+            self.functions.push(AnnotatedFunction { name: name.clone(), span: *span, parameters, wrapping });
+            self.function_ids.insert(routine, FunctionId(index));
+        }
     }
 
     /// The value of an enumerator, an integer `const` or an integer macro of the shared code.
-    pub fn constant(&self, _name: &str) -> Option<i128> {
-        None
+    pub fn constant(&self, name: &str) -> Option<i128> {
+        self.constants.get(name).copied()
+    }
+
+    pub fn constant_names(&self) -> impl Iterator<Item = &str> {
+        self.constants.keys().map(String::as_str)
     }
 
     pub fn annotated_functions(&self) -> &[AnnotatedFunction] {
-        &[]
+        &self.functions
+    }
+
+    pub fn includes(&self) -> &[Include] {
+        &self.includes
+    }
+
+    /// The `-D` options.
+    pub fn defines(&self) -> &[String] {
+        &self.defines
+    }
+
+    /// The macros that a body defines or undefines, which it does only for itself.
+    pub fn body_macros(&self, body: BodyId) -> &[String] {
+        &self.body_macros[body.0]
+    }
+
+    pub fn defines_function(&self, name: &str) -> bool {
+        let is_function = |routine: &tree::Routine| routine.definition.is_some() && !routine.is_body;
+        self.unit.routines.iter().any(|routine| routine.name == name && is_function(routine))
+    }
+
+    fn reachable(&self, callee: Callee) -> Vec<RoutineId> {
+        self.unit.reachable(match callee {
+            Callee::Body(body) => self.bodies.get(body.0).map(|body| body.routine),
+            Callee::Function(function) => Some(self.function_routines[function.0]),
+        })
     }
 
     /// The annotated functions whose contracts stand in for their bodies in this call.
-    pub fn relies_on(&self, _callee: Callee) -> Vec<FunctionId> {
-        Vec::new()
+    pub fn relies_on(&self, callee: Callee) -> Vec<FunctionId> {
+        if self.functions.is_empty() {
+            return Vec::new();
+        }
+        self.reachable(callee).iter().skip(1).filter_map(|routine| self.function_ids.get(routine).copied()).collect()
+    }
+
+    /// Whether this call may reach a loop with a contract.
+    pub fn annotates_loop(&self, callee: Callee) -> bool {
+        self.reachable(callee).into_iter().any(|routine| self.unit[routine].facts.annotates_loop)
     }
 
     /// Runs `callee` symbolically. Unsupported C gives a failing check, never an error.
-    pub fn call(&self, _callee: Callee, _arguments: &[Term], _terms: &mut Terms, _unrolling: &Unrolling) -> Effect {
-        todo!()
+    pub fn call(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, unrolling: &Unrolling) -> Effect {
+        match self.obstacle.clone() {
+            Some(fault) => {
+                Effect { events: vec![Event::Check { holds: Term::FALSE, fault }], results: arguments.to_vec(), iterations: 0 }
+            }
+            None => self.run(callee, arguments, terms, unrolling).effect,
+        }
+    }
+
+    fn run(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, unrolling: &Unrolling) -> run::Outcome {
+        let settings = |wrapping| run::Settings { unrolling, wrapping, recursive: &self.recursive };
+        match callee {
+            Callee::Body(BodyId(index)) => {
+                let body = &self.bodies[index];
+                run::body(&self.unit, body.routine, arguments, terms, settings(body.wrapping))
+            }
+            Callee::Function(FunctionId(index)) => {
+                run::function(&self.unit, self.function_routines[index], terms, settings(self.functions[index].wrapping))
+            }
+        }
     }
 }

@@ -1,0 +1,157 @@
+//! Estimates how far macros will expand, before the preprocessor spends time and memory on them.
+//!
+//! A macro's size is a linear form in the sizes of its arguments. Conditionals are ignored, so the largest of a name's
+//! definitions counts. Macros that are passed as arguments escape the estimate; the preprocessor's own cap ends those.
+
+use crate::cfront::limits::{MAX_MACRO_TOKENS, MAX_NESTING};
+use rucc_base::Symbol;
+use rucc_lex::{PpToken, PpTokenKind, Punct};
+use rucc_pp::MacroDef;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Excess {
+    Tokens,
+    Nesting,
+}
+
+impl Excess {
+    pub fn message(self) -> String {
+        match self {
+            Excess::Tokens => format!("macros expand past the limit of {MAX_MACRO_TOKENS} tokens"),
+            Excess::Nesting => format!("macros or parentheses are nested past the limit of {MAX_NESTING} levels"),
+        }
+    }
+}
+
+/// A constant, then a factor for each parameter.
+type Form = Vec<usize>;
+
+#[derive(Default)]
+pub struct Growth {
+    definitions: FxHashMap<Symbol, Vec<Rc<MacroDef>>>,
+    forms: FxHashMap<Symbol, Form>,
+    total: usize,
+    depth: usize,
+}
+
+impl Growth {
+    pub fn define(&mut self, definition: MacroDef) {
+        let known = self.definitions.entry(definition.name).or_default();
+        if !known.last().is_some_and(|last| last.same_definition_as(&definition)) {
+            known.push(Rc::new(definition));
+            if !self.forms.is_empty() {
+                self.forms = FxHashMap::default();
+            }
+        }
+    }
+
+    pub fn forget(&mut self, name: Symbol) {
+        self.definitions.remove(&name);
+        self.forms.remove(&name);
+    }
+
+    /// Accounts for the macro calls in `text`; fails at the one that passes a limit.
+    pub fn expand(&mut self, mut text: &[PpToken]) -> Result<(), (rucc_diag::Span, Excess)> {
+        let mut open: usize = 0;
+        for token in text {
+            match token.punct() {
+                Some(Punct::LParen) if open == MAX_NESTING => return Err((token.span, Excess::Nesting)),
+                Some(Punct::LParen) => open += 1,
+                Some(Punct::RParen) => open = open.saturating_sub(1),
+                Some(Punct::Semi) => open = 0,
+                _ => {}
+            }
+        }
+        while let Some(first) = text.first() {
+            let before = text.len();
+            let mut size = [0];
+            self.depth = 0;
+            self.add_first(&mut text, None, 1, &mut size).map_err(|excess| (first.span, excess))?;
+            self.total = self.total.saturating_add(size[0].saturating_sub(before - text.len()));
+            if self.total > MAX_MACRO_TOKENS {
+                return Err((first.span, Excess::Tokens));
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut text: &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return Err(Excess::Nesting);
+        }
+        while !text.is_empty() {
+            self.add_first(&mut text, within, times, sum)?;
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    /// Takes one token or macro call off `text`, and adds its size to `sum` so many `times`.
+    fn add_first(&mut self, text: &mut &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
+        let name = text[0].value.filter(|_| text[0].kind == PpTokenKind::Ident);
+        *text = &text[1..];
+        let parameter = name.and_then(|name| within?.param_index(name));
+        let slot = parameter.map_or(0, |index| index + 1);
+        sum[slot] = sum[slot].saturating_add(times);
+        let Some(name) = name.filter(|name| parameter.is_none() && self.definitions.contains_key(name)) else {
+            return Ok(());
+        };
+        let form = self.form(name)?;
+        sum[0] = sum[0].saturating_add(times.saturating_mul(form[0]));
+        if form.len() > 1 {
+            for (index, argument) in take_arguments(text).into_iter().enumerate() {
+                let factor = form[(index + 1).min(form.len() - 1)];
+                self.add(argument, within, times.saturating_mul(factor), sum)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn form(&mut self, name: Symbol) -> Result<Form, Excess> {
+        if let Some(form) = self.forms.get(&name) {
+            return Ok(form.clone());
+        }
+        // A macro is not expanded inside itself.
+        self.forms.insert(name, vec![0]);
+        let mut largest = Form::new();
+        for definition in self.definitions[&name].clone() {
+            let mut form = vec![0; 1 + definition.arity() + usize::from(definition.is_variadic())];
+            self.add(&definition.body, Some(&definition), 1, &mut form)?;
+            largest.resize(largest.len().max(form.len()), 0);
+            largest.iter_mut().zip(form).for_each(|(known, size)| *known = size.max(*known));
+        }
+        self.forms.insert(name, largest.clone());
+        Ok(largest)
+    }
+}
+
+type Outcome = Result<(), Excess>;
+
+/// Takes a parenthesised list off `text`, if one is there. An unclosed list reaches to the end.
+fn take_arguments<'a>(text: &mut &'a [PpToken]) -> Vec<&'a [PpToken]> {
+    let all = *text;
+    let mut arguments = Vec::new();
+    if all.first().and_then(|token| token.punct()) != Some(Punct::LParen) {
+        return arguments;
+    }
+    let (mut depth, mut start) = (0, 1);
+    for (index, token) in all.iter().enumerate() {
+        match (token.punct(), depth) {
+            (Some(Punct::LParen), _) => depth += 1,
+            (Some(Punct::Comma), 1) => arguments.push(&all[std::mem::replace(&mut start, index + 1)..index]),
+            (Some(Punct::RParen), 1) => {
+                arguments.push(&all[start..index]);
+                *text = &all[index + 1..];
+                return arguments;
+            }
+            (Some(Punct::RParen), _) => depth -= 1,
+            _ => {}
+        }
+    }
+    arguments.push(&all[start..]);
+    *text = &[];
+    arguments
+}

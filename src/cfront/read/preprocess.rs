@@ -1,0 +1,242 @@
+//! Runs the preprocessor over one block of C after another, with the macros of the earlier ones.
+
+use super::files::{Files, Origin, Positions};
+use super::growth::Growth;
+use super::headers::SYSTEM_DIR;
+use crate::cfront::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDED_BYTES};
+use crate::cfront::{Include, Options};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+use rucc_base::{Interner, Symbol};
+use rucc_lex::{PpToken, PpTokenKind, Punct, TokenFlags};
+use rucc_pp::{Context, MacroDef, Tok};
+use rucc_session::{IncludeForm, SearchPath, Std};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+const FILE_NOT_FOUND: &str = "E0341";
+const INCLUDED_TOO_DEEPLY: &str = "E0342";
+
+pub struct Preprocessor<'a> {
+    pub interner: Interner,
+    pub positions: Positions,
+    pub files: Files<'a>,
+    pub errors: Vec<Diagnostic>,
+    pub includes: Vec<Include>,
+    /// The first `#include <…>` of a header that is neither built in nor under `-I`.
+    pub missing_header: Option<(Span, String)>,
+    inner: rucc_pp::Preprocessor,
+    search: SearchPath,
+    growth: Growth,
+    surveyed: FxHashSet<PathBuf>,
+}
+
+/// What a text and the files that it includes hold, whatever their conditionals say.
+#[derive(Default)]
+struct Survey {
+    /// Everything that macros are expanded in, for each file with its place in the block.
+    texts: Vec<(Vec<PpToken>, Option<rucc_diag::Span>)>,
+    /// The names in `#define` and `#undef` lines.
+    macros: Vec<Symbol>,
+}
+
+fn lexing() -> rucc_lex::Options {
+    rucc_lex::Options::for_dialect(Std::C11, true, false)
+}
+
+impl<'a> Preprocessor<'a> {
+    pub fn new(interner: Interner, sources: &'a mut Sources, options: &Options) -> Preprocessor<'a> {
+        let mut search = SearchPath::new();
+        options.include_dirs.iter().for_each(|dir| search.push_bracket(dir));
+        search.push_system(SYSTEM_DIR);
+        Preprocessor {
+            interner,
+            positions: Positions::default(),
+            files: Files::new(sources),
+            errors: Vec::new(),
+            includes: Vec::new(),
+            missing_header: None,
+            inner: rucc_pp::Preprocessor::new(),
+            search,
+            growth: Growth::default(),
+            surveyed: FxHashSet::default(),
+        }
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<&MacroDef> {
+        self.inner.macros().lookup(self.interner.find(name)?)
+    }
+
+    pub fn macro_names(&self) -> Vec<String> {
+        self.inner.macros().sorted().into_iter().map(|it| self.interner.resolve(it.name).to_owned()).collect()
+    }
+
+    /// The macros without parameters that the user's text defines.
+    pub fn users_object_macros(&self) -> Vec<(Symbol, Span)> {
+        let all = self.inner.macros().sorted().into_iter();
+        all.filter(|it| !it.function_like && !it.body.is_empty() && !self.positions.is_generated(it.span))
+            .map(|it| (it.name, self.positions.span(it.span)))
+            .collect()
+    }
+
+    pub fn generated(&mut self, text: String, cause: Span) -> Vec<PpToken> {
+        self.run(Path::new(SYSTEM_DIR), text, Origin::Generated(cause))
+    }
+
+    /// Like [`Preprocessor::generated`], for a text that uses the user's macros.
+    pub fn generated_use(&mut self, text: String, cause: Span) -> Option<Vec<PpToken>> {
+        let (tokens, _) = rucc_lex::tokenize(text.as_bytes(), 0, lexing(), &mut self.interner);
+        self.growth.expand(&tokens).ok()?;
+        let errors = self.errors.len();
+        let tokens = self.generated(text, cause);
+        (self.errors.drain(errors..).count() == 0).then_some(tokens)
+    }
+
+    pub fn shared(&mut self, block: Span) -> Vec<PpToken> {
+        self.block(block, false).0
+    }
+
+    /// The tokens of a body, and the macros that it changes. The changes end with it.
+    pub fn body(&mut self, block: Span) -> (Vec<PpToken>, Vec<String>) {
+        let (tokens, macros) = self.block(block, true);
+        for &name in &macros {
+            self.inner.macros_mut().pop_macro(name);
+            if !self.inner.macros().is_defined(name) {
+                self.growth.forget(name);
+            }
+        }
+        (tokens, macros.iter().map(|&name| self.interner.resolve(name).to_owned()).collect())
+    }
+
+    fn block(&mut self, block: Span, save_macros: bool) -> (Vec<PpToken>, Vec<Symbol>) {
+        let opened = self.files.opened();
+        let (path, text) = (opened.sources.file(block.file).path.clone(), opened.sources.text(block).to_owned());
+        drop(opened);
+        let mut survey = Survey::default();
+        self.surveyed.clear();
+        self.survey(text.as_bytes(), &path, None, 0, &mut survey);
+        for (tokens, included_at) in &survey.texts {
+            if let Err((at, excess)) = self.growth.expand(tokens) {
+                let at = included_at.unwrap_or(at);
+                let span = Span { start: block.start + at.lo, end: block.start + at.hi, ..block };
+                let message = excess.message();
+                if self.errors.iter().all(|error| error.message != message) {
+                    self.errors.push(Diagnostic::error(span, message));
+                }
+                return Default::default();
+            }
+        }
+        survey.macros.sort_unstable_by_key(|name| name.raw());
+        survey.macros.dedup();
+        if save_macros {
+            survey.macros.iter().for_each(|&name| self.inner.macros_mut().push_macro(name));
+        }
+        (self.run(&path, text, Origin::Text(block)), survey.macros)
+    }
+
+    fn survey(&mut self, text: &[u8], path: &Path, at: Option<rucc_diag::Span>, depth: u32, survey: &mut Survey) {
+        let (tokens, _) = rucc_lex::tokenize(text, 0, lexing(), &mut self.interner);
+        let mut expanded = Vec::with_capacity(tokens.len());
+        for line in tokens.chunk_by(|_, next| !next.flags.has(TokenFlags::START_OF_LINE) && !next.is_eof()) {
+            let directive = line.get(1).and_then(|word| word.value).filter(|_| line[0].punct() == Some(Punct::Hash));
+            match (directive.map(|word| self.interner.resolve_bytes(word)), line.get(2..).unwrap_or_default()) {
+                (Some(word @ (b"define" | b"undef")), rest @ [name, ..]) if name.kind == PpTokenKind::Ident => {
+                    survey.macros.extend(name.value);
+                    if word == b"define"
+                        && let (Some(definition), _) = rucc_pp::parse_define(rest, &mut self.interner)
+                    {
+                        self.growth.define(definition);
+                    }
+                }
+                (Some(b"include"), [first, .., last] | [first @ last]) if depth < MAX_INCLUDE_DEPTH => {
+                    let spelling = String::from_utf8_lossy(&text[first.span.lo as usize..last.span.hi as usize]);
+                    let form = if spelling.starts_with('<') { IncludeForm::Angled } else { IncludeForm::Quoted };
+                    let name = spelling.trim_matches(['"', '<', '>']);
+                    let partial_header = self.files.opened().partial_header;
+                    let found = self.search.resolve(&self.files, name, form, path.parent(), 0);
+                    self.files.opened().partial_header = partial_header;
+                    if let Some(found) = found.filter(|found| self.surveyed.insert(found.path.clone())) {
+                        self.survey(&found.bytes, &found.path, at.or(Some(first.span)), depth + 1, survey);
+                    }
+                }
+                _ => expanded.extend_from_slice(line),
+            }
+        }
+        survey.texts.push((expanded, at));
+    }
+
+    fn run(&mut self, path: &Path, text: String, origin: Origin) -> Vec<PpToken> {
+        let Ok(file) = self.positions.map.add(path.to_string_lossy(), text) else {
+            self.errors.push(Diagnostic::unlocated("the C code is over the limit of 4 GiB"));
+            return Vec::new();
+        };
+        self.positions.origins.push(origin);
+        let mut context = Context::new(&mut self.interner, &mut self.positions.map, &self.files, &self.search);
+        (context.lex, context.max_include_depth) = (lexing(), MAX_INCLUDE_DEPTH);
+        let tokens = self.inner.run(file, &mut context);
+        self.note_included_files();
+        for diagnostic in self.inner.take_diagnostics() {
+            self.report(diagnostic);
+        }
+        tokens.into_iter().map(|token| PpToken { span: self.written_at(token), ..token.to_pp() }).collect()
+    }
+
+    /// An argument of a macro keeps its own place; the macro's text is blamed on the call.
+    fn written_at(&self, token: Tok) -> rucc_diag::Span {
+        let file = |at| self.positions.map.lookup_file(at);
+        let is_argument = token.span.lo >= token.expansion.lo && file(token.span.lo) == file(token.expansion.lo);
+        if is_argument { token.span } else { token.report_span() }
+    }
+
+    fn note_included_files(&mut self) {
+        let opened = self.files.opened();
+        for index in self.positions.origins.len()..self.positions.map.files().len() {
+            let included = &self.positions.map.files()[index];
+            let directive = included.included_from.map(|at| self.positions.span(at)).unwrap_or_default();
+            let origin = match opened.by_path.get(Path::new(&included.name)) {
+                Some(&(file, ref bytes)) => {
+                    let source = opened.sources.file(directive.file);
+                    let line = source.line_of(directive.start);
+                    let end = source.text[..source.line_start(line + 1)].trim_end_matches('\n').len();
+                    self.includes.push(Include { directive: Span { end: end as u32, ..directive }, file });
+                    Origin::Text(Span::new(file, 0, bytes.len()))
+                }
+                None => Origin::Generated(directive),
+            };
+            self.positions.origins.push(origin);
+        }
+    }
+
+    fn report(&mut self, diagnostic: rucc_diag::Diagnostic) {
+        if !diagnostic.severity.is_fatal() {
+            return;
+        }
+        let span = self.positions.span(diagnostic.span);
+        let mut opened = self.files.opened();
+        let error = match diagnostic.code {
+            Some(FILE_NOT_FOUND) if opened.bytes > MAX_INCLUDED_BYTES => {
+                Diagnostic::error(span, format!("includes are over the limit of {} MiB", MAX_INCLUDED_BYTES >> 20))
+            }
+            Some(FILE_NOT_FOUND) if !opened.failures.is_empty() => {
+                Diagnostic::error(span, format!("cannot read {}", opened.failures.pop().unwrap_or_default()))
+            }
+            Some(FILE_NOT_FOUND) => {
+                let rest = &opened.sources.file(span.file).text[span.start as usize..];
+                let name = diagnostic.message.trim_end_matches(" file not found");
+                if rest.chars().find(|letter| matches!(letter, '<' | '"' | '\n')) == Some('<') {
+                    let reason = format!("the header {name} is not built in, and is in no `-I` folder");
+                    self.missing_header.get_or_insert((span, reason));
+                    return;
+                }
+                Diagnostic::error(span, format!("cannot find the file {name}"))
+                    .with_help("it is looked for beside the file that includes it, then in each `-I` folder")
+            }
+            Some(INCLUDED_TOO_DEEPLY) => {
+                Diagnostic::error(span, format!("includes are nested past the limit of {MAX_INCLUDE_DEPTH} levels"))
+                    .with_help("a header that includes itself needs an include guard")
+            }
+            _ => Diagnostic::error(span, diagnostic.message),
+        };
+        self.errors.push(error);
+    }
+}

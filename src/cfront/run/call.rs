@@ -1,0 +1,106 @@
+//! Calls, which are inlined.
+
+use super::flow::Flow;
+use super::memory::{Cell, Value};
+use super::{Cause, Frame, Machine};
+use crate::cfront::tree::*;
+use crate::cfront::types::Type;
+use crate::ir::{Binary, Term};
+use crate::source::Span;
+
+pub struct Returned {
+    pub value: Value,
+    /// False where the function ends without a value.
+    pub present: Term,
+}
+
+impl Returned {
+    pub(super) fn require(self, machine: &mut Machine, routine: RoutineId, span: Span) -> Flow<Value> {
+        machine.require(self.present, Cause::MissingReturn, span, |machine| {
+            format!("`{}` ends without returning a value", machine.unit[routine].name)
+        })?;
+        Ok(self.value)
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn call(&mut self, routine: RoutineId, arguments: &[ExprId], span: Span) -> Flow<Returned> {
+        self.at_run_time(span)?;
+        let start = self.now();
+        let values = arguments.iter().map(|&argument| self.unordered(start, span, |this| this.value(argument)));
+        let values = values.collect::<Flow<Vec<Value>>>()?;
+        let function = &self.unit[routine];
+        if function.signature.parameters.as_ref().map_or(0, Vec::len) != values.len() {
+            return self.give_up(span, format!("this call does not match the later definition of `{}`", function.name));
+        }
+        let entry = self.now();
+        let returned = match &function.contract {
+            Some(contract) => self.call_annotated(routine, contract, values, span),
+            None => self.inline(routine, values, span),
+        };
+        self.forget_freed(entry);
+        self.sequence_point(start);
+        returned
+    }
+
+    pub(super) fn recursion<T>(&mut self, routine: RoutineId, span: Span) -> Flow<T> {
+        self.give_up(span, format!("`{}` calls itself, and recursion is not supported", self.unit[routine].name))
+    }
+
+    pub(super) fn inline(&mut self, routine: RoutineId, values: Vec<Value>, span: Span) -> Flow<Returned> {
+        let function = &self.unit[routine];
+        self.spend(self.frames.len() / 16)?;
+        if self.frames.iter().any(|frame| frame.routine == routine) {
+            return self.recursion(routine, span);
+        }
+        match (&function.definition, function.signature.result.word(), &values[..]) {
+            (Some(Definition { parameters, body }), ..) => self.scope(parameters, |this| {
+                this.pass(parameters, values);
+                this.run_body(routine, *body)
+            }),
+            // The built-in headers declare only `abs` and its wider forms.
+            (None, Some(word), [Value::Scalar(value)]) if function.is_library => {
+                let (value, least) = (value.term(), self.terms.constant(word.range().lo));
+                let fits = self.terms.ne(value, least);
+                self.require(fits, Cause::Overflow, span, |_| "signed overflow: the least value has no opposite".into())?;
+                let opposite = self.terms.binary(Binary::Sub, Term::FALSE, value);
+                let magnitude = self.terms.binary(Binary::Max, value, opposite);
+                Ok(Returned { value: self.terms.fit(word, magnitude).into(), present: Term::TRUE })
+            }
+            _ => self.give_up(span, format!("`{}` has no body, so what it does is not known", function.name)),
+        }
+    }
+
+    pub(super) fn pass(&mut self, parameters: &[LocalId], values: Vec<Value>) {
+        for (&parameter, value) in parameters.iter().zip(values) {
+            self.memory.fill(self.first_cell(parameter), value.into_cells());
+        }
+    }
+
+    /// The parameters are bound.
+    pub(super) fn run_body(&mut self, routine: RoutineId, body: StmtId) -> Flow<Returned> {
+        let ty = &self.unit[routine].signature.result;
+        let count = self.unit.structs.cells(ty);
+        self.scope(&[], |this| {
+            let result = this.memory.reserve(count + 1);
+            this.join(|this, exit| {
+                this.frames.push(Frame { routine, exit, result });
+                let reaches_end = this.execute(body);
+                this.frames.pop();
+                reaches_end
+            })?;
+            let present = if *ty == Type::Void { Term::TRUE } else { this.memory.get(result + count).defined };
+            Ok(Returned { value: Value::from_cells(ty, this.memory.read(result, count)), present })
+        })
+    }
+
+    pub(super) fn return_with(&mut self, value: Option<ExprId>) -> Flow<()> {
+        let &Frame { exit, result, .. } = self.frames.last().expect("every statement is inside a function");
+        if let Some(value) = value {
+            let count = self.unit.structs.cells(&self.unit[value].ty);
+            let cells = self.value(value)?.into_cells().into_iter().take(count);
+            self.memory.fill(result, cells.chain([Cell::defined(super::Scalar::ZERO)]));
+        }
+        self.jump(exit)
+    }
+}

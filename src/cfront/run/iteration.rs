@@ -1,0 +1,149 @@
+//! Loops: unrolled, or summed up by their invariants.
+
+use super::flow::{Flow, Label, Stopped};
+use super::memory::{Cell, Scalar};
+use super::{Cause, Machine};
+use crate::cfront::limits::MAX_ITERATIONS;
+use crate::cfront::tree::*;
+use crate::cfront::{Event, Fault, FaultKind};
+use crate::ir::Term;
+use std::collections::BTreeMap;
+
+/// What the test of one iteration saw.
+#[derive(Default, PartialEq)]
+struct Test {
+    folded: bool,
+    operands: Vec<Scalar>,
+}
+
+impl Machine<'_> {
+    pub(super) fn repeat(&mut self, code: &Loop) -> Flow<()> {
+        self.latest = code.span;
+        let Some(contract) = &code.contract else { return self.unroll(code, |this, end| this.iterate(code, end)) };
+        self.annotation(false, |this| this.execute_all(&contract.snapshots))?;
+        self.check_invariants(contract, "does not hold on entry")?;
+        let assignable = contract.assigns.as_ref().map(|targets| self.targets(targets)).transpose()?;
+        let assignable = assignable.map(|locations| self.cells_of(&locations));
+        let checked = |this: &mut Self, end| this.assigning(assignable.clone(), "the loop", |this| this.checked_iteration(code, contract, end));
+        if !self.uses_annotations() || contract.invariants.is_empty() {
+            return self.unroll(code, checked);
+        }
+        self.breakable(|this, end| {
+            let changing = assignable.clone().unwrap_or_default();
+            let mut arbitrary = BTreeMap::new();
+            changing.into_iter().for_each(|(cell, guard)| this.add_arbitrary(cell, guard, &mut arbitrary));
+            let any_iteration = |this: &mut Self, arbitrary: &BTreeMap<usize, Cell>| {
+                arbitrary.iter().for_each(|(&cell, value)| this.memory.set(cell, value.clone()));
+                this.annotation(true, |this| this.conditions(&contract.invariants, Self::assume))?;
+                checked(this, end).map(drop)
+            };
+            while assignable.is_none() {
+                let known = arbitrary.len();
+                for cell in this.rehearse(|this| any_iteration(this, &arbitrary)) {
+                    this.add_arbitrary(cell, Term::TRUE, &mut arbitrary);
+                }
+                if arbitrary.len() == known {
+                    break;
+                }
+            }
+            any_iteration(this, &arbitrary)?;
+            for (&cell, before) in &arbitrary {
+                let undefined = this.terms.not(this.memory.get(cell).defined);
+                let lost = this.terms.and(before.defined, undefined);
+                this.exclude(lost, code.span, |this| format!("this loop makes `{}` uninitialised", this.cell_name(cell)))?;
+            }
+            if contract.decreases.is_empty() {
+                return this.give_up(code.span, "this loop is not shown to end: add `__CPROVER_decreases`");
+            }
+            // The state is now one of those that the arbitrary iteration starts from.
+            this.assume(Term::FALSE, code.span)
+        })
+    }
+
+    fn add_arbitrary(&mut self, cell: usize, guard: Term, arbitrary: &mut BTreeMap<usize, Cell>) {
+        arbitrary.entry(cell).or_insert_with(|| {
+            let any = self.havoc(cell, "loop");
+            Cell::select(self.terms, guard, &any, self.memory.get(cell))
+        });
+    }
+
+    fn check_invariants(&mut self, contract: &LoopContract, trouble: &str) -> Flow<()> {
+        self.annotation(false, |this| {
+            this.conditions(&contract.invariants, |this, holds, span| {
+                this.require(holds, Cause::Annotation, span, |_| format!("the loop invariant {trouble}"))
+            })
+        })
+    }
+
+    fn measure(&mut self, contract: &LoopContract) -> Flow<Vec<Term>> {
+        self.annotation(false, |this| contract.decreases.iter().map(|&measure| this.integer(measure)).collect())
+    }
+
+    fn checked_iteration(&mut self, code: &Loop, contract: &LoopContract, end: Label) -> Flow<Test> {
+        let before = self.measure(contract)?;
+        let test = self.iterate(code, end)?;
+        self.check_invariants(contract, "is not kept by an iteration")?;
+        if let Some(&first) = contract.decreases.first() {
+            // A measure has a finite type, so it cannot fall for ever.
+            let after = self.measure(contract)?;
+            let falls = before.into_iter().zip(after).rev().fold(Term::FALSE, |rest_falls, (before, after)| {
+                let (less, at_most) = (self.terms.lt(after, before), self.terms.le(after, before));
+                self.terms.ite(rest_falls, at_most, less)
+            });
+            self.require(falls, Cause::Annotation, self.unit[first].span, |_| "this does not decrease in an iteration".into())?;
+        }
+        Ok(test)
+    }
+
+    /// An iteration counts toward the bound if a run may leave the loop in it, unless a constant counter drives it.
+    fn unroll(&mut self, code: &Loop, iteration: impl Fn(&mut Self, Label) -> Flow<Test>) -> Flow<()> {
+        let bound = self.at_run_time(code.span)?.unrolling.bound(code.span);
+        let (events, reached) = (self.events.len(), self.path.guard());
+        let mut endless = false;
+        let after = self.breakable(|this, end| {
+            let (mut counted, mut previous) = (0, Test::default());
+            for done in 1..=MAX_ITERATIONS + 1 {
+                this.iterations = this.iterations.max(done);
+                let guard = this.path.guard();
+                let test = iteration(this, end)?;
+                counted += u32::from(!test.folded || this.path.guard() != guard && test == previous);
+                previous = test;
+                if counted > bound {
+                    let message = format!("this loop is not shown to end within {bound} iterations");
+                    let fault = Fault { kind: FaultKind::LoopBound, cause: Cause::Other, span: code.span, message };
+                    return this.check(Term::FALSE, |_| fault);
+                }
+            }
+            endless = true;
+            Err(Stopped)
+        });
+        if endless {
+            self.forget_events(events);
+            let message = format!("this loop goes on past the limit of {MAX_ITERATIONS} iterations");
+            self.events.push(Event::Check { holds: self.terms.not(reached), fault: Fault::unsupported(code.span, message) });
+            return Err(Stopped);
+        }
+        after
+    }
+
+    fn iterate(&mut self, code: &Loop, end: Label) -> Flow<Test> {
+        let early = code.tests_first.then(|| self.test(code, end)).transpose()?;
+        self.join(|this, next| {
+            this.continues.push(next);
+            let reaches_end = this.execute(code.body);
+            this.continues.pop();
+            reaches_end
+        })?;
+        code.step.map_or(Ok(()), |step| self.discard(step))?;
+        early.map_or_else(|| self.test(code, end), Ok)
+    }
+
+    fn test(&mut self, code: &Loop, end: Label) -> Flow<Test> {
+        let start = self.now();
+        let goes_on = code.condition.map_or(Ok(Term::TRUE), |condition| self.integer(condition))?;
+        let operands = self.accesses.cells_read_since(start).map(|cell| self.memory.get(cell).value.clone()).collect();
+        let stops = self.terms.not(goes_on);
+        self.fork(stops, end, |_| Ok(()))?;
+        Ok(Test { folded: goes_on == Term::TRUE, operands })
+    }
+}

@@ -1,0 +1,234 @@
+//! C's types on LP64. An object is a row of cells, one for each integer or pointer in it.
+
+use crate::declaration;
+use crate::ir::Word;
+use std::sync::Arc;
+
+pub const INT: Word = Word::signed(32);
+pub const LONG: Word = Word::signed(64);
+pub const SIZE: Word = Word::unsigned(64);
+const POINTER_BYTES: u64 = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Void,
+    Bool,
+    /// Also an enum or a bit-field.
+    Int(Word),
+    Pointer(Arc<Qualified>),
+    /// A length of 0 is not known yet.
+    Array(Arc<Type>, usize),
+    Struct(StructId),
+    Function(Arc<Signature>),
+    /// Outside the subset, for this reason. Nothing more is checked about such a value, and using it gives up.
+    Other(&'static str),
+}
+
+/// The qualifiers of an array are those of its elements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Qualified {
+    pub ty: Type,
+    pub constant: bool,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub result: Type,
+    /// Absent for `f()`, which says nothing about them.
+    pub parameters: Option<Vec<Type>>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StructId(pub usize);
+
+#[derive(Debug)]
+pub struct Struct {
+    /// Such as `struct point`.
+    pub name: String,
+    pub contents: Contents,
+}
+
+#[derive(Debug)]
+pub enum Contents {
+    Incomplete,
+    Fields { fields: Vec<Field>, cells: usize, layout: Option<Layout>, has_volatile: bool },
+    /// It takes one cell, so that it can be declared and passed on.
+    Other(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub ty: Qualified,
+    /// In cells.
+    pub offset: usize,
+    pub is_bit_field: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub bytes: u64,
+    pub alignment: u64,
+}
+
+impl From<Type> for Qualified {
+    fn from(ty: Type) -> Qualified {
+        Qualified { ty, constant: false, volatile: false }
+    }
+}
+
+impl From<&declaration::Type> for Type {
+    fn from(ty: &declaration::Type) -> Type {
+        let scalar = if ty.scalar == declaration::Scalar::Bool { Type::Bool } else { Type::Int(ty.scalar.word()) };
+        ty.length.into_iter().fold(scalar, |element, length| Type::Array(Arc::new(element), length))
+    }
+}
+
+impl Type {
+    pub fn word(&self) -> Option<Word> {
+        match self {
+            Type::Bool => Some(Word::BOOL),
+            Type::Int(word) => Some(*word),
+            _ => None,
+        }
+    }
+
+    /// The word of an integer after the integer promotions.
+    pub fn promoted(&self) -> Option<Word> {
+        self.word().map(|word| if word.bits < INT.bits { INT } else { word })
+    }
+
+    pub fn pointee(&self) -> Option<&Qualified> {
+        if let Type::Pointer(pointee) = self { Some(pointee) } else { None }
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Type::Array(..) | Type::Struct(_))
+    }
+
+    /// How many pointer, array and function types are stacked here.
+    pub fn depth(&self) -> usize {
+        let inner = |ty: &&Type| match ty {
+            Type::Pointer(pointee) => Some(&pointee.ty),
+            Type::Array(element, _) => Some(&**element),
+            Type::Function(signature) => Some(&signature.result),
+            _ => None,
+        };
+        std::iter::successors(Some(self), |ty: &&Type| inner(ty)).count()
+    }
+}
+
+/// The usual arithmetic conversions, of promoted words.
+pub fn common(a: Word, b: Word) -> Word {
+    match a.bits.cmp(&b.bits) {
+        std::cmp::Ordering::Less => b,
+        std::cmp::Ordering::Equal => Word { bits: a.bits, signed: a.signed && b.signed },
+        std::cmp::Ordering::Greater => a,
+    }
+}
+
+pub fn word_name(word: Word) -> String {
+    if word == INT { "int".to_owned() } else { format!("{}_t", declaration::Scalar::Int(word)) }
+}
+
+#[derive(Debug, Default)]
+pub struct Structs(pub Vec<Struct>);
+
+impl Structs {
+    pub fn contents(&self, id: StructId) -> &Contents {
+        &self.0[id.0].contents
+    }
+
+    pub fn fields(&self, id: StructId) -> &[Field] {
+        if let Contents::Fields { fields, .. } = self.contents(id) { fields } else { &[] }
+    }
+
+    /// Why the values of this type cannot be looked into.
+    pub fn unsupported(&self, ty: &Type) -> Option<&'static str> {
+        match ty {
+            Type::Other(reason) => Some(reason),
+            Type::Struct(id) => if let Contents::Other(reason) = self.contents(*id) { Some(reason) } else { None },
+            _ => None,
+        }
+    }
+
+    pub fn is_complete(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Void | Type::Function(_) | Type::Array(_, 0) => false,
+            Type::Struct(id) => !matches!(self.contents(*id), Contents::Incomplete),
+            _ => true,
+        }
+    }
+
+    pub fn has_volatile(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array(element, _) => self.has_volatile(element),
+            Type::Struct(id) => matches!(self.contents(*id), Contents::Fields { has_volatile: true, .. }),
+            _ => false,
+        }
+    }
+
+    pub fn cells(&self, ty: &Type) -> usize {
+        match ty {
+            Type::Void => 0,
+            Type::Array(element, length) => self.cells(element).saturating_mul(*length),
+            Type::Struct(id) => if let Contents::Fields { cells, .. } = self.contents(*id) { *cells } else { 1 },
+            _ => 1,
+        }
+    }
+
+    /// The type of the cell at `offset` in an object, and the way to it, such as `.slot[2]`.
+    pub fn cell<'a>(&'a self, mut ty: &'a Type, mut offset: usize) -> (&'a Type, String) {
+        let mut path = String::new();
+        loop {
+            match ty {
+                Type::Array(element, _) => {
+                    let stride = self.cells(element);
+                    path += &format!("[{}]", offset / stride);
+                    (ty, offset) = (element, offset % stride);
+                }
+                Type::Struct(id) => {
+                    let Some(field) = self.fields(*id).iter().rfind(|field| field.offset <= offset) else { break };
+                    path += &format!(".{}", field.name);
+                    (ty, offset) = (&field.ty.ty, offset - field.offset);
+                }
+                _ => break,
+            }
+        }
+        (ty, path)
+    }
+
+    /// Absent where the compiler has a say, as with bit-fields.
+    pub fn layout(&self, ty: &Type) -> Option<Layout> {
+        let scalar = |bytes| Some(Layout { bytes, alignment: bytes });
+        match ty {
+            Type::Bool => scalar(1),
+            Type::Int(word) => scalar(u64::from(word.bits / 8)),
+            Type::Pointer(_) => scalar(POINTER_BYTES),
+            Type::Array(element, length @ 1..) => {
+                self.layout(element).map(|layout| Layout { bytes: layout.bytes * *length as u64, ..layout })
+            }
+            Type::Struct(id) => if let Contents::Fields { layout, .. } = self.contents(*id) { *layout } else { None },
+            _ => None,
+        }
+    }
+
+    pub fn name(&self, ty: &Type) -> String {
+        match ty {
+            Type::Void => "void".to_owned(),
+            Type::Bool => "bool".to_owned(),
+            Type::Int(word) => word_name(*word),
+            Type::Pointer(pointee) => format!("{} *", self.name(&pointee.ty)),
+            Type::Array(element, length) => {
+                let element = self.name(element);
+                let (base, inner) = element.split_at(element.find('[').unwrap_or(element.len()));
+                format!("{base}[{length}]{inner}")
+            }
+            Type::Struct(id) => self.0[id.0].name.clone(),
+            Type::Function(_) => "function".to_owned(),
+            Type::Other(_) => "?".to_owned(),
+        }
+    }
+}
