@@ -254,7 +254,8 @@ impl Program {
         self.recursive = unit.recursive();
         for (index, &routine) in self.function_routines.iter().enumerate() {
             let tree::Routine { name, span, signature, .. } = &unit[routine];
-            let (parameters, wrapping) = (signature.parameters.as_ref().map_or(0, Vec::len), !strict.contains(&routine));
+            let (parameters, wrapping) =
+                (signature.parameters.as_ref().map_or(0, Vec::len), !strict.contains(&routine));
             self.functions.push(AnnotatedFunction { name: name.clone(), span: *span, parameters, wrapping });
             self.function_ids.insert(routine, FunctionId(index));
         }
@@ -315,9 +316,11 @@ impl Program {
     /// Runs `callee` symbolically. Unsupported C gives a failing check, never an error.
     pub fn call(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, unrolling: &Unrolling) -> Effect {
         match self.obstacle.clone() {
-            Some(fault) => {
-                Effect { events: vec![Event::Check { holds: Term::FALSE, fault }], results: arguments.to_vec(), iterations: 0 }
-            }
+            Some(fault) => Effect {
+                events: vec![Event::Check { holds: Term::FALSE, fault }],
+                results: arguments.to_vec(),
+                iterations: 0,
+            },
             None => self.run(callee, arguments, terms, unrolling).effect,
         }
     }
@@ -329,9 +332,12 @@ impl Program {
                 let body = &self.bodies[index];
                 run::body(&self.unit, body.routine, arguments, terms, settings(body.wrapping))
             }
-            Callee::Function(FunctionId(index)) => {
-                run::function(&self.unit, self.function_routines[index], terms, settings(self.functions[index].wrapping))
-            }
+            Callee::Function(FunctionId(index)) => run::function(
+                &self.unit,
+                self.function_routines[index],
+                terms,
+                settings(self.functions[index].wrapping),
+            ),
         }
     }
 }

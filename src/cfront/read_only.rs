@@ -47,7 +47,8 @@ pub fn indirect_writes(program: &Program) -> Vec<Diagnostic> {
             let mut terms = Terms::default();
             let variables: Vec<_> = body.words.iter().map(|&word| terms.new_var(word)).collect();
             let arguments: Vec<_> = variables.into_iter().map(|var| terms.var(var)).collect();
-            let outcome = program.run(Callee::Body(BodyId(index)), &arguments, &mut terms, &Unrolling::default().exact());
+            let outcome =
+                program.run(Callee::Body(BodyId(index)), &arguments, &mut terms, &Unrolling::default().exact());
             let mut writes = outcome.forbidden_writes;
             writes.sort_by_key(|(_, span)| *span);
             writes.dedup_by_key(|(_, span)| *span);

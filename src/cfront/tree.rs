@@ -134,7 +134,11 @@ pub struct Contract {
 pub enum Requirement {
     Holds(ExprId),
     /// `pointer` is a place.
-    Fresh { pointer: ExprId, bytes: ExprId, span: Span },
+    Fresh {
+        pointer: ExprId,
+        bytes: ExprId,
+        span: Span,
+    },
 }
 
 /// An entry of `__CPROVER_assigns`.
@@ -159,8 +163,14 @@ pub enum ExprKind {
     Local(LocalId),
     Global(GlobalId),
     /// `pointer[index]`, or `*pointer`.
-    Element { pointer: ExprId, index: Option<ExprId> },
-    Member { base: ExprId, offset: usize },
+    Element {
+        pointer: ExprId,
+        index: Option<ExprId>,
+    },
+    Member {
+        base: ExprId,
+        offset: usize,
+    },
     /// A local that is initialised here.
     Temporary(LocalId, Initialiser),
 
@@ -180,13 +190,27 @@ pub enum ExprKind {
     /// The condition is a `bool`.
     Conditional(ExprId, ExprId, ExprId),
     Comma(ExprId, ExprId),
-    Assign { place: ExprId, value: ExprId },
+    Assign {
+        place: ExprId,
+        value: ExprId,
+    },
     /// `place op= value`, where an integer place is first converted to `word`.
-    Update { place: ExprId, op: BinaryOp, word: Word, value: ExprId, yields_old: bool },
+    Update {
+        place: ExprId,
+        op: BinaryOp,
+        word: Word,
+        value: ExprId,
+        yields_old: bool,
+    },
     Call(RoutineId, Vec<ExprId>),
     Assert(ExprId),
     /// `body` holds for all, or some, `variable` that lie within each of the `bounds`.
-    Quantifier { universal: bool, variable: LocalId, bounds: Vec<(BinaryOp, ExprId)>, body: ExprId },
+    Quantifier {
+        universal: bool,
+        variable: LocalId,
+        bounds: Vec<(BinaryOp, ExprId)>,
+        body: ExprId,
+    },
     Unsupported(String),
 }
 
@@ -198,9 +222,19 @@ pub enum Stmt {
     Expr(ExprId),
     /// Makes the local indeterminate, and then initialises it.
     Declare(LocalId, Option<Initialiser>),
-    Block { locals: Vec<LocalId>, statements: Vec<StmtId> },
-    If { arms: Vec<(ExprId, StmtId)>, otherwise: Option<StmtId> },
-    Switch { value: ExprId, locals: Vec<LocalId>, sections: Vec<Section> },
+    Block {
+        locals: Vec<LocalId>,
+        statements: Vec<StmtId>,
+    },
+    If {
+        arms: Vec<(ExprId, StmtId)>,
+        otherwise: Option<StmtId>,
+    },
+    Switch {
+        value: ExprId,
+        locals: Vec<LocalId>,
+        sections: Vec<Section>,
+    },
     Loop(Box<Loop>),
     Break,
     Continue,
@@ -253,7 +287,8 @@ impl Unit {
     /// The routines that may call themselves, directly or not.
     pub fn recursive(&self) -> rustc_hash::FxHashSet<RoutineId> {
         let calls = self.routines.iter().enumerate();
-        let calls = calls.flat_map(|(caller, it)| it.facts.calls.iter().map(move |callee| (caller as u32, callee.0 as u32)));
+        let calls =
+            calls.flat_map(|(caller, it)| it.facts.calls.iter().map(move |callee| (caller as u32, callee.0 as u32)));
         let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(calls);
         let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter();
         let cycles = cycles.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]));

@@ -53,7 +53,12 @@ pub struct Struct {
 #[derive(Debug)]
 pub enum Contents {
     Incomplete,
-    Fields { fields: Vec<Field>, cells: usize, layout: Option<Layout>, has_volatile: bool },
+    Fields {
+        fields: Vec<Field>,
+        cells: usize,
+        layout: Option<Layout>,
+        has_volatile: bool,
+    },
     /// It takes one cell, so that it can be declared and passed on.
     Other(&'static str),
 }
@@ -110,13 +115,12 @@ impl Type {
 
     /// How many pointer, array and function types are stacked here.
     pub fn depth(&self) -> usize {
-        let inner = |ty: &&Type| match ty {
-            Type::Pointer(pointee) => Some(&pointee.ty),
-            Type::Array(element, _) => Some(&**element),
-            Type::Function(signature) => Some(&signature.result),
-            _ => None,
-        };
-        std::iter::successors(Some(self), |ty: &&Type| inner(ty)).count()
+        match self {
+            Type::Pointer(pointee) => 1 + pointee.ty.depth(),
+            Type::Array(element, _) => 1 + element.depth(),
+            Type::Function(signature) => 1 + signature.result.depth(),
+            _ => 0,
+        }
     }
 }
 
@@ -149,7 +153,13 @@ impl Structs {
     pub fn unsupported(&self, ty: &Type) -> Option<&'static str> {
         match ty {
             Type::Other(reason) => Some(reason),
-            Type::Struct(id) => if let Contents::Other(reason) = self.contents(*id) { Some(reason) } else { None },
+            Type::Struct(id) => {
+                if let Contents::Other(reason) = self.contents(*id) {
+                    Some(reason)
+                } else {
+                    None
+                }
+            }
             _ => None,
         }
     }
@@ -174,7 +184,13 @@ impl Structs {
         match ty {
             Type::Void => 0,
             Type::Array(element, length) => self.cells(element).saturating_mul(*length),
-            Type::Struct(id) => if let Contents::Fields { cells, .. } = self.contents(*id) { *cells } else { 1 },
+            Type::Struct(id) => {
+                if let Contents::Fields { cells, .. } = self.contents(*id) {
+                    *cells
+                } else {
+                    1
+                }
+            }
             _ => 1,
         }
     }
@@ -210,7 +226,13 @@ impl Structs {
             Type::Array(element, length @ 1..) => {
                 self.layout(element).map(|layout| Layout { bytes: layout.bytes * *length as u64, ..layout })
             }
-            Type::Struct(id) => if let Contents::Fields { layout, .. } = self.contents(*id) { *layout } else { None },
+            Type::Struct(id) => {
+                if let Contents::Fields { layout, .. } = self.contents(*id) {
+                    *layout
+                } else {
+                    None
+                }
+            }
             _ => None,
         }
     }

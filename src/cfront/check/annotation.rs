@@ -1,8 +1,8 @@
 //! `assert`, function contracts and loop contracts.
 
+use super::Checker;
 use super::expression::Operand;
 use super::specifier::Parameter;
-use super::Checker;
 use crate::cfront::read::MARK;
 use crate::cfront::tree::*;
 use crate::cfront::types::{LONG, SIZE, Type};
@@ -77,7 +77,9 @@ impl<'a> Checker<'a> {
             Some(("__CPROVER_frees", _)) => {
                 requires.push(Requirement::Holds(self.unsupported(span, "`__CPROVER_frees` is not supported")));
             }
-            Some(("__CPROVER_requires" | "__CPROVER_ensures", _)) => self.error(span, "this clause takes one condition"),
+            Some(("__CPROVER_requires" | "__CPROVER_ensures", _)) => {
+                self.error(span, "this clause takes one condition")
+            }
             _ => self.error(span, "this clause belongs to a loop, not to a function"),
         }
     }
@@ -144,7 +146,8 @@ impl<'a> Checker<'a> {
         self.context.facts.writes_through_pointer = true;
         match self.unit[pointer].ty {
             Type::Pointer(_) | Type::Other(_) => pointer,
-            _ => self.invalid(self.unit[pointer].span, format!("this needs a pointer, not `{}`", self.type_name(pointer))),
+            _ => self
+                .invalid(self.unit[pointer].span, format!("this needs a pointer, not `{}`", self.type_name(pointer))),
         }
     }
 
@@ -181,7 +184,9 @@ impl<'a> Checker<'a> {
         Some(match self.context.clause.as_ref().and_then(|clause| clause.result) {
             Some(result) if self.unit[result].ty.ty != Type::Void => self.local_place(result, span),
             Some(_) => self.invalid(span, "this function returns no value").into(),
-            None => self.invalid(span, "`__CPROVER_return_value` belongs in `__CPROVER_ensures`, outside `__CPROVER_old`").into(),
+            None => self
+                .invalid(span, "`__CPROVER_return_value` belongs in `__CPROVER_ensures`, outside `__CPROVER_old`")
+                .into(),
         })
     }
 
@@ -197,7 +202,9 @@ impl<'a> Checker<'a> {
                 self.widen(value, LONG)
             }
             ("__CPROVER_old" | "__CPROVER_loop_entry", &[value]) => self.recall(name, value, span),
-            ("__CPROVER_forall" | "__CPROVER_exists", &[block]) => self.quantifier(name == "__CPROVER_forall", block, span),
+            ("__CPROVER_forall" | "__CPROVER_exists", &[block]) => {
+                self.quantifier(name == "__CPROVER_forall", block, span)
+            }
             ("__CPROVER_is_fresh", _) => {
                 self.unsupported(span, "`__CPROVER_is_fresh` is supported only as a conjunct of `__CPROVER_requires`")
             }

@@ -41,7 +41,8 @@ impl Checker<'_> {
             Some(&ExprKind::Local(local)) => self.context.facts.exposes_read_only |= self.unit[local].is_input,
             Some(&ExprKind::Global(global)) => self.context.facts.exposes_read_only |= !self.unit[global].ty.constant,
             _ if place.is_transient => {
-                return self.unsupported(self.unit[place.id].span, "a pointer into a temporary struct is not supported");
+                return self
+                    .unsupported(self.unit[place.id].span, "a pointer into a temporary struct is not supported");
             }
             _ => {}
         }
@@ -100,7 +101,8 @@ impl Checker<'_> {
             (_, _, Type::Void) | (_, Type::Pointer(_), Type::Bool) => ExprKind::Convert(value),
             (_, Type::Int(_) | Type::Bool, Type::Int(_) | Type::Bool) => ExprKind::Convert(value),
             (_, Type::Pointer(from), Type::Pointer(to)) if same_target(from, to) => ExprKind::Convert(value),
-            (_, Type::Pointer(_), Type::Pointer(_) | Type::Int(_)) | (_, Type::Int(_) | Type::Bool, Type::Pointer(_)) => {
+            (_, Type::Pointer(_), Type::Pointer(_) | Type::Int(_))
+            | (_, Type::Int(_) | Type::Bool, Type::Pointer(_)) => {
                 let (from, to) = (self.type_name(value), self.unit.structs.name(to));
                 ExprKind::Unsupported(format!("converting `{from}` to `{to}` is not supported"))
             }

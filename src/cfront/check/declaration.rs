@@ -44,7 +44,12 @@ impl Checker<'_> {
         }
     }
 
-    fn declare_one(&mut self, base: Qualified, storage: Option<StorageClass>, item: &ast::InitDeclarator) -> Option<StmtId> {
+    fn declare_one(
+        &mut self,
+        base: Qualified,
+        storage: Option<StorageClass>,
+        item: &ast::InitDeclarator,
+    ) -> Option<StmtId> {
         let declarator = self.ast[item.declarator];
         let (name, span) = (declarator.name?, self.span(declarator.name_span));
         let (ty, _) = self.declarator(base, item.declarator);
@@ -151,7 +156,16 @@ impl Checker<'_> {
 
     fn new_routine(&mut self, name: &str, span: Span, signature: Arc<Signature>) -> RoutineId {
         let (name, facts) = (name.to_owned(), Facts::default());
-        let routine = Routine { name, span, signature, definition: None, contract: None, is_library: false, is_body: false, facts };
+        let routine = Routine {
+            name,
+            span,
+            signature,
+            definition: None,
+            contract: None,
+            is_library: false,
+            is_body: false,
+            facts,
+        };
         self.unit.routines.push(routine);
         RoutineId(self.unit.routines.len() - 1)
     }

@@ -101,9 +101,7 @@ impl<'a> Checker<'a> {
 
     fn measure(&mut self, ty: &Type, span: Span, part: impl Fn(Layout) -> u64) -> ExprId {
         match self.unit.structs.layout(ty) {
-            Some(layout) => {
-                self.node(ExprKind::Constant(part(layout).into()), Type::Int(SIZE), span)
-            }
+            Some(layout) => self.node(ExprKind::Constant(part(layout).into()), Type::Int(SIZE), span),
             _ => self.unsupported(span, "the size of this type is not known to the built-in checker"),
         }
     }
@@ -150,7 +148,9 @@ impl<'a> Checker<'a> {
     fn name(&mut self, name: Symbol, span: Span) -> Operand {
         let value = match self.lookup(name) {
             Some(&Entity::Local(local)) => return self.local_place(local, span),
-            Some(&Entity::Global(global)) => return self.place(ExprKind::Global(global), self.unit[global].ty.clone(), span),
+            Some(&Entity::Global(global)) => {
+                return self.place(ExprKind::Global(global), self.unit[global].ty.clone(), span);
+            }
             Some(&Entity::Enumerator(value)) => self.int(value, span),
             Some(Entity::Function(_)) => self.unsupported(span, FUNCTION_POINTER),
             Some(&Entity::Unsupported(reason)) => self.unsupported(span, reason),
@@ -182,7 +182,10 @@ impl<'a> Checker<'a> {
         if self.is_other(index) {
             return index.into();
         }
-        Operand { is_transient: base.is_transient && matches!(self.unit[base.id].ty, Type::Array(..)), ..self.element(pointer, Some(index), span) }
+        Operand {
+            is_transient: base.is_transient && matches!(self.unit[base.id].ty, Type::Array(..)),
+            ..self.element(pointer, Some(index), span)
+        }
     }
 
     fn element(&mut self, pointer: ExprId, index: Option<ExprId>, span: Span) -> Operand {
@@ -266,7 +269,8 @@ impl<'a> Checker<'a> {
             return match &self.unit[callee].ty {
                 Type::Other(_) => callee,
                 Type::Pointer(to) if matches!(to.ty, Type::Function(_)) => self.unsupported(span, FUNCTION_POINTER),
-                _ => self.invalid(self.unit[callee].span, format!("this is `{}`, not a function", self.type_name(callee))),
+                _ => self
+                    .invalid(self.unit[callee].span, format!("this is `{}`, not a function", self.type_name(callee))),
             };
         };
         self.context.facts.calls.push(routine);
@@ -274,7 +278,8 @@ impl<'a> Checker<'a> {
         let signature = signature.clone();
         let parameters = signature.parameters.as_deref().unwrap_or_default();
         if signature.variadic || signature.parameters.is_none() && definition.is_none() && !values.is_empty() {
-            return self.unsupported(span, format!("calling `{name}` is not supported: its parameters are not all listed"));
+            return self
+                .unsupported(span, format!("calling `{name}` is not supported: its parameters are not all listed"));
         }
         if parameters.len() != values.len() {
             let plural = if parameters.len() == 1 { "" } else { "s" };

@@ -33,7 +33,9 @@ impl Checker<'_> {
                 };
                 (ty, values.into_iter().map(|(offset, (_, value))| (offset, value)).collect())
             }
-            (Err(why), Type::Array(_, 0)) => (Type::Other("the initialiser of this array is not supported"), vec![(0, why)]),
+            (Err(why), Type::Array(_, 0)) => {
+                (Type::Other("the initialiser of this array is not supported"), vec![(0, why)])
+            }
             (Err(why), _) => (ty.clone(), vec![(0, why)]),
         }
     }
@@ -95,16 +97,26 @@ impl Checker<'_> {
                     Some(index) => usize::try_from(index).unwrap_or(usize::MAX),
                     None => return Err(self.unsupported(span, "this designator is not supported")),
                 },
-                (Designator::Range { .. }, _) => return Err(self.unsupported(span, "a range of indices is not supported")),
+                (Designator::Range { .. }, _) => {
+                    return Err(self.unsupported(span, "a range of indices is not supported"));
+                }
                 _ => return Err(self.invalid(span, "this designator does not fit the type that is initialised")),
             };
         }
         Ok(())
     }
 
-    fn fill_member(&mut self, cursors: &mut Vec<Cursor>, init: ast::InitId, span: Span, values: &mut Values) -> Filled<()> {
+    fn fill_member(
+        &mut self,
+        cursors: &mut Vec<Cursor>,
+        init: ast::InitId,
+        span: Span,
+        values: &mut Values,
+    ) -> Filled<()> {
         let (mut ty, mut offset) = self.take(cursors, span)?;
-        let Init::Expr(expression) = self.ast[init] else { return self.fill(&ty, offset, init, span, values).map(drop) };
+        let Init::Expr(expression) = self.ast[init] else {
+            return self.fill(&ty, offset, init, span, values).map(drop);
+        };
         let value = self.value(expression);
         while ty.is_aggregate() && self.unit[value].ty != ty {
             if let Some(text) = self.string_for(&ty, expression) {
@@ -132,7 +144,9 @@ impl Checker<'_> {
             Type::Array(element, length) if next < length || *length == 0 && *next <= MAX_OBJECT_CELLS => {
                 Some(((**element).clone(), offset + next * self.unit.structs.cells(element)))
             }
-            Type::Struct(id) => self.unit.structs.fields(*id).get(*next).map(|it| (it.ty.ty.clone(), offset + it.offset)),
+            Type::Struct(id) => {
+                self.unit.structs.fields(*id).get(*next).map(|it| (it.ty.ty.clone(), offset + it.offset))
+            }
             _ => None,
         }
     }
@@ -152,7 +166,9 @@ impl Checker<'_> {
 
     fn require_vacant(&mut self, start: usize, end: usize, span: Span, values: &Values) -> Filled<()> {
         match values.range(..end).next_back() {
-            Some((_, &(last, _))) if last > start => Err(self.unsupported(span, "initialising a member twice is not supported")),
+            Some((_, &(last, _))) if last > start => {
+                Err(self.unsupported(span, "initialising a member twice is not supported"))
+            }
             _ => Ok(()),
         }
     }
@@ -178,7 +194,14 @@ impl Checker<'_> {
         }
     }
 
-    fn fill_text(&mut self, ty: &Type, offset: usize, text: Vec<u32>, span: Span, values: &mut Values) -> Filled<usize> {
+    fn fill_text(
+        &mut self,
+        ty: &Type,
+        offset: usize,
+        text: Vec<u32>,
+        span: Span,
+        values: &mut Values,
+    ) -> Filled<usize> {
         self.require_vacant(offset, offset + self.unit.structs.cells(ty), span, values)?;
         let mut cursor = [Cursor { ty: ty.clone(), offset, next: 0 }];
         for &letter in &text {

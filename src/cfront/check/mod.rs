@@ -27,9 +27,30 @@ use std::collections::BTreeMap;
 
 /// Attributes that do not change what code computes, except that some change the size of a struct.
 const HARMLESS_ATTRIBUTES: [&str; 24] = [
-    "aligned", "always_inline", "cold", "const", "deprecated", "fallthrough", "flatten", "format", "hot", "leaf",
-    "maybe_unused", "nodiscard", "noinline", "nonnull", "noreturn", "nothrow", "packed", "pure", "section", "unused",
-    "used", "visibility", "warn_unused_result", "weak",
+    "aligned",
+    "always_inline",
+    "cold",
+    "const",
+    "deprecated",
+    "fallthrough",
+    "flatten",
+    "format",
+    "hot",
+    "leaf",
+    "maybe_unused",
+    "nodiscard",
+    "noinline",
+    "nonnull",
+    "noreturn",
+    "nothrow",
+    "packed",
+    "pure",
+    "section",
+    "unused",
+    "used",
+    "visibility",
+    "warn_unused_result",
+    "weak",
 ];
 
 pub struct Checked {
@@ -112,9 +133,10 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
     for (name, ast) in &macros {
         constants.extend(checker.macro_value(ast).map(|value| (checker.text(*name).to_owned(), value)));
     }
-    let unsupported = attributes.iter().find(|it| !HARMLESS_ATTRIBUTES.contains(&attribute_name(it))).map(|it| {
-        (syntax.positions.span(it.span), format!("the attribute `{}` is not supported", attribute_name(it)))
-    });
+    let unsupported = attributes
+        .iter()
+        .find(|it| !HARMLESS_ATTRIBUTES.contains(&attribute_name(it)))
+        .map(|it| (syntax.positions.span(it.span), format!("the attribute `{}` is not supported", attribute_name(it))));
     Checked { unit: checker.unit, bodies, constants, unsupported, errors }
 }
 
@@ -123,14 +145,26 @@ impl<'a> Checker<'a> {
         let value = |declared: &Declared| match *self.lookup(declared.name)? {
             Entity::Enumerator(value) => Some(value),
             Entity::Global(global) => match &self.unit[global] {
-                Global { ty: Qualified { ty, constant: true, volatile: false }, value: GlobalValue::Cells(cells), .. } => {
-                    if let (Some(_), [Datum::Int(value)]) = (ty.word(), &cells[..]) { Some(*value) } else { None }
+                Global {
+                    ty: Qualified { ty, constant: true, volatile: false },
+                    value: GlobalValue::Cells(cells),
+                    ..
+                } => {
+                    if let (Some(_), [Datum::Int(value)]) = (ty.word(), &cells[..]) {
+                        Some(*value)
+                    } else {
+                        None
+                    }
                 }
                 _ => None,
             },
             _ => None,
         };
-        self.declared.iter().filter_map(|it| Some((value(it)?, it.name))).map(|(value, name)| (self.text(name).to_owned(), value)).collect()
+        self.declared
+            .iter()
+            .filter_map(|it| Some((value(it)?, it.name)))
+            .map(|(value, name)| (self.text(name).to_owned(), value))
+            .collect()
     }
 
     fn parse_macro(&self, tokens: &rucc_lex::Tokens) -> Option<Ast> {

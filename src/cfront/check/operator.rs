@@ -53,7 +53,11 @@ impl Checker<'_> {
     /// The words that an operator on integers converts its operands to.
     fn operand_words(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<(Word, Word)> {
         let (left, right) = (self.unit[left].ty.promoted()?, self.unit[right].ty.promoted()?);
-        Some(if matches!(op, BinaryOp::Shl | BinaryOp::Shr) { (left, right) } else { (common(left, right), common(left, right)) })
+        Some(if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+            (left, right)
+        } else {
+            (common(left, right), common(left, right))
+        })
     }
 
     fn operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> ExprId {
@@ -85,7 +89,13 @@ impl Checker<'_> {
         self.invalid(span, format!("`{}` does not apply to `{left}` and `{right}`", op.spelling()))
     }
 
-    pub(super) fn assignment(&mut self, op: Option<BinaryOp>, place: ast::ExprId, value: ast::ExprId, span: Span) -> ExprId {
+    pub(super) fn assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        place: ast::ExprId,
+        value: ast::ExprId,
+        span: Span,
+    ) -> ExprId {
         let (place, value) = (self.operand(place), self.value(value));
         self.write(place, op, value, false, span)
     }
@@ -103,8 +113,12 @@ impl Checker<'_> {
             _ if self.is_other(value) => return value,
             None => ExprKind::Assign { place, value: self.convert(value, &ty) },
             Some(op) => match self.operand_words(op, place, value) {
-                Some((word, other)) => ExprKind::Update { place, op, word, value: self.widen(value, other), yields_old },
-                None if self.moves_pointer(op, place, value) => ExprKind::Update { place, op, word: LONG, value, yields_old },
+                Some((word, other)) => {
+                    ExprKind::Update { place, op, word, value: self.widen(value, other), yields_old }
+                }
+                None if self.moves_pointer(op, place, value) => {
+                    ExprKind::Update { place, op, word: LONG, value, yields_old }
+                }
                 None => return self.misapplied(op, place, value, span),
             },
         };
@@ -144,7 +158,13 @@ impl Checker<'_> {
         self.node(ExprKind::Comma(first, second), self.unit[second].ty.clone(), span)
     }
 
-    pub(super) fn conditional(&mut self, condition: ast::ExprId, then: ast::ExprId, otherwise: ast::ExprId, span: Span) -> ExprId {
+    pub(super) fn conditional(
+        &mut self,
+        condition: ast::ExprId,
+        then: ast::ExprId,
+        otherwise: ast::ExprId,
+        span: Span,
+    ) -> ExprId {
         let condition = self.condition(condition);
         if matches!(self.ast[then], ast::Expr::Name(name) if self.text(name) == IMPLIES) {
             let (conclusion, holds) = (self.condition(otherwise), self.int(1, span));

@@ -36,7 +36,10 @@ impl Checker<'_> {
         self.node(ExprKind::Quantifier { universal, variable, bounds, body }, Type::Int(INT), span)
     }
 
-    fn quantifier_parts(&self, block: ast::ExprId) -> Option<(ast::DeclSpecsId, ast::DeclaratorId, Symbol, ast::ExprId)> {
+    fn quantifier_parts(
+        &self,
+        block: ast::ExprId,
+    ) -> Option<(ast::DeclSpecsId, ast::DeclaratorId, Symbol, ast::ExprId)> {
         let ast::Expr::StmtExpr(block) = self.ast[block] else { return None };
         let ast::Stmt::Compound(list) = self.ast[block] else { return None };
         let &[first, second] = &self.ast[list] else { return None };
@@ -87,10 +90,12 @@ impl Checker<'_> {
     fn is_variable(&self, value: ExprId, variable: LocalId, may_grow: bool) -> bool {
         match self.unit[value].kind {
             ExprKind::Load(place) => matches!(self.unit[place].kind, ExprKind::Local(local) if local == variable),
-            ExprKind::Convert(inner) => self.unit[inner].ty.word().zip(self.unit[value].ty.word()).is_some_and(|(from, to)| {
-                let keeps = from.range().within(to.range()) || may_grow && from.range().hi <= to.range().hi;
-                keeps && self.is_variable(inner, variable, may_grow)
-            }),
+            ExprKind::Convert(inner) => {
+                self.unit[inner].ty.word().zip(self.unit[value].ty.word()).is_some_and(|(from, to)| {
+                    let keeps = from.range().within(to.range()) || may_grow && from.range().hi <= to.range().hi;
+                    keeps && self.is_variable(inner, variable, may_grow)
+                })
+            }
             _ => false,
         }
     }

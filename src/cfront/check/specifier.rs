@@ -79,16 +79,17 @@ impl Checker<'_> {
         let mut parameters = Vec::new();
         for step in steps.iter().rev() {
             ty = match *step {
-                _ if ty.ty.depth() > MAX_NESTING => {
-                    self.invalid_type(span, format!("this type is nested past the limit of {MAX_NESTING} levels")).into()
-                }
+                _ if ty.ty.depth() > MAX_NESTING => self
+                    .invalid_type(span, format!("this type is nested past the limit of {MAX_NESTING} levels"))
+                    .into(),
                 Derived::Pointer { quals, .. } => qualify(Type::Pointer(Arc::new(ty)).into(), quals),
                 Derived::Array { size, .. } => Qualified { ty: self.array(ty.ty, size, span), ..ty },
                 Derived::Function { .. } if matches!(ty.ty, Type::Array(..) | Type::Function(_)) => {
                     self.invalid_type(span, "a function cannot return an array or a function").into()
                 }
                 Derived::Function { params, variadic, kind } => {
-                    (parameters, _) = self.scoped(|this| this.ast[params].iter().map(|it| this.parameter(it)).collect());
+                    (parameters, _) =
+                        self.scoped(|this| this.ast[params].iter().map(|it| this.parameter(it)).collect());
                     if let [Parameter { name: None, ty: Qualified { ty: Type::Void, .. }, .. }] = parameters[..] {
                         parameters.clear();
                     }
@@ -188,7 +189,8 @@ impl Checker<'_> {
                 return self.invalid_type(span, "this struct is defined inside itself");
             }
             let is_union = kind == RecordKind::Union;
-            self.unit.structs.0[id.0].contents = if is_union { Contents::Other("a union is not supported") } else { contents };
+            self.unit.structs.0[id.0].contents =
+                if is_union { Contents::Other("a union is not supported") } else { contents };
         }
         Type::Struct(id)
     }
@@ -219,7 +221,9 @@ impl Checker<'_> {
             let mut ty = self.declarator(base, declarator).0;
             ty.ty = match (ty.ty, field.bits) {
                 (Type::Array(_, 0), _) => Type::Other("a flexible array member is not supported"),
-                (ty, _) if !self.unit.structs.is_complete(&ty) => self.invalid_type(at, "this member has no known size"),
+                (ty, _) if !self.unit.structs.is_complete(&ty) => {
+                    self.invalid_type(at, "this member has no known size")
+                }
                 (ty, Some(width)) => self.bit_field(ty, width, at),
                 (ty, None) => ty,
             };
@@ -262,7 +266,13 @@ impl Checker<'_> {
     }
 
     /// As in gcc, an enum without a negative value is `unsigned`; its enumerators are `int`.
-    fn enumeration(&mut self, tag: Option<Symbol>, list: Option<ast::EnumeratorList>, is_plain: bool, span: Span) -> Type {
+    fn enumeration(
+        &mut self,
+        tag: Option<Symbol>,
+        list: Option<ast::EnumeratorList>,
+        is_plain: bool,
+        span: Span,
+    ) -> Type {
         let Some(list) = list else {
             return match self.tagged(tag.and_then(|tag| self.tags.get(tag))) {
                 Some((Type::Struct(_), _)) => self.invalid_type(span, "this is the name of a struct, not of an enum"),

@@ -64,7 +64,9 @@ impl Checker<'_> {
             ast::Stmt::Switch { .. } if self.clauses(id).is_some() => {
                 return self.error(span, "this annotation belongs between the head and the body of a function or loop");
             }
-            ast::Stmt::Switch { scrutinee, body } => self.block(|this, list| list.push(this.switch(scrutinee, body, span))),
+            ast::Stmt::Switch { scrutinee, body } => {
+                self.block(|this, list| list.push(this.switch(scrutinee, body, span)))
+            }
             ast::Stmt::While { .. } | ast::Stmt::DoWhile { .. } | ast::Stmt::For { .. } => {
                 self.block(|this, list| this.iteration(id, span, list))
             }
@@ -131,7 +133,14 @@ impl Checker<'_> {
         let head = condition.map(|it| self.unit[it].span).filter(|it| it.file == span.file && keyword != "do");
         let end = head.map_or(span.start + keyword.len() as u32, |it| it.end).clamp(span.start, span.end);
         let span = Span { end, ..span };
-        list.push(self.add(Stmt::Loop(Box::new(Loop { span, condition, tests_first: keyword != "do", body, step, contract }))));
+        list.push(self.add(Stmt::Loop(Box::new(Loop {
+            span,
+            condition,
+            tests_first: keyword != "do",
+            body,
+            step,
+            contract,
+        }))));
     }
 
     fn switch(&mut self, value: ast::ExprId, body: ast::StmtId, span: Span) -> StmtId {
@@ -161,7 +170,9 @@ impl Checker<'_> {
             let mut rest = Some(item);
             while let Some(id) = rest {
                 let span = self.span(self.ast.stmt_span(id));
-                if matches!(self.ast[id], ast::Stmt::Case { .. } | ast::Stmt::Default { .. }) && !section.statements.is_empty() {
+                if matches!(self.ast[id], ast::Stmt::Case { .. } | ast::Stmt::Default { .. })
+                    && !section.statements.is_empty()
+                {
                     sections.push(std::mem::take(&mut section));
                 }
                 rest = match self.ast[id] {
@@ -188,7 +199,13 @@ impl Checker<'_> {
         sections
     }
 
-    fn case(&mut self, lo: ast::ExprId, hi: Option<ast::ExprId>, word: Option<Word>, labels: &mut Labels) -> Option<Range> {
+    fn case(
+        &mut self,
+        lo: ast::ExprId,
+        hi: Option<ast::ExprId>,
+        word: Option<Word>,
+        labels: &mut Labels,
+    ) -> Option<Range> {
         let span = self.span(self.ast.expr_span(lo));
         let mut value = |expression| Some(word?.wrap(self.constant(expression, "a `case` label")?));
         let lo = value(lo);

@@ -77,6 +77,12 @@ impl Growth {
         Ok(())
     }
 
+    /// Like [`Growth::expand`], but a text that passes a limit is not held against later ones.
+    pub fn expand_apart(&mut self, text: &[PpToken]) -> Result<(), (rucc_diag::Span, Excess)> {
+        let total = self.total;
+        self.expand(text).inspect_err(|_| self.total = total)
+    }
+
     fn add(&mut self, mut text: &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
         self.depth += 1;
         if self.depth > MAX_NESTING {
@@ -90,7 +96,13 @@ impl Growth {
     }
 
     /// Takes one token or macro call off `text`, and adds its size to `sum` so many `times`.
-    fn add_first(&mut self, text: &mut &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
+    fn add_first(
+        &mut self,
+        text: &mut &[PpToken],
+        within: Option<&MacroDef>,
+        times: usize,
+        sum: &mut [usize],
+    ) -> Outcome {
         let name = text[0].value.filter(|_| text[0].kind == PpTokenKind::Ident);
         *text = &text[1..];
         let parameter = name.and_then(|name| within?.param_index(name));

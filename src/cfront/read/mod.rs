@@ -85,7 +85,8 @@ fn context(interner: &Interner) -> rucc_parse::Context<'_> {
 impl Reader<'_> {
     fn prelude(&mut self, code: &Code, options: &Options) {
         let anywhere = code.shared.first().or(code.bodies.first().map(|body| &body.text)).copied().unwrap_or_default();
-        self.tokens = self.preprocessor.generated(headers::PRELUDE.to_owned(), Span { end: anywhere.start, ..anywhere });
+        self.tokens =
+            self.preprocessor.generated(headers::PRELUDE.to_owned(), Span { end: anywhere.start, ..anywhere });
         for define in &options.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             let errors = self.preprocessor.errors.len();

@@ -86,7 +86,7 @@ impl<'a> Preprocessor<'a> {
     /// Like [`Preprocessor::generated`], for a text that uses the user's macros.
     pub fn generated_use(&mut self, text: String, cause: Span) -> Option<Vec<PpToken>> {
         let (tokens, _) = rucc_lex::tokenize(text.as_bytes(), 0, lexing(), &mut self.interner);
-        self.growth.expand(&tokens).ok()?;
+        self.growth.expand_apart(&tokens).ok()?;
         let errors = self.errors.len();
         let tokens = self.generated(text, cause);
         (self.errors.drain(errors..).count() == 0).then_some(tokens)

@@ -19,7 +19,8 @@ struct Level {
 
 /// Without this, a stray `}` would end a body early and turn the rest into shared code.
 pub fn check(tokens: &[PpToken], interner: &Interner) -> Result<(), (Span, String)> {
-    let word = |token: &PpToken| token.value.filter(|_| token.kind == PpTokenKind::Ident).map(|it| interner.resolve_bytes(it));
+    let word =
+        |token: &PpToken| token.value.filter(|_| token.kind == PpTokenKind::Ident).map(|it| interner.resolve_bytes(it));
     let (mut level, mut outer, mut outer_depth) = (Level::default(), Vec::<Level>::new(), 0);
     for (index, token) in tokens.iter().enumerate() {
         match (token.punct(), word(token)) {
@@ -28,7 +29,8 @@ pub fn check(tokens: &[PpToken], interner: &Interner) -> Result<(), (Span, Strin
                 outer_depth += level.depth;
                 let before = index.checked_sub(1).and_then(|before| tokens[before].punct());
                 let is_list = opener == Punct::LBrace
-                    && (before == Some(Punct::Eq) || level.is_list && matches!(before, Some(Punct::Comma | Punct::LBrace)));
+                    && (before == Some(Punct::Eq)
+                        || level.is_list && matches!(before, Some(Punct::Comma | Punct::LBrace)));
                 let inner = Level { opener: Some((opener, token.span)), is_list, ..Level::default() };
                 outer.push(std::mem::replace(&mut level, inner));
             }
@@ -51,7 +53,8 @@ pub fn check(tokens: &[PpToken], interner: &Interner) -> Result<(), (Span, Strin
             _ => {}
         }
         if outer_depth + level.depth > MAX_CHAIN {
-            let message = format!("this expression or `else if` chain is past the limit of {MAX_CHAIN} operators and arms");
+            let message =
+                format!("this expression or `else if` chain is past the limit of {MAX_CHAIN} operators and arms");
             return Err((token.span, message));
         }
         if matches!(token.punct(), Some(Punct::Semi | Punct::RBrace)) {

@@ -74,11 +74,16 @@ impl Machine<'_> {
             _ if global.ty.volatile || self.unit.structs.has_volatile(&global.ty.ty) => {
                 format!("`{}` is `volatile`, so its value is not known; make it an input", global.name)
             }
-            GlobalValue::Undefined => format!("`{}` is `extern` and not defined, so its value is not known", global.name),
+            GlobalValue::Undefined => {
+                format!("`{}` is `extern` and not defined, so its value is not known", global.name)
+            }
             GlobalValue::Unsupported(reason) => format!("the value of `{}` is not known: {reason}", global.name),
             GlobalValue::Zero => return Ok(vec![Cell::defined(Scalar::ZERO); count]),
             GlobalValue::Cells(cells) => {
-                return Ok(cells[location.offset..][..count].iter().map(|&it| Cell::defined(self.scalar_of(it))).collect());
+                return Ok(cells[location.offset..][..count]
+                    .iter()
+                    .map(|&it| Cell::defined(self.scalar_of(it)))
+                    .collect());
             }
         };
         self.exclude(location.guard, span, |_| reason)?;
@@ -117,7 +122,9 @@ impl Machine<'_> {
         }
         if !ty.is_aggregate() {
             self.require(cells[0].defined, Cause::Uninitialised, span, |this| match this.address(last) {
-                Some(cell) if others.is_empty() => format!("`{}` is read before it is initialised", this.cell_name(cell)),
+                Some(cell) if others.is_empty() => {
+                    format!("`{}` is read before it is initialised", this.cell_name(cell))
+                }
                 _ => "this is read before it is initialised".to_owned(),
             })?;
         }
@@ -152,7 +159,8 @@ impl Machine<'_> {
         if let Some(target) = forbidden {
             self.forbidden_writes.push((target, span));
             let elsewhere = self.terms.not(location.guard);
-            return self.require(elsewhere, Cause::Other, span, |this| read_only::error(this.unit, target, span).message);
+            return self
+                .require(elsewhere, Cause::Other, span, |this| read_only::error(this.unit, target, span).message);
         }
         let start = self.address(location).expect("what can be written is on the stack");
         for (cell, value) in (start..).zip(cells) {

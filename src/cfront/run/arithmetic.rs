@@ -88,7 +88,9 @@ impl Machine<'_> {
             return Ok(self.terms.wrap(word, exact));
         }
         let not_negative = self.terms.le(Term::FALSE, a);
-        self.require(not_negative, Cause::Shift, span, |_| "undefined shift: a negative value is shifted left".to_owned())?;
+        self.require(not_negative, Cause::Shift, span, |_| {
+            "undefined shift: a negative value is shifted left".to_owned()
+        })?;
         self.checked(word, exact, Cause::Shift, span)
     }
 }

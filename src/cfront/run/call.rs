@@ -62,7 +62,9 @@ impl Machine<'_> {
             (None, Some(word), [Value::Scalar(value)]) if function.is_library => {
                 let (value, least) = (value.term(), self.terms.constant(word.range().lo));
                 let fits = self.terms.ne(value, least);
-                self.require(fits, Cause::Overflow, span, |_| "signed overflow: the least value has no opposite".into())?;
+                self.require(fits, Cause::Overflow, span, |_| {
+                    "signed overflow: the least value has no opposite".into()
+                })?;
                 let opposite = self.terms.binary(Binary::Sub, Term::FALSE, value);
                 let magnitude = self.terms.binary(Binary::Max, value, opposite);
                 Ok(Returned { value: self.terms.fit(word, magnitude).into(), present: Term::TRUE })

@@ -46,7 +46,8 @@ impl Machine<'_> {
         let outer = self.annotations.trusting;
         self.annotations.trusting |= trusting;
         self.annotations.open += 1;
-        let result = self.holding_to(WriteSet { cells: self.memory.len(), assignable: Assignable::new(), owner: None }, inside);
+        let result =
+            self.holding_to(WriteSet { cells: self.memory.len(), assignable: Assignable::new(), owner: None }, inside);
         self.annotations.open -= 1;
         self.annotations.trusting = outer;
         result
@@ -57,9 +58,16 @@ impl Machine<'_> {
     }
 
     /// Runs `inside`, which may change only the `assignable` cells, if they are given, and its own.
-    pub(super) fn assigning<T>(&mut self, assignable: Option<Assignable>, owner: &'static str, inside: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    pub(super) fn assigning<T>(
+        &mut self,
+        assignable: Option<Assignable>,
+        owner: &'static str,
+        inside: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<T> {
         match assignable {
-            Some(assignable) => self.holding_to(WriteSet { cells: self.memory.len(), assignable, owner: Some(owner) }, inside),
+            Some(assignable) => {
+                self.holding_to(WriteSet { cells: self.memory.len(), assignable, owner: Some(owner) }, inside)
+            }
             None => inside(self),
         }
     }
@@ -77,7 +85,10 @@ impl Machine<'_> {
             if cell < cells {
                 let holds = self.terms.implies(guard, assignable.get(&cell).copied().unwrap_or(Term::FALSE));
                 self.require(holds, Cause::Annotation, span, |this| match owner {
-                    Some(owner) => format!("this writes `{}`, which the `assigns` clause of {owner} does not list", this.cell_name(cell)),
+                    Some(owner) => format!(
+                        "this writes `{}`, which the `assigns` clause of {owner} does not list",
+                        this.cell_name(cell)
+                    ),
                     None => format!("this writes `{}` on behalf of an annotation", this.cell_name(cell)),
                 })?;
             }
@@ -95,7 +106,8 @@ impl Machine<'_> {
     fn target(&mut self, target: Target, cells: &mut Vec<Location>) -> Flow<()> {
         let (Target::Place(id) | Target::Whole(id) | Target::From(id, _)) = target;
         let Expr { ty, span, .. } = &self.unit[id];
-        let each_cell = |first: Location, count| (0..count).map(move |cell| Location { offset: first.offset + cell, ..first });
+        let each_cell =
+            |first: Location, count| (0..count).map(move |cell| Location { offset: first.offset + cell, ..first });
         if let Target::Place(_) = target {
             let count = self.unit.structs.cells(ty);
             let place = self.place(id)?;
@@ -104,7 +116,8 @@ impl Machine<'_> {
             return Ok(());
         }
         let (pointer, stride) = (self.pointer(id)?, self.stride(ty, *span)?);
-        let count = if let Target::From(_, Some(bytes)) = target { Some(self.elements(ty, bytes, *span)?) } else { None };
+        let count =
+            if let Target::From(_, Some(bytes)) = target { Some(self.elements(ty, bytes, *span)?) } else { None };
         for found in self.live_targets(&pointer, *span)? {
             if let Target::Whole(_) = target {
                 let count = self.unit.structs.cells(self.type_of(found.object));
@@ -121,7 +134,9 @@ impl Machine<'_> {
     pub(super) fn slice(&mut self, target: pointer::Target, count: Option<Term>, stride: usize) -> Flow<Vec<Location>> {
         let end = count.map_or(target.length, |count| self.terms.binary(Binary::Add, target.index, count));
         let mut cells = Vec::new();
-        for element in self.terms.range(target.index).lo.max(0)..self.terms.range(end).hi.min(self.terms.range(target.length).hi) {
+        for element in
+            self.terms.range(target.index).lo.max(0)..self.terms.range(end).hi.min(self.terms.range(target.length).hi)
+        {
             self.spend(stride)?;
             let position = self.terms.constant(element);
             let parts = [target.guard, self.terms.le(target.index, position), self.terms.lt(position, end)];
@@ -169,7 +184,14 @@ impl Machine<'_> {
         Ok(cap)
     }
 
-    pub(super) fn quantify(&mut self, universal: bool, variable: LocalId, bounds: &[(BinaryOp, ExprId)], body: ExprId, span: Span) -> Flow<Term> {
+    pub(super) fn quantify(
+        &mut self,
+        universal: bool,
+        variable: LocalId,
+        bounds: &[(BinaryOp, ExprId)],
+        body: ExprId,
+        span: Span,
+    ) -> Flow<Term> {
         let all = self.unit[variable].ty.ty.word().expect("a quantified variable is an integer").range();
         let (mut least, mut most) = (self.terms.constant(all.lo), self.terms.constant(all.hi));
         for &(op, bound) in bounds {

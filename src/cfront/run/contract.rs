@@ -5,10 +5,10 @@ use super::flow::Flow;
 use super::memory::{Cell, Object, Owner, Scalar, Value};
 use super::pointer::{self, Pointer};
 use super::{Cause, Machine};
+use crate::cfront::Event;
 use crate::cfront::limits::MAX_OBJECT_CELLS;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
-use crate::cfront::Event;
 use crate::ir::{Binary, Term};
 use crate::source::Span;
 use std::sync::Arc;
@@ -49,7 +49,10 @@ impl Machine<'_> {
     pub(super) fn havoc(&mut self, cell: usize, cause: &str) -> Cell {
         let allocation = self.memory.allocation_at(cell);
         let ty = self.unit.structs.cell(&allocation.ty, cell - allocation.start).0.clone();
-        Cell { value: self.any(&ty, format!("{cause}.{}", self.cell_name(cell))), defined: self.memory.get(cell).defined }
+        Cell {
+            value: self.any(&ty, format!("{cause}.{}", self.cell_name(cell))),
+            defined: self.memory.get(cell).defined,
+        }
     }
 
     pub(super) fn enforce(&mut self, routine: RoutineId) -> Flow<()> {
@@ -66,7 +69,9 @@ impl Machine<'_> {
         let first_fresh = self.memory.len();
         for &requirement in &contract.requires {
             match requirement {
-                Requirement::Holds(condition) => self.annotation(false, |this| this.conditions(&[condition], Self::assume))?,
+                Requirement::Holds(condition) => {
+                    self.annotation(false, |this| this.conditions(&[condition], Self::assume))?
+                }
                 Requirement::Fresh { pointer, bytes, span } => self.allocate_fresh(pointer, bytes, span)?,
             }
         }
@@ -78,7 +83,9 @@ impl Machine<'_> {
         let result = returned.require(self, routine, *span)?.into_cells();
         let kept = result.iter().cloned().chain(self.memory.read(first_fresh, self.memory.len() - first_fresh));
         let defined = self.terms.conjunction(kept.map(|cell| cell.defined));
-        self.require(defined, Cause::Uninitialised, *span, |_| format!("`{name}` hands an uninitialised member to its caller"))?;
+        self.require(defined, Cause::Uninitialised, *span, |_| {
+            format!("`{name}` hands an uninitialised member to its caller")
+        })?;
         self.memory.fill(self.first_cell(contract.result), result);
         self.annotation(false, |this| {
             this.conditions(&contract.ensures, |this, holds, span| {
@@ -94,7 +101,8 @@ impl Machine<'_> {
 
     fn allocate_fresh(&mut self, pointer: ExprId, bytes: ExprId, span: Span) -> Flow<()> {
         let ty = &self.unit[pointer].ty;
-        let (place, count) = self.annotation(false, |this| Ok((this.place(pointer)?, this.elements(ty, bytes, span)?)))?;
+        let (place, count) =
+            self.annotation(false, |this| Ok((this.place(pointer)?, this.elements(ty, bytes, span)?)))?;
         let ([holder], Some(pointee)) = (&place[..], ty.pointee()) else {
             return self.give_up(span, "`__CPROVER_is_fresh` is supported only on one known pointer");
         };
@@ -111,12 +119,19 @@ impl Machine<'_> {
         let id = self.memory.allocate(Owner::Fresh(name.into()), array, cells.len());
         self.memory.fill(self.memory.allocation(id).start, cells);
         let length = self.terms.clamp(count, 0, capacity);
-        let target = pointer::Target { guard: Term::TRUE, object: Object::Stack(id), base: 0, length, index: Term::FALSE };
+        let target =
+            pointer::Target { guard: Term::TRUE, object: Object::Stack(id), base: 0, length, index: Term::FALSE };
         self.memory.set(holder, Cell::defined(Pointer::to(target).into()));
         Ok(())
     }
 
-    pub(super) fn call_annotated(&mut self, routine: RoutineId, contract: &Contract, values: Vec<Value>, span: Span) -> Flow<Returned> {
+    pub(super) fn call_annotated(
+        &mut self,
+        routine: RoutineId,
+        contract: &Contract,
+        values: Vec<Value>,
+        span: Span,
+    ) -> Flow<Returned> {
         if self.at_run_time(span)?.recursive.contains(&routine) {
             return self.recursion(routine, span);
         }
@@ -175,7 +190,9 @@ impl Machine<'_> {
                 self.require(holds, Cause::Annotation, call, |_| fails(": the object is too small"))?;
                 let claim = Claim { target, start: self.offset(target, stride), end: self.offset(last, stride) };
                 let separate = self.separate(&claim, &claims);
-                self.require(separate, Cause::Annotation, call, |_| fails(": the object overlaps another that must be separate"))?;
+                self.require(separate, Cause::Annotation, call, |_| {
+                    fails(": the object overlaps another that must be separate")
+                })?;
                 for location in self.slice(target, Some(count), stride)? {
                     initialised &= self.cells_at(location, 1, call)?[0].defined == Term::TRUE;
                 }

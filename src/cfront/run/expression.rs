@@ -37,7 +37,9 @@ impl Machine<'_> {
             ExprKind::Call(routine, ref arguments) => this.call(routine, arguments, *span).map(drop),
             ExprKind::Load(place) => this.place(place).map(drop),
             ExprKind::Convert(inner) if *ty == Type::Void => this.discard(inner),
-            ExprKind::Comma(first, second) => this.before(|this| this.discard(first)).and_then(|()| this.discard(second)),
+            ExprKind::Comma(first, second) => {
+                this.before(|this| this.discard(first)).and_then(|()| this.discard(second))
+            }
             ExprKind::Conditional(condition, then, otherwise) => {
                 this.choose(condition, then, otherwise, |this, branch| this.discard(branch))
             }
@@ -71,13 +73,17 @@ impl Machine<'_> {
             }
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, span)?,
             ExprKind::Conditional(condition, then, otherwise) => self.conditional(condition, then, otherwise, ty)?,
-            ExprKind::Comma(first, second) => self.before(|this| this.discard(first)).and_then(|()| self.value(second))?,
+            ExprKind::Comma(first, second) => {
+                self.before(|this| this.discard(first)).and_then(|()| self.value(second))?
+            }
             ExprKind::Assign { place, value } => self.assign(place, value, span)?,
             ExprKind::Update { place, op, word, value, yields_old } => {
                 let (old, new) = self.update(place, op, word, value, span)?;
                 Value::Scalar(if yields_old { old } else { new })
             }
-            ExprKind::Call(routine, ref arguments) => self.call(routine, arguments, span)?.require(self, routine, span)?,
+            ExprKind::Call(routine, ref arguments) => {
+                self.call(routine, arguments, span)?.require(self, routine, span)?
+            }
             ExprKind::Assert(condition) => {
                 self.at_run_time(span)?;
                 let (holds, span) = (self.before(|this| this.integer(condition))?, self.unit[condition].span);
@@ -101,7 +107,9 @@ impl Machine<'_> {
                 this.at_run_time(*span)?;
                 Ok(whole(Object::Stack(this.bindings[&local])))
             }
-            ExprKind::Temporary(..) if this.settings.is_none() => this.give_up(*span, "a literal is not supported here"),
+            ExprKind::Temporary(..) if this.settings.is_none() => {
+                this.give_up(*span, "a literal is not supported here")
+            }
             ExprKind::Temporary(local, ref values) => {
                 this.initialise(local, values)?;
                 Ok(whole(Object::Stack(this.bindings[&local])))
@@ -113,7 +121,8 @@ impl Machine<'_> {
             }
             ExprKind::Element { pointer, index } => {
                 let (start, base) = (this.now(), this.pointer(pointer)?);
-                let index = index.map_or(Ok(Term::FALSE), |it| this.unordered(start, *span, |this| this.integer(it)))?;
+                let index =
+                    index.map_or(Ok(Term::FALSE), |it| this.unordered(start, *span, |this| this.integer(it)))?;
                 let stride = this.stride(&this.unit[pointer].ty, *span)?;
                 Some(this.element(&base, index, stride, *span)?).filter(|place| !place.is_empty()).ok_or(Stopped)
             }
@@ -126,7 +135,9 @@ impl Machine<'_> {
         let Expr { kind, ty, span } = &self.unit[array];
         // A global may have got its length after this use.
         let ty = if let ExprKind::Global(global) = *kind { &self.unit[global].ty.ty } else { ty };
-        let &Type::Array(_, length @ 1..) = ty else { return self.give_up(*span, "the length of this array is not known") };
+        let &Type::Array(_, length @ 1..) = ty else {
+            return self.give_up(*span, "the length of this array is not known");
+        };
         let length = self.terms.constant(length as i128);
         Ok(Value::Scalar(Pointer::at(&self.place(array)?, length).into()))
     }
@@ -163,7 +174,13 @@ impl Machine<'_> {
         })
     }
 
-    fn choose(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, run: impl Fn(&mut Self, ExprId) -> Flow<()>) -> Flow<()> {
+    fn choose(
+        &mut self,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+        run: impl Fn(&mut Self, ExprId) -> Flow<()>,
+    ) -> Flow<()> {
         match self.before(|this| this.integer(condition))? {
             Term::TRUE => run(self, then),
             Term::FALSE => run(self, otherwise),
@@ -197,7 +214,14 @@ impl Machine<'_> {
     }
 
     /// Returns the old and the new value.
-    fn update(&mut self, target: ExprId, op: BinaryOp, word: Word, value: ExprId, span: Span) -> Flow<(Scalar, Scalar)> {
+    fn update(
+        &mut self,
+        target: ExprId,
+        op: BinaryOp,
+        word: Word,
+        value: ExprId,
+        span: Span,
+    ) -> Flow<(Scalar, Scalar)> {
         let Expr { ty, span: read_at, .. } = &self.unit[target];
         let (start, place) = (self.now(), self.place(target)?);
         let old = self.load(&place, ty, *read_at)?.into_cells().remove(0).value;

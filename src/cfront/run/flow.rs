@@ -106,12 +106,18 @@ impl Machine<'_> {
     }
 
     /// Runs `branch` where `condition` holds, and jumps to `label` at its end. The other runs go on from here.
-    pub(super) fn fork(&mut self, condition: Term, label: Label, branch: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+    pub(super) fn fork(
+        &mut self,
+        condition: Term,
+        label: Label,
+        branch: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
         if condition == Term::FALSE {
             return Ok(());
         }
         let start = self.start();
-        let (Ok(()) | Err(Stopped)) = self.narrow(condition, BRANCH).and_then(|()| branch(self)).and_then(|()| self.jump(label));
+        let (Ok(()) | Err(Stopped)) =
+            self.narrow(condition, BRANCH).and_then(|()| branch(self)).and_then(|()| self.jump(label));
         self.restore(start);
         let (otherwise, escaped_to) = (self.terms.not(condition), self.path.escaped_since(start.time));
         self.narrow(otherwise, escaped_to.unwrap_or(Label(0)))
@@ -131,7 +137,8 @@ impl Machine<'_> {
         while join.prefixes.last().is_some_and(|(time, _)| *time != since[join.prefixes.len() - 1].time) {
             join.prefixes.pop();
         }
-        let mut condition = join.prefixes.last().map_or(Condition { exact: Term::TRUE, short: Term::TRUE }, |last| last.1);
+        let mut condition =
+            join.prefixes.last().map_or(Condition { exact: Term::TRUE, short: Term::TRUE }, |last| last.1);
         for conjunct in &since[join.prefixes.len()..] {
             condition.exact = self.terms.and(condition.exact, conjunct.condition);
             if conjunct.escaped_to > label {
@@ -173,7 +180,12 @@ impl Machine<'_> {
 
     /// Runs a section of a `switch`, which is entered where `matches` holds or from the section `before` it. Leaves the
     /// state as it was, and returns what falls through to the next section.
-    pub(super) fn section(&mut self, matches: Term, before: Option<Record>, inside: impl FnOnce(&mut Self) -> Flow<()>) -> Option<Record> {
+    pub(super) fn section(
+        &mut self,
+        matches: Term,
+        before: Option<Record>,
+        inside: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Option<Record> {
         let direct = Record { condition: Condition { exact: matches, short: matches }, changes: Changes::new() };
         let entries: Vec<Record> = (matches != Term::FALSE).then_some(direct).into_iter().chain(before).collect();
         let entered = self.terms.disjunction(entries.iter().map(|entry| entry.condition.exact));
@@ -217,7 +229,9 @@ impl Machine<'_> {
                 self.memory.set(cell, rest);
             } else {
                 let last = merged.as_ref().map(|last| (records.len() - 1, last));
-                let select = |rest, (index, value): (usize, &Cell)| Cell::select(self.terms, records[index].condition.exact, value, &rest);
+                let select = |rest, (index, value): (usize, &Cell)| {
+                    Cell::select(self.terms, records[index].condition.exact, value, &rest)
+                };
                 let rest = values.into_iter().chain(last).rev().fold(before, select);
                 self.memory.set(cell, rest);
             }

@@ -24,7 +24,9 @@ impl Machine<'_> {
         self.check_invariants(contract, "does not hold on entry")?;
         let assignable = contract.assigns.as_ref().map(|targets| self.targets(targets)).transpose()?;
         let assignable = assignable.map(|locations| self.cells_of(&locations));
-        let checked = |this: &mut Self, end| this.assigning(assignable.clone(), "the loop", |this| this.checked_iteration(code, contract, end));
+        let checked = |this: &mut Self, end| {
+            this.assigning(assignable.clone(), "the loop", |this| this.checked_iteration(code, contract, end))
+        };
         if !self.uses_annotations() || contract.invariants.is_empty() {
             return self.unroll(code, checked);
         }
@@ -50,7 +52,9 @@ impl Machine<'_> {
             for (&cell, before) in &arbitrary {
                 let undefined = this.terms.not(this.memory.get(cell).defined);
                 let lost = this.terms.and(before.defined, undefined);
-                this.exclude(lost, code.span, |this| format!("this loop makes `{}` uninitialised", this.cell_name(cell)))?;
+                this.exclude(lost, code.span, |this| {
+                    format!("this loop makes `{}` uninitialised", this.cell_name(cell))
+                })?;
             }
             if contract.decreases.is_empty() {
                 return this.give_up(code.span, "this loop is not shown to end: add `__CPROVER_decreases`");
@@ -90,7 +94,9 @@ impl Machine<'_> {
                 let (less, at_most) = (self.terms.lt(after, before), self.terms.le(after, before));
                 self.terms.ite(rest_falls, at_most, less)
             });
-            self.require(falls, Cause::Annotation, self.unit[first].span, |_| "this does not decrease in an iteration".into())?;
+            self.require(falls, Cause::Annotation, self.unit[first].span, |_| {
+                "this does not decrease in an iteration".into()
+            })?;
         }
         Ok(test)
     }
@@ -120,7 +126,8 @@ impl Machine<'_> {
         if endless {
             self.forget_events(events);
             let message = format!("this loop goes on past the limit of {MAX_ITERATIONS} iterations");
-            self.events.push(Event::Check { holds: self.terms.not(reached), fault: Fault::unsupported(code.span, message) });
+            self.events
+                .push(Event::Check { holds: self.terms.not(reached), fault: Fault::unsupported(code.span, message) });
             return Err(Stopped);
         }
         after

@@ -136,7 +136,11 @@ impl Value {
 
     /// `cells` hold a value of type `ty`.
     pub fn from_cells(ty: &Type, mut cells: Vec<Cell>) -> Value {
-        if ty.is_aggregate() { Value::Struct(cells) } else { cells.pop().map_or(Value::VOID, |cell| Value::Scalar(cell.value)) }
+        if ty.is_aggregate() {
+            Value::Struct(cells)
+        } else {
+            cells.pop().map_or(Value::VOID, |cell| Value::Scalar(cell.value))
+        }
     }
 }
 
@@ -217,7 +221,8 @@ impl Memory {
 
     /// The present values of the cells that existed at `mark` and were written since.
     pub fn changes(&self, mark: Mark) -> Changes {
-        let mut cells: Vec<usize> = self.log[mark.log..].iter().map(|(cell, _)| *cell).filter(|&cell| cell < mark.cells).collect();
+        let mut cells: Vec<usize> =
+            self.log[mark.log..].iter().map(|(cell, _)| *cell).filter(|&cell| cell < mark.cells).collect();
         cells.sort_unstable();
         cells.dedup();
         cells.into_iter().map(|cell| (cell, self.cells[cell].clone())).collect()

@@ -200,7 +200,8 @@ impl<'a> Machine<'a> {
             None if self.depth > MAX_DEPTH => (MAX_DEPTH, "levels of nesting"),
             None => return Ok(()),
         };
-        self.exhausted = Some(format!("with its loops unrolled and calls inlined, this is past the limit of {limit} {what}"));
+        self.exhausted =
+            Some(format!("with its loops unrolled and calls inlined, this is past the limit of {limit} {what}"));
         Err(Stopped)
     }
 

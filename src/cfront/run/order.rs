@@ -76,13 +76,19 @@ impl Machine<'_> {
     }
 
     /// Runs `operand`, which C does not order against all that was run since `start`.
-    pub(super) fn unordered<T>(&mut self, start: Moment, span: Span, operand: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    pub(super) fn unordered<T>(
+        &mut self,
+        start: Moment,
+        span: Span,
+        operand: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<T> {
         let middle = self.now();
         let result = operand(self);
         let Accesses { reads, writes } = &self.accesses;
         if writes.len() > start.writes {
             let (earlier, later) = (&writes[start.writes..middle.writes], &writes[middle.writes..]);
-            let pairs = [(earlier, later), (earlier, &reads[middle.reads..]), (&reads[start.reads..middle.reads], later)];
+            let pairs =
+                [(earlier, later), (earlier, &reads[middle.reads..]), (&reads[start.reads..middle.reads], later)];
             self.operations += pairs.iter().map(|(a, b)| a.len() / 16 + b.len()).sum::<usize>();
             let clashes = pairs.into_iter().flat_map(|(first, second)| clashes(first, second)).collect();
             self.refuse(clashes, start, span);
@@ -92,12 +98,14 @@ impl Machine<'_> {
 
     /// A store is not ordered against the side effects of its own operands, which began at `start`.
     pub(super) fn before_store(&mut self, place: &Place, cells: usize, start: Moment, span: Span) {
-        let pending: Vec<Access> = self.accesses.writes[start.writes..].iter().copied().filter(|it| it.is_pending).collect();
+        let pending: Vec<Access> =
+            self.accesses.writes[start.writes..].iter().copied().filter(|it| it.is_pending).collect();
         self.operations += pending.len() / 16;
         if !pending.is_empty() {
             let starts = place.iter().filter_map(|&location| Some((self.address(location)?, location.guard)));
             let access = |cell, guard| Access { cell, guards: [start.guard, guard], is_pending: true };
-            let stored: Vec<Access> = starts.flat_map(|(at, guard)| (at..at + cells).map(move |cell| access(cell, guard))).collect();
+            let stored: Vec<Access> =
+                starts.flat_map(|(at, guard)| (at..at + cells).map(move |cell| access(cell, guard))).collect();
             self.refuse(clashes(&pending, &stored), start, span);
         }
     }
@@ -116,7 +124,10 @@ impl Machine<'_> {
             }
         }
         let Some((cell, clash)) = found else { return };
-        let message = format!("the result depends on an order of evaluation that C leaves open: `{}` is changed and used again", self.cell_name(cell));
+        let message = format!(
+            "the result depends on an order of evaluation that C leaves open: `{}` is changed and used again",
+            self.cell_name(cell)
+        );
         let check = Event::Check { holds: self.terms.not(clash), fault: Fault::unsupported(span, message) };
         // Errors inside the operands may be due to the order that was picked, so this goes first if it can.
         let position = if clash == start.guard { start.events } else { self.events.len() };

@@ -38,13 +38,20 @@ impl Pointer {
     }
 
     pub fn unknown() -> Pointer {
-        Pointer::to(Target { guard: Term::TRUE, object: Object::Unknown, base: 0, length: Term::FALSE, index: Term::FALSE })
+        Pointer::to(Target {
+            guard: Term::TRUE,
+            object: Object::Unknown,
+            base: 0,
+            length: Term::FALSE,
+            index: Term::FALSE,
+        })
     }
 
     /// To the first of `length` elements at `place`.
     pub fn at(place: &Place, length: Term) -> Pointer {
         let guard = |location: &Location| if place.len() == 1 { Term::TRUE } else { location.guard };
-        let target = |it: &Location| Target { guard: guard(it), object: it.object, base: it.offset, length, index: Term::FALSE };
+        let target =
+            |it: &Location| Target { guard: guard(it), object: it.object, base: it.offset, length, index: Term::FALSE };
         Pointer { null: Term::FALSE, targets: place.iter().map(target).collect() }
     }
 
@@ -54,7 +61,8 @@ impl Pointer {
         for &target in &then.targets {
             let twin = rest.iter().position(|other| other.same_array(&target)).map(|at| rest.remove(at));
             let twin = twin.unwrap_or(Target { guard: Term::FALSE, ..target });
-            let (guard, index) = (terms.ite(condition, target.guard, twin.guard), terms.ite(condition, target.index, twin.index));
+            let (guard, index) =
+                (terms.ite(condition, target.guard, twin.guard), terms.ite(condition, target.index, twin.index));
             targets.push(Target { guard, index, ..target });
         }
         targets.extend(rest.into_iter().map(|it| Target { guard: terms.ite(condition, Term::FALSE, it.guard), ..it }));
@@ -99,7 +107,8 @@ impl Machine<'_> {
         for target in &mut targets {
             target.index = self.terms.binary(Binary::Add, target.index, distance);
             let below = if accessed { Terms::lt } else { Terms::le };
-            let (low, high) = (self.terms.le(Term::FALSE, target.index), below(self.terms, target.index, target.length));
+            let (low, high) =
+                (self.terms.le(Term::FALSE, target.index), below(self.terms, target.index, target.length));
             let inside = self.terms.and(low, high);
             let holds = self.terms.implies(target.guard, inside);
             self.require(holds, Cause::Index, span, |this| {
@@ -122,7 +131,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn advance(&mut self, pointer: &Pointer, op: BinaryOp, distance: Term, span: Span) -> Flow<Scalar> {
-        let distance = if op == BinaryOp::Sub { self.terms.binary(Binary::Sub, Term::FALSE, distance) } else { distance };
+        let distance =
+            if op == BinaryOp::Sub { self.terms.binary(Binary::Sub, Term::FALSE, distance) } else { distance };
         Ok(Pointer { null: Term::FALSE, targets: self.moved(pointer, distance, false, span)? }.into())
     }
 
@@ -135,7 +145,8 @@ impl Machine<'_> {
                 self.spend(1)?;
                 let constant = self.terms.constant(candidate);
                 let selected = self.terms.eq(target.index, constant);
-                let (guard, offset) = (self.terms.and(target.guard, selected), target.base + candidate as usize * stride);
+                let (guard, offset) =
+                    (self.terms.and(target.guard, selected), target.base + candidate as usize * stride);
                 place.push(Location { guard, object: target.object, offset });
             }
         }
@@ -155,7 +166,14 @@ impl Machine<'_> {
     }
 
     /// Compares or subtracts two pointers.
-    pub(super) fn relate(&mut self, op: BinaryOp, left: &Pointer, right: &Pointer, stride: usize, span: Span) -> Flow<Term> {
+    pub(super) fn relate(
+        &mut self,
+        op: BinaryOp,
+        left: &Pointer,
+        right: &Pointer,
+        stride: usize,
+        span: Span,
+    ) -> Flow<Term> {
         let is_equality = matches!(op, BinaryOp::Eq | BinaryOp::Ne);
         let (firsts, seconds) = (self.live_targets(left, span)?, self.live_targets(right, span)?);
         let mut open = if is_equality { Term::FALSE } else { self.terms.or(left.null, right.null) };
@@ -172,7 +190,9 @@ impl Machine<'_> {
             open = self.terms.or(open, unspecified);
             result = self.terms.ite(both, value, result);
         }
-        self.exclude(open, span, |_| format!("C leaves `{}` open for these pointers to different arrays", op.spelling()))?;
+        self.exclude(open, span, |_| {
+            format!("C leaves `{}` open for these pointers to different arrays", op.spelling())
+        })?;
         // The indices are in bounds in every run that gets here, whatever their ranges say.
         let result = self.terms.fit(crate::cfront::types::LONG, result);
         Ok(if op == BinaryOp::Ne { self.terms.not(result) } else { result })

@@ -63,7 +63,8 @@ impl Machine<'_> {
             let mut any = Term::FALSE;
             for &case in &section.cases {
                 let constant = self.terms.constant(case.lo);
-                let hit = if case.lo == case.hi { self.terms.eq(value, constant) } else { self.terms.in_range(value, case) };
+                let hit =
+                    if case.lo == case.hi { self.terms.eq(value, constant) } else { self.terms.in_range(value, case) };
                 any = self.terms.or(any, hit);
             }
             matches.push(any);

@@ -1,0 +1,71 @@
+//! Invalid C, and C past a limit.
+
+use crate::step::expect;
+
+#[test]
+fn mistakes_are_located() {
+    expect(&[
+        ("y = x", 0, "invalid…expected `;`"),
+        ("y = (x;", 0, "invalid `(`: this `(` is never closed"),
+        ("y = 1; } void f(void) {", 0, "invalid `}`: this `}` closes nothing"),
+        ("int count = 0; y = cuont;", 0, "invalid `cuont`: `cuont` is not declared did you mean `count`?"),
+        ("y = THREEE;", 0, "invalid `THREEE`…did you mean `THREE`?"),
+        ("int THREE = 1;", 0, "invalid `THREE`…is a macro or an entry of `defines`"),
+        ("#define y 1\n@", 0, "invalid…`y` is a macro"),
+        ("y = a; y = b;", 0, "invalid `a`…invalid `b`"),
+        ("struct p { int speed; } v; v.sped = 1;", 0, "invalid `v.sped`…did you mean `speed`?"),
+        ("struct p { int a; } v; y = v + 1;", 0, "invalid `v + 1`: `+` does not apply"),
+        ("int *p = x;", 0, "invalid `x`: this has the type `int`"),
+        ("void f(void) {} @ y = f();", 0, "invalid `f()`"),
+        ("int f(int a) { return a; } @ y = f(1, 2);", 0, "invalid `f(1, 2)`: `f` takes 1 argument, not 2"),
+        ("int f(int); long f(int a) { return a; } @", 0, "invalid `f`…two different types"),
+        ("int a; int a;", 0, "invalid `a`: `a` is declared twice"),
+        ("const int a = 1; a = 2;", 0, "invalid `a`: this is `const`"),
+        ("int a[2] = {1, 2, 3};", 0, "invalid `3`"),
+        ("switch (x) { case 1: case 2 - 1: ; }", 0, "invalid `2 - 1`: the value 1 has two"),
+        ("switch (1) { case x: ; }", 0, "invalid `x`: a `case` label must be constant"),
+        ("static int a = x;", 0, "invalid `x`…must be constant"),
+        ("const int a = 1 / 0; @", 0, "invalid `1 / 0`: division by zero"),
+        ("break;", 0, "invalid `break;`"),
+        ("return 1;", 0, "invalid `return 1;`: a body cannot return a value"),
+        ("static_assert(sizeof(long) == 4, \"ILP32\"); @", 0, "invalid…static assertion fails"),
+        ("#include \"absent.h\"\n@", 0, "invalid…cannot find the file `absent.h`"),
+        ("#error not for this board\n@", 0, "invalid…not for this board"),
+    ]);
+}
+
+#[test]
+fn inputs_and_globals_are_read_only() {
+    expect(&[
+        ("x = 1;", 0, "invalid `x = 1`: this writes the input `x`"),
+        ("if (0) x++;", 0, "invalid `x++`"),
+        ("int *p = &x; *p = 1;", 0, "invalid `*p = 1`: this writes the input `x`"),
+        ("int total; @ total = x;", 0, "invalid `total = x`: this writes the global `total`…`state`"),
+        ("static int n; n++;", 0, "invalid `n++`: this writes the `static` variable `n`"),
+        ("int t[2]; void f(void) { t[1] = 1; } void g(void) { f(); } @ g();", 0, "invalid `t[1] = 1`"),
+        (
+            "int t[2]; void f(int *p) { p[1] = 1; } @ if (x == 7) f(t);",
+            0,
+            "invalid `p[1] = 1`: this writes the global `t`",
+        ),
+        ("int t; int *const p = &t; @ *p = 1;", 0, "invalid `*p = 1`"),
+        ("int t; void never_called(void) { t = 1; } @ y = t;", 0, "0"),
+    ]);
+}
+
+#[test]
+fn limits_are_named() {
+    let doubling: String = (1..60).map(|k| format!("#define M{k} M{0} M{0}\n", k - 1)).collect();
+    let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
+    expect(&[
+        (&format!("y = {}x{};", "(".repeat(100_000), ")".repeat(100_000)), 0, "invalid…limit of 256 levels"),
+        (&format!("{}{}", "{".repeat(100_000), "}".repeat(100_000)), 0, "invalid…256 levels"),
+        (&format!("y = {}x;", "!".repeat(200_000)), 0, "invalid…limit of 100000 operators"),
+        (&format!("#define M0\n{doubling}@ M59;"), 0, "invalid `M59`…limit of 2000000 tokens"),
+        (&format!("#define M0\n{doubling}@ y = 1;"), 0, "1"),
+        (&format!("#define D(a) a + a\n@ y = {}x{};", "D(".repeat(50), ")".repeat(50)), 0, "invalid `D`…limit"),
+        ("int a[1000][1000];", 0, "invalid…limit of 65536 scalars"),
+        ("int a[] = { [2000000000] = 1 };", 0, "invalid…limit of 65536 scalars"),
+        (&format!("void f0(void) {{}} {calls} @ f59();"), 0, "unknown…limit of 10000000 operations"),
+    ]);
+}

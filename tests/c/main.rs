@@ -1,0 +1,5 @@
+//! The C front end, from single steps up to whole models.
+
+mod errors;
+mod semantics;
+mod step;
