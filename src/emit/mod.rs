@@ -1,14 +1,28 @@
 //! An obligation as C, as SMV and in the solvers' formats, and the folder that these go to.
 
+pub mod aiger;
+mod bitvector;
+mod btor2;
+pub mod c;
+mod circuit;
 mod folder;
+pub mod horn;
+mod infix;
+mod makefile;
+pub mod names;
+pub mod printer;
+pub mod smv;
+pub mod text;
 
 pub use folder::{Folder, MARK, ModelFiles, Part};
 
-use crate::cfront::Unrolling;
+use crate::cfront::{FaultKind, Unrolling};
 use crate::engine::Proof;
-use crate::ir::Trace;
+use crate::ir::{Term, Trace, Var};
 use crate::model::Model;
-use crate::obligation::{Expansion, Obligation, Step};
+use crate::obligation::{Action, Expansion, Failure, FailureKind, Obligation, Step};
+use circuit::Circuit;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -39,23 +53,100 @@ pub enum Format {
     HornInt,
 }
 
+impl Format {
+    /// What follows the obligation's name in the file's name.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Format::C => ".c",
+            Format::Smv => ".smv",
+            Format::Btor2 => ".btor2",
+            Format::Aiger => ".aig",
+            Format::Horn => ".smt2",
+            Format::HornInt => ".int.smt2",
+        }
+    }
+}
+
+pub const C_CERTIFICATE: &str = ".proof.c";
+pub const SMV_CERTIFICATE: &str = ".proof.smv";
+const REPRODUCER: &str = ".trace.c";
+
+impl Subject<'_> {
+    pub fn file(&self, suffix: &str) -> String {
+        format!("{}{suffix}", self.obligation.name)
+    }
+}
+
 /// Writes the C harness, the SMV model and the `extra` formats. Returns a remark for each format that cannot express
 /// the obligation.
-pub fn artefacts(_part: &Part, _subject: &Subject, _extra: &[Format]) -> io::Result<Vec<String>> {
-    Ok(Vec::new())
+pub fn artefacts(part: &Part, subject: &Subject, extra: &[Format]) -> io::Result<Vec<String>> {
+    let mut remarks = Vec::new();
+    for format in BTreeSet::from_iter([Format::C, Format::Smv].iter().chain(extra)) {
+        let file = subject.file(format.suffix());
+        match format {
+            Format::C => write_harness(part, &file, &c::harness(subject))?,
+            Format::Smv => part.write(&file, smv::model(subject, None).text.as_bytes())?,
+            Format::Btor2 => part.write(&file, btor2::text(&Circuit::total(subject)).as_bytes())?,
+            Format::Aiger => part.write(&file, &aiger::circuit(subject).bytes)?,
+            Format::Horn => part.write(&file, horn::over_bit_vectors(subject).as_bytes())?,
+            Format::HornInt => match horn::over_integers(subject) {
+                Ok(text) => part.write(&file, text.as_bytes())?,
+                Err(operator) => {
+                    remarks.push(format!("{file} is not written, since integer arithmetic cannot express {operator}"));
+                    continue;
+                }
+            },
+        };
+    }
+    Ok(remarks)
 }
 
 /// Writes the proof in forms that CBMC and NuSMV can check.
-pub fn certificates(_part: &Part, _subject: &Subject, _proof: &Proof) -> io::Result<()> {
-    Ok(())
+pub fn certificates(part: &Part, subject: &Subject, proof: &Proof) -> io::Result<()> {
+    if let Some(certificate) = c::certificate(subject, proof) {
+        write_harness(part, &subject.file(C_CERTIFICATE), &certificate)?;
+    }
+    let model = smv::model(subject, Some(proof)).text;
+    part.write_with_note(&subject.file(SMV_CERTIFICATE), model.as_bytes(), &proof.depth.to_string()).map(drop)
+}
+
+fn write_harness(part: &Part, file: &str, harness: &c::Harness) -> io::Result<PathBuf> {
+    part.write_with_note(file, harness.text.as_bytes(), &makefile::note(&harness.needs))
 }
 
 /// Writes a stand-alone C program that runs the violating trace on the model's C.
-pub fn reproducer(_part: &Part, _subject: &Subject, _trace: &Trace) -> io::Result<PathBuf> {
-    Ok(PathBuf::new())
+pub fn reproducer(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<PathBuf> {
+    c::reproducer(subject, trace)
+        .map_or(Ok(PathBuf::new()), |text| part.write(&subject.file(REPRODUCER), text.as_bytes()))
 }
 
-/// Ends a run: removes what is stale, then writes the Makefile and the command scripts for all that the folder holds.
-pub fn finish(folder: &Folder, _depth: usize) -> io::Result<()> {
+/// Ends a run: writes the Makefile and the command scripts for all that the folder holds, and removes what is stale.
+pub fn finish(folder: &Folder, depth: usize) -> io::Result<()> {
+    folder.finish()?;
+    makefile::write(folder, depth)?;
     folder.finish()
+}
+
+/// Whether the check's failure is the model's fault, and not a limit of the C front end.
+pub fn is_violation(failure: &Failure) -> bool {
+    !matches!(failure.kind, FailureKind::Code(FaultKind::LoopBound | FaultKind::Unsupported))
+}
+
+/// The variables that the step chooses, in order.
+fn choices(step: &Step) -> impl Iterator<Item = Var> {
+    step.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None })
+}
+
+/// The terms that the step computes.
+pub fn roots(step: &Step) -> impl Iterator<Item = Term> {
+    let actions = step.actions.iter().flat_map(|action| {
+        let (first, rest) = match action {
+            Action::Choose(_) => (None, &[][..]),
+            Action::Define { value: term, .. } | Action::Assume { holds: term, .. } => (Some(term), &[][..]),
+            Action::Check { holds, .. } => (Some(holds), &[][..]),
+            Action::Call(call) => (Some(&call.guard), &call.arguments[..]),
+        };
+        first.into_iter().chain(rest).copied()
+    });
+    actions.chain(step.registers.iter().map(|register| register.next))
 }

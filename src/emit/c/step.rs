@@ -1,0 +1,244 @@
+//! The statements of `main`: the registers, and one step's actions.
+
+use super::expression::{Block, Expr, storage, type_name};
+use super::{Called, joined, string};
+use crate::cfront::Callee;
+use crate::declaration::Role;
+use crate::emit::printer::Printer;
+use crate::emit::text::{comment, place, quote};
+use crate::emit::{Subject, roots};
+use crate::engine::Proof;
+use crate::ir::{Op, Term, Var, Word};
+use crate::obligation::{Action, Call, Step};
+use minijinja::{Value, context};
+use std::collections::BTreeSet;
+
+pub struct Main<'a> {
+    subject: &'a Subject<'a>,
+    step: &'a Step,
+    prefix: &'a str,
+    printer: Printer<'a, Block>,
+    names: Vec<String>,
+    /// The types of which some value is arbitrary.
+    arbitrary: BTreeSet<Word>,
+    invariant: Vec<String>,
+    havoc: Vec<String>,
+}
+
+impl<'a> Main<'a> {
+    /// With `shows_results`, what each call leaves behind is printed.
+    pub fn new(
+        subject: &'a Subject<'a>,
+        prefix: &'a str,
+        called: &[Called],
+        mut block: Block,
+        proof: Option<&Proof>,
+        shows_results: bool,
+    ) -> Main<'a> {
+        let step = subject.step;
+        let names: Vec<String> = step.terms.vars().map(|var| block.names.fresh(step.name(var))).collect();
+        let printer = Printer::new(block, &step.terms, roots(step));
+        let (arbitrary, invariant, havoc) = Default::default();
+        let mut main = Main { subject, step, prefix, printer, names, arbitrary, invariant, havoc };
+        step.registers.iter().for_each(|register| main.printer.bind(register.var, main.variable(register.var)));
+        if let Some(proof) = proof {
+            main.induction(proof);
+        }
+        let mut last_origin = None;
+        for action in &step.actions {
+            match action {
+                &Action::Choose(var) => main.choose(var),
+                &Action::Define { var, value, origin } => {
+                    if let Some(origin) = origin.filter(|_| last_origin != origin) {
+                        main.push(format!("/* {} */", quote(&subject.model.sources, origin)));
+                    }
+                    last_origin = origin;
+                    main.define(var, value);
+                }
+                Action::Call(call) => main.call(call, called, shows_results),
+                Action::Assume { holds, meaning } => main.gate("assume", *holds, meaning),
+                Action::Check { holds, failure } => {
+                    let what = format!("{}: {}", place(&subject.model.sources, failure.span), failure.message);
+                    main.gate("check", *holds, &what);
+                }
+            }
+        }
+        main.advance();
+        main
+    }
+
+    pub fn into_value(self) -> Value {
+        let declarations = self.step.registers.iter().flat_map(|register| {
+            let (name, word) = (self.name(register.var), self.word(register.var));
+            let initial = Expr::constant(register.initial).stored(word.range(), word);
+            let unread = (!self.printer.reads(register.var)).then(|| format!("(void){name};"));
+            std::iter::once(format!("{} {name} = {initial};", type_name(word))).chain(unread)
+        });
+        let types = self.arbitrary.iter().map(|&word| {
+            let (range, is_narrow) = (word.range(), word.bits < 64);
+            context! { name => type_name(word), is_narrow, lo => format!("{}LL", range.lo), hi => format!("{}LL", range.hi) }
+        });
+        context! {
+            types => types.collect::<Vec<_>>(),
+            registers => joined(&declarations.collect::<Vec<_>>(), 4),
+            havoc => joined(&self.havoc, 8),
+            invariant => joined(&self.invariant, 8),
+            step => joined(&self.printer.notation.lines, 8).trim(),
+        }
+    }
+
+    fn name(&self, var: Var) -> &str {
+        &self.names[var.index()]
+    }
+
+    fn word(&self, var: Var) -> Word {
+        self.step.terms.word(var)
+    }
+
+    fn variable(&self, var: Var) -> Expr {
+        Expr::variable(self.name(var), self.word(var))
+    }
+
+    fn push(&mut self, line: String) {
+        self.printer.notation.lines.push(line);
+    }
+
+    fn paragraph(&mut self) {
+        if self.printer.notation.lines.last().is_some_and(|line| !line.is_empty()) {
+            self.push(String::new());
+        }
+    }
+
+    fn excuse_if_unread(&mut self, var: Var) {
+        if !self.printer.reads(var) {
+            self.push(format!("(void){};", self.name(var)));
+        }
+    }
+
+    fn stored(&mut self, value: Term, word: Word) -> String {
+        self.printer.print(value).stored(self.step.terms.range(value), word).to_string()
+    }
+
+    /// The C type that an arbitrary value of `word` is drawn from.
+    fn draw(&mut self, word: Word) -> Word {
+        let drawn = storage(word).unwrap_or(Word::signed(128));
+        self.arbitrary.insert(drawn);
+        drawn
+    }
+
+    fn induction(&mut self, proof: &Proof) {
+        self.draw(Word::BOOL);
+        for register in &self.step.registers {
+            let (word, drawn) = (self.word(register.var), self.draw(self.word(register.var)));
+            let any = Expr::variable(format!("nondet_{}{}()", self.prefix, type_name(drawn)), drawn);
+            let value = if drawn == word { any } else { any.wrapped(word) };
+            self.havoc.push(format!("{} = {value};", self.name(register.var)));
+        }
+        let block = std::mem::take(&mut self.printer.notation);
+        let mut printer = Printer::new(block, &proof.terms, proof.lemmas.iter().copied());
+        for (var, register) in proof.terms.vars().zip(&self.step.registers) {
+            printer.bind(var, self.variable(register.var));
+        }
+        for &lemma in &proof.lemmas {
+            let lemma = printer.print(lemma).condition();
+            printer.notation.lines.push(format!("{}invariant({lemma});", self.prefix));
+        }
+        self.invariant = std::mem::take(&mut printer.notation.lines);
+        self.printer.notation = printer.notation;
+    }
+
+    fn choose(&mut self, var: Var) {
+        let (word, drawn, name) = (self.word(var), self.draw(self.word(var)), self.name(var).to_owned());
+        let input =
+            if drawn == word { name.clone() } else { self.printer.notation.names.fresh(&format!("{name}.bits")) };
+        self.push(format!("{}input({}, {input});", self.prefix, type_name(drawn)));
+        if drawn != word {
+            self.push(format!("const {} {name} = {};", type_name(word), Expr::variable(input, drawn).wrapped(word)));
+        }
+        self.printer.bind(var, self.variable(var));
+        self.excuse_if_unread(var);
+    }
+
+    fn define(&mut self, var: Var, value: Term) {
+        let word = self.word(var);
+        let value = self.printer.define(var, value, self.variable(var)).stored(self.step.terms.range(value), word);
+        self.push(format!("const {} {} = {value};", type_name(word), self.name(var)));
+        self.excuse_if_unread(var);
+    }
+
+    fn gate(&mut self, kind: &str, holds: Term, what: &str) {
+        let holds = self.printer.print(holds).condition();
+        self.push(format!("{}{kind}({holds}, {});", self.prefix, string(&comment(what))));
+        self.paragraph();
+    }
+
+    fn call(&mut self, call: &Call, called: &[Called], shows_results: bool) {
+        self.paragraph();
+        let Callee::Body(id) = call.callee else { unreachable!("an annotated function has a harness of its own") };
+        let function = &called[called.partition_point(|called| called.id.0 < id.0)].step;
+        let mut cells = call.arguments.iter().copied().zip(call.results.iter().copied());
+        let (mut arguments, mut afterwards) = (Vec::new(), Vec::new());
+        for variable in &self.subject.model.bodies[id.0].variables {
+            let (word, ty) = (variable.ty.scalar.word(), type_name(variable.ty.scalar.word()));
+            let (values, results): (Vec<_>, Vec<_>) = cells
+                .by_ref()
+                .take(variable.ty.cells())
+                .map(|(value, result)| (self.stored(value, word), result))
+                .unzip();
+            let mut scratch =
+                || self.printer.notation.names.fresh(&crate::obligation::path(&call.instance, &variable.name));
+            match (variable.ty.length, results[0]) {
+                (None, _) if variable.role == Role::Input => arguments.extend(values),
+                (None, result) => {
+                    let name = result.map_or_else(scratch, |result| self.names[result.index()].clone());
+                    self.push(format!("{ty} {name} = {};", values[0]));
+                    arguments.push(format!("&{name}"));
+                }
+                (Some(length), _) => {
+                    let array = scratch();
+                    self.push(format!("{ty} {array}[{length}] = {{{}}};", values.join(", ")));
+                    for (cell, var) in results.iter().enumerate().filter_map(|(cell, result)| Some((cell, (*result)?)))
+                    {
+                        afterwards.push(format!("const {ty} {} = {array}[{cell}];", self.name(var)));
+                        afterwards.extend((!self.printer.reads(var)).then(|| format!("(void){};", self.name(var))));
+                    }
+                    arguments.push(array);
+                }
+            }
+        }
+        let statement = format!("{function}({});", arguments.join(", "));
+        let guard = self.printer.print(call.guard).condition();
+        self.push(if call.guard == Term::TRUE { statement } else { format!("if ({guard}) {statement}") });
+        self.printer.notation.lines.extend(afterwards);
+        for &var in call.results.iter().flatten() {
+            self.printer.bind(var, self.variable(var));
+            if shows_results {
+                self.push(format!("{}show({});", self.prefix, self.name(var)));
+            }
+        }
+        self.paragraph();
+    }
+
+    /// The registers change all at once, so a value that reads one is computed before any is assigned.
+    fn advance(&mut self) {
+        self.paragraph();
+        let mut is_register = vec![false; self.names.len()];
+        self.step.registers.iter().for_each(|register| is_register[register.var.index()] = true);
+        let mut assignments = Vec::new();
+        for register in &self.step.registers {
+            let (word, name) = (self.word(register.var), self.name(register.var).to_owned());
+            let mut value = self.stored(register.next, word);
+            let is_settled = match self.step.terms.op(register.next) {
+                Op::Var(var) => var == register.var || !is_register[var.index()],
+                op => matches!(op, Op::Const(_)),
+            };
+            if !is_settled {
+                let next = self.printer.notation.names.fresh(&format!("{name}.next"));
+                self.push(format!("const {} {next} = {value};", type_name(word)));
+                value = next;
+            }
+            assignments.push(format!("{name} = {value};"));
+        }
+        self.printer.notation.lines.extend(assignments);
+    }
+}

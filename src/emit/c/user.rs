@@ -1,0 +1,195 @@
+//! The user's C as it stands in the model, with `#line` marks, and with the files that it includes pasted in.
+
+use super::expression::type_name;
+use super::string;
+use crate::cfront::{self, BodyId};
+use crate::declaration::{Role, Variable};
+use crate::ir::Word;
+use crate::model::Model;
+use crate::source::{FileId, Span};
+use minijinja::{Value, context};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+/// gcc and CBMC take these for their own even where the user defines them.
+const BUILT_IN: [&str; 22] = [
+    "abs", "labs", "llabs", "imaxabs", "ffs", "div", "round", "floor", "ceil", "trunc", "sqrt", "pow", "exp", "log",
+    "log2", "sin", "cos", "index", "isdigit", "abort", "exit", "dprintf",
+];
+
+pub struct Paster<'a> {
+    model: &'a Model,
+    /// Starts every identifier of ours that the user's C can see, and occurs nowhere in the model.
+    pub prefix: String,
+    includes: BTreeMap<Span, FileId>,
+}
+
+impl<'a> Paster<'a> {
+    pub fn new(model: &'a Model) -> Paster<'a> {
+        let texts = || model.sources.files().map(|(_, file)| &file.text).chain(model.program.defines());
+        let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
+        let prefix = prefixes.find(|prefix| !texts().any(|text| text.contains(prefix))).expect("a text is finite");
+        let includes = model.program.includes().iter().map(|include| (include.directive, include.file)).collect();
+        Paster { model, prefix, includes }
+    }
+
+    /// Whether the text occurs anywhere in the model's C.
+    pub fn mentions(&self, text: &str) -> bool {
+        let sources = &self.model.sources;
+        let blocks = self.model.shared.iter().chain(self.model.bodies.iter().map(|body| &body.text));
+        let included = self.includes.values().map(|&file| sources.file(file).text.as_str());
+        let defines = self.model.program.defines().iter().map(String::as_str);
+        blocks.map(|&span| sources.text(span)).chain(included).chain(defines).any(|code| code.contains(text))
+    }
+
+    fn is_renamed(&self, name: &str) -> bool {
+        if name == "main" {
+            self.mentions(name) || self.model.bodies.iter().any(|body| body.variables.iter().any(|it| it.name == name))
+        } else {
+            BUILT_IN.contains(&name) && self.model.program.defines_function(name)
+        }
+    }
+
+    /// What the user's function or global is called after preprocessing.
+    pub fn linked_name(&self, name: &str) -> String {
+        if self.is_renamed(name) { format!("{}user_{name}", self.prefix) } else { name.to_owned() }
+    }
+
+    /// For the template `user.c`: all that comes before the bodies.
+    pub fn shared(&self) -> Value {
+        let Model { program, constants, enums, shared, .. } = self.model;
+        let defines = program.defines().iter().map(|define| {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            format!("#define {name} {value}")
+        });
+        context! {
+            defines => defines.collect::<Vec<_>>(),
+            renamed => BUILT_IN.into_iter().chain(["main"]).filter(|name| self.is_renamed(name)).collect::<Vec<_>>(),
+            is_annotated => self.mentions("__CPROVER"),
+            declarations => cfront::declarations(constants, enums).trim_end(),
+            blocks => shared.iter().map(|&span| self.paste(span)).collect::<Vec<_>>(),
+        }
+    }
+
+    /// For the template `user.c`: a body as a function. It takes the scalar inputs by value and the rest by address.
+    pub fn body(&self, id: BodyId) -> Value {
+        let body = &self.model.bodies[id.0];
+        let hides_types = body.variables.iter().any(|variable| variable.name.ends_with("_t"));
+        let (mut types, mut parameters, mut before, mut after) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for Variable { name, role, ty, .. } in &body.variables {
+            let cell = if hides_types { plain_type_name(ty.scalar.word()) } else { type_name(ty.scalar.word()) };
+            let (address, is_input) = (format!("{}at_{name}", self.prefix), *role == Role::Input);
+            match ty.length {
+                None if is_input => {
+                    types.push(cell.to_owned());
+                    parameters.push(format!("{cell} {name}"));
+                    continue;
+                }
+                None => {
+                    before.push(format!("{cell} {name} = *{address};"));
+                    after.push(format!("*{address} = {name};"));
+                }
+                // No loop and no `memcpy`, which would need unwinding.
+                Some(length) => {
+                    let cells: Vec<_> = (0..length).map(|index| format!("{address}[{index}]")).collect();
+                    before.push(format!("{cell} {name}[{length}] = {{{}}};", cells.join(", ")));
+                    match is_input {
+                        true => after.push(format!("(void){name};")),
+                        false => {
+                            after.extend(cells.iter().enumerate().map(|(at, cell)| format!("{cell} = {name}[{at}];")))
+                        }
+                    }
+                }
+            }
+            types.push(format!("{cell} *"));
+            parameters.push(format!("{cell} *{address}"));
+        }
+        context! {
+            reactor => body.reactor.as_str(),
+            variables => body.variables.iter().map(|variable| variable.name.clone()).collect::<Vec<_>>(),
+            macros => self.model.program.body_macros(id).to_vec(),
+            text => self.paste(body.text),
+            types, parameters, before, after,
+        }
+    }
+
+    /// The text of `span` between `#line` marks. The closing mark is completed by [`Paster::number_lines`].
+    pub fn paste(&self, span: Span) -> String {
+        let mut text = String::new();
+        self.paste_into(&mut text, span, &mut Vec::new(), &mut BTreeMap::new());
+        text + &self.closing_mark()
+    }
+
+    fn closing_mark(&self) -> String {
+        format!("#line {}here", self.prefix)
+    }
+
+    /// `open` holds the files being pasted, whose guards would stop a cycle, and `guards` those that were pasted.
+    fn paste_into(&self, text: &mut String, span: Span, open: &mut Vec<FileId>, pasted: &mut BTreeMap<FileId, usize>) {
+        let mut start = span.start;
+        for (directive, &file) in self.includes.range(Span { end: 0, ..span }..Span { start: span.end, ..span }) {
+            self.verbatim(text, Span { start, end: directive.start, ..span });
+            start = directive.end;
+            let count = pasted.entry(file).or_default();
+            *count += 1;
+            let content = &self.model.sources.file(file).text;
+            let guard =
+                content.lines().any(is_pragma_once).then(|| format!("{}once_{}", self.prefix, self.number(file)));
+            if open.contains(&file) || *count > MAX_COPIES {
+                continue;
+            }
+            guard.iter().for_each(|guard| _ = writeln!(text, "#ifndef {guard}\n#define {guard}"));
+            open.push(file);
+            self.paste_into(text, Span::new(file, 0, content.len()), open, pasted);
+            open.pop();
+            guard.iter().for_each(|_| text.push_str("#endif\n"));
+        }
+        self.verbatim(text, Span { start, ..span });
+    }
+
+    fn number(&self, file: FileId) -> usize {
+        self.model.sources.files().take_while(|&(other, _)| other != file).count()
+    }
+
+    fn verbatim(&self, text: &mut String, span: Span) {
+        let file = self.model.sources.file(span.file);
+        let _ = writeln!(text, "#line {} {}", file.line_of(span.start), string(&file.path.to_string_lossy()));
+        for line in self.model.sources.text(span).lines() {
+            text.push_str(if is_pragma_once(line) { "" } else { line });
+            text.push('\n');
+        }
+        if text.trim_end().ends_with('\\') {
+            text.push('\n');
+        }
+    }
+
+    /// Makes the marks after the user's text point back into `file`, which will hold `text`.
+    pub fn number_lines(&self, text: &str, file: &str) -> String {
+        let (mark, mut numbered) = (self.closing_mark(), String::with_capacity(text.len()));
+        for (line, next) in text.lines().zip(2usize..) {
+            let _ = match line == mark {
+                true => writeln!(numbered, "#line {next} {}", string(file)),
+                false => writeln!(numbered, "{line}"),
+            };
+        }
+        numbered
+    }
+}
+
+/// A header that is included more often than this within one block has an include guard in any real program.
+const MAX_COPIES: usize = 64;
+
+fn is_pragma_once(line: &str) -> bool {
+    line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
+}
+
+fn plain_type_name(word: Word) -> &'static str {
+    let [signed, unsigned] = match word.bits {
+        1 => return "_Bool",
+        8 => ["signed char", "unsigned char"],
+        16 => ["short", "unsigned short"],
+        32 => ["int", "unsigned"],
+        _ => ["long", "unsigned long"],
+    };
+    if word.signed { signed } else { unsigned }
+}

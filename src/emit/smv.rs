@@ -1,0 +1,237 @@
+//! An obligation as an SMV model, with the user's C expanded, and the command scripts for NuSMV and nuXmv.
+
+use super::bitvector::{BitVectors, Bits, Sort, Spelling};
+use super::infix::{Infix, Level};
+use super::names::Names;
+use super::printer::Printer;
+use super::text::{comment, heading, place, quote, render};
+use super::{Subject, is_violation, roots};
+use crate::engine::Proof;
+use crate::ir::{Binary, Term, Var, Word};
+use crate::obligation::Action;
+use minijinja::{Value, context};
+
+/// Holds in a step in which no check fails.
+pub const SAFE: &str = "safe";
+/// `SAFE` together with the lemmas of a proof.
+pub const CERTIFICATE: &str = "certificate";
+const RUNNING: &str = "running";
+
+const KEYWORDS: &str = "abs acos array asin at_last at_next atan bool boolean case clock Clock continuous cos count esac \
+    exp extend floor in init integer Integer ln max min mod next noncontinuous of pi pow process real Real resize self \
+    signed sin sizeof sqrt swconst tan time time_since time_until toint typeof union unsigned uwconst word word1 Word \
+    xnor xor";
+
+/// Words in capitals, `A` and `X` among them, are operators and section names.
+fn is_reserved(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_uppercase()) || KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
+pub struct SmvModel {
+    pub text: String,
+    /// The `IVAR` for each input of the expansion.
+    pub inputs: Vec<String>,
+}
+
+struct Smv {
+    names: Names,
+    defines: Vec<String>,
+}
+
+impl Smv {
+    fn define(&mut self, wanted: &str, value: &Infix) -> Infix {
+        let name = self.names.fresh(wanted);
+        self.defines.push(format!("{name} := {value};"));
+        Infix::atom(name)
+    }
+}
+
+impl Spelling for Smv {
+    type Text = Infix;
+
+    fn constant(&mut self, value: i128, sort: Sort) -> Infix {
+        let Sort::Word(word) = sort else { return Infix::atom(if value == 0 { "FALSE" } else { "TRUE" }) };
+        let sign = if word.signed { 's' } else { 'u' };
+        let magnitude = Infix::atom(format!("0{sign}d{}_{}", word.bits, value.unsigned_abs()));
+        if value < 0 { Infix::prefix("-", &magnitude) } else { magnitude }
+    }
+
+    fn convert(&mut self, text: &Infix, from: Sort, to: Sort) -> Infix {
+        let Sort::Word(to) = to else { return Infix::atom(format!("bool({text})")) };
+        let mut text = if from == Sort::Bool { Infix::atom(format!("word1({text})")) } else { text.clone() };
+        let mut from = from.word();
+        if from.bits < to.bits {
+            text = Infix::atom(format!("extend({text}, {})", to.bits - from.bits));
+        } else if from.bits > to.bits {
+            // `resize` would keep the sign bit of a signed word.
+            text = Infix::postfix(&text, &format!("[{}:0]", to.bits - 1));
+            from = Word::unsigned(to.bits);
+        }
+        let cast = if to.signed { "signed" } else { "unsigned" };
+        if from.signed == to.signed { text } else { Infix::atom(format!("{cast}({text})")) }
+    }
+
+    fn not(&mut self, text: &Infix) -> Infix {
+        text.negated()
+    }
+
+    fn binary(&mut self, op: Binary, sort: Sort, a: &Infix, b: &Infix) -> Infix {
+        let (operator, level) = match op {
+            Binary::Eq => return Infix::compare(a, ["=", "!="], b),
+            Binary::Le => return Infix::at_most(a, b),
+            Binary::And if sort == Sort::Bool => ("&", Level::And),
+            Binary::Or if sort == Sort::Bool => ("|", Level::Or),
+            Binary::And => ("&", Level::Bits),
+            Binary::Or => ("|", Level::Bits),
+            Binary::Xor => ("xor", Level::Bits),
+            Binary::Shl => ("<<", Level::Bits),
+            Binary::Shr => (">>", Level::Bits),
+            Binary::Add => ("+", Level::Sum),
+            Binary::Sub => ("-", Level::Sum),
+            Binary::Mul => ("*", Level::Product),
+            Binary::Div => ("/", Level::Product),
+            Binary::Rem => ("mod", Level::Product),
+            Binary::Min | Binary::Max => unreachable!("these become conditionals"),
+        };
+        Infix::binary(a, operator, level, b)
+    }
+
+    fn ite(&mut self, _: Sort, condition: &Infix, then: &Infix, otherwise: &Infix) -> Infix {
+        Infix::conditional(condition, then, otherwise)
+    }
+
+    fn is_long(&self, text: &Infix) -> bool {
+        text.is_long()
+    }
+
+    fn name(&mut self, text: Infix) -> Infix {
+        if text.is_name() { text } else { self.define("tmp", &text) }
+    }
+}
+
+fn declaration(name: &str, word: Word) -> Value {
+    let ty = match Sort::of(word) {
+        Sort::Bool => "boolean".to_owned(),
+        Sort::Word(word) => format!("{} word[{}]", if word.signed { "signed" } else { "unsigned" }, word.bits),
+    };
+    context! { name, ty }
+}
+
+/// With a proof, the model also has the property [`CERTIFICATE`], which is to be proved and is never assumed.
+pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
+    let (step, sources) = (&subject.expansion.step, &subject.model.sources);
+    let mut smv = Smv { names: Names::new(is_reserved), defines: Vec::new() };
+    [SAFE, CERTIFICATE, RUNNING].iter().for_each(|name| smv.names.reserve(name));
+    let names: Vec<String> = step.terms.vars().map(|var| smv.names.fresh(step.name(var))).collect();
+    let sort = |var: Var| Sort::of(step.terms.word(var));
+    let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
+    let declared = |var: Var| declaration(&names[var.index()], step.terms.word(var));
+    let mut printer = Printer::new(BitVectors(smv), &step.terms, roots(step));
+    step.registers.iter().for_each(|register| printer.bind(register.var, variable(register.var)));
+
+    let (mut inputs, mut checks) = (Vec::new(), Vec::new());
+    let (mut reached, mut last_origin) = (Infix::atom(RUNNING), None);
+    for action in &step.actions {
+        let remark = match action {
+            Action::Define { origin, .. } if std::mem::replace(&mut last_origin, *origin) == *origin => None,
+            Action::Define { origin, .. } => origin.map(|origin| quote(sources, origin)),
+            Action::Assume { meaning, .. } => Some(format!("The run ends unless {}", comment(meaning))),
+            Action::Check { failure, .. } => {
+                Some(format!("{}: {}", place(sources, failure.span), comment(&failure.message)))
+            }
+            Action::Choose(_) | Action::Call(_) => None,
+        };
+        match *action {
+            Action::Assume { holds: Term::TRUE, .. } | Action::Check { holds: Term::TRUE, .. } => continue,
+            _ => printer.notation.0.defines.extend(remark.iter().map(|remark| format!("-- {remark}"))),
+        }
+        match *action {
+            Action::Choose(var) => {
+                printer.bind(var, variable(var));
+                inputs.push(var);
+            }
+            Action::Define { var, value, .. } => {
+                let value = printer.define(var, value, variable(var));
+                let value = printer.notation.fitted(&value, sort(var));
+                printer.notation.0.defines.push(format!("{} := {value};", names[var.index()]));
+            }
+            Action::Assume { holds, .. } | Action::Check { holds, .. } => {
+                let holds = printer.print(holds);
+                let mut holds = printer.notation.fitted(&holds, Sort::Bool);
+                let smv = &mut printer.notation.0;
+                if let Action::Check { failure, .. } = action {
+                    let stem = if is_violation(failure) { "check" } else { "modelled" };
+                    holds = smv.define(stem, &holds);
+                    checks.push(context! { name => holds.to_string(), reached => reached.to_string(), remark });
+                }
+                reached = smv.define("passed", &Infix::binary(&reached, "&", Level::And, &holds));
+            }
+            Action::Call(_) => unreachable!("an expansion has no calls"),
+        }
+    }
+
+    let mut registers = Vec::new();
+    for register in &step.registers {
+        let next = printer.print(register.next);
+        let [initial, next] = [Bits::Constant(register.initial), next]
+            .map(|value| printer.notation.fitted(&value, sort(register.var)).to_string());
+        registers.push(context! { initial, next, ..declared(register.var) });
+    }
+    let mut notation = printer.notation;
+    let mut lemmas = Vec::new();
+    if let Some(proof) = proof {
+        notation.0.defines.push(format!("-- The invariant, found by {}", comment(&proof.method)));
+        let mut printer = Printer::new(notation, &proof.terms, proof.lemmas.iter().copied());
+        proof.terms.vars().zip(&step.registers).for_each(|(var, register)| printer.bind(var, variable(register.var)));
+        for &lemma in &proof.lemmas {
+            let lemma = printer.print(lemma);
+            let lemma = printer.notation.fitted(&lemma, Sort::Bool);
+            lemmas.push(printer.notation.0.define("lemma", &lemma).to_string());
+        }
+        notation = printer.notation;
+    }
+    let values = context! {
+        inputs => inputs.iter().map(|&var| declared(var)).collect::<Vec<_>>(),
+        defines => notation.0.defines.join("\n    "),
+        passed => reached.to_string(),
+        is_certificate => proof.is_some(),
+        registers, checks, lemmas,
+        ..heading(subject)
+    };
+    let inputs = inputs.iter().map(|var| names[var.index()].clone()).collect();
+    SmvModel { text: render("model.smv", values), inputs }
+}
+
+/// What a command script asks of NuSMV or nuXmv.
+#[derive(Clone, Copy, Debug)]
+pub enum Script {
+    /// Looks for a violation, and tries k-induction, within so many steps.
+    Induction {
+        steps: usize,
+    },
+    /// Looks for a violation within so many steps.
+    Search {
+        steps: usize,
+    },
+    /// Proves [`CERTIFICATE`] for a proof of this depth.
+    Certificate {
+        depth: usize,
+    },
+    Bdd,
+    /// nuXmv only.
+    Ic3,
+}
+
+impl Script {
+    pub fn text(self) -> String {
+        // A bound of k covers k + 1 steps, since the properties read the inputs.
+        let (method, bound, property) = match self {
+            Script::Induction { steps } => ("induction", steps.saturating_sub(1), SAFE),
+            Script::Search { steps } => ("search", steps.saturating_sub(1), SAFE),
+            Script::Certificate { depth } => ("induction", depth + 1, CERTIFICATE),
+            Script::Bdd => ("bdd", 0, SAFE),
+            Script::Ic3 => ("ic3", 0, SAFE),
+        };
+        render("commands.smv", context! { method, bound, property })
+    }
+}
