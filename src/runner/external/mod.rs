@@ -1,8 +1,24 @@
 //! Runs external checkers and reads their answers.
+//!
+//! A pass needs the line that says so from a process that ended well, and a violation needs a trace that replays.
+//! Everything else is `unknown`.
+
+mod abc;
+mod cbmc;
+mod process;
+mod replay;
+mod seahorn;
+mod session;
+mod smv;
+mod tool;
+mod z3;
+
+pub use tool::Tool;
 
 use crate::emit::{Part, Subject};
-use crate::engine::{Limits, Outcome};
+use crate::engine::{Limits, Outcome, Proof};
 use crate::ir::Trace;
+use session::{Session, Trouble};
 
 /// How many steps a bounded checker explores unless told otherwise.
 pub const DEFAULT_DEPTH: usize = 20;
@@ -26,8 +42,12 @@ impl Checker {
         ["cbmc", "seahorn", "nuxmv", "nusmv", "z3", "abc"][self as usize]
     }
 
+    pub fn tool(self) -> &'static Tool {
+        [&tool::CBMC, &tool::SEAHORN, &tool::NUXMV, &tool::NUSMV, &tool::Z3, &tool::ABC][self as usize]
+    }
+
     pub fn is_installed(self) -> bool {
-        false
+        self.tool().find().is_ok()
     }
 }
 
@@ -40,6 +60,21 @@ pub struct Request<'a> {
     /// Where the log of a checker that gives no verdict is kept.
     pub part: Option<&'a Part<'a>>,
     pub limits: &'a Limits,
+}
+
+impl<'a> Request<'a> {
+    fn proof(&self) -> Option<&'a Proof> {
+        if let Some(Outcome::Proved(proof)) = self.built_in { Some(proof) } else { None }
+    }
+
+    /// The built-in checker's violation, for a checker that reports one without a trace.
+    fn known_violation(&self) -> Option<Answer> {
+        let &Outcome::Violated { ref trace, shortest, .. } = self.built_in? else { return None };
+        let Ok(violation) = replay::confirm(&self.subject, "the built-in checker", trace.steps.clone()) else {
+            return None;
+        };
+        Some(violation.answer(shortest))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +96,28 @@ pub enum Answer {
     },
 }
 
-/// Blocks until the checker answers or the limits end it. No process that it started outlives the call.
-pub fn check(checker: Checker, _request: &Request) -> Result<Answer, String> {
-    Ok(Answer::Unknown { reason: format!("{} is not installed", checker.name()) })
+/// Blocks until the checker answers or the limits end it. No process that it started outlives the call. Fails if the
+/// checker contradicts the built-in one in a way that no answer can express.
+pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
+    let mut session = match checker.tool().find().and_then(|_| Session::new(request)) {
+        Ok(session) => session,
+        Err(reason) => return Ok(Answer::Unknown { reason }),
+    };
+    let answer = match checker {
+        Checker::Cbmc => cbmc::check(&mut session),
+        Checker::Seahorn => seahorn::check(&mut session),
+        Checker::Nuxmv | Checker::Nusmv => smv::check(&mut session, checker),
+        Checker::Z3 => z3::check(&mut session),
+        Checker::Abc => abc::check(&mut session),
+    };
+    let with_log = |reason| session.keep_log(checker, reason);
+    match answer {
+        Ok(answer) => Ok(answer),
+        Err(Trouble::Unmodelled(reason)) => Ok(Answer::Unknown { reason }),
+        Err(Trouble::OutOfTime(reason) | Trouble::Failed(reason)) => Ok(Answer::Unknown { reason: with_log(reason) }),
+        Err(Trouble::Contradiction(reason)) => Err(with_log(reason)),
+    }
 }
+
+/// The tools that only some obligations need, beside the checker's own.
+pub const HELPERS: [&Tool; 2] = [&tool::GOTO_CC, &tool::GOTO_INSTRUMENT];

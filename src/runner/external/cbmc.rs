@@ -1,0 +1,187 @@
+//! CBMC on the user's C: the certificate if there is one, else ever more steps of the harness.
+
+use super::Answer;
+use super::process::{Ending, Finished};
+use super::replay::{self, Violation};
+use super::session::{Session, Trouble, no_verdict};
+use super::tool::{CBMC, GOTO_CC, GOTO_INSTRUMENT};
+use crate::emit::c::{self, CBMC_OPTIONS, Needs, STEPS_MACRO};
+use crate::emit::{C_CERTIFICATE, Format};
+use serde::Deserialize;
+
+/// No loop of the user's is unwound further than this unless our front end shows that it needs to be.
+const MAX_GUESSED_UNWIND: u32 = 256;
+
+const UNSEEN: &str = "; cagen's front end excludes the run-time errors that CBMC does not see";
+
+/// An element of what `--json-ui --stop-on-fail` prints.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Element {
+    c_prover_status: String,
+    message_type: String,
+    message_text: String,
+    property: String,
+    description: String,
+    trace: Option<Vec<TraceStep>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct TraceStep {
+    step_type: String,
+    values: Vec<TraceValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TraceValue {
+    binary: String,
+}
+
+struct Failure {
+    property: String,
+    description: String,
+    /// The harness's inputs, in the order in which it chose them.
+    inputs: Vec<i128>,
+}
+
+pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
+    let request = session.request;
+    if c::enforced(&request.subject).is_some() {
+        return enforce(session);
+    }
+    let mut objection = None;
+    if let Some(mut certificate) = request.proof().and_then(|proof| c::certificate(&request.subject, proof)) {
+        let file = session.write(C_CERTIFICATE, &certificate.text)?;
+        let mut failure = run(session, &file, &mut certificate.needs, 0)?;
+        // The instrumentation rejects some valid C, such as a plain loop beside an annotated one. A proof on the real
+        // bodies is as good.
+        if failure.is_some() && !std::mem::take(&mut certificate.needs.instrument).is_empty() {
+            failure = run(session, &file, &mut certificate.needs, 0).unwrap_or(failure);
+        }
+        let Some(failure) = failure else {
+            return Ok(Answer::Proved { method: format!("induction on the built-in checker's invariant{UNSEEN}") });
+        };
+        objection = Some(failure.description);
+    }
+    match (search(session), objection) {
+        (Ok(Answer::Bounded { .. }) | Err(Trouble::OutOfTime(_)), Some(objection)) => {
+            Err(Trouble::Failed(format!("CBMC does not confirm the built-in checker's invariant: {objection}")))
+        }
+        (answer, _) => answer,
+    }
+}
+
+/// One call on arbitrary arguments decides an annotated function.
+fn enforce(session: &mut Session) -> Result<Answer, Trouble> {
+    let mut harness = c::harness(&session.request.subject);
+    let file = session.write(Format::C.suffix(), &harness.text)?;
+    match run(session, &file, &mut harness.needs, 1)? {
+        Some(failure) => Ok(confirm(session, &failure, 1)?.answer(true)),
+        None if session.request.proof().is_some() => Ok(Answer::Proved { method: format!("`--enforce-contract`{UNSEEN}") }),
+        None => Err(Trouble::Failed(
+            "CBMC finds no failure, but it does not see reads of uninitialised values, and cagen could not exclude them".into(),
+        )),
+    }
+}
+
+/// CBMC's traces are of any length within the bound. So the bound doubles until there is one, and then closes in.
+fn search(session: &mut Session) -> Result<Answer, Trouble> {
+    let (subject, depth) = (session.request.subject, session.request.depth);
+    let mut harness = c::harness(&subject);
+    let file = session.write(Format::C.suffix(), &harness.text)?;
+    let (mut safe, mut found) = (0, None::<Violation>);
+    loop {
+        let steps = match found {
+            Some(violation) if violation.steps() <= safe + 1 => return Ok(violation.answer(true)),
+            Some(ref violation) => (safe + violation.steps()) / 2,
+            None if safe >= depth => return Ok(Answer::Bounded { depth }),
+            None => (2 * safe).clamp(1, depth),
+        };
+        let attempt = run(session, &file, &mut harness.needs, steps);
+        match attempt.and_then(|failure| failure.map(|failure| confirm(session, &failure, steps)).transpose()) {
+            Ok(None) => safe = steps,
+            Ok(Some(violation)) => found = Some(violation),
+            Err(trouble) => {
+                return found.map(|violation| violation.answer(false)).ok_or(match trouble {
+                    Trouble::OutOfTime(reason) if safe > 0 => {
+                        Trouble::OutOfTime(format!("{reason}; it found no violation up to step {safe}"))
+                    }
+                    other => other,
+                });
+            }
+        }
+    }
+}
+
+fn confirm(session: &Session, failure: &Failure, steps: usize) -> Result<Violation, Trouble> {
+    let subject = &session.request.subject;
+    let own = c::own_inputs(subject);
+    let chosen = own.iter().filter(|&&own| own).count();
+    let steps = failure.inputs.len().checked_div(chosen).map_or(steps, |complete| steps.min(complete + 1));
+    let mut values = failure.inputs.iter().copied();
+    let mut step = || own.iter().map(|&own| own.then(|| values.next().unwrap_or(0))).collect();
+    let steps =
+        replay::complete(&subject.expansion.system, (0..steps).map(|_| step()).collect(), session.request.limits);
+    replay::confirm(subject, &format!("CBMC ({})", failure.description), steps)
+}
+
+/// Runs CBMC, again with a higher bound while only a loop's unwinding fails. `steps` counts if the harness leaves it open.
+fn run(session: &mut Session, file: &str, needs: &mut Needs, steps: usize) -> Result<Option<Failure>, Trouble> {
+    let rounds = needs.rounds.unwrap_or(steps);
+    let define = format!("-D{STEPS_MACRO}={rounds}");
+    let program = if needs.instrument.is_empty() {
+        format!("{define} {file}")
+    } else {
+        instrument(session, &define, file, needs)?
+    };
+    loop {
+        let bounds = format!("--unwindset main.0:{} --unwind {}", rounds + 1, needs.unwind);
+        let options = [CBMC_OPTIONS, &bounds, "--json-ui --stop-on-fail --trace", &program];
+        let arguments: Vec<&str> = options.iter().flat_map(|options| options.split_whitespace()).collect();
+        match read(&session.run(&CBMC, &arguments)?)? {
+            Some(failure) if failure.property.contains(".unwind.") || failure.property.ends_with(".recursion") => {
+                if needs.unwind >= MAX_GUESSED_UNWIND {
+                    let (unwind, property) = (needs.unwind, failure.property);
+                    return Err(Trouble::Failed(format!(
+                        "CBMC finds no bound for a loop: {property} fails at {unwind} rounds"
+                    )));
+                }
+                needs.unwind = (4 * needs.unwind).min(MAX_GUESSED_UNWIND);
+            }
+            other => return Ok(other),
+        }
+    }
+}
+
+/// Returns the name of the program with its annotations applied.
+fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) -> Result<String, Trouble> {
+    let program = session.request.subject.file(".gb");
+    let options = needs.instrument.iter().map(String::as_str).chain([&*program, &program]).collect();
+    for (tool, arguments) in [(&GOTO_CC, vec![define, file, "-o", &program]), (&GOTO_INSTRUMENT, options)] {
+        let finished = session.run(tool, &arguments)?;
+        if finished.ending != Ending::Exited(0) {
+            return Err(no_verdict(tool, &finished));
+        }
+    }
+    Ok(program)
+}
+
+fn read(finished: &Finished) -> Result<Option<Failure>, Trouble> {
+    let elements: Vec<Element> = serde_json::from_str(&finished.stdout).unwrap_or_default();
+    let has_status = |status| elements.iter().any(|element| element.c_prover_status == status);
+    if finished.ending == Ending::Exited(0) && has_status("success") && !has_status("failure") {
+        return Ok(None);
+    }
+    let error = elements.iter().find(|element| element.message_type == "ERROR");
+    let error =
+        error.map(|error| format!("CBMC failed: {:.200}", error.message_text.lines().next().unwrap_or_default()));
+    let failed = elements.into_iter().find(|element| element.trace.is_some() && finished.ending == Ending::Exited(10));
+    let Some(Element { property, description, trace, .. }) = failed else {
+        return Err(error.map_or_else(|| no_verdict(&CBMC, finished), Trouble::Failed));
+    };
+    let inputs = trace.iter().flatten().filter(|step| step.step_type == "input").flat_map(|step| &step.values);
+    let inputs = inputs.map(|value| u128::from_str_radix(&value.binary, 2).unwrap_or(0) as i128).collect();
+    Ok(Some(Failure { property, description, inputs }))
+}

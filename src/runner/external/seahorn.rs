@@ -1,0 +1,60 @@
+//! SeaHorn on the C harness.
+//!
+//! Its integers are unbounded, have no signedness, and support only linear arithmetic. The harness tells it the
+//! inputs' ranges and spells out every run-time error, overflow included, so its `unsat` is a proof where all
+//! arithmetic is signed and linear and nothing is meant to wrap.
+
+use super::Answer;
+use super::session::{Session, Trouble, no_verdict};
+use super::tool::SEAHORN;
+use crate::emit::c::user::Paster;
+use crate::emit::{Format, Subject, c, is_violation};
+use crate::ir::{Binary, Op, Word};
+use crate::obligation::Action;
+
+pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
+    let request = session.request;
+    if c::enforced(&request.subject).is_some() {
+        return Err(Trouble::Unmodelled("SeaHorn does not check CBMC's function contracts".to_owned()));
+    }
+    let file = session.write(Format::C.suffix(), c::harness(&request.subject).text)?;
+    let finished = session.run(&SEAHORN, &["pf", "-m", "64", "-DSEAHORN", &file])?;
+    if finished.says(|line| line == "sat") {
+        let unconfirmed =
+            "SeaHorn reports a violation, but gives no trace to replay, and it can err where it approximates";
+        return request.known_violation().ok_or_else(|| Trouble::Failed(unconfirmed.to_owned()));
+    }
+    if !finished.says(|line| line == "unsat") {
+        return Err(no_verdict(&SEAHORN, &finished));
+    }
+    match inexact(&request.subject) {
+        None => Ok(Answer::Proved { method: "Spacer, with the run-time errors that cagen spells out".to_owned() }),
+        Some(cause) => Err(Trouble::Failed(format!(
+            "SeaHorn finds no violation over unbounded integers, which is no proof for {cause}"
+        ))),
+    }
+}
+
+/// What makes SeaHorn's reading of the harness differ from C's.
+fn inexact(subject: &Subject) -> Option<&'static str> {
+    let (step, paster) = (&subject.expansion.step, Paster::new(subject.model));
+    let terms = &step.terms;
+    let is_unsigned = |word: Word| !word.signed && word != Word::BOOL;
+    let by_term = |term| match terms.op(term) {
+        Op::Var(var) if is_unsigned(terms.word(var)) => Some("unsigned integers"),
+        Op::Wrap(..) => Some("arithmetic that wraps"),
+        Op::Binary(Binary::Div | Binary::Rem | Binary::Shl | Binary::Shr, ..) => Some("division and shifts"),
+        Op::Binary(Binary::Mul, _, b) if terms.value(b).is_none() => Some("products of variables"),
+        Op::Binary(Binary::And | Binary::Or | Binary::Xor, a, b) if !terms.is_bool(a) || !terms.is_bool(b) => {
+            Some("bitwise operators")
+        }
+        _ => None,
+    };
+    let gives_up = |action: &Action| matches!(action, Action::Check { failure, .. } if !is_violation(failure));
+    match () {
+        _ if step.actions.iter().any(gives_up) => Some("C whose run-time errors cagen cannot spell out"),
+        _ if paster.mentions("__CPROVER") => Some("annotated C"),
+        _ if paster.mentions("unsigned") || paster.mentions("uint") => Some("unsigned integers"),
+        _ => terms.all().find_map(by_term),
+    }
+}

@@ -1,0 +1,117 @@
+//! The runs of one checker on one obligation: their scratch folder, their time and their log.
+
+use super::process::{self, Ending, Finished};
+use super::{Checker, Request, Tool};
+use crate::emit::MARK;
+use crate::engine::Limits;
+use std::fmt::Write;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Instant;
+use tempfile::TempDir;
+
+/// The log keeps this much of the start, and of the end, of each stream.
+const LOGGED_BYTES: usize = 256 << 10;
+
+/// Why there is no answer.
+#[derive(Debug)]
+pub enum Trouble {
+    OutOfTime(String),
+    Failed(String),
+    /// The checker, or our C front end, cannot express the obligation. No log would help.
+    Unmodelled(String),
+    Contradiction(String),
+}
+
+pub struct Session<'a> {
+    pub request: Request<'a>,
+    folder: TempDir,
+    log: String,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(request: &Request<'a>) -> Result<Session<'a>, String> {
+        // A container may run as another user.
+        let folder = tempfile::Builder::new().prefix("cagen-").permissions(fs::Permissions::from_mode(0o755)).tempdir();
+        let folder = folder.map_err(|error| format!("cannot create a temporary folder: {error}"))?;
+        Ok(Session { request: *request, folder, log: format!("{MARK}\n") })
+    }
+
+    /// Writes the obligation's file with this suffix, and returns its name.
+    pub fn write(&self, suffix: &str, content: impl AsRef<[u8]>) -> Result<String, Trouble> {
+        let file = self.request.subject.file(suffix);
+        let path = self.folder.path().join(&file);
+        fs::write(&path, content)
+            .map_err(|error| Trouble::Failed(format!("cannot write {}: {error}", path.display())))?;
+        Ok(file)
+    }
+
+    /// What a tool wrote; nothing if it wrote no such file.
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.folder.path().join(file)).unwrap_or_default()
+    }
+
+    /// Runs the tool for the rest of the time. It has exited by itself, with whatever status.
+    pub fn run(&mut self, tool: &Tool, arguments: &[&str]) -> Result<Finished, Trouble> {
+        self.run_for(1, tool, arguments)
+    }
+
+    /// Like [`Session::run`], for the rest of the time divided by `share`.
+    pub fn run_for(&mut self, share: u32, tool: &Tool, arguments: &[&str]) -> Result<Finished, Trouble> {
+        let (found, now) = (tool.find().map_err(Trouble::Failed)?, Instant::now());
+        let deadline = self.request.limits.deadline.map(|end| now + end.saturating_duration_since(now) / share);
+        let limits = Limits { deadline, ..self.request.limits.clone() };
+        let _ = writeln!(self.log, "\n$ {found} {}", arguments.join(" "));
+        let mut command = found.command(self.folder.path());
+        // A checker that is killed cannot remove its own temporary files.
+        let finished = process::run(command.args(arguments).env("TMPDIR", self.folder.path()), &limits);
+        let finished = finished.map_err(|error| Trouble::Failed(format!("{} does not start: {error}", tool.title)))?;
+        for text in [&finished.stdout, &finished.stderr] {
+            self.record(text);
+        }
+        let _ = writeln!(self.log, "[{:?} after {:.2} s]", finished.ending, now.elapsed().as_secs_f64());
+        match finished.ending {
+            Ending::Exited(_) => Ok(finished),
+            Ending::TimedOut => Err(Trouble::OutOfTime(format!("{} {}", tool.title, finished.describe()))),
+            _ => Err(no_verdict(tool, &finished)),
+        }
+    }
+
+    fn record(&mut self, text: &str) {
+        let bytes = text.as_bytes();
+        if bytes.len() <= 2 * LOGGED_BYTES {
+            return self.log.push_str(text);
+        }
+        let [start, end] = [&bytes[..LOGGED_BYTES], &bytes[bytes.len() - LOGGED_BYTES..]].map(String::from_utf8_lossy);
+        let _ = write!(self.log, "{start}\n[...]\n{end}");
+    }
+
+    /// Writes the log if there is an output folder, and adds its place to the reason.
+    pub fn keep_log(&self, checker: Checker, reason: String) -> String {
+        let file = self.request.subject.file(&format!(".{}.log", checker.name()));
+        match self.request.part.map(|part| part.write(&file, self.log.as_bytes())) {
+            None => reason,
+            Some(Ok(path)) => format!("{reason} (see {})", path.display()),
+            Some(Err(error)) => format!("{reason} ({error})"),
+        }
+    }
+}
+
+pub fn no_verdict(tool: &Tool, finished: &Finished) -> Trouble {
+    Trouble::Failed(format!("{} {}", tool.title, finished.describe()))
+}
+
+/// For an attempt that has a share of the time: nothing if it ran out.
+pub fn unless_out_of_time<T>(attempt: Result<T, Trouble>) -> Result<Option<T>, Trouble> {
+    match attempt {
+        Err(Trouble::OutOfTime(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Finished {
+    /// Whether the program exited with 0 and printed a line that `accepts`.
+    pub fn says(&self, accepts: impl Fn(&str) -> bool) -> bool {
+        self.ending == Ending::Exited(0) && self.stdout.lines().any(|line| accepts(line.trim()))
+    }
+}
