@@ -115,9 +115,8 @@ fn write_harness(part: &Part, file: &str, harness: &c::Harness) -> io::Result<Pa
 }
 
 /// Writes a stand-alone C program that runs the violating trace on the model's C.
-pub fn reproducer(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<PathBuf> {
-    c::reproducer(subject, trace)
-        .map_or(Ok(PathBuf::new()), |text| part.write(&subject.file(REPRODUCER), text.as_bytes()))
+pub fn reproducer(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<Option<PathBuf>> {
+    c::reproducer(subject, trace).map(|text| part.write(&subject.file(REPRODUCER), text.as_bytes())).transpose()
 }
 
 /// Ends a run: writes the Makefile and the command scripts for all that the folder holds, and removes what is stale.

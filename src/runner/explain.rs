@@ -72,11 +72,9 @@ pub fn write_trace(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<
     }
     waves.finish()?;
     let stem = &subject.obligation.name;
-    let paths = [
-        part.write(&format!("{stem}.trace.csv"), &table)?,
-        part.write(&format!("{stem}.trace.vcd"), &dump)?,
-        emit::reproducer(part, subject, trace)?,
-    ];
+    let mut paths = vec![part.write(&format!("{stem}.trace.csv"), &table)?];
+    paths.push(part.write(&format!("{stem}.trace.vcd"), &dump)?);
+    paths.extend(emit::reproducer(part, subject, trace)?);
     let names = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect();
     let remark = format!("the trace has over {FILE_VALUES} values, so its files leave out the instances' signals");
     Ok((names, too_large.then_some(remark)))
