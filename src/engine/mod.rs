@@ -1,8 +1,11 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
 mod circuit;
+mod concrete;
 mod cone;
 mod graph;
+mod guess;
+mod ic3;
 mod portfolio;
 mod recheck;
 mod solver;
@@ -12,6 +15,7 @@ mod work;
 
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
+pub use portfolio::Stages;
 pub use recheck::replay;
 pub use store::{Evidence, key};
 
@@ -32,6 +36,9 @@ pub struct Limits {
     /// For the whole process, in bytes.
     pub memory: Option<u64>,
     pub cancelled: Arc<AtomicBool>,
+    /// Counted work for one call, in ticks of roughly a nanosecond. Unlike a deadline, it ends the same question at
+    /// the same point on every machine.
+    pub effort: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,15 +85,25 @@ impl Proof {
         }
         Proof { terms, lemmas: Vec::new(), depth: 1, method: method.to_owned() }
     }
+
+    /// The terms that stand for the registers of the cone.
+    fn registers(&self, cone: &cone::Cone) -> Vec<Term> {
+        let all: Vec<Term> = self.terms.vars().map(|var| self.terms.var(var)).collect();
+        cone.registers.iter().map(|&index| all[index]).collect()
+    }
 }
 
 pub fn check(system: &System, limits: &Limits) -> Outcome {
-    let meter = Meter::new(limits);
-    meter.run(portfolio::decide(system, &meter)).unwrap_or_else(|stop| Outcome::Unknown { reason: stop.to_string() })
+    portfolio::decide(system, Stages::All, limits)
+}
+
+/// For testing a stage without the others.
+pub fn check_with(system: &System, stages: Stages, limits: &Limits) -> Outcome {
+    portfolio::decide(system, stages, limits)
 }
 
 /// Checks a proof from any source. The error says why it is no proof, or which limit was reached.
-pub fn recheck(system: &System, proof: Proof, limits: &Limits) -> Result<Proof, String> {
+pub fn recheck(system: &System, proof: &Proof, limits: &Limits) -> Result<Proof, String> {
     let meter = Meter::new(limits);
     let verdict = meter.run(recheck::certify(system, proof, &meter)).map_err(|stop| stop.to_string())?;
     verdict.map(recheck::Certified::into_proof).map_err(|flaw| flaw.describe().to_owned())

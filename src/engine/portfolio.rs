@@ -1,33 +1,236 @@
 //! Runs the stages side by side and turns the first finding into a verdict.
 
+use super::concrete::{Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
-use super::recheck::{certify, replay};
+use super::guess::{Guesser, Level};
+use super::ic3::ic3;
+use super::recheck::{Certified, certify, replay};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
-use super::{Outcome, Proof};
-use crate::ir::System;
+use super::{Limits, Outcome, Proof};
+use crate::ir::{System, Trace};
+use std::cell::{Cell, OnceCell, RefCell};
 
-pub async fn decide(system: &System, meter: &Meter) -> Outcome {
-    let cone = &Cone::of(system, []);
-    let bounded = async {
-        let mut runs = Unrolling::new(system, cone, Start::Initial, meter);
-        loop {
-            if let Some(witness) = runs.step(Checks::Tested).await {
-                return Some(match replay(system, &witness.trace) {
-                    Some(gate) => Outcome::Violated { trace: witness.trace, gate, shortest: true },
-                    None => Outcome::Fault { reason: "a trace does not replay".to_owned() },
-                });
+/// A violation within this many steps is reported with a shortest trace.
+const SHORTEST_STEPS: usize = 20;
+const MAX_INDUCTION_DEPTH: usize = 64;
+const MAX_WALKER_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stages {
+    All,
+    Bounded,
+    Induction,
+    BreadthFirst,
+    Simulation,
+    Guessing,
+    Ic3,
+}
+
+pub enum Finding {
+    Proof(Certified),
+    Trace(Trace),
+    Fault(String),
+}
+
+impl Finding {
+    /// For a proof that a stage is sure of.
+    pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> Finding {
+        let fault = |flaw: super::recheck::Flaw| Finding::Fault(format!("{}: {}", proof.method, flaw.describe()));
+        certify(system, proof, meter).await.map_or_else(fault, Finding::Proof)
+    }
+}
+
+/// What the stages share. The parts that only some need are made when the first of these starts.
+struct Portfolio<'a> {
+    system: &'a System,
+    cone: &'a Cone,
+    meter: &'a Meter,
+    tape: &'a OnceCell<Tape<'a>>,
+    walker: OnceCell<RefCell<Walker<'a>>>,
+    /// No trace of at most this length violates a check.
+    safe_steps: Cell<usize>,
+    /// The length beyond which bounded model checking has nothing to find.
+    max_steps: Cell<usize>,
+    /// Inductive lemmas that were not enough for a proof.
+    invariant: OnceCell<Proof>,
+}
+
+pub fn decide(system: &System, stages: Stages, limits: &Limits) -> Outcome {
+    with_portfolio(system, limits, |portfolio| {
+        let mut bounded = vec![Runner::new(1, portfolio.bounded())];
+        let finding = portfolio.meter.run(portfolio.race(stages, &mut bounded));
+        match finding {
+            Ok(Some(Finding::Proof(certified))) => Outcome::Proved(certified.into_proof()),
+            Ok(Some(Finding::Trace(trace))) => portfolio.violation(shrink(portfolio.tape(), &trace), bounded),
+            Ok(Some(Finding::Fault(reason))) => Outcome::Fault { reason },
+            Ok(None) => Outcome::Unknown { reason: "no stage can decide it".to_owned() },
+            Err(stop) => Outcome::Unknown { reason: stop.to_string() },
+        }
+    })
+}
+
+/// The verdict for a violating trace that was found earlier.
+pub fn confirm(system: &System, trace: Trace, limits: &Limits) -> Outcome {
+    with_portfolio(system, limits, |portfolio| portfolio.violation(trace, vec![Runner::new(1, portfolio.bounded())]))
+}
+
+fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio) -> Outcome) -> Outcome {
+    let (cone, meter) = (&Cone::of(system, []), &Meter::new(limits));
+    let tape = &OnceCell::new();
+    work(&Portfolio {
+        system,
+        cone,
+        meter,
+        tape,
+        walker: OnceCell::new(),
+        safe_steps: Cell::new(0),
+        max_steps: Cell::new(usize::MAX),
+        invariant: OnceCell::new(),
+    })
+}
+
+impl<'a> Portfolio<'a> {
+    fn tape(&self) -> &'a Tape<'a> {
+        self.tape.get_or_init(|| Tape::new(self.system, self.cone))
+    }
+
+    fn walker(&self) -> &RefCell<Walker<'a>> {
+        self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
+    }
+
+    /// `bounded` outlives the race, since it goes on to look for a shorter trace.
+    async fn race(&self, stages: Stages, bounded: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
+        let size = self.system.terms.count() as u64;
+        let (soon, later) = (200_000 + 300 * size, 2_000_000 + 2000 * size);
+        let stateless = async {
+            let proof = Proof::empty(self.system, "induction");
+            certify(self.system, &proof, self.meter).await.ok().map(Finding::Proof)
+        };
+        let breadth_first = async { search_breadth_first(self.tape(), &self.safe_steps, self.meter).await };
+        let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
+        let runners = [
+            (Stages::Induction, Runner::new(4, stateless)),
+            (Stages::Guessing, Runner::new(8, self.guess())),
+            (Stages::Bounded, Runner::new(2, self.meter.race(bounded)).after(soon / 4)),
+            (Stages::Simulation, Runner::new(2, self.simulate()).after(soon / 4)),
+            (Stages::BreadthFirst, Runner::new(1, breadth_first).after(soon)),
+            (Stages::Induction, Runner::new(1, self.induct()).after(later / 4)),
+            (Stages::Ic3, Runner::new(3, self.ic3()).after(later / 4)),
+            (Stages::Simulation, Runner::new(1, probing).after(later / 4)),
+        ];
+        let chosen = runners.into_iter().filter(|(stage, _)| stages == Stages::All || stages == *stage);
+        self.meter.race(&mut chosen.map(|(_, runner)| runner).collect()).await
+    }
+
+    /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
+    fn violation(&self, mut trace: Trace, mut bounded: Vec<Runner<'_, Finding>>) -> Outcome {
+        let needed = SHORTEST_STEPS.min(trace.steps.len() - 1);
+        let excluded = || self.safe_steps.get() >= needed;
+        self.max_steps.set(needed);
+        let search = async { Some(self.meter.race(&mut bounded).await.filter(|_| !excluded())) };
+        let breadth_first = async {
+            let search = search_breadth_first(self.tape(), &self.safe_steps, self.meter);
+            self.meter.until(excluded, search).await.map_or(Some(None), |finding| finding.map(Some))
+        };
+        let mut runners = vec![Runner::new(2, search), Runner::new(1, breadth_first)];
+        if !excluded() {
+            match self.meter.run(self.meter.race(&mut runners)).ok().flatten().flatten() {
+                Some(Finding::Trace(shorter)) => trace = shrink(self.tape(), &shorter),
+                Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
+                None => {}
             }
-            meter.spend(1000).await;
         }
-    };
-    let induction = async {
-        let mut runs = Unrolling::new(system, cone, Start::Anywhere, meter);
-        let mut proof = Proof::empty(system, "induction");
-        while runs.step(Checks::Tested).await.is_some() {
-            proof.depth += 1;
+        let shortest = self.safe_steps.get() >= SHORTEST_STEPS.min(trace.steps.len() - 1);
+        match replay(self.system, &trace) {
+            Some(gate) => Outcome::Violated { trace, gate, shortest },
+            None => Outcome::Fault { reason: "a trace does not replay".to_owned() },
         }
-        Some(Outcome::Proved(certify(system, proof, meter).await.ok()?.into_proof()))
-    };
-    meter.race(&mut vec![Runner::new(1, bounded), Runner::new(1, induction)]).await.expect("one stage never gives up")
+    }
+
+    /// Bounded model checking.
+    async fn bounded(&self) -> Option<Finding> {
+        let mut runs = Unrolling::new(self.system, self.cone, Start::Initial, self.meter);
+        for steps in 1.. {
+            let checks = if steps <= self.safe_steps.get() { Checks::Assumed } else { Checks::Tested };
+            if let Some(witness) = runs.step(checks).await {
+                return Some(Finding::Trace(witness.trace));
+            }
+            self.safe_steps.set(self.safe_steps.get().max(steps));
+            if steps >= self.max_steps.get() || runs.is_too_large() {
+                break;
+            }
+        }
+        None
+    }
+
+    /// One step of the simulation.
+    async fn walk(&self) -> Option<Finding> {
+        let trace = self.walker().borrow_mut().advance();
+        let ticks = self.walker().borrow_mut().take_work();
+        if trace.is_none() {
+            self.meter.spend(ticks).await;
+        }
+        trace.map(Finding::Trace)
+    }
+
+    async fn simulate(&self) -> Option<Finding> {
+        while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
+            if let Some(finding) = self.walk().await {
+                return Some(finding);
+            }
+        }
+        None
+    }
+
+    async fn guess(&self) -> Option<Finding> {
+        let mut per_mode = None;
+        for (level, steps) in
+            [(Level::Global, 40), (Level::PerMode, 200), (Level::Relational, 600), (Level::PerCell, 0)]
+        {
+            while !self.walker().borrow().has_settled(steps) {
+                if let Some(finding) = self.walk().await {
+                    return Some(finding);
+                }
+            }
+            let mut guesser = Guesser::new(self.tape(), level, self.meter);
+            if let Some(certified) = guesser.prove(self.walker()).await {
+                return Some(Finding::Proof(certified));
+            }
+            per_mode = per_mode.or((level == Level::PerMode).then_some(guesser));
+        }
+        let invariant = per_mode?.invariant(self.walker()).await?;
+        self.invariant.get_or_init(|| invariant);
+        None
+    }
+
+    /// Runs a stage without lemmas until there are some, and then again with them.
+    async fn with_lemmas<F: Future<Output = Option<Finding>>>(&self, stage: impl Fn(Proof) -> F) -> Option<Finding> {
+        let has_lemmas = || self.invariant.get().is_some_and(|proof| !proof.lemmas.is_empty());
+        if let Some(Some(finding)) = self.meter.until(has_lemmas, stage(Proof::empty(self.system, ""))).await {
+            return Some(finding);
+        }
+        stage(self.invariant.get().filter(|_| has_lemmas())?.clone()).await
+    }
+
+    /// Induction over ever more steps.
+    async fn induct(&self) -> Option<Finding> {
+        let stage = |mut proof: Proof| async move {
+            let mut runs = Unrolling::new(self.system, self.cone, Start::Anywhere, self.meter);
+            for depth in 1..=MAX_INDUCTION_DEPTH {
+                runs.assume_lemmas(&proof);
+                if runs.step(Checks::Tested).await.is_none() {
+                    (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));
+                    // It fails only if the first steps violate a check, which other stages find.
+                    return certify(self.system, &proof, self.meter).await.ok().map(Finding::Proof);
+                }
+            }
+            None
+        };
+        self.with_lemmas(stage).await
+    }
+
+    async fn ic3(&self) -> Option<Finding> {
+        self.with_lemmas(|proof| async { Some(ic3(self.tape(), proof, &self.safe_steps, self.meter).await) }).await
+    }
 }

@@ -3,11 +3,12 @@
 
 use super::Proof;
 use super::cone::Cone;
+use super::graph::Import;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
 use crate::ir::{Op, Run, StepEnd, System, Trace};
 
-/// A proof that has passed [`certify`], which alone can make one.
+/// A proof that has passed an [`Induction`], which alone can make one.
 pub struct Certified(Proof);
 
 impl Certified {
@@ -25,7 +26,7 @@ pub enum Flaw {
     /// A check fails after states that satisfy the lemmas.
     Safety,
     /// A lemma fails after states that satisfy them all.
-    Consecution(Vec<Witness>),
+    Consecution,
 }
 
 impl Flaw {
@@ -34,7 +35,7 @@ impl Flaw {
             Flaw::Malformed => "the lemmas are not about this system",
             Flaw::Initiation => "the lemmas do not hold at the start",
             Flaw::Safety => "the lemmas do not exclude a violation",
-            Flaw::Consecution(_) => "the lemmas are not inductive",
+            Flaw::Consecution => "the lemmas are not inductive",
         }
     }
 }
@@ -56,46 +57,76 @@ pub fn replay(system: &System, trace: &Trace) -> Option<usize> {
     }
 }
 
-pub async fn certify(system: &System, proof: Proof, meter: &Meter) -> Result<Certified, Flaw> {
-    let words = proof.terms.vars().map(|var| proof.terms.word(var));
-    let well_formed = words.eq(system.registers.iter().map(|register| system.terms.word(register.var)))
-        && proof.lemmas.iter().all(|&lemma| proof.terms.is_bool(lemma))
-        && proof.depth > 0;
-    if !well_formed {
-        return Err(Flaw::Malformed);
-    }
+pub async fn certify(system: &System, proof: &Proof, meter: &Meter) -> Result<Certified, Flaw> {
     let register = |term| if let Op::Var(var) = proof.terms.op(term) { Some(var.index()) } else { None };
-    let cone = Cone::of(system, proof.terms.cone(proof.lemmas.iter().copied()).into_iter().filter_map(register));
-
-    let mut base = Unrolling::new(system, &cone, Start::Initial, meter);
-    for state in 0..proof.depth {
-        let violated = state > 0 && base.step(Checks::Tested).await.is_some();
-        if violated || !broken_lemmas(&mut base, &proof).await.is_empty() {
-            return Err(Flaw::Initiation);
-        }
-        base.assume_lemmas(&proof);
-    }
-
-    let mut induction = Unrolling::new(system, &cone, Start::Anywhere, meter);
-    for state in 1..=proof.depth {
-        induction.assume_lemmas(&proof);
-        if induction.step(if state == proof.depth { Checks::Tested } else { Checks::Assumed }).await.is_some() {
-            return Err(Flaw::Safety);
-        }
-    }
-    let witnesses = broken_lemmas(&mut induction, &proof).await;
-    if witnesses.is_empty() { Ok(Certified(proof)) } else { Err(Flaw::Consecution(witnesses)) }
-}
-
-/// For some lemmas that can be false in the present state, a run that shows it; none if all hold.
-async fn broken_lemmas(unrolling: &mut Unrolling<'_>, proof: &Proof) -> Vec<Witness> {
-    let mut reader = unrolling.reader(proof);
-    let mut witnesses = Vec::new();
-    for &lemma in &proof.lemmas {
-        witnesses.extend(unrolling.refute(&mut reader, lemma).await);
-        if !witnesses.is_empty() {
+    let read = proof.terms.cone(proof.lemmas.iter().copied()).into_iter().filter_map(register);
+    let cone = Cone::of(system, read.filter(|&index| index < system.registers.len()));
+    let mut induction = Induction::start(system, &cone, proof, Checks::Tested, meter).await?;
+    for lemma in 0..proof.lemmas.len() {
+        if induction.refute(lemma).await.is_some() {
             break;
         }
     }
-    witnesses
+    induction.finish().ok_or(Flaw::Consecution)
+}
+
+/// A check of a proof that has come as far as the lemmas after the step.
+pub struct Induction<'a> {
+    proof: &'a Proof,
+    runs: Unrolling<'a>,
+    reader: Import<'a>,
+    checks: Checks,
+    preserved: Vec<bool>,
+}
+
+impl<'a> Induction<'a> {
+    /// Checks initiation and, unless `checks` are assumed, safety. A register outside the cone may have any value.
+    pub async fn start(
+        system: &'a System,
+        cone: &'a Cone,
+        proof: &'a Proof,
+        checks: Checks,
+        meter: &'a Meter,
+    ) -> Result<Induction<'a>, Flaw> {
+        let words = proof.terms.vars().map(|var| proof.terms.word(var));
+        let well_formed = words.eq(system.registers.iter().map(|register| system.terms.word(register.var)))
+            && proof.lemmas.iter().all(|&lemma| proof.terms.is_bool(lemma))
+            && proof.depth > 0;
+        if !well_formed {
+            return Err(Flaw::Malformed);
+        }
+
+        let mut base = Unrolling::new(system, cone, Start::Initial, meter);
+        for state in 0..proof.depth {
+            if state > 0 && base.step(Checks::Tested).await.is_some() {
+                return Err(Flaw::Initiation);
+            }
+            let mut reader = base.reader(proof);
+            for &lemma in &proof.lemmas {
+                if base.refute(&mut reader, lemma).await.is_some() {
+                    return Err(Flaw::Initiation);
+                }
+            }
+        }
+
+        let mut runs = Unrolling::new(system, cone, Start::Anywhere, meter);
+        for state in 1..=proof.depth {
+            runs.assume_lemmas(proof);
+            if runs.step(if state == proof.depth { checks } else { Checks::Assumed }).await.is_some() {
+                return Err(Flaw::Safety);
+            }
+        }
+        Ok(Induction { proof, reader: runs.reader(proof), runs, checks, preserved: vec![false; proof.lemmas.len()] })
+    }
+
+    /// A run from states that satisfy all lemmas to one that breaks the lemma with this index.
+    pub async fn refute(&mut self, lemma: usize) -> Option<Witness> {
+        let witness = self.runs.refute(&mut self.reader, self.proof.lemmas[lemma]).await;
+        self.preserved[lemma] = witness.is_none();
+        witness
+    }
+
+    pub fn finish(self) -> Option<Certified> {
+        (self.checks == Checks::Tested && !self.preserved.contains(&false)).then(|| Certified(self.proof.clone()))
+    }
 }

@@ -1,6 +1,6 @@
 //! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
 
-use super::{Limits, Outcome, Proof, recheck, replay};
+use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
 use crate::ir::{Binary, Op, System, Term, Trace, Word};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -55,18 +55,17 @@ impl Evidence {
         }
     }
 
-    /// The verdict, if the evidence holds up for this system. A trace is shortened like a new one.
+    /// The verdict, if the evidence holds up for this system. A shorter trace is looked for as for a new one.
     pub fn recheck(self, system: &System, limits: &Limits) -> Option<Outcome> {
         match self.0 {
             Stored::Proof { terms, lemmas, depth, method } => {
                 let proof = Proof { depth, ..Proof::empty(system, &method) };
                 let proof = restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)?;
-                recheck(system, proof, limits).ok().map(Outcome::Proved)
+                recheck(system, &proof, limits).ok().map(Outcome::Proved)
             }
             Stored::Trace { steps } => {
                 let trace = Trace { steps };
-                let gate = replay(system, &trace)?;
-                Some(Outcome::Violated { trace, gate, shortest: false })
+                replay(system, &trace).map(|_| portfolio::confirm(system, trace, limits))
             }
         }
     }

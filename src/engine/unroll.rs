@@ -5,7 +5,10 @@ use super::cone::Cone;
 use super::graph::{Id, Import};
 use super::solver::Solver;
 use super::work::Meter;
-use crate::ir::{GateKind, System, Term, Trace};
+use crate::ir::{GateKind, Range, System, Term, Trace};
+
+/// In nodes and gates.
+const MAX_SIZE: usize = 2_000_000;
 
 /// A run that a solver found.
 pub struct Witness {
@@ -18,7 +21,7 @@ pub struct Witness {
 pub struct Unrolling<'a> {
     system: &'a System,
     cone: &'a Cone,
-    pub solver: Solver<'a>,
+    solver: Solver<'a>,
     /// A register outside the cone has no value, and so may have any.
     start: Vec<Option<Id>>,
     state: Vec<Option<Id>>,
@@ -26,10 +29,12 @@ pub struct Unrolling<'a> {
     inputs: Vec<Vec<Option<Id>>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Start {
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
     Initial,
     Anywhere,
+    /// A value for each register of the cone.
+    At(&'a [i128]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,10 +47,11 @@ impl<'a> Unrolling<'a> {
     pub fn new(system: &'a System, cone: &'a Cone, start: Start, meter: &'a Meter) -> Unrolling<'a> {
         let mut solver = Solver::new(meter);
         let mut state = vec![None; system.registers.len()];
-        for &index in &cone.registers {
+        for (slot, &index) in cone.registers.iter().enumerate() {
             let register = system.registers[index];
             state[index] = Some(match start {
                 Start::Initial => solver.graph.constant(register.initial),
+                Start::At(values) => solver.graph.constant(values[slot]),
                 Start::Anywhere => solver.graph.variable(system.terms.word(register.var).range()),
             });
         }
@@ -80,7 +86,13 @@ impl<'a> Unrolling<'a> {
             self.state[index] = Some(next);
         }
         self.inputs.push(inputs(&import));
+        self.solver.charge().await;
         witness
+    }
+
+    /// Whether more steps would only take the memory that other stages need.
+    pub fn is_too_large(&self) -> bool {
+        self.solver.size() + self.inputs.len() * (self.system.inputs.len() + 20) > MAX_SIZE
     }
 
     /// Reads terms over the registers, such as lemmas, in the present state.
@@ -101,6 +113,14 @@ impl<'a> Unrolling<'a> {
     pub async fn refute(&mut self, reader: &mut Import<'_>, lemma: Term) -> Option<Witness> {
         let holds = reader.truth(&mut self.solver.graph, lemma);
         self.solver.can_fail(holds).await.then(|| self.witness())
+    }
+
+    /// A run that ends in a state in which a register of the cone is outside the range.
+    pub async fn leave(&mut self, register: usize, range: Range) -> Option<Witness> {
+        let (graph, value) = (&mut self.solver.graph, self.state[register]?);
+        let confined = graph.confine(value, range);
+        let inside = graph.eq(value, confined);
+        self.solver.can_fail(inside).await.then(|| self.witness())
     }
 
     fn witness(&self) -> Witness {

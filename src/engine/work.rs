@@ -101,7 +101,7 @@ impl Meter {
     /// Runs `work` to its end or to a limit.
     pub fn run<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
         let mut work = pin!(work);
-        let effort = u64::MAX;
+        let effort = self.limits.effort.unwrap_or(u64::MAX);
         loop {
             self.turn_end.set(effort.min(self.spent() + LONGEST_TURN));
             if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
@@ -117,6 +117,19 @@ impl Meter {
                 return Err(Stop::Memory);
             }
         }
+    }
+
+    /// The result of `work`, unless it takes more than about `ticks`.
+    pub async fn within<T>(&self, ticks: u64, work: impl Future<Output = Option<T>>) -> Option<T> {
+        let timer = async { Some(None) };
+        let work = async { Some(work.await) };
+        self.race(&mut vec![Runner::new(1, work), Runner::new(1, timer).after(ticks)]).await.flatten()
+    }
+
+    /// The result of `work`, unless `done` holds at one of its pauses first.
+    pub async fn until<T>(&self, done: impl Fn() -> bool, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = pin!(work);
+        poll_fn(|context| if done() { Poll::Ready(None) } else { work.as_mut().poll(context).map(Some) }).await
     }
 
     /// Gives turns to the runners, in proportion to their shares, until one has a result or all have given up.

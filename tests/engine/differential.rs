@@ -1,5 +1,5 @@
 use crate::random::{Builder, assignments, seeds, shortest_violation, system};
-use cagen::engine::{Aig, Limits, Satisfiable, satisfy};
+use cagen::engine::{Aig, Limits, Outcome, Satisfiable, Stages, check_with, replay, satisfy};
 use cagen::ir::{Evaluator, Run, StepEnd};
 
 #[test]
@@ -50,19 +50,45 @@ fn the_and_inverter_graph_runs_like_the_system() {
     }
 }
 
-#[test]
-fn verdicts_agree_with_exhaustive_search() {
-    use cagen::engine::{Outcome, check};
-    for seed in seeds(2000) {
+/// Compares the stages with exhaustive search, and returns how many of the systems they proved and refuted.
+fn decided(stages: Stages, count: u64, effort: u64) -> (u64, u64) {
+    let (mut proved, mut refuted) = (0, 0);
+    for seed in seeds(count) {
         let system = system(seed);
-        let limits = Limits {
-            deadline: Some(std::time::Instant::now() + std::time::Duration::from_millis(50)),
-            ..Limits::default()
-        };
-        match (check(&system, &limits), shortest_violation(&system)) {
-            (Outcome::Proved(_), None) | (Outcome::Unknown { .. }, _) => {}
-            (Outcome::Violated { trace, .. }, Some(length)) => assert_eq!(trace.steps.len(), length, "seed {seed}"),
+        let limits = Limits { effort: Some(effort), ..Limits::default() };
+        match (check_with(&system, stages, &limits), shortest_violation(&system)) {
+            (Outcome::Proved(_), None) => proved += 1,
+            (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
+                assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
+                assert!(!shortest || trace.steps.len() == length || length > 20, "seed {seed}");
+                refuted += u64::from(shortest);
+            }
+            (Outcome::Unknown { .. }, _) => {}
             (outcome, expected) => panic!("seed {seed}: {outcome:?}, expected {expected:?}"),
         }
+    }
+    (proved, refuted)
+}
+
+#[test]
+fn complete_stages_decide_every_system_like_exhaustive_search() {
+    for stages in [Stages::All, Stages::BreadthFirst, Stages::Ic3] {
+        let (proved, refuted) = decided(stages, 2000, 5_000_000_000);
+        assert_eq!(proved + refuted, seeds(2000).end, "{stages:?}");
+        assert!(proved > 200 && refuted > 200, "{stages:?} proved {proved} and refuted {refuted}");
+    }
+}
+
+#[test]
+fn searching_stages_agree_with_exhaustive_search() {
+    for stages in [Stages::Bounded, Stages::Simulation] {
+        assert!(decided(stages, 600, 2_000_000).1 > 60, "{stages:?}");
+    }
+}
+
+#[test]
+fn proving_stages_agree_with_exhaustive_search() {
+    for stages in [Stages::Induction, Stages::Guessing] {
+        assert!(decided(stages, 1000, 10_000_000).0 > 100, "{stages:?}");
     }
 }

@@ -110,11 +110,14 @@ pub fn system(seed: u64) -> System {
         let initial = word.wrap(builder.rng.i128(0..3));
         registers.push(Register { var, initial, next: builder.terms.wrap(word, next) });
     }
-    let (a, b) = (builder.truth(), builder.truth());
-    let register = builder.terms.var(registers[0].var);
-    let rare = builder.terms.constant(builder.rng.i128(0..32));
-    let avoided = builder.terms.ne(register, rare);
-    gates.push(Gate { kind: GateKind::Check, holds: builder.terms.disjunction([a, b, avoided]) });
+    let mut holds = if builder.rng.u8(..3) == 0 { builder.truth() } else { Term::FALSE };
+    for register in registers.iter().take(builder.rng.usize(1..=2)) {
+        let rare = builder.terms.word(register.var).wrap(builder.rng.i128(0..32));
+        let (value, rare) = (builder.terms.var(register.var), builder.terms.constant(rare));
+        let avoided = builder.terms.ne(value, rare);
+        holds = builder.terms.or(holds, avoided);
+    }
+    gates.push(Gate { kind: GateKind::Check, holds });
     System { terms: builder.terms, inputs, registers, gates }
 }
 

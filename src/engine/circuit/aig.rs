@@ -2,8 +2,8 @@
 
 use super::{Blaster, Circuit, Gate, Wire};
 use crate::engine::cone::Cone;
-use crate::engine::graph::{Graph, Id, Import};
-use crate::ir::{GateKind, System};
+use crate::engine::graph::{Graph, Import};
+use crate::ir::System;
 
 /// Literals are numbered as in AIGER: 0 is false, variable `v` is `2 * v`, and adding 1 negates. The variables from 1
 /// on are the inputs, then the latches, then the conjunctions.
@@ -53,15 +53,7 @@ impl Aig {
             let bits = blaster.bits(&graph, next);
             nexts.extend((0..system.terms.word(register.var).bits).map(|bit| bits.bit(bit.into())));
         }
-        let (mut passed, mut violated) = (Id::TRUE, Id::FALSE);
-        for gate in &system.gates {
-            let holds = import.truth(&mut graph, gate.holds);
-            if gate.kind == GateKind::Check {
-                let fails = graph.ite(holds, Id::FALSE, passed);
-                violated = graph.or(violated, fails);
-            }
-            passed = graph.and(passed, holds);
-        }
+        let (passed, violated) = import.outcome(&mut graph, &system.gates);
         let (passed, violated) = (blaster.wire(&graph, passed), blaster.wire(&graph, violated));
         let ended = blaster.circuit.input();
         sources.push(ended);

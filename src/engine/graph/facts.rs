@@ -12,10 +12,6 @@ const MAX_NARROWED_TERMS: usize = 4;
 type Bounds = Vec<(Id, Range)>;
 
 impl Graph {
-    pub fn assume(&mut self, fact: Id) {
-        self.narrow(fact, Range::point(1));
-    }
-
     /// Assumes that the node lies in the range.
     pub fn narrow(&mut self, id: Id, range: Range) {
         if self.range(id).within(range) {

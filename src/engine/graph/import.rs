@@ -1,7 +1,7 @@
 //! Carries terms of the intermediate form into a graph.
 
 use super::{Graph, Id};
-use crate::ir::{Binary, Op, Range, Term, Terms, Var};
+use crate::ir::{Binary, Gate, GateKind, Op, Range, Term, Terms, Var};
 
 /// A variable that is not bound becomes a new variable of the graph.
 pub struct Import<'a> {
@@ -34,22 +34,24 @@ impl<'a> Import<'a> {
 
     /// Assumes a truth value conjunct by conjunct, so that each simplifies the next.
     pub fn assume(&mut self, graph: &mut Graph, fact: Term) {
-        let mut pending = vec![(fact, true)];
-        let mut seen = rustc_hash::FxHashSet::default();
-        while let Some((term, holds)) = pending.pop() {
-            let logical = |a, b| self.terms.is_bool(a) && self.terms.is_bool(b);
-            match (self.terms.op(term), holds) {
-                _ if !seen.insert((term, holds)) => {}
-                (Op::Not(a), _) => pending.push((a, !holds)),
-                (Op::Binary(Binary::And, a, b), true) | (Op::Binary(Binary::Or, a, b), false) if logical(a, b) => {
-                    pending.extend([(b, holds), (a, holds)]);
-                }
-                _ => {
-                    let copy = self.truth(graph, term);
-                    graph.narrow(copy, Range::point(holds.into()));
-                }
-            }
+        for (term, holds) in conjuncts(self.terms, fact) {
+            let copy = self.truth(graph, term);
+            graph.narrow(copy, Range::point(holds.into()));
         }
+    }
+
+    /// Whether a step passes all the gates, and whether the first that it does not pass is a check.
+    pub fn outcome(&mut self, graph: &mut Graph, gates: &[Gate]) -> (Id, Id) {
+        let (mut passed, mut violated) = (Id::TRUE, Id::FALSE);
+        for gate in gates {
+            let holds = self.truth(graph, gate.holds);
+            if gate.kind == GateKind::Check {
+                let fails = graph.ite(holds, Id::FALSE, passed);
+                violated = graph.or(violated, fails);
+            }
+            passed = graph.and(passed, holds);
+        }
+        (passed, violated)
     }
 
     pub fn truth(&mut self, graph: &mut Graph, term: Term) -> Id {
@@ -123,4 +125,22 @@ impl<'a> Import<'a> {
             }
         })
     }
+}
+
+/// Truth values, each with the value that it has exactly where `fact` holds.
+pub fn conjuncts(terms: &Terms, fact: Term) -> Vec<(Term, bool)> {
+    let (mut pending, mut found) = (vec![(fact, true)], Vec::new());
+    let mut seen = rustc_hash::FxHashSet::default();
+    let logical = |a, b| terms.is_bool(a) && terms.is_bool(b);
+    while let Some((term, holds)) = pending.pop() {
+        match (terms.op(term), holds) {
+            _ if !seen.insert((term, holds)) => {}
+            (Op::Not(a), _) => pending.push((a, !holds)),
+            (Op::Binary(Binary::And, a, b), true) | (Op::Binary(Binary::Or, a, b), false) if logical(a, b) => {
+                pending.extend([(b, holds), (a, holds)]);
+            }
+            _ => found.push((term, holds)),
+        }
+    }
+    found
 }

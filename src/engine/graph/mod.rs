@@ -10,8 +10,8 @@ mod import;
 mod linear;
 mod logic;
 
-pub use import::Import;
-pub use linear::Linear;
+pub use import::{Import, conjuncts};
+pub use linear::{Linear, divide_range};
 
 use crate::ir::{Binary, Range, Word};
 use rustc_hash::FxHashMap;
@@ -48,6 +48,25 @@ pub enum Node {
 }
 
 impl Node {
+    /// For the `values` of all older nodes. A variable has none of its own.
+    #[inline]
+    pub fn value(&self, values: &[i128]) -> Option<i128> {
+        let of = |id: Id| values[id.index()];
+        Some(match *self {
+            Node::Const(value) => value,
+            Node::Var => return None,
+            Node::Sum(ref sum) => sum.terms.iter().fold(sum.offset, |total, &(a, factor)| total + factor * of(a)),
+            Node::Not(a) => 1 - of(a),
+            Node::And(a, b) => of(a) & of(b),
+            Node::Xor(a, b) => of(a) ^ of(b),
+            Node::Ite(c, a, b) => of(if of(c) != 0 { a } else { b }),
+            Node::AtMost(a, bound) => (of(a) <= bound).into(),
+            Node::Equals(a, value) => (of(a) == value).into(),
+            Node::Wrap(word, a) => word.wrap(of(a)),
+            Node::Binary(op, a, b) => op.apply(of(a), of(b)),
+        })
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = Id> {
         let (fixed, summed): ([Option<Id>; 3], &[(Id, i128)]) = match *self {
             Node::Const(_) | Node::Var => ([None; 3], &[]),
@@ -109,7 +128,7 @@ impl Graph {
     }
 
     /// Every node, operands first.
-    pub fn all(&self) -> impl Iterator<Item = Id> + use<> {
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
         (0..self.slots.len() as u32).map(Id)
     }
 
@@ -153,20 +172,7 @@ impl Graph {
     pub fn evaluate(&self, variable: impl Fn(Id) -> i128) -> Option<Vec<i128>> {
         let mut values: Vec<i128> = Vec::with_capacity(self.count());
         for id in self.all() {
-            let of = |id: Id| values[id.index()];
-            let value = match *self.node(id) {
-                Node::Const(value) => value,
-                Node::Var => variable(id),
-                Node::Sum(ref sum) => sum.offset + sum.terms.iter().map(|&(a, factor)| factor * of(a)).sum::<i128>(),
-                Node::Not(a) => 1 - of(a),
-                Node::And(a, b) => of(a) & of(b),
-                Node::Xor(a, b) => of(a) ^ of(b),
-                Node::Ite(c, a, b) => of(if of(c) != 0 { a } else { b }),
-                Node::AtMost(a, bound) => (of(a) <= bound).into(),
-                Node::Equals(a, value) => (of(a) == value).into(),
-                Node::Wrap(word, a) => word.wrap(of(a)),
-                Node::Binary(op, a, b) => op.apply(of(a), of(b)),
-            };
+            let value = self.node(id).value(&values).unwrap_or_else(|| variable(id));
             if !self.range(id).contains(value) {
                 return None;
             }

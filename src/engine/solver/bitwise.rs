@@ -41,9 +41,13 @@ impl Bitwise {
         if !self.prepare(graph, goal, ticks, meter) {
             return None;
         }
-        let goal = self.blaster.wire(graph, goal);
-        let goal = self.cnf.literal(&self.blaster.circuit, goal);
+        let goal = self.literal(graph, goal);
         self.cnf.sat.solve(&[goal], ticks, meter)
+    }
+
+    pub fn literal(&mut self, graph: &Graph, id: Id) -> batsat::Lit {
+        let wire = self.blaster.wire(graph, id);
+        self.cnf.literal(&self.blaster.circuit, wire)
     }
 
     /// The value of a variable in the last model.

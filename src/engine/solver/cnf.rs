@@ -1,6 +1,6 @@
 //! Clauses for the part of a circuit that a solver is asked about.
 
-use super::sat::Sat;
+use super::sat::{Sat, choice, conjunction};
 use crate::engine::Limits;
 use crate::engine::circuit::{Circuit, Gate, Wire};
 use batsat::Lit;
@@ -11,22 +11,13 @@ pub struct Cnf {
 }
 
 /// Passes on the clauses that make `out` the value of the gate.
-pub fn define(out: Lit, gate: &Gate, literal: impl Fn(Wire) -> Lit, mut add: impl FnMut(&[Lit])) {
+fn define(out: Lit, gate: &Gate, literal: impl Fn(Wire) -> Lit, mut add: impl FnMut(&[Lit])) {
     match *gate {
         Gate::Input => {}
         Gate::False => add(&[!out]),
-        Gate::And(operands) => {
-            let [a, b] = operands.map(literal);
-            [&[!out, a][..], &[!out, b], &[out, !a, !b]].into_iter().for_each(add);
-        }
-        Gate::Xor(operands) => {
-            let [a, b] = operands.map(literal);
-            [[!out, a, b], [!out, !a, !b], [out, !a, b], [out, a, !b]].iter().for_each(|clause| add(clause));
-        }
-        Gate::Mux(operands) => {
-            let [c, a, b] = operands.map(literal);
-            [[!out, !c, a], [!out, c, b], [out, !c, !a], [out, c, !b]].iter().for_each(|clause| add(clause));
-        }
+        Gate::And(operands) => conjunction(out, operands.map(literal), add),
+        Gate::Xor([a, b]) => choice(out, [a, !b, b].map(literal), add),
+        Gate::Mux(operands) => choice(out, operands.map(literal), add),
         Gate::Majority(operands) => {
             let [a, b, c] = operands.map(literal);
             for (x, y) in [(a, b), (a, c), (b, c)] {

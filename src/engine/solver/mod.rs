@@ -1,35 +1,93 @@
-//! Answers questions about a graph.
+//! Answers questions about a graph. Two solvers take turns: one knows integers and the other knows bits.
 
+mod arithmetic;
 mod bitwise;
 mod cnf;
+mod nonlinear;
 mod sat;
+mod simplex;
+mod theory;
 
-use super::graph::{Graph, Id};
+pub use bitwise::Bitwise;
+
+use super::graph::{Graph, Id, Node};
 use super::work::Meter;
-use bitwise::Bitwise;
+use crate::ir::Binary;
+use arithmetic::Arithmetic;
+
+/// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
+const HEAD_START: u64 = 300_000;
+const FAVOUR: u64 = 3;
+/// Words up to this width are cheaper as bits.
+const NARROW_BITS: u32 = 6;
+
+enum Progress {
+    Answer(bool),
+    /// More ticks may bring an answer.
+    Open,
+    Stuck,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Arithmetic,
+    Bitwise,
+}
 
 /// A graph with solvers that start when they are first needed and then keep what they learn.
 pub struct Solver<'a> {
     pub graph: Graph,
     meter: &'a Meter,
     bitwise: Option<Bitwise>,
+    arithmetic: Option<Arithmetic>,
+    overflowed: bool,
+    /// The solver that gave the last answer.
+    winner: Option<Kind>,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(meter: &'a Meter) -> Solver<'a> {
-        Solver { graph: Graph::default(), meter, bitwise: None }
+        Solver { graph: Graph::default(), meter, bitwise: None, arithmetic: None, overflowed: false, winner: None }
+    }
+
+    /// The number of nodes and gates.
+    pub fn size(&self) -> usize {
+        self.graph.count() + self.bitwise.as_ref().map_or(0, |solver| solver.blaster.circuit.gates().len())
+    }
+
+    /// Accounts for the work on the graph.
+    pub async fn charge(&mut self) {
+        self.meter.spend(self.graph.take_work() + 20).await;
     }
 
     /// Whether the truth value `goal` can hold together with the graph's facts.
     pub async fn can_hold(&mut self, goal: Id) -> bool {
-        self.meter.spend(self.graph.take_work()).await;
+        self.charge().await;
         if self.graph.is_contradictory() || self.graph.value(goal) == Some(0) {
             return false;
         }
-        let bitwise = self.bitwise.get_or_insert_with(|| Bitwise::new(self.meter));
+        let favourite = self.winner.unwrap_or_else(|| self.likely_winner());
+        let other = if favourite == Kind::Bitwise { Kind::Arithmetic } else { Kind::Bitwise };
+        let (mut favourite_spent, mut other_spent) = (0, 0);
+        let mut only_bits = self.overflowed;
+        if let Some(arithmetic) = &mut self.arithmetic {
+            arithmetic.rounds = 0;
+        }
         loop {
-            if let Some(answer) = bitwise.solve(&self.graph, goal, self.meter.left(), self.meter) {
-                return answer;
+            let head_start = HEAD_START + 300 * self.graph.count() as u64;
+            let (kind, spent) = match favourite_spent > head_start + FAVOUR * other_spent {
+                _ if only_bits => (Kind::Bitwise, &mut favourite_spent),
+                true => (other, &mut other_spent),
+                false => (favourite, &mut favourite_spent),
+            };
+            let (start, ticks) = (self.meter.spent(), (*spent / 2).clamp(HEAD_START / 2, 50_000_000));
+            match self.advance(kind, goal, ticks) {
+                Progress::Answer(answer) => {
+                    self.winner = Some(kind);
+                    return answer;
+                }
+                Progress::Stuck => only_bits = true,
+                Progress::Open => *spent += self.meter.spent() - start,
             }
             self.meter.pause().await;
         }
@@ -42,6 +100,39 @@ impl<'a> Solver<'a> {
 
     /// The value of a variable or constant in the last model.
     pub fn value(&self, variable: Id) -> i128 {
-        self.bitwise.as_ref().expect("a question was answered").value(&self.graph, variable)
+        match (self.winner, &self.arithmetic, &self.bitwise) {
+            (Some(Kind::Arithmetic), Some(solver), _) => solver.model[variable.index()],
+            (Some(Kind::Bitwise), _, Some(solver)) => solver.value(&self.graph, variable),
+            _ => unreachable!("a model comes after an answer"),
+        }
+    }
+
+    fn advance(&mut self, kind: Kind, goal: Id, ticks: u64) -> Progress {
+        let (graph, meter) = (&self.graph, self.meter);
+        if kind == Kind::Bitwise {
+            let answer = self.bitwise.get_or_insert_with(|| Bitwise::new(meter)).solve(graph, goal, ticks, meter);
+            return answer.map_or(Progress::Open, Progress::Answer);
+        }
+        self.arithmetic.get_or_insert_with(|| Arithmetic::new(meter)).solve(graph, goal, ticks, meter).unwrap_or_else(
+            || {
+                (self.arithmetic, self.overflowed) = (None, true);
+                Progress::Stuck
+            },
+        )
+    }
+
+    /// Arithmetic is for wide sums and comparisons; bits are for bitwise operators and for choices among constants.
+    fn likely_winner(&self) -> Kind {
+        let graph = &self.graph;
+        let is_wide = |id| graph.range(id).bits() > NARROW_BITS;
+        let vote = |id| match *graph.node(id) {
+            Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => -8,
+            Node::Binary(..) if is_wide(id) => 8,
+            Node::Sum(ref sum) if sum.terms.len() > 1 && is_wide(id) => 2,
+            Node::Ite(..) | Node::Equals(..) => -1,
+            Node::AtMost(a, _) if is_wide(a) => 1,
+            _ => 0,
+        };
+        if graph.all().map(vote).sum::<i64>() > 0 { Kind::Arithmetic } else { Kind::Bitwise }
     }
 }

@@ -37,6 +37,16 @@ impl Terminator for Limits {
     }
 }
 
+/// Passes on the clauses for `out = a & b`.
+pub fn conjunction(out: Lit, [a, b]: [Lit; 2], add: impl FnMut(&[Lit])) {
+    [&[!out, a][..], &[!out, b], &[out, !a, !b]].into_iter().for_each(add);
+}
+
+/// Passes on the clauses for `out = c ? a : b`.
+pub fn choice(out: Lit, [c, a, b]: [Lit; 3], mut add: impl FnMut(&[Lit])) {
+    [[!out, !c, a], [!out, c, b], [out, !c, !a], [out, c, !b]].iter().for_each(|clause| add(clause));
+}
+
 /// BatSat, with its work counted.
 pub struct Light {
     solver: batsat::Solver<Leash>,
@@ -62,6 +72,18 @@ impl Light {
         self.clause.clear();
         self.clause.extend(clause);
         self.solver.add_clause_reuse(&mut self.clause);
+    }
+
+    pub fn and(&mut self, a: Lit, b: Lit) -> Lit {
+        let out = self.literal();
+        conjunction(out, [a, b], |clause| self.add(clause));
+        out
+    }
+
+    pub fn mux(&mut self, condition: Lit, then: Lit, otherwise: Lit) -> Lit {
+        let out = self.literal();
+        choice(out, [condition, then, otherwise], |clause| self.add(clause));
+        out
     }
 
     /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.

@@ -1,0 +1,91 @@
+//! Explicit breadth-first search, for systems whose steps have few choices.
+
+use super::{Machine, States, Tape};
+use crate::engine::Proof;
+use crate::engine::portfolio::Finding;
+use crate::engine::work::Meter;
+use crate::ir::{Range, StepEnd, Term, Terms};
+use std::cell::Cell;
+
+const MAX_CHOICES: u128 = 1024;
+const MAX_BYTES: usize = 128 << 20;
+/// A longer list of the reachable states is too much for a certificate.
+const MAX_LISTED: usize = 50_000;
+
+/// Keeps `safe_steps` at the length up to which no trace violates a check.
+pub async fn search_breadth_first(tape: &Tape<'_>, safe_steps: &Cell<usize>, meter: &Meter) -> Option<Finding> {
+    let choices = choices(tape)?;
+    let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
+    states.insert(&tape.initial);
+    // For each state, the state and the choice that first led to it.
+    let mut origins = vec![(0u32, 0u16)];
+    let (mut next, mut depth, mut layer_end) = (Vec::new(), 0, 1);
+    let mut index = 0;
+    while index < states.count() {
+        machine.set_state(&states.get(index));
+        for (choice, inputs) in choices.iter().enumerate() {
+            machine.set_inputs(inputs);
+            match machine.step() {
+                StepEnd::Stopped(_) => {}
+                StepEnd::Continues => {
+                    machine.next_state(&mut next);
+                    origins.extend(states.insert(&next).1.then_some((index as u32, choice as u16)));
+                }
+                StepEnd::Violated(_) => {
+                    let earlier = |&(state, _): &(u32, u16)| (state > 0).then(|| origins[state as usize]);
+                    let path: Vec<_> = std::iter::successors(Some((index as u32, choice as u16)), earlier).collect();
+                    return Some(Finding::Trace(tape.trace(path.iter().rev().map(|it| &choices[it.1 as usize][..]))));
+                }
+            }
+            meter.spend(machine.take_work() + 50 + 4 * next.len() as u64).await;
+        }
+        index += 1;
+        if index == layer_end {
+            (depth, layer_end) = (depth + 1, states.count());
+            safe_steps.set(safe_steps.get().max(depth));
+        }
+        if states.bytes() > MAX_BYTES {
+            return None;
+        }
+    }
+    if states.count() > MAX_LISTED {
+        return None;
+    }
+    let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
+    let registers = proof.registers(tape.cone);
+    let reachable = (0..states.count()).map(|index| states.get(index)).collect();
+    proof.lemmas.push(one_of(&mut proof.terms, &registers, reachable));
+    meter.charge(100 * (states.count() * registers.len()) as u64);
+    Some(Finding::checked(tape.system, &proof, meter).await)
+}
+
+/// Every combination of inputs, if there are few.
+fn choices(tape: &Tape) -> Option<Vec<Vec<i128>>> {
+    let ranges = || tape.inputs.iter().map(|input| input.range);
+    let count = ranges().fold(1u128, |count, range| count.saturating_mul(range.hi.abs_diff(range.lo) + 1));
+    let extend = |prefixes: Vec<Vec<i128>>, range: Range| {
+        prefixes.iter().flat_map(|prefix| (range.lo..=range.hi).map(|last| [&prefix[..], &[last]].concat())).collect()
+    };
+    (count <= MAX_CHOICES).then(|| ranges().fold(vec![Vec::new()], extend))
+}
+
+/// The term that holds in exactly the given states: a decision diagram whose edges are intervals.
+fn one_of(terms: &mut Terms, registers: &[Term], mut states: Vec<Vec<i128>>) -> Term {
+    states.sort_unstable();
+    // For each distinct prefix of a state, what the remaining registers must satisfy.
+    let mut rests: Vec<(&[i128], Term)> = states.iter().map(|state| (&state[..], Term::TRUE)).collect();
+    for (slot, &register) in registers.iter().enumerate().rev() {
+        let mut shorter = Vec::new();
+        for siblings in rests.chunk_by(|a, b| a.0[..slot] == b.0[..slot]) {
+            let mut any = Term::FALSE;
+            for run in siblings.chunk_by(|a, b| a.1 == b.1 && a.0[slot] + 1 == b.0[slot]) {
+                let inside = terms.in_range(register, Range { lo: run[0].0[slot], hi: run[run.len() - 1].0[slot] });
+                let case = terms.and(inside, run[0].1);
+                any = terms.or(any, case);
+            }
+            shorter.push((&siblings[0].0[..slot], any));
+        }
+        rests = shorter;
+    }
+    rests[0].1
+}

@@ -1,0 +1,18 @@
+//! The stages that run a system on numbers.
+
+mod breadth;
+mod machine;
+mod probe;
+mod shrink;
+mod states;
+mod steer;
+mod tape;
+mod walk;
+
+pub use breadth::search_breadth_first;
+pub use machine::Machine;
+pub use probe::probe;
+pub use shrink::shrink;
+pub use states::States;
+pub use tape::Tape;
+pub use walk::Walker;

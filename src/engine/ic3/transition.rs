@@ -1,0 +1,118 @@
+//! One step of a system as clauses, with the truth values that describe its states.
+
+use crate::engine::Proof;
+use crate::engine::circuit::Wire;
+use crate::engine::concrete::Tape;
+use crate::engine::graph::{Graph, Id, Import};
+use crate::engine::guess::{Level, Vocabulary, evaluate};
+use crate::engine::solver::Bitwise;
+use crate::engine::work::Meter;
+use crate::ir::{self, Binary, Term};
+use batsat::Lit;
+
+/// A bit of a register, or a comparison that the system makes. Comparisons let one clause do the work of many.
+pub struct Atom {
+    /// Over the registers of the proof.
+    pub term: Term,
+    pub now: Lit,
+    pub next: Lit,
+    pub initially: bool,
+}
+
+pub struct Transition {
+    graph: Graph,
+    pub solver: Bitwise,
+    /// The comparisons come first.
+    pub atoms: Vec<Atom>,
+    pub comparisons: usize,
+    pub passed: Lit,
+    pub violated: Lit,
+    inputs: Vec<Id>,
+    pub input_bits: Vec<Lit>,
+}
+
+impl Transition {
+    /// For states that satisfy the lemmas of the proof, whose arena gains the atoms.
+    pub async fn new(tape: &Tape<'_>, proof: &mut Proof, meter: &Meter) -> Transition {
+        let (system, registers) = (tape.system, proof.registers(tape.cone));
+        let mut graph = Graph::default();
+        let state: Vec<Id> = tape.registers.iter().map(|register| graph.variable(register.word.range())).collect();
+        let mut lemmas = reader(proof, tape, &state);
+        proof.lemmas.iter().for_each(|&lemma| lemmas.assume(&mut graph, lemma));
+
+        let mut step = Import::of_step(&system.terms);
+        let cone = || tape.cone.registers.iter().map(|&index| system.registers[index]);
+        cone().zip(&state).for_each(|(register, &id)| step.bind(register.var, id));
+        let input = |&index: &usize| step.term(&mut graph, system.terms.var(system.inputs[index]));
+        let inputs: Vec<Id> = tape.cone.inputs.iter().map(input).collect();
+        let (passed, violated) = step.outcome(&mut graph, &system.gates);
+        let next = |register: ir::Register| {
+            let value = step.term(&mut graph, register.next);
+            graph.wrap(system.terms.word(register.var), value)
+        };
+        let next_state: Vec<Id> = cone().map(next).collect();
+
+        let mut terms = comparisons(tape, proof);
+        let comparisons = terms.len();
+        for (&register, &id) in registers.iter().zip(&state) {
+            let range = graph.range(id);
+            if range.value().is_none() && graph.resolve(id) == id {
+                terms.extend((0..range.bits()).rev().map(|index| bit(&mut proof.terms, register, index)));
+            }
+        }
+        let (mut before, mut after) = (reader(proof, tape, &state), reader(proof, tape, &next_state));
+        let pairs: Vec<_> =
+            terms.iter().map(|&it| [before.truth(&mut graph, it), after.truth(&mut graph, it)]).collect();
+        meter.spend(graph.take_work()).await;
+
+        let mut solver = Bitwise::new(meter);
+        for &id in pairs.iter().flatten().chain(&inputs).chain([&passed, &violated]) {
+            while !solver.prepare(&graph, id, meter.left(), meter) {
+                meter.pause().await;
+            }
+        }
+        let initial = evaluate(&proof.terms, tape, &tape.initial);
+        let mut literal = |id| solver.literal(&graph, id);
+        let atom = |(&term, [now, next]): (&Term, [Id; 2])| Atom {
+            term,
+            now: literal(now),
+            next: literal(next),
+            initially: initial.holds(term),
+        };
+        let atoms = terms.iter().zip(pairs).map(atom).collect();
+        let (passed, violated) = (literal(passed), literal(violated));
+        let mut input_bits = Vec::new();
+        for &id in &inputs {
+            let bits = solver.blaster.bits(&graph, id);
+            let wires = (0..bits.width()).map(|index| bits.bit(index)).filter(|&wire| wire > Wire::TRUE);
+            input_bits.extend(wires.map(|wire| solver.cnf.literal(&solver.blaster.circuit, wire)));
+        }
+        Transition { graph, solver, atoms, comparisons, passed, violated, inputs, input_bits }
+    }
+
+    /// In the last model.
+    pub fn inputs(&self) -> Vec<i128> {
+        self.inputs.iter().map(|&id| self.solver.value(&self.graph, id)).collect()
+    }
+}
+
+fn reader<'p>(proof: &'p Proof, tape: &Tape, state: &[Id]) -> Import<'p> {
+    let (mut import, vars) = (Import::exact(&proof.terms), proof.terms.vars().collect::<Vec<_>>());
+    tape.cone.registers.iter().zip(state).for_each(|(&index, &id)| import.bind(vars[index], id));
+    import
+}
+
+fn comparisons(tape: &Tape, proof: &mut Proof) -> Vec<Term> {
+    let Vocabulary { blank, features, predicates, .. } = Vocabulary::new(tape, Level::Relational);
+    let mut import = ir::Import::new(&blank.terms);
+    blank.terms.vars().for_each(|var| import.bind(var, proof.terms.var(var)));
+    features[predicates].iter().map(|&predicate| import.term(&mut proof.terms, predicate)).collect()
+}
+
+fn bit(terms: &mut ir::Terms, register: Term, index: u32) -> Term {
+    let distance = terms.constant(index.min(63).into());
+    let mut shifted = terms.binary(Binary::Shr, register, distance);
+    let rest = terms.constant(index.saturating_sub(63).into());
+    shifted = terms.binary(Binary::Shr, shifted, rest);
+    terms.and(shifted, Term::TRUE)
+}
