@@ -28,6 +28,9 @@ pub fn pattern(value: i128, bits: u8) -> u128 {
 pub trait Spelling {
     type Text: Clone;
 
+    /// Whether a division by zero is an error even where its result is not used.
+    const DIVISION_TRAPS: bool = false;
+
     fn constant(&mut self, value: i128, sort: Sort) -> Self::Text;
 
     /// Extends as the signedness of `from` says, or keeps the low bits. `to` is a word unless `from` has one bit.
@@ -107,7 +110,12 @@ impl<S: Spelling> BitVectors<S> {
             }
             _ if is_guarded => {
                 let zero = spelling.constant(0, sort);
-                let (by_zero, value) = (spelling.binary(Eq, sort, &b, &zero), spelling.binary(op, sort, &a, &b));
+                let (by_zero, mut divisor) = (spelling.binary(Eq, sort, &b, &zero), b);
+                if S::DIVISION_TRAPS {
+                    let one = spelling.constant(sort.word().wrap(1), sort);
+                    divisor = spelling.ite(sort, &by_zero, &one, &divisor);
+                }
+                let value = spelling.binary(op, sort, &a, &divisor);
                 spelling.ite(sort, &by_zero, if op == Div { &zero } else { &a }, &value)
             }
             _ => spelling.binary(op, sort, &a, &b),

@@ -49,6 +49,8 @@ impl Smv {
 impl Spelling for Smv {
     type Text = Infix;
 
+    const DIVISION_TRAPS: bool = true;
+
     fn constant(&mut self, value: i128, sort: Sort) -> Infix {
         let Sort::Word(word) = sort else { return Infix::atom(if value == 0 { "FALSE" } else { "TRUE" }) };
         let sign = if word.signed { 's' } else { 'u' };
@@ -224,11 +226,11 @@ pub enum Script {
 
 impl Script {
     pub fn text(self) -> String {
-        // A bound of k covers k + 1 steps, since the properties read the inputs.
+        // NuSMV checks a property that reads inputs one state later, so a bound of k covers k steps.
         let (method, bound, property) = match self {
-            Script::Induction { steps } => ("induction", steps.saturating_sub(1), SAFE),
-            Script::Search { steps } => ("search", steps.saturating_sub(1), SAFE),
-            Script::Certificate { depth } => ("induction", depth + 1, CERTIFICATE),
+            Script::Induction { steps } => ("induction", steps, SAFE),
+            Script::Search { steps } => ("search", steps, SAFE),
+            Script::Certificate { depth } => ("induction", depth + 2, CERTIFICATE),
             Script::Bdd => ("bdd", 0, SAFE),
             Script::Ic3 => ("ic3", 0, SAFE),
         };

@@ -70,7 +70,7 @@ fn run(
     let verdict = match finished.stdout.lines().rev().find_map(bound) {
         _ if states(" is false") => Verdict::False,
         _ if states(" is true") => Verdict::True,
-        Some(bound) if finished.says(|_| true) => Verdict::Open(bound.saturating_add(1)),
+        Some(bound) if finished.says(|_| true) => Verdict::Open(bound),
         _ => return Err(no_verdict(tool, &finished)),
     };
     Ok((verdict, finished))
