@@ -63,7 +63,8 @@ pub struct FunctionId(pub usize);
 pub struct AnnotatedFunction {
     pub name: String,
     pub span: Span,
-    pub parameters: usize,
+    /// For each parameter, a C type that can be passed for it; absent if that has no name here.
+    pub parameters: Vec<Option<String>>,
     /// Only reactors with `arithmetic wrapping` call it.
     pub wrapping: bool,
 }
@@ -200,6 +201,7 @@ pub struct Program {
     recursive: FxHashSet<RoutineId>,
     constants: BTreeMap<String, i128>,
     includes: Vec<Include>,
+    idle_includes: Vec<Span>,
     body_macros: Vec<Vec<String>>,
     defines: Vec<String>,
     /// Something that may change the meaning of any of the code, such as a header that we lack.
@@ -209,8 +211,10 @@ pub struct Program {
 impl Program {
     /// Reports all input errors, such as a write to an input or a global. Included C files join `sources`.
     pub fn parse(sources: &mut Sources, code: &Code, options: &Options) -> Result<Program, Vec<Diagnostic>> {
-        let read::Reading { syntax, includes, body_macros, missing_header } = read::read(sources, code, options);
-        let mut program = Program { includes, body_macros, defines: options.defines.clone(), ..Program::default() };
+        let read::Reading { syntax, includes, idle_includes, body_macros, missing_header } =
+            read::read(sources, code, options);
+        let mut program =
+            Program { includes, idle_includes, body_macros, defines: options.defines.clone(), ..Program::default() };
         let mut errors = syntax.map_or_else(|errors| errors, |syntax| program.adopt(check::check(&syntax, code), code));
         if let Some((span, reason)) = missing_header {
             // What looks like an error may be valid with the declarations of that header.
@@ -254,8 +258,8 @@ impl Program {
         self.recursive = unit.recursive();
         for (index, &routine) in self.function_routines.iter().enumerate() {
             let tree::Routine { name, span, signature, .. } = &unit[routine];
-            let (parameters, wrapping) =
-                (signature.parameters.as_ref().map_or(0, Vec::len), !strict.contains(&routine));
+            let parameters = signature.parameters.iter().flatten().map(|ty| unit.structs.argument_type(ty)).collect();
+            let wrapping = !strict.contains(&routine);
             self.functions.push(AnnotatedFunction { name: name.clone(), span: *span, parameters, wrapping });
             self.function_ids.insert(routine, FunctionId(index));
         }
@@ -276,6 +280,11 @@ impl Program {
 
     pub fn includes(&self) -> &[Include] {
         &self.includes
+    }
+
+    /// The `#include` lines of users' files that open nothing, because of a guard or a conditional.
+    pub fn idle_includes(&self) -> &[Span] {
+        &self.idle_includes
     }
 
     /// The `-D` options.

@@ -45,8 +45,8 @@ pub struct StructId(pub usize);
 
 #[derive(Debug)]
 pub struct Struct {
-    /// Such as `struct point`.
-    pub name: String,
+    /// Such as `struct point`; without a tag, its first typedef.
+    pub name: Option<String>,
     pub contents: Contents,
 }
 
@@ -237,6 +237,16 @@ impl Structs {
         }
     }
 
+    pub fn argument_type(&self, ty: &Type) -> Option<String> {
+        match ty {
+            Type::Bool => Some("_Bool".to_owned()),
+            Type::Int(word) => Some(word_name(*word)),
+            Type::Pointer(_) => Some("void *".to_owned()),
+            Type::Struct(id) => self.0[id.0].name.clone(),
+            _ => None,
+        }
+    }
+
     pub fn name(&self, ty: &Type) -> String {
         match ty {
             Type::Void => "void".to_owned(),
@@ -248,7 +258,7 @@ impl Structs {
                 let (base, inner) = element.split_at(element.find('[').unwrap_or(element.len()));
                 format!("{base}[{length}]{inner}")
             }
-            Type::Struct(id) => self.0[id.0].name.clone(),
+            Type::Struct(id) => self.0[id.0].name.clone().unwrap_or_else(|| "struct {…}".to_owned()),
             Type::Function(_) => "function".to_owned(),
             Type::Other(_) => "?".to_owned(),
         }

@@ -58,6 +58,9 @@ impl Checker<'_> {
                 self.error(span, "only a variable can have an initial value");
             }
             (Some(StorageClass::Typedef), _) => {
+                if let Type::Struct(id) = ty.ty {
+                    self.unit.structs.0[id.0].name.get_or_insert(self.syntax.interner.resolve(name).to_owned());
+                }
                 let here = self.names.get_here(name).map(|index| &self.declared[index].entity);
                 if !matches!(here, Some(Entity::Typedef(same)) if *same == ty) {
                     self.declare(name, span, Entity::Typedef(ty));
@@ -108,7 +111,7 @@ impl Checker<'_> {
         if let (Type::Other(reason), None) = (&self.unit[local].ty.ty, &values)
             && *reason != super::specifier::FLOATING_POINT
         {
-            return self.give_up(span, *reason);
+            return self.give_up(span, reason);
         }
         self.add(Stmt::Declare(local, values))
     }

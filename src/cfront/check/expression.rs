@@ -206,7 +206,8 @@ impl<'a> Checker<'a> {
         if let Some(position) = fields.iter().position(|field| field.name == name) {
             return Ok(position);
         }
-        let error = Diagnostic::error(span, format!("`{}` has no member `{name}`", self.unit.structs.0[id.0].name));
+        let error =
+            Diagnostic::error(span, format!("`{}` has no member `{name}`", self.unit.structs.name(&Type::Struct(id))));
         self.report(error.suggesting(name, fields.iter().map(|field| field.name.as_str())));
         Err(self.unsupported(span, INVALID))
     }

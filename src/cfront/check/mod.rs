@@ -106,7 +106,6 @@ struct Checker<'a> {
 }
 
 pub fn check(syntax: &Syntax, code: &Code) -> Checked {
-    let macros: Vec<(Symbol, Ast)>;
     let attribute_name = |attribute: &ast::Attribute| syntax.interner.resolve(attribute.name).trim_matches('_');
     let attributes = syntax.ast.attributes();
     let mut checker = Checker {
@@ -128,7 +127,8 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
     let bodies = code.bodies.iter().zip(wrappers).filter_map(|(body, &wrapper)| checker.body(body, wrapper)).collect();
     let errors = std::mem::take(&mut checker.errors);
 
-    macros = syntax.macros.iter().filter_map(|(name, tokens)| Some((*name, checker.parse_macro(tokens)?))).collect();
+    let macros: Vec<(Symbol, Ast)> =
+        syntax.macros.iter().filter_map(|(name, tokens)| Some((*name, checker.parse_macro(tokens)?))).collect();
     let mut constants = checker.named_constants();
     for (name, ast) in &macros {
         constants.extend(checker.macro_value(ast).map(|value| (checker.text(*name).to_owned(), value)));

@@ -177,7 +177,7 @@ impl Checker<'_> {
             Some((Type::Struct(id), _)) if matches!(self.unit.structs.contents(id), Contents::Incomplete) => id,
             _ => {
                 let id = StructId(self.unit.structs.0.len());
-                let name = format!("{} {}", kind.spelling(), tag.map_or("{…}", |tag| self.text(tag)));
+                let name = tag.map(|tag| format!("{} {}", kind.spelling(), self.text(tag)));
                 self.unit.structs.0.push(Struct { name, contents: Contents::Incomplete });
                 tag.into_iter().for_each(|tag| self.declare_tag(tag, span, Type::Struct(id)));
                 id

@@ -43,6 +43,7 @@ pub struct Syntax {
 pub struct Reading {
     pub syntax: Result<Syntax, Vec<Diagnostic>>,
     pub includes: Vec<Include>,
+    pub idle_includes: Vec<Span>,
     pub body_macros: Vec<Vec<String>>,
     pub missing_header: Option<(Span, String)>,
 }
@@ -67,9 +68,10 @@ pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
     }
     let body_macros = code.bodies.iter().map(|body| reader.body(body)).collect();
     let macros = reader.macros();
+    let idle_includes = reader.preprocessor.idle_includes();
     let includes = std::mem::take(&mut reader.preprocessor.includes);
     let missing_header = reader.preprocessor.missing_header.take();
-    Reading { syntax: reader.parse(macros), includes, body_macros, missing_header }
+    Reading { syntax: reader.parse(macros), includes, idle_includes, body_macros, missing_header }
 }
 
 /// Parses the expansion of a macro as the initialiser of one variable.

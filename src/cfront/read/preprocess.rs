@@ -25,6 +25,8 @@ pub struct Preprocessor<'a> {
     pub includes: Vec<Include>,
     /// The first `#include <…>` of a header that is neither built in nor under `-I`.
     pub missing_header: Option<(Span, String)>,
+    /// Each `#include` of a user's file, whether or not it is carried out.
+    written_includes: Vec<Span>,
     inner: rucc_pp::Preprocessor,
     search: SearchPath,
     growth: Growth,
@@ -56,6 +58,7 @@ impl<'a> Preprocessor<'a> {
             errors: Vec::new(),
             includes: Vec::new(),
             missing_header: None,
+            written_includes: Vec::new(),
             inner: rucc_pp::Preprocessor::new(),
             search,
             growth: Growth::default(),
@@ -65,6 +68,11 @@ impl<'a> Preprocessor<'a> {
 
     pub fn lookup(&self, name: &str) -> Option<&MacroDef> {
         self.inner.macros().lookup(self.interner.find(name)?)
+    }
+
+    pub fn idle_includes(&self) -> Vec<Span> {
+        let mut seen: FxHashSet<_> = self.includes.iter().map(|it| (it.directive.file, it.directive.start)).collect();
+        self.written_includes.iter().copied().filter(|it| seen.insert((it.file, it.start))).collect()
     }
 
     pub fn macro_names(&self) -> Vec<String> {
@@ -114,7 +122,8 @@ impl<'a> Preprocessor<'a> {
         drop(opened);
         let mut survey = Survey::default();
         self.surveyed.clear();
-        self.survey(text.as_bytes(), &path, None, 0, &mut survey);
+        self.survey(text.as_bytes(), &path, Some(block), None, 0, &mut survey);
+        self.files.opened().failures.clear();
         for (tokens, included_at) in &survey.texts {
             if let Err((at, excess)) = self.growth.expand(tokens) {
                 let at = included_at.unwrap_or(at);
@@ -134,7 +143,15 @@ impl<'a> Preprocessor<'a> {
         (self.run(&path, text, Origin::Text(block)), survey.macros)
     }
 
-    fn survey(&mut self, text: &[u8], path: &Path, at: Option<rucc_diag::Span>, depth: u32, survey: &mut Survey) {
+    fn survey(
+        &mut self,
+        text: &[u8],
+        path: &Path,
+        source: Option<Span>,
+        at: Option<rucc_diag::Span>,
+        depth: u32,
+        survey: &mut Survey,
+    ) {
         let (tokens, _) = rucc_lex::tokenize(text, 0, lexing(), &mut self.interner);
         let mut expanded = Vec::with_capacity(tokens.len());
         for line in tokens.chunk_by(|_, next| !next.flags.has(TokenFlags::START_OF_LINE) && !next.is_eof()) {
@@ -155,8 +172,14 @@ impl<'a> Preprocessor<'a> {
                     let partial_header = self.files.opened().partial_header;
                     let found = self.search.resolve(&self.files, name, form, path.parent(), 0);
                     self.files.opened().partial_header = partial_header;
-                    if let Some(found) = found.filter(|found| self.surveyed.insert(found.path.clone())) {
-                        self.survey(&found.bytes, &found.path, at.or(Some(first.span)), depth + 1, survey);
+                    let Some(found) = found else { continue };
+                    let included = self.files.opened().by_path.get(&found.path).map(|(file, _)| Span::new(*file, 0, 0));
+                    if let (Some(source), Some(_)) = (source, included) {
+                        let (start, end) = (source.start + line[0].span.lo, source.start + last.span.hi);
+                        self.written_includes.push(Span { start, end, ..source });
+                    }
+                    if self.surveyed.insert(found.path.clone()) {
+                        self.survey(&found.bytes, &found.path, included, at.or(Some(first.span)), depth + 1, survey);
                     }
                 }
                 _ => expanded.extend_from_slice(line),
@@ -178,6 +201,9 @@ impl<'a> Preprocessor<'a> {
         for diagnostic in self.inner.take_diagnostics() {
             self.report(diagnostic);
         }
+        // The search went on past these, and found another file of the same name.
+        let unreadable = std::mem::take(&mut self.files.opened().failures);
+        self.errors.extend(unreadable.into_iter().map(|why| Diagnostic::unlocated(format!("cannot read {why}"))));
         tokens.into_iter().map(|token| PpToken { span: self.written_at(token), ..token.to_pp() }).collect()
     }
 

@@ -1,0 +1,211 @@
+//! Contracts: random ones, their text and their monitors, written from the manual alone.
+//!
+//! A guarantee drawn blindly fails in the first step or says nothing. So it is fitted to sample runs: it allows a
+//! random expression just the values that were seen. It then holds, or fails late and by a hair.
+
+use crate::dice::Dice;
+use crate::formula::{Formula, HISTORY, Vocabulary, any_of, binary};
+use crate::variable::{Type, Variable, declare};
+
+/// The values of a contract's variables now, a step ago, and so on.
+type Window = Vec<Vec<i128>>;
+
+pub struct Contract {
+    /// The inputs come first.
+    pub variables: Vec<Variable>,
+    pub inputs: usize,
+    initial: Vec<usize>,
+    transitions: Vec<Transition>,
+    /// How far back each variable is read.
+    depths: Vec<usize>,
+}
+
+struct Transition {
+    from: usize,
+    to: usize,
+    assumption: Formula,
+    guarantee: Formula,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Monitor {
+    active: Vec<usize>,
+    past: Window,
+}
+
+pub enum Reaction {
+    Released,
+    Violated,
+    Kept(Monitor),
+}
+
+pub fn is_value(variables: &[Variable], index: usize, value: i128) -> Formula {
+    let value = if variables[index].ty == Type::BOOL { Formula::Truth(value != 0) } else { Formula::Number(value) };
+    binary("=", Formula::Read(index, 0), value)
+}
+
+fn in_domains(variables: &[Variable], confined: std::ops::Range<usize>) -> Formula {
+    let wide = confined.filter(|&index| variables[index].domain.len() < 256);
+    let each = wide.map(|index| any_of(variables[index].domain.iter().map(|&value| is_value(variables, index, value))));
+    each.reduce(|all, next| binary("&", all, next)).unwrap_or(Formula::Truth(true))
+}
+
+impl Contract {
+    /// Its guarantees only steer between modes.
+    fn skeleton(inputs: &[Variable], outputs: &[Variable], dice: &mut Dice) -> Contract {
+        let mut variables = [inputs, outputs].concat();
+        variables.iter_mut().for_each(|it| it.initial = if dice.one_in(4) { it.ty.value(dice) } else { it.initial });
+        let modes = 1 + dice.below(3);
+        let initial = (0..modes).filter(|&mode| mode == 0 || dice.one_in(3)).collect();
+        let all = Vocabulary { variables: &variables, present: variables.len(), history: HISTORY };
+        let mut transitions = Vec::new();
+        for from in 0..modes {
+            for assumption in cases(Vocabulary { present: inputs.len(), ..all }, dice) {
+                for guarantee in cases(all, dice) {
+                    transitions.push(Transition { from, to: dice.below(modes), assumption: assumption.clone(), guarantee });
+                }
+            }
+        }
+        Contract { depths: vec![HISTORY; variables.len()], variables, inputs: inputs.len(), initial, transitions }
+    }
+
+    fn finish(mut self) -> Contract {
+        self.depths.fill(0);
+        let formulas = self.transitions.iter().flat_map(|it| [&it.assumption, &it.guarantee]);
+        formulas.for_each(|formula| formula.note_depths(0, &mut self.depths));
+        self
+    }
+
+    /// One that stands in for a reactor, and so keeps its outputs in their domains.
+    pub fn free(inputs: &[Variable], outputs: &[Variable], dice: &mut Dice) -> Contract {
+        let mut contract = Contract::skeleton(inputs, outputs, dice);
+        let confined = in_domains(&contract.variables, inputs.len()..contract.variables.len());
+        for transition in &mut contract.transitions {
+            transition.guarantee = binary("&", confined.clone(), transition.guarantee.clone());
+        }
+        contract.finish()
+    }
+
+    /// One that keeps its inputs in their domains, avoids those in `excluded`, and nearly holds on the `runs`.
+    pub fn fitted(inputs: &[Variable], outputs: &[Variable], excluded: &[Vec<i128>], runs: &[Window], dice: &mut Dice) -> Contract {
+        let mut contract = Contract::skeleton(inputs, outputs, dice);
+        let samples = contract.samples(runs);
+        let variables = &contract.variables;
+        let avoids = |tuple: &Vec<i128>| {
+            any_of(tuple.iter().enumerate().map(|(k, &value)| Formula::Unary("!", is_value(variables, k, value).into())))
+        };
+        let confined = excluded.iter().map(avoids).fold(in_domains(variables, 0..inputs.len()), |all, it| binary("&", all, it));
+        let vocabulary = Vocabulary { variables, present: variables.len(), history: HISTORY };
+        let too_tight = dice.one_in(3).then(|| dice.below(samples.len()));
+        for (index, (transition, samples)) in contract.transitions.iter_mut().zip(samples).enumerate() {
+            transition.assumption = binary("&", confined.clone(), transition.assumption.clone());
+            let output = inputs.len() + dice.below(outputs.len());
+            let ty = variables[output].ty;
+            let plain = if ty == Type::BOOL { Formula::Choice(false, [Formula::Read(output, 0), Formula::Number(1), Formula::Number(0)].into()) } else { Formula::Read(output, 0) };
+            let subject = match dice.below(4) {
+                0 => plain,
+                1 => binary("-", plain, vocabulary.integer(1, dice).0),
+                2 => binary("xor", plain, vocabulary.integer(2, dice).0),
+                _ => vocabulary.integer(3, dice).0,
+            };
+            let fit = fit(subject, &samples, too_tight == Some(index), dice);
+            transition.guarantee = binary("&", transition.guarantee.clone(), fit);
+        }
+        contract.finish()
+    }
+
+    /// For each transition, the moments of the `runs` at which it is taken.
+    fn samples(&self, runs: &[Window]) -> Vec<Vec<Window>> {
+        let mut samples = vec![Vec::new(); self.transitions.len()];
+        for run in runs {
+            let mut monitor = self.start();
+            for values in run {
+                let window = [std::slice::from_ref(values), &monitor.past].concat();
+                for (transition, samples) in self.transitions.iter().zip(&mut samples) {
+                    if transition.is_enabled(&monitor, &window) && transition.guarantee.holds(&window) {
+                        samples.push(window.clone());
+                    }
+                }
+                let Reaction::Kept(next) = self.react(&monitor, values) else { break };
+                monitor = next;
+            }
+        }
+        samples
+    }
+
+    pub fn start(&self) -> Monitor {
+        let initial: Vec<i128> = self.variables.iter().map(|variable| variable.initial).collect();
+        self.monitor(self.initial.clone(), vec![initial; HISTORY])
+    }
+
+    /// Forgets what is never read, so that it does not tell states apart.
+    fn monitor(&self, mut active: Vec<usize>, mut past: Window) -> Monitor {
+        active.sort_unstable();
+        active.dedup();
+        past.truncate(HISTORY);
+        for (ago, values) in past.iter_mut().enumerate() {
+            values.iter_mut().zip(&self.depths).filter(|(_, depth)| **depth <= ago).for_each(|(value, _)| *value = 0);
+        }
+        Monitor { active, past }
+    }
+
+    pub fn react(&self, monitor: &Monitor, values: &[i128]) -> Reaction {
+        let window = [&[values.to_vec()], &monitor.past[..]].concat();
+        let enabled: Vec<&Transition> = self.transitions.iter().filter(|it| it.is_enabled(monitor, &window)).collect();
+        let targets: Vec<usize> = enabled.iter().filter(|it| it.guarantee.holds(&window)).map(|it| it.to).collect();
+        match (&enabled[..], &targets[..]) {
+            ([], _) => Reaction::Released,
+            (_, []) => Reaction::Violated,
+            _ => Reaction::Kept(self.monitor(targets, window)),
+        }
+    }
+
+    /// `extra` is one more line inside it.
+    pub fn text(&self, name: &str, extra: &str) -> String {
+        let mode = |mode: usize| format!("{}{mode}", if self.initial.contains(&mode) { 'm' } else { 'M' });
+        let (inputs, outputs) = self.variables.split_at(self.inputs);
+        let mut text = format!("contract {name} {{\n{}{}", declare("input", inputs), declare("output", outputs));
+        for (variable, depth) in self.variables.iter().zip(&self.depths).filter(|(_, depth)| **depth > 0) {
+            text += &format!("    history {}({depth})\n", variable.name);
+        }
+        for Transition { from, to, assumption, guarantee } in &self.transitions {
+            let [assumption, guarantee] = [assumption, guarantee].map(|formula| formula.text(&self.variables, 0));
+            text += &format!("    {} -> {} :: {assumption} ==> {guarantee}\n", mode(*from), mode(*to));
+        }
+        format!("{text}{extra}}}\n")
+    }
+}
+
+impl Transition {
+    fn is_enabled(&self, monitor: &Monitor, window: &[Vec<i128>]) -> bool {
+        monitor.active.contains(&self.from) && self.assumption.holds(window)
+    }
+}
+
+/// Conditions that mostly cover all cases, and sometimes overlap.
+fn cases(vocabulary: Vocabulary, dice: &mut Dice) -> Vec<Formula> {
+    let shape = dice.below(16);
+    if shape < 9 {
+        return vec![Formula::Truth(true)];
+    }
+    let condition = vocabulary.boolean(2, dice);
+    match shape {
+        9..=12 => vec![Formula::Unary("!", condition.clone().into()), condition],
+        13 | 14 => vec![Formula::Truth(true), condition],
+        _ => vec![condition],
+    }
+}
+
+/// Says that `subject` takes only values that it has in the `samples`, less one of them if `too_tight`.
+fn fit(subject: Formula, samples: &[Window], too_tight: bool, dice: &mut Dice) -> Formula {
+    let mut seen: Vec<i128> = samples.iter().map(|window| subject.value(window)).collect();
+    let left_out = seen.last().copied().filter(|_| too_tight);
+    seen.sort_unstable();
+    seen.dedup();
+    let compare = |op, value| binary(op, subject.clone(), Formula::Number(value));
+    let allowed = match seen[..] {
+        [least, .., most] if seen.len() > 5 || dice.one_in(4) => binary("&", compare(">=", least), compare("<=", most)),
+        _ => any_of(seen.iter().map(|&value| compare("=", value))),
+    };
+    left_out.into_iter().fold(allowed, |allowed, value| binary("&", allowed, compare("!=", value)))
+}
