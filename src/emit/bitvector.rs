@@ -28,9 +28,6 @@ pub fn pattern(value: i128, bits: u8) -> u128 {
 pub trait Spelling {
     type Text: Clone;
 
-    /// Whether a division by zero is an error even where its result is not used.
-    const DIVISION_TRAPS: bool = false;
-
     fn constant(&mut self, value: i128, sort: Sort) -> Self::Text;
 
     /// Extends as the signedness of `from` says, or keeps the low bits. `to` is a word unless `from` has one bit.
@@ -43,6 +40,11 @@ pub trait Spelling {
     fn binary(&mut self, op: Binary, sort: Sort, a: &Self::Text, b: &Self::Text) -> Self::Text;
 
     fn ite(&mut self, sort: Sort, condition: &Self::Text, then: &Self::Text, otherwise: &Self::Text) -> Self::Text;
+
+    /// What to divide by in place of `text`, which may be zero. The result is not used where it is.
+    fn divisor(&mut self, text: Self::Text, _sort: Sort, _is_zero: &Self::Text) -> Self::Text {
+        text
+    }
 
     fn is_long(&self, text: &Self::Text) -> bool;
 
@@ -110,11 +112,8 @@ impl<S: Spelling> BitVectors<S> {
             }
             _ if is_guarded => {
                 let zero = spelling.constant(0, sort);
-                let (by_zero, mut divisor) = (spelling.binary(Eq, sort, &b, &zero), b);
-                if S::DIVISION_TRAPS {
-                    let one = spelling.constant(sort.word().wrap(1), sort);
-                    divisor = spelling.ite(sort, &by_zero, &one, &divisor);
-                }
+                let by_zero = spelling.binary(Eq, sort, &b, &zero);
+                let divisor = spelling.divisor(b, sort, &by_zero);
                 let value = spelling.binary(op, sort, &a, &divisor);
                 spelling.ite(sort, &by_zero, if op == Div { &zero } else { &a }, &value)
             }

@@ -16,6 +16,7 @@ pub const SAFE: &str = "safe";
 /// `SAFE` together with the lemmas of a proof.
 pub const CERTIFICATE: &str = "certificate";
 const RUNNING: &str = "running";
+const ZERO: &str = "zero";
 
 const KEYWORDS: &str = "abs acos array asin at_last at_next atan bool boolean case clock Clock continuous cos count esac \
     exp extend floor in init integer Integer ln max min mod next noncontinuous of pi pow process real Real resize self \
@@ -36,6 +37,7 @@ pub struct SmvModel {
 struct Smv {
     names: Names,
     defines: Vec<String>,
+    uses_zero: bool,
 }
 
 impl Smv {
@@ -48,8 +50,6 @@ impl Smv {
 
 impl Spelling for Smv {
     type Text = Infix;
-
-    const DIVISION_TRAPS: bool = true;
 
     fn constant(&mut self, value: i128, sort: Sort) -> Infix {
         let Sort::Word(word) = sort else { return Infix::atom(if value == 0 { "FALSE" } else { "TRUE" }) };
@@ -102,6 +102,14 @@ impl Spelling for Smv {
         Infix::conditional(condition, then, otherwise)
     }
 
+    /// NuSMV stops at a divisor that may be zero, and also folds constants in branches that are never taken.
+    fn divisor(&mut self, text: Infix, sort: Sort, is_zero: &Infix) -> Infix {
+        self.uses_zero = true;
+        let (one, zero) =
+            (self.constant(sort.word().wrap(1), sort), self.convert(&Infix::atom(ZERO), Sort::Word(Word::BOOL), sort));
+        Infix::binary(&Infix::conditional(is_zero, &one, &text), "|", Level::Bits, &zero)
+    }
+
     fn is_long(&self, text: &Infix) -> bool {
         text.is_long()
     }
@@ -122,8 +130,8 @@ fn declaration(name: &str, word: Word) -> Value {
 /// With a proof, the model also has the property [`CERTIFICATE`], which is to be proved and is never assumed.
 pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
     let (step, sources) = (&subject.expansion.step, &subject.model.sources);
-    let mut smv = Smv { names: Names::new(is_reserved), defines: Vec::new() };
-    [SAFE, CERTIFICATE, RUNNING].iter().for_each(|name| smv.names.reserve(name));
+    let mut smv = Smv { names: Names::new(is_reserved), defines: Vec::new(), uses_zero: false };
+    [SAFE, CERTIFICATE, RUNNING, ZERO].iter().for_each(|name| smv.names.reserve(name));
     let names: Vec<String> = step.terms.vars().map(|var| smv.names.fresh(step.name(var))).collect();
     let sort = |var: Var| Sort::of(step.terms.word(var));
     let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
@@ -196,6 +204,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
         inputs => inputs.iter().map(|&var| declared(var)).collect::<Vec<_>>(),
         defines => notation.0.defines.join("\n    "),
         passed => reached.to_string(),
+        uses_zero => notation.0.uses_zero,
         is_certificate => proof.is_some(),
         registers, checks, lemmas,
         ..heading(subject)

@@ -50,7 +50,7 @@ pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
         unwind => needs.unwind,
         instrument => needs.instrument.join(" "),
         function => function.name.as_str(),
-        parameters => vec!["long"; function.parameters],
+        parameters => function.parameters.iter().map(|ty| ty.clone().unwrap_or_else(|| "int".to_owned())).collect::<Vec<_>>(),
         shared => paster.shared(),
         bodies => Vec::<minijinja::Value>::new(),
         wraps => function.wrapping,

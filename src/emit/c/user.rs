@@ -21,7 +21,8 @@ pub struct Paster<'a> {
     model: &'a Model,
     /// Starts every identifier of ours that the user's C can see, and occurs nowhere in the model.
     pub prefix: String,
-    includes: BTreeMap<Span, FileId>,
+    /// What each `#include` of a user's file opens, if anything.
+    includes: BTreeMap<Span, Option<FileId>>,
 }
 
 impl<'a> Paster<'a> {
@@ -29,7 +30,8 @@ impl<'a> Paster<'a> {
         let texts = || model.sources.files().map(|(_, file)| &file.text).chain(model.program.defines());
         let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
         let prefix = prefixes.find(|prefix| !texts().any(|text| text.contains(prefix))).expect("a text is finite");
-        let includes = model.program.includes().iter().map(|include| (include.directive, include.file)).collect();
+        let idle = model.program.idle_includes().iter().map(|&directive| (directive, None));
+        let includes = idle.chain(model.program.includes().iter().map(|it| (it.directive, Some(it.file)))).collect();
         Paster { model, prefix, includes }
     }
 
@@ -37,7 +39,7 @@ impl<'a> Paster<'a> {
     pub fn mentions(&self, text: &str) -> bool {
         let sources = &self.model.sources;
         let blocks = self.model.shared.iter().chain(self.model.bodies.iter().map(|body| &body.text));
-        let included = self.includes.values().map(|&file| sources.file(file).text.as_str());
+        let included = self.includes.values().flatten().map(|&file| sources.file(file).text.as_str());
         let defines = self.model.program.defines().iter().map(String::as_str);
         blocks.map(|&span| sources.text(span)).chain(included).chain(defines).any(|code| code.contains(text))
     }
@@ -124,20 +126,22 @@ impl<'a> Paster<'a> {
         format!("#line {}here", self.prefix)
     }
 
-    /// `open` holds the files being pasted, whose guards would stop a cycle, and `guards` those that were pasted.
+    /// `open` holds the files being pasted, whose guards would stop a cycle, and `pasted` counts the copies of each.
     fn paste_into(&self, text: &mut String, span: Span, open: &mut Vec<FileId>, pasted: &mut BTreeMap<FileId, usize>) {
         let mut start = span.start;
         for (directive, &file) in self.includes.range(Span { end: 0, ..span }..Span { start: span.end, ..span }) {
             self.verbatim(text, Span { start, end: directive.start, ..span });
             start = directive.end;
-            let count = pasted.entry(file).or_default();
-            *count += 1;
+            let Some(file) = file.filter(|file| !open.contains(file)) else { continue };
+            let copies = pasted.entry(file).or_default();
+            *copies += 1;
+            if *copies > MAX_COPIES {
+                let _ = writeln!(text, "#error cagen pastes a file at most {MAX_COPIES} times");
+                continue;
+            }
             let content = &self.model.sources.file(file).text;
             let guard =
                 content.lines().any(is_pragma_once).then(|| format!("{}once_{}", self.prefix, self.number(file)));
-            if open.contains(&file) || *count > MAX_COPIES {
-                continue;
-            }
             guard.iter().for_each(|guard| _ = writeln!(text, "#ifndef {guard}\n#define {guard}"));
             open.push(file);
             self.paste_into(text, Span::new(file, 0, content.len()), open, pasted);
@@ -176,8 +180,8 @@ impl<'a> Paster<'a> {
     }
 }
 
-/// A header that is included more often than this within one block has an include guard in any real program.
-const MAX_COPIES: usize = 64;
+/// Of one file in one block. It keeps headers that include each other from growing exponentially.
+const MAX_COPIES: usize = 256;
 
 fn is_pragma_once(line: &str) -> bool {
     line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
