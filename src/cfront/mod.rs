@@ -297,6 +297,11 @@ impl Program {
         &self.body_macros[body.0]
     }
 
+    /// The variables at file scope that are not `const`. No body changes them.
+    pub fn mutable_globals(&self) -> impl Iterator<Item = &str> {
+        self.unit.globals.iter().filter(|it| !it.is_static_local && !it.ty.constant).map(|it| it.name.as_str())
+    }
+
     pub fn defines_function(&self, name: &str) -> bool {
         let is_function = |routine: &tree::Routine| routine.definition.is_some() && !routine.is_body;
         self.unit.routines.iter().any(|routine| routine.name == name && is_function(routine))

@@ -117,7 +117,9 @@ impl Writer<'_> {
             2 if !self.has_struct => {
                 self.has_struct = true;
                 let (row, low, high) = (self.ty(), 1 + self.dice.below(32), 2 + self.dice.below(31));
-                format!("typedef struct {{ {ty} plain; {row} row[2]; unsigned low : {low}; int high : {high}; }} {prefix}t;")
+                format!(
+                    "typedef struct {{ {ty} plain; {row} row[2]; unsigned low : {low}; int high : {high}; }} {prefix}t;"
+                )
             }
             3 => {
                 self.functions.push(name.clone());
@@ -318,7 +320,8 @@ impl Writer<'_> {
 
     fn switch(&mut self, depth: usize) -> String {
         let value = format!("{}{}", self.expression(1), self.dice.pick(&[" & 3", " % 5", ""]));
-        let mut labels = vec!["case 0:", "case 1:", "default:", "case 2: case 4:", "case 3:", "case -1:", "case 5 ... 9:"];
+        let mut labels =
+            vec!["case 0:", "case 1:", "default:", "case 2: case 4:", "case 3:", "case -1:", "case 5 ... 9:"];
         self.scope.in_switch = true;
         let count = 1 + self.dice.below(4);
         let section = |_| {

@@ -62,7 +62,12 @@ impl Contract {
         for from in 0..modes {
             for assumption in cases(Vocabulary { present: inputs.len(), ..all }, dice) {
                 for guarantee in cases(all, dice) {
-                    transitions.push(Transition { from, to: dice.below(modes), assumption: assumption.clone(), guarantee });
+                    transitions.push(Transition {
+                        from,
+                        to: dice.below(modes),
+                        assumption: assumption.clone(),
+                        guarantee,
+                    });
                 }
             }
         }
@@ -87,21 +92,34 @@ impl Contract {
     }
 
     /// One that keeps its inputs in their domains, avoids those in `excluded`, and nearly holds on the `runs`.
-    pub fn fitted(inputs: &[Variable], outputs: &[Variable], excluded: &[Vec<i128>], runs: &[Window], dice: &mut Dice) -> Contract {
+    pub fn fitted(
+        inputs: &[Variable],
+        outputs: &[Variable],
+        excluded: &[Vec<i128>],
+        runs: &[Window],
+        dice: &mut Dice,
+    ) -> Contract {
         let mut contract = Contract::skeleton(inputs, outputs, dice);
         let samples = contract.samples(runs);
         let variables = &contract.variables;
         let avoids = |tuple: &Vec<i128>| {
-            any_of(tuple.iter().enumerate().map(|(k, &value)| Formula::Unary("!", is_value(variables, k, value).into())))
+            any_of(
+                tuple.iter().enumerate().map(|(k, &value)| Formula::Unary("!", is_value(variables, k, value).into())),
+            )
         };
-        let confined = excluded.iter().map(avoids).fold(in_domains(variables, 0..inputs.len()), |all, it| binary("&", all, it));
+        let confined =
+            excluded.iter().map(avoids).fold(in_domains(variables, 0..inputs.len()), |all, it| binary("&", all, it));
         let vocabulary = Vocabulary { variables, present: variables.len(), history: HISTORY };
         let too_tight = dice.one_in(3).then(|| dice.below(samples.len()));
         for (index, (transition, samples)) in contract.transitions.iter_mut().zip(samples).enumerate() {
             transition.assumption = binary("&", confined.clone(), transition.assumption.clone());
             let output = inputs.len() + dice.below(outputs.len());
             let ty = variables[output].ty;
-            let plain = if ty == Type::BOOL { Formula::Choice(false, [Formula::Read(output, 0), Formula::Number(1), Formula::Number(0)].into()) } else { Formula::Read(output, 0) };
+            let plain = if ty == Type::BOOL {
+                Formula::Choice(false, [Formula::Read(output, 0), Formula::Number(1), Formula::Number(0)].into())
+            } else {
+                Formula::Read(output, 0)
+            };
             let subject = match dice.below(4) {
                 0 => plain,
                 1 => binary("-", plain, vocabulary.integer(1, dice).0),

@@ -114,7 +114,9 @@ impl Formula {
             Number(value) => (10, value.to_string()),
             Word(_, text) => (11, text.clone()),
             Read(variable, 0) => (11, names[*variable].name.clone()),
-            Read(variable, ago) if (variable + least as usize) % 2 == 0 => (11, format!("h_{}_{ago}", names[*variable].name)),
+            Read(variable, ago) if (variable + least as usize) % 2 == 0 => {
+                (11, format!("h_{}_{ago}", names[*variable].name))
+            }
             Read(variable, ago) => (11, format!("old({}, {ago})", names[*variable].name)),
             Old(inner) => (11, format!("old({})", whole(inner))),
             Unary("abs", inner) => (11, format!("abs({})", whole(inner))),
@@ -122,9 +124,12 @@ impl Formula {
             Convert(ty, inner) => (11, format!("{}({})", ty.name(), whole(inner))),
             Binary(op @ ("min" | "max"), a, b) => (11, format!("{op}({}, {})", whole(a), whole(b))),
             Binary("=>", a, b) => (1, format!("{} => {}", a.text(names, 2), b.text(names, 1))),
-            Binary(op, a, b) => (level(op), format!("{} {op} {}", a.text(names, level(op)), b.text(names, level(op) + 1))),
+            Binary(op, a, b) => {
+                (level(op), format!("{} {op} {}", a.text(names, level(op)), b.text(names, level(op) + 1)))
+            }
             Choice(is_case, parts) => {
-                let [condition, then, otherwise] = [(0, 3), (1, 3), (2, 2)].map(|(k, least)| parts[k].text(names, least));
+                let [condition, then, otherwise] =
+                    [(0, 3), (1, 3), (2, 2)].map(|(k, least)| parts[k].text(names, least));
                 if *is_case {
                     (11, format!("case {condition} : {then}; TRUE : {otherwise}; esac"))
                 } else {

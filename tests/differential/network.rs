@@ -78,7 +78,8 @@ impl Network {
             only.domain = (0..256).map(|value| only.ty.wrap(value)).collect();
         }
         let count = if kind == Composition { 2 + dice.below(2) } else { 1 };
-        let outputs: Vec<_> = (0..count).map(|k| Variable::list("y", if k + 1 == count { 2 } else { 1 }, dice)).collect();
+        let outputs: Vec<_> =
+            (0..count).map(|k| Variable::list("y", if k + 1 == count { 2 } else { 1 }, dice)).collect();
         let instance = |k: usize| {
             let source = |dice: &mut Dice| match dice.below(4) {
                 0..=2 if k > 0 => Source::Now(dice.below(k), 0),
@@ -91,7 +92,9 @@ impl Network {
             };
             let port = |(index, source): (usize, &Source)| match *source {
                 Source::Input(input) => Variable { name: format!("a{index}"), ..inputs[input].clone() },
-                Source::Now(from, port) | Source::Delayed(from, port) => Variable { name: format!("a{index}"), ..outputs[from][port].clone() },
+                Source::Now(from, port) | Source::Delayed(from, port) => {
+                    Variable { name: format!("a{index}"), ..outputs[from][port].clone() }
+                }
             };
             let (inputs, outputs): (Vec<_>, _) = (sources.iter().enumerate().map(port).collect(), outputs[k].clone());
             let behaviour = if kind == Refinement || kind == Composition && dice.one_in(2) {
@@ -100,7 +103,12 @@ impl Network {
                 let others = [outputs.clone(), Variable::list("n", 3, dice).split_off(1)].concat();
                 let name = format!("{prefix}r{k}");
                 let code = code::generate(&name, &inputs, &others, dice);
-                Behaviour::Body(Body { name, variables: [inputs.clone(), others].concat(), code, wrapping: dice.one_in(8) })
+                Behaviour::Body(Body {
+                    name,
+                    variables: [inputs.clone(), others].concat(),
+                    code,
+                    wrapping: dice.one_in(8),
+                })
             };
             Instance { inputs, sources, outputs, behaviour }
         };
@@ -115,8 +123,12 @@ impl Network {
     pub fn start(&self) -> Vec<Memory> {
         let initial = |variables: &[Variable]| variables.iter().map(|variable| variable.initial).collect();
         let memory = |instance: &Instance| match &instance.behaviour {
-            Behaviour::Body(body) => Memory { values: initial(&body.variables[instance.inputs.len()..]), monitor: None },
-            Behaviour::Contract(contract) => Memory { values: initial(&instance.outputs), monitor: Some(contract.start()) },
+            Behaviour::Body(body) => {
+                Memory { values: initial(&body.variables[instance.inputs.len()..]), monitor: None }
+            }
+            Behaviour::Contract(contract) => {
+                Memory { values: initial(&instance.outputs), monitor: Some(contract.start()) }
+            }
         };
         self.instances.iter().map(memory).collect()
     }
@@ -133,7 +145,14 @@ impl Network {
     }
 
     /// `done` has the instances so far; one is absent if it was not reached or broke its guarantee.
-    fn extend(&self, library: &Library, before: &[Memory], inputs: &[i128], done: &mut Vec<Option<Memory>>, found: &mut Successors) {
+    fn extend(
+        &self,
+        library: &Library,
+        before: &[Memory],
+        inputs: &[i128],
+        done: &mut Vec<Option<Memory>>,
+        found: &mut Successors,
+    ) {
         let Some(instance) = self.instances.get(done.len()) else {
             return found.states.extend(done.iter().cloned().collect::<Option<Vec<_>>>());
         };
@@ -184,9 +203,12 @@ impl Network {
         for (k, Instance { inputs, outputs, behaviour, .. }) in self.instances.iter().enumerate() {
             let ports = declare("input", inputs) + &declare("output", outputs);
             text += &match behaviour {
-                Behaviour::Contract(contract) if self.kind == Kind::Refinement => contract.text("C0", "    refines Top\n"),
+                Behaviour::Contract(contract) if self.kind == Kind::Refinement => {
+                    contract.text("C0", "    refines Top\n")
+                }
                 Behaviour::Contract(contract) => {
-                    contract.text(&format!("C{k}"), "") + &format!("reactor R{k} {{\n{ports}    contract C{k}\n    {{= =}}\n}}\n")
+                    contract.text(&format!("C{k}"), "")
+                        + &format!("reactor R{k} {{\n{ports}    contract C{k}\n    {{= =}}\n}}\n")
                 }
                 Behaviour::Body(Body { variables, code, wrapping, .. }) => format!(
                     "{{=\n{}=}}\nreactor R{k} {{\n{ports}{}{}{}{{=\n{}\n=}}\n}}\n",
@@ -202,7 +224,11 @@ impl Network {
     }
 
     fn wiring(&self) -> String {
-        let mut text = format!("reactor Whole {{\n{}{}    contract Top\n", declare("input", &self.inputs), declare("output", &self.outputs));
+        let mut text = format!(
+            "reactor Whole {{\n{}{}    contract Top\n",
+            declare("input", &self.inputs),
+            declare("output", &self.outputs)
+        );
         for (k, instance) in self.instances.iter().enumerate().rev() {
             text += &format!("    state i{k} : R{k}\n");
             for (index, source) in instance.sources.iter().enumerate() {

@@ -27,7 +27,8 @@ pub fn top_contract(network: &Network, library: &Library, dice: &mut Dice) -> Co
     let mut excluded = Vec::new();
     // Most models should get past their first step.
     if choices.len() < 256 && !dice.one_in(4) {
-        (excluded, choices) = choices.into_iter().partition(|inputs| network.step(library, &network.start(), inputs).is_violation);
+        (excluded, choices) =
+            choices.into_iter().partition(|inputs| network.step(library, &network.start(), inputs).is_violation);
         if choices.is_empty() {
             excluded.clear();
         }

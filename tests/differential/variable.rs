@@ -37,7 +37,11 @@ impl Type {
     }
 
     pub fn name(self) -> String {
-        if self == Type::BOOL { "bool".into() } else { format!("{}int{}", if self.signed { "" } else { "u" }, self.bits) }
+        if self == Type::BOOL {
+            "bool".into()
+        } else {
+            format!("{}int{}", if self.signed { "" } else { "u" }, self.bits)
+        }
     }
 
     pub fn c_name(self) -> String {

@@ -2,6 +2,9 @@
 
 use crate::declaration::{Constant, Enum, Scalar};
 use crate::ir::Word;
+use rucc_base::Interner;
+use rucc_lex::Keywords;
+use rucc_session::Std;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -35,10 +38,18 @@ pub fn declarations(constants: &[Constant], enums: &[Arc<Enum>]) -> String {
     for names in enums {
         writeln!(text, "{}", enum_declaration(names)).expect("a string accepts any text");
     }
-    for constant in constants {
+    for constant in visible(constants) {
         writeln!(text, "{}", constant_definition(constant)).expect("a string accepts any text");
     }
     text
+}
+
+/// A constant that is named like a keyword is for contracts alone.
+pub fn visible(constants: &[Constant]) -> impl Iterator<Item = &Constant> {
+    let mut interner = Interner::new();
+    let keywords = Keywords::new(&mut interner, Std::C11, true);
+    let is_keyword = move |name: &str| interner.find(name).is_some_and(|name| keywords.get(name).is_some());
+    constants.iter().filter(move |constant| !is_keyword(&constant.name) && constant.name != "defined")
 }
 
 pub fn enum_declaration(names: &Enum) -> String {

@@ -108,18 +108,13 @@ impl Reader<'_> {
                 self.tokens.extend(tokens);
             }
         }
-        for constant in code.constants.iter().filter(|constant| self.is_visible(&constant.name)).collect::<Vec<_>>() {
+        for constant in headers::visible(code.constants) {
             self.preprocessor.generated(headers::constant_definition(constant), constant.span);
         }
     }
 
     fn is_keyword(&self, name: &str) -> bool {
         self.preprocessor.interner.find(name).is_some_and(|name| self.keywords.get(name).is_some())
-    }
-
-    /// A constant that is named like a keyword is for contracts alone.
-    fn is_visible(&self, name: &str) -> bool {
-        !self.is_keyword(name) && name != "defined"
     }
 
     fn accepts_name(&mut self, name: &str, span: Span) -> bool {

@@ -1,0 +1,148 @@
+//! Compares cagen's verdicts on random models with exhaustive execution of their C, compiled by gcc with UBSan.
+//!
+//! | variable | meaning | default |
+//! | --- | --- | --- |
+//! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fiftieth | 300 |
+//! | `CAGEN_SEED` | the seed of the first model; the others count up from it | 0 |
+//!
+//! A disagreement is shrunk and printed with its seed. The oracle shares no code with cagen.
+
+mod code;
+#[path = "../common/mod.rs"]
+mod common;
+mod contract;
+mod dice;
+mod formula;
+mod native;
+mod network;
+mod oracle;
+mod variable;
+
+use common::Sandbox;
+use dice::Dice;
+use native::Library;
+use network::Network;
+use oracle::Truth;
+use std::collections::BTreeMap;
+
+const BATCH: usize = 50;
+const EXTERNAL_SHARE: u64 = 50;
+const SHRINKING_ATTEMPTS: usize = 400;
+const REPORTED: usize = 3;
+/// A trace is a shortest one if one of at most so many steps exists.
+const SHORTEST_UP_TO: u64 = 20;
+
+struct Trial {
+    model: String,
+    truth: Truth,
+    /// What came of it, or how cagen is wrong.
+    result: Result<&'static str, String>,
+}
+
+fn trial(network: &Network, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
+    let top = oracle::top_contract(network, library, dice);
+    let (model, truth) = (network.text(&top), oracle::truth(network, &top, library));
+    // Where the oracle has no verdict, only a short false alarm can be caught, and that comes quickly.
+    let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.2" } else { "5" };
+    let options = ["--only", network.obligation(), "--checker", checker, "--depth", "4", "--timeout", timeout];
+    let run = Sandbox::with_model(&model).verify(&options);
+    let result = match run.status {
+        Some(0 | 1 | 3) => {
+            let mut found = run.obligation(network.obligation());
+            found["counterexample"]["trace"].take();
+            judge(truth, &found, checker).ok_or_else(|| found.to_string())
+        }
+        _ => Err(run.to_string()),
+    };
+    Trial { model, truth, result }
+}
+
+fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'static str> {
+    let (steps, depth) = (found["steps"].as_u64(), found["depth"].as_u64());
+    let is_shortest = found["counterexample"]["shortest"] != false && checker == "builtin";
+    match (found["verdict"].as_str()?, truth) {
+        ("proved", Truth::Holds) => Some("both prove it"),
+        ("vacuous", Truth::Vacuous) => Some("both find it vacuous"),
+        ("violated", Truth::Violated(least)) if steps? == least => {
+            Some(if least == 1 { "both refute it in step 1" } else { "both refute it in a later step" })
+        }
+        ("violated", Truth::Violated(least)) if steps? > least && (least > SHORTEST_UP_TO || !is_shortest) => {
+            Some("both refute it, cagen with a longer trace")
+        }
+        ("violated", Truth::HoldsFor(safe)) if steps? > safe => Some("too many states for the oracle"),
+        ("proved" | "bounded" | "unknown", Truth::HoldsFor(_)) => Some("too many states for the oracle"),
+        ("bounded", Truth::Holds) => Some("both find no violation up to the depth"),
+        ("bounded", Truth::Violated(least)) if depth? < least => Some("both find no violation up to the depth"),
+        ("unknown", _) if found["reason"].to_string().contains("time") => Some("cagen runs out of time"),
+        _ => None,
+    }
+}
+
+fn replay(tape: &[u32], checker: &str) -> Trial {
+    let mut dice = Dice::replaying(tape.to_vec());
+    let network = Network::generate("", &mut dice);
+    trial(&network, &Library::compile(network.bodies()), &mut dice, checker)
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("the setting is a number"))
+}
+
+fn compare(checker: &str, share: u64) {
+    let first = setting("CAGEN_SEED", 0);
+    let seeds: Vec<u64> = (first..first + setting("CAGEN_MODELS", 300).div_ceil(share)).collect();
+    let (mut tally, mut disagreements) = (BTreeMap::<_, usize>::new(), 0);
+    for batch in seeds.chunks(BATCH) {
+        let generate = |&seed| {
+            let mut dice = Dice::seeded(seed);
+            (seed, Network::generate(&format!("m{seed}"), &mut dice), dice)
+        };
+        let models: Vec<_> = batch.iter().map(generate).collect();
+        let library = Library::compile(models.iter().flat_map(|(_, network, _)| network.bodies()));
+        for (seed, network, mut dice) in models {
+            let outcome = trial(&network, &library, &mut dice, checker).result.unwrap_or_else(|found| {
+                eprintln!("{checker} disagrees on seed {seed}: {found:.300}");
+                disagreements += 1;
+                if disagreements <= REPORTED {
+                    let tape =
+                        dice::shrink(dice.tape, SHRINKING_ATTEMPTS, |tape| replay(tape, checker).result.is_err());
+                    let Trial { model, truth, result } = replay(&tape, checker);
+                    eprintln!(
+                        "{model}the oracle says {truth:?}, and cagen says {}\n",
+                        result.map_or_else(|it| it, Into::into)
+                    );
+                }
+                "they disagree"
+            });
+            *tally.entry((outcome, network.kind)).or_default() += 1;
+        }
+    }
+    tally.iter().for_each(|((outcome, kind), count)| eprintln!("{checker}: {count:6} {outcome} ({kind:?})"));
+    assert_eq!(disagreements, 0);
+    let agreed: usize =
+        tally.iter().filter(|((outcome, _), _)| outcome.starts_with("both")).map(|(_, count)| count).sum();
+    assert!(2 * agreed > seeds.len(), "most models are decided");
+}
+
+fn compare_external(checker: &str, program: &str) {
+    if which::which(program).is_err() {
+        assert!(std::env::var_os("CI").is_none(), "{program} is not on the PATH");
+        return eprintln!("skipped: {program} is not on the PATH");
+    }
+    compare(checker, EXTERNAL_SHARE);
+}
+
+#[test]
+fn the_built_in_checker_agrees_with_execution() {
+    compare("builtin", 1);
+}
+
+#[test]
+fn cbmc_agrees_with_execution() {
+    compare_external("cbmc", "cbmc");
+}
+
+#[test]
+fn nusmv_agrees_with_execution() {
+    compare_external("nusmv", "NuSMV");
+}
