@@ -1,7 +1,6 @@
-//! The one shape of every message about a model, and the one place that renders it.
+//! The one shape of every message about a model.
 
-use crate::source::{Sources, Span};
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -18,9 +17,6 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     pub help: Option<String>,
 }
-
-/// A marked span shows at most this many lines.
-const SHOWN_LINES: usize = 6;
 
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
@@ -56,29 +52,5 @@ impl Diagnostic {
             }
             _ => self,
         }
-    }
-
-    /// The message with its source lines, in ANSI colours that the output stream strips where they are unwanted.
-    pub fn render(&self, sources: &Sources) -> String {
-        let level = match self.severity {
-            Severity::Error => Level::ERROR,
-            Severity::Warning => Level::WARNING,
-        };
-        let mut group = Group::with_title(level.primary_title(&self.message));
-        let primary = self.span.iter().map(|&span| (span, AnnotationKind::Primary, None));
-        let related = self.related.iter().map(|(span, label)| (*span, AnnotationKind::Context, Some(label.as_str())));
-        for (span, kind, label) in primary.chain(related) {
-            let file = sources.file(span.file);
-            let first = file.line_of(span.start);
-            let last = file.line_of(span.end).min(first + SHOWN_LINES - 1);
-            let (from, to) = (file.line_start(first), file.line_start(last + 1));
-            let marked = span.start as usize - from..(span.end as usize).min(to) - from;
-            let snippet = Snippet::source(&file.text[from..to]).line_start(first).path(file.path.to_string_lossy());
-            group = group.element(snippet.annotation(kind.span(marked).label(label)));
-        }
-        if let Some(help) = &self.help {
-            group = group.element(Level::HELP.message(help));
-        }
-        Renderer::styled().render(&[group])
     }
 }

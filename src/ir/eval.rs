@@ -3,6 +3,7 @@
 use super::{GateKind, Op, System, Term, Terms, Var};
 
 /// The values of all terms of an arena.
+#[derive(Clone)]
 pub struct Evaluator<'a> {
     terms: &'a Terms,
     values: Vec<i128>,
@@ -51,6 +52,7 @@ pub enum StepEnd {
 }
 
 /// One run of a system.
+#[derive(Clone)]
 pub struct Run<'a> {
     system: &'a System,
     evaluator: Evaluator<'a>,

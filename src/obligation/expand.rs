@@ -115,6 +115,7 @@ impl Expansion {
 }
 
 /// A run of the system that also evaluates the step's signals, monitors and suspects.
+#[derive(Clone)]
 pub struct Replay<'a> {
     expansion: &'a Expansion,
     run: Run<'a>,
@@ -129,6 +130,11 @@ impl<'a> Replay<'a> {
         }
         self.values.update();
         end
+    }
+
+    /// A step whose values nobody looks at.
+    pub fn skip(&mut self, inputs: &[i128]) -> StepEnd {
+        self.run.step(inputs)
     }
 
     /// The values of the step's terms in the last step.

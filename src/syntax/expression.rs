@@ -1,0 +1,206 @@
+//! Applies precedence to the flat sequence of operands and operators that the grammar yields.
+
+use super::items::{Builder, both, child, children};
+use super::reader::{Pair, Rule};
+use super::*;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+/// For operators that group to the right and prefixes. The grammar allows 500 levels of brackets.
+const MAX_DEPTH: usize = 5_000;
+
+pub(super) fn too_deep(span: Span) -> Diagnostic {
+    let limits = format!("500 levels of brackets, {MAX_DEPTH} of operators");
+    Diagnostic::error(span, format!("this expression is over the nesting limit ({limits})"))
+}
+
+/// From loosest to tightest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Implication,
+    Choice,
+    Disjunction,
+    Conjunction,
+    Until,
+    Equality,
+    Order,
+    Shift,
+    Sum,
+    Product,
+    Prefix,
+}
+
+/// The operator, its level, and the loosest level that its right operand takes in.
+fn infix(symbol: &str) -> (Operator, Level, Level) {
+    let (operator, level) = match symbol {
+        "=>" => (Operator::Implies, Level::Implication),
+        "|" => (Operator::Or, Level::Disjunction),
+        "||" => (Operator::OrElse, Level::Disjunction),
+        "xor" => (Operator::Xor, Level::Disjunction),
+        "xnor" => (Operator::Xnor, Level::Disjunction),
+        "&" => (Operator::And, Level::Conjunction),
+        "&&" => (Operator::AndAlso, Level::Conjunction),
+        "U" => (Operator::Until, Level::Until),
+        "S" => (Operator::Since, Level::Until),
+        "T" => (Operator::Triggered, Level::Until),
+        "=" | "==" => (Operator::Equal, Level::Equality),
+        "!=" => (Operator::Unequal, Level::Equality),
+        "<" => (Operator::Less, Level::Order),
+        "<=" => (Operator::AtMost, Level::Order),
+        ">" => (Operator::Greater, Level::Order),
+        ">=" => (Operator::AtLeast, Level::Order),
+        "<<" => (Operator::ShiftLeft, Level::Shift),
+        ">>" => (Operator::ShiftRight, Level::Shift),
+        "+" => (Operator::Add, Level::Sum),
+        "-" => (Operator::Subtract, Level::Sum),
+        "*" => (Operator::Multiply, Level::Product),
+        "/" => (Operator::Divide, Level::Product),
+        "%" | "mod" => (Operator::Remainder, Level::Product),
+        other => unreachable!("{other} is no operator"),
+    };
+    let right = match level {
+        Level::Implication | Level::Choice => level,
+        Level::Disjunction => Level::Conjunction,
+        Level::Conjunction => Level::Until,
+        Level::Until => Level::Equality,
+        Level::Equality => Level::Order,
+        Level::Order => Level::Shift,
+        Level::Shift => Level::Sum,
+        Level::Sum => Level::Product,
+        Level::Product | Level::Prefix => Level::Prefix,
+    };
+    (operator, level, right)
+}
+
+type Tokens<'a> = std::iter::Peekable<pest::iterators::Pairs<'a, Rule>>;
+
+impl Builder {
+    pub fn inner_expr(&mut self, parent: &Pair) -> Expr {
+        self.expr(child(parent, Rule::expr))
+    }
+
+    pub fn inner_exprs(&mut self, parent: &Pair) -> Vec<Expr> {
+        children(parent, Rule::expr).map(|expr| self.expr(expr)).collect()
+    }
+
+    pub fn expr(&mut self, pair: Pair) -> Expr {
+        let mut tokens = pair.into_inner().peekable();
+        tokens.next_if(|token| token.as_rule() == Rule::within_limit);
+        self.climb(&mut tokens, Level::Implication)
+    }
+
+    fn climb(&mut self, tokens: &mut Tokens, loosest: Level) -> Expr {
+        self.depth += 1;
+        let mut left = self.operand(tokens, false);
+        let mut open_chain = None;
+        while let Some(token) = tokens.peek().cloned() {
+            let start = left.span;
+            if token.as_rule() == Rule::choice {
+                if loosest > Level::Choice {
+                    break;
+                }
+                tokens.next();
+                let then = Box::new(self.inner_expr(&token));
+                let otherwise = Box::new(self.climb(tokens, Level::Choice));
+                let span = start.to(otherwise.span);
+                left = Expr { node: ExprKind::Choice { condition: Box::new(left), then, otherwise }, span };
+                continue;
+            }
+            let (operator, level, right_level) = infix(token.as_str());
+            if level < loosest {
+                break;
+            }
+            tokens.next();
+            let link = (Spanned { node: operator, span: self.span(&token) }, self.climb(tokens, right_level));
+            let span = start.to(link.1.span);
+            match &mut left.node {
+                ExprKind::Chain { rest, .. } if open_chain == Some(level) => rest.push(link),
+                _ => left = Expr { node: ExprKind::Chain { first: Box::new(left), rest: vec![link] }, span },
+            }
+            (left.span, open_chain) = (span, Some(level));
+        }
+        self.depth -= 1;
+        left
+    }
+
+    fn operand(&mut self, tokens: &mut Tokens, negated: bool) -> Expr {
+        let token = tokens.next().expect("the grammar demands an operand");
+        let span = self.span(&token);
+        if self.depth > MAX_DEPTH {
+            self.errors.push(too_deep(span));
+            tokens.for_each(drop);
+            return Expr { node: ExprKind::Bool(false), span };
+        }
+        self.depth += 1;
+        let mut expr = match token.as_rule() {
+            Rule::not | Rule::minus | Rule::quantifier | Rule::temporal_prefix => self.prefixed(&token, tokens),
+            Rule::open => {
+                let inner = tokens.next().map(|inner| Box::new(self.expr(inner))).expect("an expression follows `(`");
+                let close = tokens.next().expect("a `)` follows");
+                Expr { node: ExprKind::Parenthesised(inner), span: span.to(self.span(&close)) }
+            }
+            _ => Expr { node: self.atom(&token, negated), span },
+        };
+        self.depth -= 1;
+        if let Some(index) = tokens.next_if(|token| token.as_rule() == Rule::index) {
+            let span = expr.span.to(self.span(&index));
+            let index = Box::new(self.inner_expr(&index));
+            expr = Expr { node: ExprKind::Index { array: Box::new(expr), index }, span };
+        }
+        expr
+    }
+
+    fn prefixed(&mut self, prefix: &Pair, tokens: &mut Tokens) -> Expr {
+        let operand = Box::new(match prefix.as_rule() {
+            Rule::quantifier => self.climb(tokens, Level::Implication),
+            Rule::temporal_prefix => self.climb(tokens, Level::Equality),
+            rule => self.operand(tokens, rule == Rule::minus),
+        });
+        let span = self.span(prefix).to(operand.span);
+        let bounds = self.inner_exprs(prefix);
+        let bounds = (!bounds.is_empty()).then(|| Box::new(both(bounds.into_iter())));
+        let word = prefix.clone().into_inner().next().map_or(prefix.as_str(), |word| word.as_str());
+        let quantified = |quantifier, body, range: Option<_>| ExprKind::Quantified {
+            quantifier,
+            variable: self.first_name(prefix),
+            range: range.expect("the grammar demands a range"),
+            body,
+        };
+        let temporal = |operator, operand, window| ExprKind::Temporal { operator, window, operand };
+        let node = match word {
+            "!" => ExprKind::Not(operand),
+            "-" => ExprKind::Negate(operand),
+            "forall" => quantified(Quantifier::Forall, operand, bounds),
+            "exists" => quantified(Quantifier::Exists, operand, bounds),
+            "sum" => quantified(Quantifier::Sum, operand, bounds),
+            "G" => temporal(Temporal::Globally, operand, bounds),
+            "F" => temporal(Temporal::Finally, operand, bounds),
+            "X" => temporal(Temporal::Next, operand, bounds),
+            "Y" => temporal(Temporal::Yesterday, operand, bounds),
+            "Z" => temporal(Temporal::WeakYesterday, operand, bounds),
+            "H" => temporal(Temporal::Historically, operand, bounds),
+            "O" => temporal(Temporal::Once, operand, bounds),
+            other => unreachable!("{other} is no prefix"),
+        };
+        Expr { node, span }
+    }
+
+    fn atom(&mut self, pair: &Pair, negated: bool) -> ExprKind {
+        match pair.as_rule() {
+            Rule::number => ExprKind::Number(number::value(pair.as_str(), negated).unwrap_or_else(|message| {
+                self.errors.push(Diagnostic::error(self.span(pair), message));
+                0
+            })),
+            Rule::case => {
+                let mut parts = self.inner_exprs(pair).into_iter();
+                ExprKind::Case(std::iter::from_fn(|| parts.next().zip(parts.next())).collect())
+            }
+            Rule::call => ExprKind::Call { function: self.first_name(pair), arguments: self.inner_exprs(pair) },
+            _ => match self.qualified(pair) {
+                (None, name) if matches!(name.text.as_str(), "TRUE" | "true") => ExprKind::Bool(true),
+                (None, name) if matches!(name.text.as_str(), "FALSE" | "false") => ExprKind::Bool(false),
+                (owner, name) => ExprKind::Reference { owner, name },
+            },
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The syntax tree. Everything keeps its source order and its span.
+
+use crate::declaration::Role;
+use crate::source::{FileId, Span};
+
+#[derive(Clone, Debug)]
+pub struct File {
+    pub id: FileId,
+    pub items: Vec<Spanned<Item>>,
+    /// A syntax error outside contracts and reactors may have hidden a declaration.
+    pub damaged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spanned<T> {
+    pub node: T,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    /// The path without its quotes.
+    Include(Name),
+    Defines(Vec<Definition>),
+    Variants(Vec<Name>),
+    /// The text between `{=` and `=}`.
+    Code(Span),
+    Enum { name: Name, enumerators: Vec<Name> },
+    Function(Function),
+    Contract(Block),
+    Reactor { block: Block, external: bool },
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: Name,
+    pub ty: TypeName,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Group>,
+    pub result: TypeName,
+    pub body: Expr,
+}
+
+/// A contract or a reactor.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub name: Name,
+    pub members: Vec<Spanned<Member>>,
+    /// A syntax error hid a member.
+    pub damaged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Member {
+    Declaration { role: Role, groups: Vec<Group> },
+    Bindings(Vec<Binding>),
+    // Only in a contract:
+    History(Vec<(Name, Expr)>),
+    Initial(Vec<Name>),
+    NamedClause { name: Name, clause: Clause },
+    Invariant { name: Name, holds: Expr },
+    Ghost { variable: Group, next: Expr },
+    Transition(Transition),
+    // Only in a reactor:
+    Body(Span),
+    Wire { from: Port, to: Vec<Port>, delayed: bool },
+    Temporal { name: Name, formula: Expr },
+    Noninterference { name: Name, secrets: Vec<Name>, observed: Vec<Name> },
+    Wrapping,
+}
+
+/// `a, b : int := 5`.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub names: Vec<Name>,
+    pub ty: TypeName,
+    pub initial: Option<Initial>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Initial {
+    Every(Expr),
+    Cells(Spanned<Vec<Expr>>),
+}
+
+#[derive(Clone, Debug)]
+pub struct TypeName {
+    pub name: Name,
+    pub length: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub guard: Vec<GuardEntry>,
+    pub from: Name,
+    pub to: Name,
+    pub clause: ClauseUse,
+}
+
+/// A variant or version, or a range of them.
+#[derive(Clone, Debug)]
+pub struct GuardEntry {
+    pub first: Name,
+    pub last: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub enum ClauseUse {
+    Inline(Clause),
+    Named(Name),
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub assumption: Expr,
+    pub guarantee: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub contract: Name,
+    pub bound: Vec<(Name, Port)>,
+    pub span: Span,
+}
+
+/// `x`, `self.x` or `instance.x`, perhaps with one index.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub owner: Option<Name>,
+    pub name: Name,
+    pub index: Option<Expr>,
+    pub span: Span,
+}
+
+pub type Expr = Spanned<ExprKind>;
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Bool(bool),
+    Number(i128),
+    Reference { owner: Option<Name>, name: Name },
+    Parenthesised(Box<Expr>),
+    Index { array: Box<Expr>, index: Box<Expr> },
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    /// Operators of one precedence, grouped to the left; a list, so that its length costs no stack. An operator
+    /// that groups to the right has a chain of one.
+    Chain { first: Box<Expr>, rest: Vec<(Spanned<Operator>, Expr)> },
+    Choice { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
+    Case(Vec<(Expr, Expr)>),
+    Call { function: Name, arguments: Vec<Expr> },
+    Quantified { quantifier: Quantifier, variable: Name, range: Box<[Expr; 2]>, body: Box<Expr> },
+    Temporal { operator: Temporal, window: Option<Box<[Expr; 2]>>, operand: Box<Expr> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Multiply,
+    Divide,
+    Remainder,
+    Add,
+    Subtract,
+    ShiftLeft,
+    ShiftRight,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    Unequal,
+    Until,
+    Since,
+    Triggered,
+    /// `&`, which also takes integers.
+    And,
+    AndAlso,
+    /// `|`, which also takes integers.
+    Or,
+    OrElse,
+    Xor,
+    Xnor,
+    Implies,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+    Sum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Temporal {
+    Globally,
+    Finally,
+    Next,
+    /// `Y`: false in the first step.
+    Yesterday,
+    /// `Z`: true in the first step.
+    WeakYesterday,
+    Historically,
+    Once,
+}
+
+impl Expr {
+    /// The expressions directly inside this one, in source order.
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.node {
+            ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Reference { .. } => Vec::new(),
+            ExprKind::Parenthesised(inner) | ExprKind::Not(inner) | ExprKind::Negate(inner) => vec![inner],
+            ExprKind::Index { array, index } => vec![array, index],
+            ExprKind::Chain { first, rest } => [&**first].into_iter().chain(rest.iter().map(|link| &link.1)).collect(),
+            ExprKind::Choice { condition, then, otherwise } => vec![condition, then, otherwise],
+            ExprKind::Case(arms) => arms.iter().flat_map(|(condition, value)| [condition, value]).collect(),
+            ExprKind::Call { arguments, .. } => arguments.iter().collect(),
+            ExprKind::Quantified { range, body, .. } => vec![&range[0], &range[1], body],
+            ExprKind::Temporal { window, operand, .. } => {
+                window.iter().flat_map(|window| window.iter()).chain([&**operand]).collect()
+            }
+        }
+    }
+}
