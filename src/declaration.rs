@@ -1,6 +1,6 @@
 //! The types, variables and constants that contracts and C code both see.
 
-use crate::ir::Word;
+use crate::ir::{Range, Word};
 use crate::source::Span;
 use std::fmt;
 use std::sync::Arc;
@@ -26,6 +26,14 @@ impl Scalar {
             Scalar::Bool => Word::BOOL,
             Scalar::Int(word) => *word,
             Scalar::Enum(_) => Word::signed(32),
+        }
+    }
+
+    /// For an enum, fewer than its word holds.
+    pub fn values(&self) -> Range {
+        match self {
+            Scalar::Enum(names) => Range { lo: 0, hi: names.enumerators.len() as i128 - 1 },
+            Scalar::Bool | Scalar::Int(_) => self.word().range(),
         }
     }
 

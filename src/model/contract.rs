@@ -1,6 +1,6 @@
 //! A checked contract automaton.
 
-use super::ContractId;
+use super::{ContractId, Guard};
 use crate::declaration::Variable;
 use crate::ir::{Term, Terms};
 use crate::source::Span;
@@ -10,7 +10,10 @@ pub struct Contract {
     pub name: String,
     /// Of the name.
     pub span: Span,
+    /// Inputs and outputs, then ghosts.
     pub variables: Vec<Variable>,
+    /// Each after the ghosts whose present value it reads.
+    pub ghosts: Vec<Ghost>,
     pub modes: Vec<Mode>,
     pub transitions: Vec<Transition>,
     pub refines: Vec<Binding>,
@@ -32,6 +35,29 @@ pub struct Read {
     pub steps_ago: usize,
 }
 
+impl Read {
+    /// `x = 3` or `old(x, 2) = 3`.
+    pub fn show(self, variables: &[Variable], value: i128) -> String {
+        let variable = &variables[self.variable];
+        let (name, value) = (variable.cell_name(self.cell), variable.ty.scalar.show(value));
+        match self.steps_ago {
+            0 => format!("{name} = {value}"),
+            1 => format!("old({name}) = {value}"),
+            steps => format!("old({name}, {steps}) = {value}"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Ghost {
+    pub variable: usize,
+    /// Already wrapped to the ghost's type.
+    pub next: Term,
+    /// It reads a present output, perhaps through other ghosts, so it has no value until the outputs have.
+    pub reads_output: bool,
+    pub span: Span,
+}
+
 #[derive(Debug)]
 pub struct Mode {
     pub name: String,
@@ -45,7 +71,9 @@ pub struct Transition {
     pub from: usize,
     pub to: usize,
     pub assumption: Condition,
+    /// With the contract's invariants.
     pub guarantee: Condition,
+    pub guard: Guard,
     pub span: Span,
 }
 
@@ -71,4 +99,13 @@ pub struct Binding {
 pub struct Port {
     pub instance: Option<usize>,
     pub variable: usize,
+    /// Present when only one cell of an array is meant.
+    pub cell: Option<usize>,
+}
+
+impl Port {
+    /// The cells that are meant, of the variable that it names.
+    pub fn cells(self, variable: &Variable) -> std::ops::Range<usize> {
+        self.cell.map_or(0..variable.ty.cells(), |cell| cell..cell + 1)
+    }
 }

@@ -1,21 +1,30 @@
 //! A checked model: names resolved, types checked, contract expressions lowered and wires ordered.
 
+mod check;
 mod contract;
+mod files;
+mod flat;
 mod reactor;
+mod variants;
 
 pub use contract::*;
+pub use flat::{Depth, Flat, Link, Part, Task};
 pub use reactor::*;
+pub use variants::{Configuration, Family, Guard, Selection, Setting, Version};
 
 use crate::cfront;
 use crate::declaration::{Constant, Enum};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
+use crate::syntax;
 use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Debug)]
 pub struct Model {
     pub sources: Sources,
+    /// An included file comes before the one that includes it, so the last is the one that the user named.
+    pub files: Vec<syntax::File>,
     pub constants: Vec<Constant>,
     pub enums: Vec<Arc<Enum>>,
     pub families: Vec<Family>,
@@ -35,21 +44,27 @@ pub struct Rejected {
 }
 
 /// Reads `path` and all that it includes. Every input error shows here.
-pub fn load(_path: &Path, _options: &cfront::Options) -> Result<Model, Rejected> {
-    todo!()
+pub fn load(path: &Path, options: &cfront::Options) -> Result<Model, Rejected> {
+    let mut sources = Sources::default();
+    match sources.read(path) {
+        Ok(root) => load_source(sources, root, options),
+        Err(error) => Err(Rejected { sources, errors: vec![Diagnostic::unlocated(files::unreadable(path, &error))] }),
+    }
 }
 
-/// One ordered family of variants.
-#[derive(Debug)]
-pub struct Family {
-    pub variants: Vec<String>,
-}
-
-/// `--variant` and `--model-version`, as typed.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub variants: Vec<String>,
-    pub version: Option<String>,
+/// Like [`load`], for a file that is already in `sources`.
+pub fn load_source(
+    mut sources: Sources,
+    root: crate::source::FileId,
+    options: &cfront::Options,
+) -> Result<Model, Rejected> {
+    let mut errors = Vec::new();
+    let files = files::read(&mut sources, root, &mut errors);
+    check::model(sources, files, options, errors).map_err(|mut rejected| {
+        rejected.errors.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        rejected.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        rejected
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,4 +81,13 @@ impl Model {
     pub fn reactor(&self, id: ReactorId) -> &Reactor {
         &self.reactors[id.0]
     }
+
+    pub fn flatten(&self, top: ReactorId, depth: Depth) -> Flat {
+        Flat::new(&self.reactors, top, depth).expect("the wiring was checked when the model was loaded")
+    }
+}
+
+/// `name` inside the instance at the dotted path `instance`.
+pub fn path(instance: &str, name: &str) -> String {
+    if instance.is_empty() { name.to_owned() } else { format!("{instance}.{name}") }
 }

@@ -1,0 +1,106 @@
+//! Ports, and the bindings of a contract's variables to them.
+
+use super::variables::{Interface, Interfaces};
+use super::{Checker, all};
+use crate::declaration::{Role, Type, Variable};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Binding, ContractId, Port};
+use crate::source::Span;
+use crate::syntax::{self, Member};
+
+/// A port as a wire or binding names it.
+pub struct End {
+    pub port: Port,
+    pub role: Role,
+    pub ty: Type,
+    pub name: String,
+    pub span: Span,
+    pub declared: Span,
+}
+
+impl<'a> Checker<'a> {
+    pub fn end(&mut self, own: &Interface<'a>, written: &syntax::Port, interfaces: Interfaces<'_, 'a>) -> Option<End> {
+        let (instance, owner) = match written.owner.as_ref().filter(|owner| owner.text != "self") {
+            None => (None, own),
+            Some(name) => {
+                let missing = || format!("`{}` has no instance `{}`", own.block.name.text, name.text);
+                let instance = own.instances.find(name, &mut self.errors, missing)?;
+                (Some(instance), interfaces.reactors[own.instances.values[instance].1.0].as_ref()?)
+            }
+        };
+        let missing = || format!("`{}` has no port `{}`", owner.block.name.text, written.name.text);
+        let variable = owner.variables.find(&written.name, &mut self.errors, missing)?;
+        let declared = &owner.variables.values[variable];
+        let cell = match (&written.index, declared.ty.length) {
+            (None, _) => None,
+            (Some(index), Some(length)) => Some(self.count(index, 0..=length - 1, "index")?),
+            (Some(index), None) => return self.fail(index.span, format!("`{}` is not an array", declared.name)),
+        };
+        let name = cell.map_or(declared.name.clone(), |cell| declared.cell_name(cell));
+        Some(End {
+            port: Port { instance, variable, cell },
+            role: declared.role,
+            ty: Type { scalar: declared.ty.scalar.clone(), length: declared.ty.length.filter(|_| cell.is_none()) },
+            name: crate::model::path(instance.map_or("", |instance| &own.instances.values[instance].0.text), &name),
+            span: written.span,
+            declared: declared.span,
+        })
+    }
+
+    pub fn bindings(&mut self, own: &Interface<'a>, interfaces: Interfaces<'_, 'a>) -> Option<Vec<Binding>> {
+        let lines = own.block.members.iter().filter_map(|member| match &member.node {
+            Member::Bindings(bindings) => Some(bindings),
+            _ => None,
+        });
+        all(lines.flatten().map(|written| self.binding(own, written, interfaces)))
+    }
+
+    fn binding(&mut self, own: &Interface<'a>, written: &syntax::Binding, interfaces: Interfaces<'_, 'a>) -> Option<Binding> {
+        let name = &written.contract;
+        let missing = || format!("there is no contract `{}`", name.text);
+        let id = self.globals.contracts.find(name, &mut self.errors, missing)?;
+        let contract = interfaces.contracts[id].as_ref()?;
+        let mut listed = vec![None; contract.variables.values.len()];
+        all(written.bound.iter().map(|(variable, port)| {
+            let missing = || format!("`{}` has no variable `{}`", name.text, variable.text);
+            let position = contract.variables.find(variable, &mut self.errors, missing)?;
+            if contract.variables.values[position].role == Role::Ghost {
+                return self.fail(variable.span, format!("`{}` is a ghost, which is never bound", variable.text));
+            }
+            match listed[position].replace(port) {
+                Some(_) => self.fail(variable.span, format!("`{}` is bound twice", variable.text)),
+                None => Some(()),
+            }
+        }))?;
+        let variables = contract.variables.values.iter().zip(listed).filter(|(variable, _)| variable.role != Role::Ghost);
+        let ports = all(variables.map(|(variable, listed)| {
+            let same_name = syntax::Name { text: variable.name.clone(), span: written.span };
+            let implicit = syntax::Port { owner: None, name: same_name, index: None, span: written.span };
+            if listed.is_none() && own.variables.get(&variable.name).is_none() {
+                let (role, user) = (variable.role, &own.block.name.text);
+                let message = format!("the {role} `{}` of `{}` is not bound to anything in `{user}`", variable.name, name.text);
+                let help = format!("declare it in `{user}`, or bind it: `{}[{} <- …]`", name.text, variable.name);
+                return self.report(Diagnostic::error(written.span, message).with_help(help));
+            }
+            let end = self.end(own, listed.unwrap_or(&implicit), interfaces)?;
+            self.bind(variable, end)
+        }))?;
+        Some(Binding { contract: ContractId(id), ports, span: written.span })
+    }
+
+    fn bind(&mut self, variable: &Variable, end: End) -> Option<Port> {
+        let (name, target) = (&variable.name, &end.name);
+        let message = match (variable.role, end.port.instance, end.role) {
+            (Role::Input, None, Role::Input)
+            | (Role::Output, None, Role::Output | Role::State)
+            | (Role::Output, Some(_), Role::Input | Role::Output) => match variable.ty == end.ty {
+                true => return Some(end.port),
+                false => format!("`{name}` has the type {}, but is bound to `{target}` of type {}", variable.ty, end.ty),
+            },
+            (Role::Input, ..) => format!("the input `{name}` must be bound to an own input, which `{target}` is not"),
+            _ => format!("the output `{name}` cannot be bound to the {} `{target}`", end.role),
+        };
+        let error = Diagnostic::error(end.span, message).with_related(variable.span, "the contract's variable");
+        self.report(error.with_related(end.declared, "is bound to this"))
+    }
+}

@@ -1,0 +1,136 @@
+//! Built-in functions, conversions, and the model's own functions, which are inlined.
+
+use super::expression::{Lowering, MAX_HISTORY, Value};
+use super::variables::built_in_type;
+use super::{Checker, Namespace, all};
+use crate::declaration::{Role, Scalar, Type, Variable};
+use crate::ir::{Binary, Term};
+use crate::source::Span;
+use crate::syntax::{Expr, Function, Initial, Name};
+
+const BUILT_IN: [&str; 4] = ["abs", "min", "max", "old"];
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.contains(&name) || built_in_type(name).is_some()
+}
+
+impl<'a> Checker<'a> {
+    /// Checks each function by itself, so that one that is never called cannot hide a mistake.
+    pub fn check_functions(&mut self) {
+        for function in self.globals.functions.values.clone() {
+            let Some(parameters) = self.parameters(function) else { continue };
+            let mut declared = Namespace::default();
+            for (name, ty) in parameters {
+                let stand_in = Variable { name: name.text.clone(), role: Role::Input, ty, initial: Vec::new(), span: name.span };
+                declared.declare(name, stand_in, &mut self.errors);
+            }
+            let mut lowering = Lowering::new(self, Some(&declared));
+            lowering.types_only = true;
+            lowering.calling.push(&function.name.text);
+            lowering.result(function);
+        }
+    }
+
+    fn parameters(&mut self, function: &'a Function) -> Option<Vec<(&'a Name, Type)>> {
+        let groups = all(function.parameters.iter().map(|group| match &group.initial {
+            Some(Initial::Every(Expr { span, .. })) => self.fail(*span, "a parameter has no initial value"),
+            Some(Initial::Cells(values)) => self.fail(values.span, "a parameter has no initial value"),
+            None => self.ty(&group.ty).map(|ty| group.names.iter().map(move |name| (name, ty.clone()))),
+        }))?;
+        Some(groups.into_iter().flatten().collect())
+    }
+}
+
+impl<'a> Lowering<'_, 'a> {
+    pub fn call(&mut self, function: &Name, arguments: &[Expr], span: Span) -> Option<Value> {
+        let name = function.text.as_str();
+        let exact = match (name, arguments, built_in_type(name)) {
+            ("old", [value], _) => return self.old(value, 1, span),
+            ("old", [value, steps], _) => {
+                let steps = self.count(steps, 0..=MAX_HISTORY, "history depth")?;
+                return self.old(value, steps, span);
+            }
+            (_, [value], Some(ty)) => return self.convert(value, &ty),
+            ("abs", [value], _) => {
+                let value = self.integer(value)?;
+                let negated = self.exact(Binary::Sub, Term::FALSE, value, span)?;
+                self.exact(Binary::Max, value, negated, span)
+            }
+            ("min" | "max", [a, b], _) => {
+                let (a, b) = (self.integer(a), self.integer(b));
+                self.exact(if name == "min" { Binary::Min } else { Binary::Max }, a?, b?, span)
+            }
+            ("old", ..) => self.checker.fail(span, "`old` takes an expression and, if wanted, a number of steps"),
+            ("min" | "max", ..) => self.wrong_count(function, 2, arguments.len()),
+            _ if is_built_in(name) => self.wrong_count(function, 1, arguments.len()),
+            _ => return self.inline(function, arguments),
+        };
+        Some(Value::Int(exact?, None))
+    }
+
+    fn wrong_count<T>(&mut self, function: &Name, wanted: usize, given: usize) -> Option<T> {
+        let plural = if wanted == 1 { "" } else { "s" };
+        self.checker.fail(function.span, format!("`{}` takes {wanted} argument{plural}, not {given}", function.text))
+    }
+
+    fn old(&mut self, value: &Expr, steps: usize, span: Span) -> Option<Value> {
+        if !self.calling.is_empty() {
+            return self.checker.fail(span, "a function is pure and cannot use `old`; pass the past value to it");
+        }
+        self.steps_ago += steps;
+        let past = self.value(value);
+        self.steps_ago -= steps;
+        match past? {
+            Value::Temporal(_) => self.checker.fail(span, "use `Y` for the past of a temporal formula"),
+            past => Some(past),
+        }
+    }
+
+    fn convert(&mut self, value: &Expr, ty: &Scalar) -> Option<Value> {
+        let term = match self.value(value)? {
+            Value::Bool(term) | Value::Int(term, _) => term,
+            other => return self.mismatch("a boolean or an integer", &other, value.span),
+        };
+        let converted = if *ty == Scalar::Bool { self.terms().nonzero(term) } else { self.terms().wrap(ty.word(), term) };
+        Some(Value::of(ty, converted))
+    }
+
+    fn inline(&mut self, name: &Name, arguments: &[Expr]) -> Option<Value> {
+        let Some(&function) = self.checker.globals.functions.get(&name.text) else {
+            let known: Vec<&str> = self.checker.globals.functions.names().chain(BUILT_IN).collect();
+            let message = format!("there is no function `{}`; contracts cannot call C functions", name.text);
+            return self.checker.unknown(name, message, known);
+        };
+        if self.calling.contains(&name.text.as_str()) {
+            return self.checker.fail(name.span, format!("`{}` calls itself; functions cannot be recursive", name.text));
+        }
+        let parameters = self.checker.parameters(function)?;
+        if parameters.len() != arguments.len() {
+            return self.wrong_count(name, parameters.len(), arguments.len());
+        }
+        let values = parameters.iter().zip(arguments);
+        let values = all(values.map(|((name, ty), argument)| Some((name.text.clone(), self.argument(argument, ty)?))))?;
+        let (locals, variables) = (std::mem::replace(&mut self.locals, values), self.variables.take());
+        self.calling.push(&function.name.text);
+        let result = self.result(function);
+        self.calling.pop();
+        (self.locals, self.variables) = (locals, variables);
+        result
+    }
+
+    fn argument(&mut self, argument: &Expr, ty: &Type) -> Option<Value> {
+        if ty.length.is_none() {
+            return Some(Value::of(&ty.scalar, self.of_type(argument, &ty.scalar)?));
+        }
+        let shape = |ty: &Type| (ty.length, ty.scalar == Scalar::Bool);
+        match self.value(argument)? {
+            array @ Value::Array { variable, .. } if shape(&self.variable(variable).ty) == shape(ty) => Some(array),
+            _ => self.checker.fail(argument.span, format!("expected an array like {ty}")),
+        }
+    }
+
+    fn result(&mut self, function: &'a Function) -> Option<Value> {
+        let ty = self.checker.scalar_type(&function.result, "the result of a function")?;
+        Some(Value::of(&ty, self.of_type(&function.body, &ty)?))
+    }
+}

@@ -1,0 +1,383 @@
+//! Type-checks a contract expression and lowers it to a term, in one pass.
+
+use super::globals::MAX_EXPANDED_NODES;
+use super::{Checker, Namespace, all};
+use crate::declaration::{Enum, Role, Scalar, Variable};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{self, Limits, Satisfiable};
+use crate::ir::{Binary, Op, Range, Term, Terms};
+use crate::model::{Condition, Expressions, Formula, Read};
+use crate::source::Span;
+use crate::syntax::{Expr, ExprKind, Name, Operator};
+use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+pub const MAX_HISTORY: usize = 65_536;
+/// Through nested expressions, constants and function calls.
+const MAX_DEPTH: usize = 20_000;
+/// For the solver, on one `case` or index: about a second.
+const SIDE_CONDITION_EFFORT: u64 = 1_000_000_000;
+
+#[derive(Clone)]
+pub enum Value {
+    Bool(Term),
+    /// With the enum that it belongs to, if any.
+    Int(Term, Option<Arc<Enum>>),
+    /// A whole array variable; its cells are read when they are needed.
+    Array { variable: usize, steps_ago: usize },
+    /// An index into [`Lowering::formulas`].
+    Temporal(usize),
+}
+
+impl Value {
+    pub fn of(ty: &Scalar, term: Term) -> Value {
+        match ty {
+            Scalar::Bool => Value::Bool(term),
+            Scalar::Int(_) => Value::Int(term, None),
+            Scalar::Enum(names) => Value::Int(term, Some(names.clone())),
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Value::Bool(_) => "a boolean",
+            Value::Int(..) => "an integer",
+            Value::Array { .. } => "an array",
+            Value::Temporal(_) => "a temporal formula",
+        }
+    }
+}
+
+pub struct Lowering<'c, 'a> {
+    pub checker: &'c mut Checker<'a>,
+    /// Absent for a constant, and inside a function.
+    pub variables: Option<&'c Namespace<'a, Variable>>,
+    declared: &'c [Variable],
+    /// By variable: the depth of its `history` line.
+    pub history: FxHashMap<usize, usize>,
+    pub expressions: Expressions,
+    read_terms: FxHashMap<Read, Term>,
+    pub formulas: Vec<Formula>,
+    /// Quantified variables and parameters, innermost last.
+    pub locals: Vec<(String, Value)>,
+    /// The functions being inlined.
+    pub calling: Vec<&'a str>,
+    pub steps_ago: usize,
+    /// What holds wherever the value being lowered matters.
+    pub context: Vec<Term>,
+    /// Only types are checked, as for a function's body without a call.
+    pub types_only: bool,
+    /// The variables whose present value was read, and where.
+    pub present_reads: Vec<(usize, Span)>,
+}
+
+impl<'a> Checker<'a> {
+    /// The value of a constant expression, which must fit `ty`.
+    pub fn value_of_type(&mut self, expr: &Expr, ty: &Scalar) -> Option<i128> {
+        let mut lowering = Lowering::new(self, None);
+        let term = lowering.of_type(expr, ty)?;
+        let value = lowering.expressions.terms.value(term).expect("an expression without variables folds");
+        match ty.values().contains(value) {
+            true => Some(value),
+            false => self.fail(expr.span, format!("{value} does not fit the type {ty}")),
+        }
+    }
+
+    pub fn count(&mut self, expr: &Expr, allowed: RangeInclusive<usize>, what: &str) -> Option<usize> {
+        Lowering::new(self, None).count(expr, allowed, what)
+    }
+}
+
+impl<'c, 'a> Lowering<'c, 'a> {
+    pub fn new(checker: &'c mut Checker<'a>, variables: Option<&'c Namespace<'a, Variable>>) -> Self {
+        Lowering {
+            checker,
+            variables,
+            declared: variables.map_or(&[], |variables| &variables.values),
+            history: FxHashMap::default(),
+            expressions: Expressions::default(),
+            read_terms: FxHashMap::default(),
+            formulas: Vec::new(),
+            locals: Vec::new(),
+            calling: Vec::new(),
+            steps_ago: 0,
+            context: Vec::new(),
+            types_only: false,
+            present_reads: Vec::new(),
+        }
+    }
+
+    pub fn terms(&mut self) -> &mut Terms {
+        &mut self.expressions.terms
+    }
+
+    pub fn variable(&self, variable: usize) -> &'c Variable {
+        &self.declared[variable]
+    }
+
+    pub fn condition(&mut self, expr: &Expr) -> Option<Condition> {
+        let (mut pending, mut parts) = (vec![expr], Vec::new());
+        while let Some(part) = pending.pop() {
+            match &part.node {
+                ExprKind::Parenthesised(inner) => pending.push(inner),
+                ExprKind::Chain { rest, .. } if matches!(rest[0].0.node, Operator::And | Operator::AndAlso) => {
+                    pending.extend(part.children().into_iter().rev());
+                }
+                _ => parts.push(part),
+            }
+        }
+        let outer = self.context.len();
+        let conjuncts = all(parts.into_iter().map(|part| {
+            let holds = self.boolean(part)?;
+            self.context.push(holds);
+            Some((holds, part.span))
+        }));
+        self.context.truncate(outer);
+        let conjuncts = conjuncts?;
+        let holds = self.terms().conjunction(conjuncts.iter().map(|conjunct| conjunct.0));
+        Some(Condition { holds, conjuncts, span: expr.span })
+    }
+
+    pub fn boolean(&mut self, expr: &Expr) -> Option<Term> {
+        let value = self.value(expr)?;
+        self.as_boolean(value, expr.span)
+    }
+
+    pub fn integer(&mut self, expr: &Expr) -> Option<Term> {
+        let value = self.value(expr)?;
+        self.as_integer(value, expr.span)
+    }
+
+    /// Of the type's kind, but neither checked against its range nor wrapped.
+    pub fn of_type(&mut self, expr: &Expr, ty: &Scalar) -> Option<Term> {
+        let value = self.value(expr)?;
+        self.alike(&Value::of(ty, Term::FALSE), value, expr.span)
+    }
+
+    pub fn as_boolean(&mut self, value: Value, span: Span) -> Option<Term> {
+        match value {
+            Value::Bool(term) => Some(term),
+            other => self.mismatch("a boolean", &other, span),
+        }
+    }
+
+    pub fn as_integer(&mut self, value: Value, span: Span) -> Option<Term> {
+        match value {
+            Value::Int(term, _) => Some(term),
+            other => self.mismatch("an integer", &other, span),
+        }
+    }
+
+    /// The term of `value`, which must be a scalar of the same kind as `model`.
+    pub fn alike(&mut self, model: &Value, value: Value, span: Span) -> Option<Term> {
+        match (model, &value) {
+            (Value::Int(_, Some(wanted)), Value::Int(_, Some(found))) if !Arc::ptr_eq(wanted, found) => {
+                self.checker.fail(span, format!("expected a value of `{}`, found one of `{}`", wanted.name, found.name))
+            }
+            (Value::Bool(_), _) => self.as_boolean(value, span),
+            _ => self.as_integer(value, span),
+        }
+    }
+
+    pub fn mismatch<T>(&mut self, wanted: &str, found: &Value, span: Span) -> Option<T> {
+        let error = Diagnostic::error(span, format!("expected {wanted}, found {}", found.kind()));
+        self.checker.report(match found {
+            Value::Bool(_) => error.with_help("`int(…)` turns a boolean into 0 or 1"),
+            Value::Int(..) => error.with_help("compare it, as in `x != 0`; a bitwise `&` or `|` needs parentheses"),
+            Value::Array { .. } => error.with_help("name one cell, as in `a[0]`"),
+            Value::Temporal(_) => error,
+        })
+    }
+
+    pub fn known_integer(&mut self, expr: &Expr, what: &str) -> Option<i128> {
+        let term = self.integer(expr)?;
+        match self.terms().value(term) {
+            None if self.types_only => Some(0),
+            None => self.checker.fail(expr.span, format!("the {what} must be a constant")),
+            value => value,
+        }
+    }
+
+    pub fn count(&mut self, expr: &Expr, allowed: RangeInclusive<usize>, what: &str) -> Option<usize> {
+        let value = self.known_integer(expr, what)?;
+        let count = usize::try_from(value).ok().filter(|count| allowed.contains(count));
+        let (lo, hi) = allowed.into_inner();
+        count.or_else(|| self.checker.fail(expr.span, format!("the {what} is {value}, outside its limit of {lo} to {hi}")))
+    }
+
+    pub fn value(&mut self, expr: &Expr) -> Option<Value> {
+        self.spend(1, expr.span)?;
+        if self.checker.depth >= MAX_DEPTH {
+            self.checker.fuel = 0;
+            return self.checker.fail(expr.span, format!("this is over the nesting limit of {MAX_DEPTH} definitions"));
+        }
+        self.checker.depth += 1;
+        let value = self.lower(expr);
+        self.checker.depth -= 1;
+        value
+    }
+
+    /// Once the fuel has run out, which is reported once, all lowering fails.
+    pub fn spend(&mut self, nodes: usize, span: Span) -> Option<()> {
+        let before = self.checker.fuel;
+        self.checker.fuel = before.saturating_sub(nodes);
+        if self.checker.fuel == 0 && before > 0 {
+            let message = format!("the model's expressions are over the expansion limit of {MAX_EXPANDED_NODES} terms");
+            return self.checker.fail(span, message);
+        }
+        (self.checker.fuel > 0).then_some(())
+    }
+
+    fn lower(&mut self, expr: &Expr) -> Option<Value> {
+        match &expr.node {
+            ExprKind::Bool(value) => Some(Value::Bool(self.terms().constant((*value).into()))),
+            ExprKind::Number(value) => Some(Value::Int(self.terms().constant(*value), None)),
+            ExprKind::Reference { owner, name } => self.reference(owner.as_ref(), name),
+            ExprKind::Parenthesised(inner) => self.value(inner),
+            ExprKind::Index { array, index } => self.index(array, index),
+            ExprKind::Not(operand) => self.complement(operand),
+            ExprKind::Negate(operand) => {
+                let operand = self.integer(operand)?;
+                Some(Value::Int(self.exact(Binary::Sub, Term::FALSE, operand, expr.span)?, None))
+            }
+            ExprKind::Chain { first, rest } => self.chain(first, rest),
+            ExprKind::Choice { condition, then, otherwise } => {
+                self.first_match([(Some(&**condition), &**then), (None, &**otherwise)], expr.span)
+            }
+            ExprKind::Case(arms) => self.first_match(arms.iter().map(|(when, value)| (Some(when), value)), expr.span),
+            ExprKind::Call { function, arguments } => self.call(function, arguments, expr.span),
+            ExprKind::Quantified { quantifier, variable, range, body } => {
+                self.quantified(*quantifier, variable, range, body, expr.span)
+            }
+            ExprKind::Temporal { operator, window, operand } => self.temporal(*operator, window.as_deref(), operand),
+        }
+    }
+
+    fn reference(&mut self, owner: Option<&Name>, name: &Name) -> Option<Value> {
+        let text = name.text.as_str();
+        if let Some(owner) = owner.filter(|owner| owner.text != "self") {
+            return self.checker.fail(owner.span, "an expression reads only own variables, as `x` or `self.x`");
+        }
+        if let Some((_, value)) = self.locals.iter().rfind(|local| local.0 == text && owner.is_none()) {
+            return Some(value.clone());
+        }
+        if let Some(variable) = self.variables.and_then(|variables| variables.position(text)) {
+            return self.read(variable, 0, name.span);
+        }
+        if self.checker.globals.constants.position(text).is_some() {
+            let (ty, value) = self.checker.constant(name)?;
+            return Some(Value::of(&ty, self.terms().constant(value)));
+        }
+        if let Some((variable, steps)) = self.history_name(text) {
+            let of = &self.variable(variable).name;
+            if self.history.get(&variable).is_some_and(|&depth| steps <= depth) {
+                return self.read(variable, steps, name.span);
+            }
+            let error = Diagnostic::error(name.span, format!("`{text}` is beyond the declared history of `{of}`"));
+            return self.checker.report(error.with_help(format!("declare `history {of}({steps})`, or write `old({of}, {steps})`")));
+        }
+        if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
+            return Some(Value::Int(self.terms().constant(value), None));
+        }
+        if self.checker.unread_c.contains(text) {
+            return None;
+        }
+        let what = if self.variables.is_some() { "variable or constant" } else { "constant" };
+        let known = self.variables.into_iter().flat_map(Namespace::names).chain(self.checker.globals.constants.names());
+        let known = known.chain(self.locals.iter().map(|local| local.0.as_str())).chain(["TRUE", "FALSE"]);
+        let error = super::unknown(self.checker.errors.len(), name, format!("there is no {what} `{text}`"), known);
+        self.checker.report(error)
+    }
+
+    /// The variable and the distance in `h_x_3`.
+    pub fn history_name(&self, text: &str) -> Option<(usize, usize)> {
+        let (variable, steps) = text.strip_prefix("h_")?.rsplit_once('_')?;
+        Some((self.variables?.position(variable)?, steps.parse().ok()?))
+    }
+
+    fn read(&mut self, variable: usize, earlier: usize, span: Span) -> Option<Value> {
+        let steps_ago = self.steps_ago + earlier;
+        if steps_ago > MAX_HISTORY {
+            return self.checker.fail(span, format!("this is over the history depth limit of {MAX_HISTORY} steps"));
+        }
+        if steps_ago == 0 {
+            self.present_reads.push((variable, span));
+        }
+        match self.variable(variable).ty.length {
+            Some(_) => Some(Value::Array { variable, steps_ago }),
+            None => self.cell(Read { variable, cell: 0, steps_ago }, span),
+        }
+    }
+
+    pub fn cell(&mut self, read: Read, span: Span) -> Option<Value> {
+        let ty = &self.variable(read.variable).ty.scalar;
+        if !self.read_terms.contains_key(&read) {
+            // Each step further back costs the monitor a register.
+            let nearer = Read { steps_ago: read.steps_ago.saturating_sub(1), ..read };
+            self.spend(if self.read_terms.contains_key(&nearer) { 1 } else { read.steps_ago.min(4096) }, span)?;
+            let var = self.terms().new_var(ty.word());
+            self.expressions.reads.push(read);
+            self.read_terms.insert(read, self.expressions.terms.var(var));
+        }
+        Some(Value::of(ty, self.read_terms[&read]))
+    }
+
+    fn index(&mut self, array: &Expr, index: &Expr) -> Option<Value> {
+        let (whole, at) = (self.value(array), self.integer(index));
+        let (variable, steps_ago) = match whole? {
+            Value::Array { variable, steps_ago } => (variable, steps_ago),
+            other => return self.checker.fail(array.span, format!("expected an array, found {}", other.kind())),
+        };
+        let (declared, at) = (self.variable(variable), at?);
+        let cells = Range { lo: 0, hi: declared.ty.cells() as i128 - 1 };
+        let inside = self.terms().in_range(at, cells);
+        let context = if inside == Term::TRUE { Vec::new() } else { self.context.clone() };
+        let matters = self.terms().conjunction(context);
+        let safe = self.terms().implies(matters, inside);
+        let claim = || format!("this index can be outside 0..{} of `{}`", cells.hi, declared.name);
+        self.demand(safe, index.span, claim, "guard it, as in `i < 4 => a[i] > 0`, or bound it in the assumption")?;
+        let possible = self.terms().range(at).intersect(cells).unwrap_or(Range::point(0));
+        self.spend((possible.hi - possible.lo) as usize, index.span)?;
+        let mut selected = None;
+        for cell in (possible.lo..=possible.hi).rev() {
+            let value = self.cell(Read { variable, cell: cell as usize, steps_ago }, index.span)?;
+            let (value, number) = (self.alike(&value.clone(), value, index.span)?, self.terms().constant(cell));
+            let here = self.terms().eq(at, number);
+            selected = Some(selected.map_or(value, |later| self.terms().ite(here, value, later)));
+        }
+        Some(Value::of(&declared.ty.scalar, selected?))
+    }
+
+    /// Reports `claim` unless `valid` holds for all values of the variables.
+    pub fn demand(&mut self, valid: Term, span: Span, claim: impl FnOnce() -> String, help: &str) -> Option<()> {
+        if valid == Term::TRUE || self.types_only {
+            return Some(());
+        }
+        let cone = self.expressions.terms.cone([valid]);
+        let vars = cone.into_iter().filter_map(|term| match self.expressions.terms.op(term) {
+            Op::Var(var) => Some(var),
+            _ => None,
+        });
+        let reads: Vec<_> = vars.map(|var| (var, self.expressions.reads[var.index()])).collect();
+        let mut broken = self.terms().not(valid);
+        for &(var, read) in &reads {
+            let (variable, term) = (self.variable(read.variable), self.expressions.terms.var(var));
+            if variable.role != Role::Ghost {
+                let listed = self.terms().in_range(term, variable.ty.scalar.values());
+                broken = self.terms().and(broken, listed);
+            }
+        }
+        let limits = Limits { effort: Some(SIDE_CONDITION_EFFORT), ..Limits::default() };
+        let evidence = match engine::satisfy(&self.expressions.terms, broken, &limits) {
+            Satisfiable::No => return Some(()),
+            Satisfiable::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
+            Satisfiable::Yes(_) if reads.is_empty() => String::new(),
+            Satisfiable::Yes(values) => {
+                let shown = reads.iter().take(6).map(|&(var, read)| read.show(self.declared, values[var.index()]));
+                format!(", for example when {}", shown.collect::<Vec<_>>().join(", "))
+            }
+        };
+        self.checker.report(Diagnostic::error(span, claim() + &evidence).with_help(help))
+    }
+}

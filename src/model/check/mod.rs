@@ -1,0 +1,163 @@
+//! From syntax trees to a model. A check that fails records its error and yields `None`; whatever depends on it is
+//! then skipped in silence, so that each mistake is reported once and independent ones together.
+
+mod binding;
+mod calls;
+mod contract;
+mod expression;
+mod ghosts;
+mod globals;
+mod guard;
+mod hierarchy;
+mod network;
+mod operators;
+mod reactor;
+mod temporal;
+mod variables;
+
+use super::{Model, Rejected};
+use crate::cfront::{self, Program};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+use crate::syntax::{File, Name};
+use globals::Globals;
+use rustc_hash::FxHashMap;
+
+pub(super) fn model(
+    mut sources: Sources,
+    files: Vec<File>,
+    options: &cfront::Options,
+    mut errors: Vec<Diagnostic>,
+) -> Result<Model, Rejected> {
+    if files.iter().any(|file| file.damaged) {
+        return Err(Rejected { sources, errors });
+    }
+    let size = sources.files().map(|(_, file)| file.text.len()).sum();
+    let mut checker = Checker::new(&files, size);
+    let constants = checker.constants();
+    let (enums, shared) = (checker.globals.enums.values.clone(), checker.globals.shared.clone());
+    let (contract_blocks, reactor_blocks) = (checker.globals.contracts.values.clone(), checker.globals.reactors.values.clone());
+
+    let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
+    let mut bodies = Vec::new();
+    let body_ids: Vec<_> = reactor_ports.iter().map(|ports| checker.body(ports.as_ref()?, &mut bodies)).collect();
+    let code = cfront::Code { constants: &constants, enums: &enums, shared: &shared, bodies: &bodies };
+    match Program::parse(&mut sources, &code, options) {
+        Ok(program) => checker.program = Some(program),
+        Err(c_errors) => {
+            checker.errors.extend(c_errors);
+            checker.unread_c = shared.iter().map(|&block| sources.text(block)).collect();
+        }
+    }
+
+    checker.check_functions();
+    let contract_ports: Vec<_> = contract_blocks.iter().map(|block| checker.contract_interface(block)).collect();
+    let interfaces = variables::Interfaces { contracts: &contract_ports, reactors: &reactor_ports };
+    let contracts: Vec<_> = contract_ports.iter().map(|own| checker.contract(own.as_ref()?, interfaces)).collect();
+    let reactors = reactor_ports.iter().zip(reactor_blocks).zip(body_ids);
+    let reactors = reactors.map(|((own, (_, external)), body)| checker.reactor(own.as_ref()?, external, body, interfaces));
+    let reactors = all(reactors);
+    if let Some(reactors) = &reactors {
+        checker.errors.extend(hierarchy::errors(reactors));
+    }
+
+    errors.append(&mut checker.errors);
+    let families = std::mem::take(&mut checker.globals.families);
+    match (all(contracts), reactors, checker.program) {
+        (Some(contracts), Some(reactors), Some(program)) if errors.is_empty() => {
+            Ok(Model { sources, files, constants, enums, families, contracts, reactors, shared, bodies, program })
+        }
+        _ => Err(Rejected { sources, errors }),
+    }
+}
+
+struct Checker<'a> {
+    globals: Globals<'a>,
+    errors: Vec<Diagnostic>,
+    program: Option<Program>,
+    /// The shared C if it has errors: a name that stands in it may be a constant.
+    unread_c: String,
+    /// How many more expression nodes may be lowered; quantifiers and functions multiply them.
+    fuel: usize,
+    /// How deeply lowering has recursed, through constants and functions too.
+    depth: usize,
+}
+
+impl Checker<'_> {
+    fn report<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.errors.push(error);
+        None
+    }
+
+    fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {
+        self.report(Diagnostic::error(span, message))
+    }
+
+    fn unknown<'k, T>(&mut self, name: &Name, message: String, known: impl IntoIterator<Item = &'k str>) -> Option<T> {
+        self.report(unknown(self.errors.len(), name, message, known))
+    }
+}
+
+/// Looking for a similar name reads all names, so only the first errors get a suggestion.
+fn unknown<'k>(earlier: usize, name: &Name, message: String, known: impl IntoIterator<Item = &'k str>) -> Diagnostic {
+    let error = Diagnostic::error(name.span, message);
+    if earlier < 100 { error.suggesting(&name.text, known) } else { error }
+}
+
+/// Unlike `collect`, this goes on after a failure, so that the later errors are recorded too.
+fn all<T>(results: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
+    results.into_iter().collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Values by name, in the order of their declarations.
+struct Namespace<'a, T> {
+    positions: FxHashMap<&'a str, (usize, Span)>,
+    values: Vec<T>,
+}
+
+impl<T> Default for Namespace<'_, T> {
+    fn default() -> Self {
+        Namespace { positions: FxHashMap::default(), values: Vec::new() }
+    }
+}
+
+impl<'a, T> Namespace<'a, T> {
+    fn declare(&mut self, name: &'a Name, value: T, errors: &mut Vec<Diagnostic>) {
+        match self.span(&name.text) {
+            Some(first) => errors.push(declared_twice(name, first)),
+            None => {
+                self.positions.insert(&name.text, (self.values.len(), name.span));
+                self.values.push(value);
+            }
+        }
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).map(|entry| entry.0)
+    }
+
+    fn span(&self, name: &str) -> Option<Span> {
+        self.positions.get(name).map(|entry| entry.1)
+    }
+
+    fn get(&self, name: &str) -> Option<&T> {
+        self.position(name).map(|position| &self.values[position])
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'a str> + '_ {
+        self.positions.keys().copied()
+    }
+
+    /// The position of a name in use; `message` says what is missing if there is none.
+    fn find(&self, name: &Name, errors: &mut Vec<Diagnostic>, message: impl FnOnce() -> String) -> Option<usize> {
+        let position = self.position(&name.text);
+        if position.is_none() {
+            errors.push(unknown(errors.len(), name, message(), self.names()));
+        }
+        position
+    }
+}
+
+fn declared_twice(name: &Name, other: Span) -> Diagnostic {
+    Diagnostic::error(name.span, format!("`{}` is declared twice", name.text)).with_related(other, "also declared here")
+}

@@ -1,0 +1,81 @@
+//! The wires of a composed reactor: their directions, types and drivers.
+
+use super::binding::End;
+use super::variables::{Interface, Interfaces};
+use super::{Checker, all};
+use crate::declaration::Role;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Instance, Network, Port, Wire, path};
+use crate::source::Span;
+use crate::syntax::Member;
+use rustc_hash::FxHashMap;
+
+/// For each driven cell, where its wire names it.
+type Drivers = FxHashMap<Port, Span>;
+
+impl<'a> Checker<'a> {
+    pub fn network(&mut self, own: &Interface<'a>, interfaces: Interfaces<'_, 'a>) -> Option<Network> {
+        let (mut wires, mut drivers) = (Vec::new(), Drivers::default());
+        for member in &own.block.members {
+            let Member::Wire { from, to, delayed } = &member.node else { continue };
+            let source = self.end(own, from, interfaces);
+            for target in to {
+                let ends = source.as_ref().zip(self.end(own, target, interfaces));
+                wires.push(ends.and_then(|(source, target)| {
+                    self.connect(source, &target, &mut drivers)?;
+                    Some(Wire { from: source.port, to: target.port, delayed: *delayed, span: member.span })
+                }));
+            }
+        }
+        let wires = all(wires)?;
+        let mut driven = vec![self.all_driven(own, None, &drivers)];
+        let mut instances = Vec::new();
+        for (index, &(name, reactor)) in own.instances.values.iter().enumerate() {
+            let inner = interfaces.reactors[reactor.0].as_ref();
+            driven.push(inner.and_then(|inner| self.all_driven(inner, Some((index, name)), &drivers)));
+            instances.push(Instance { name: name.text.clone(), reactor, span: name.span });
+        }
+        all(driven).map(|_| Network { instances, wires })
+    }
+
+    fn connect(&mut self, source: &End, target: &End, drivers: &mut Drivers) -> Option<()> {
+        let (from, to) = (&source.name, &target.name);
+        if !matches!((source.port.instance, source.role), (None, Role::Input) | (Some(_), Role::Output)) {
+            let message = format!("a wire starts at an own input or an instance's output, not at the {} `{from}`", source.role);
+            return self.fail(source.span, message);
+        }
+        if !matches!((target.port.instance, target.role), (None, Role::Output) | (Some(_), Role::Input)) {
+            let message = format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
+            return self.fail(target.span, message);
+        }
+        if source.ty != target.ty {
+            return self.fail(target.span, format!("this wire joins `{from}` of type {} to `{to}` of type {}", source.ty, target.ty));
+        }
+        let first = target.port.cell.unwrap_or(0);
+        for cell in first..first + target.ty.cells() {
+            if let Some(other) = drivers.insert(Port { cell: Some(cell), ..target.port }, target.span) {
+                let error = Diagnostic::error(target.span, format!("`{to}` has two drivers"));
+                return self.report(error.with_related(other, "it is also driven here"));
+            }
+        }
+        Some(())
+    }
+
+    /// The inputs of an instance, or else the own outputs.
+    fn all_driven(&mut self, of: &Interface, instance: Option<(usize, &crate::syntax::Name)>, drivers: &Drivers) -> Option<()> {
+        let role = if instance.is_some() { Role::Input } else { Role::Output };
+        let ports = of.variables.values.iter().enumerate().filter(|(_, declared)| declared.role == role);
+        let driven = ports.map(|(variable, declared)| {
+            let port = |cell| Port { instance: instance.map(|instance| instance.0), variable, cell: Some(cell) };
+            let Some(cell) = (0..declared.ty.cells()).find(|&cell| !drivers.contains_key(&port(cell))) else {
+                return Some(());
+            };
+            let (owner, span) = instance.map_or(("", declared.span), |(_, name)| (&name.text, name.span));
+            let name = path(owner, &declared.cell_name(cell));
+            let or_body = if drivers.is_empty() && instance.is_none() { ", or a body `{= … =}`" } else { "" };
+            let error = Diagnostic::error(span, format!("the {role} `{name}` has no driver"));
+            self.report(error.with_help(format!("add a wire `… -> {name}`{or_body}")))
+        });
+        all(driven).map(drop)
+    }
+}

@@ -1,0 +1,109 @@
+//! Checks a reactor: what it is made of, and the properties stated on it.
+
+use super::variables::{Interface, Interfaces};
+use super::{Checker, Namespace, all};
+use crate::cfront::{Body, BodyId};
+use crate::declaration::Role;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Behaviour, Noninterference, Reactor};
+use crate::source::Span;
+use crate::syntax::{Member, Name};
+
+impl<'a> Checker<'a> {
+    /// Adds the reactor's C, if it has any, to `bodies`.
+    pub fn body(&mut self, own: &Interface<'a>, bodies: &mut Vec<Body>) -> Option<BodyId> {
+        let members = &own.block.members;
+        let mut texts = members.iter().filter_map(|member| match member.node {
+            Member::Body(text) => Some((text, member.span)),
+            _ => None,
+        });
+        let (text, _) = texts.next()?;
+        if let Some((_, second)) = texts.next() {
+            self.errors.push(Diagnostic::error(second, "a reactor has only one body"));
+        }
+        let wrapping = members.iter().any(|member| matches!(member.node, Member::Wrapping));
+        bodies.push(Body { reactor: own.block.name.text.clone(), variables: own.variables.values.clone(), text, wrapping });
+        Some(BodyId(bodies.len() - 1))
+    }
+
+    pub fn reactor(
+        &mut self,
+        own: &Interface<'a>,
+        external: bool,
+        body: Option<BodyId>,
+        interfaces: Interfaces<'_, 'a>,
+    ) -> Option<Reactor> {
+        let contracts = self.bindings(own, interfaces);
+        let behaviour = self.behaviour(own, external, body, interfaces);
+        let (mut names, mut temporal, mut noninterference) = (Namespace::default(), Vec::new(), Vec::new());
+        for member in &own.block.members {
+            match &member.node {
+                Member::Temporal { name, formula } => {
+                    names.declare(name, (), &mut self.errors);
+                    temporal.push(self.temporal_property(own, name, formula));
+                }
+                Member::Noninterference { name, secrets, observed } => {
+                    names.declare(name, (), &mut self.errors);
+                    let (secrets, observed) = (self.ports(own, secrets, Role::Input), self.ports(own, observed, Role::Output));
+                    noninterference.push(secrets.zip(observed).map(|(secrets, observed)| Noninterference {
+                        name: name.text.clone(),
+                        secrets: secrets.into_iter().map(|secret| secret.0).collect(),
+                        observed,
+                        span: member.span,
+                    }));
+                }
+                _ => {}
+            }
+        }
+        Some(Reactor {
+            name: own.block.name.text.clone(),
+            span: own.block.name.span,
+            variables: own.variables.values.clone(),
+            contracts: contracts?,
+            behaviour: behaviour?,
+            temporal: all(temporal)?,
+            noninterference: all(noninterference)?,
+        })
+    }
+
+    fn behaviour(
+        &mut self,
+        own: &Interface<'a>,
+        external: bool,
+        body: Option<BodyId>,
+        interfaces: Interfaces<'_, 'a>,
+    ) -> Option<Behaviour> {
+        let find = |wanted: fn(&Member) -> bool| own.block.members.iter().find(|m| wanted(&m.node)).map(|m| m.span);
+        let text = find(|member| matches!(member, Member::Body(_)));
+        let wire = find(|member| matches!(member, Member::Wire { .. }));
+        let structure = own.instances.values.first().map(|(name, _)| name.span).or(wire);
+        if let (None, Some(wrapping)) = (body, find(|member| matches!(member, Member::Wrapping))) {
+            return self.fail(wrapping, "`arithmetic wrapping` belongs in a reactor with a C body");
+        }
+        match (external, text, structure) {
+            (true, None, None) => Some(Behaviour::Extern),
+            (true, Some(span), _) | (true, _, Some(span)) => self.report(
+                Diagnostic::error(span, "an `extern reactor` has neither a body nor instances or wires")
+                    .with_help("remove `extern` now that it is implemented"),
+            ),
+            (false, Some(text), Some(structure)) => self.report(
+                Diagnostic::error(text, "a reactor has either a body, or instances and wires, but not both")
+                    .with_related(structure, "it is composed here")
+                    .with_help("move the C into a reactor of its own, and wire an instance of that"),
+            ),
+            (false, Some(_), None) => body.map(Behaviour::Body),
+            (false, None, _) => self.network(own, interfaces).map(Behaviour::Composed),
+        }
+    }
+
+    fn ports(&mut self, own: &Interface<'a>, names: &[Name], role: Role) -> Option<Vec<(usize, Span)>> {
+        all(names.iter().map(|name| {
+            let missing = || format!("`{}` has no {role} `{}`", own.block.name.text, name.text);
+            let variable = own.variables.find(name, &mut self.errors, missing)?;
+            match own.variables.values[variable].role == role {
+                true => Some((variable, name.span)),
+                false => self.fail(name.span, format!("`{}` is no {role}; write `inputs -> outputs`", name.text)),
+            }
+        }))
+    }
+}

@@ -1,0 +1,163 @@
+//! Types, declarations and initial values: what a contract or reactor shows to its users.
+
+use super::{Checker, Namespace, all, declared_twice};
+use crate::declaration::{Role, Scalar, Type, Variable};
+use crate::diagnostic::Diagnostic;
+use crate::ir::Word;
+use crate::model::ReactorId;
+use crate::syntax::{Block, Group, Initial, Member, Name, TypeName};
+
+const MAX_ARRAY_LENGTH: usize = 65_536;
+
+const TYPE_NAMES: [&str; 13] =
+    ["bool", "int8", "int16", "short", "int32", "int", "int64", "long", "uint8", "uint16", "uint32", "uint", "uint64"];
+
+pub struct Interface<'a> {
+    pub block: &'a Block,
+    pub variables: Namespace<'a, Variable>,
+    pub instances: Namespace<'a, (&'a Name, ReactorId)>,
+}
+
+/// By id; absent where a declaration has an error.
+#[derive(Clone, Copy)]
+pub struct Interfaces<'i, 'a> {
+    pub contracts: &'i [Option<Interface<'a>>],
+    pub reactors: &'i [Option<Interface<'a>>],
+}
+
+pub fn built_in_type(name: &str) -> Option<Scalar> {
+    Some(Scalar::Int(match name {
+        "bool" => return Some(Scalar::Bool),
+        "int8" => Word::signed(8),
+        "int16" | "short" => Word::signed(16),
+        "int32" | "int" => Word::signed(32),
+        "int64" | "long" => Word::signed(64),
+        "uint8" => Word::unsigned(8),
+        "uint16" => Word::unsigned(16),
+        "uint32" | "uint" => Word::unsigned(32),
+        "uint64" => Word::unsigned(64),
+        _ => return None,
+    }))
+}
+
+pub fn literal_as_name(name: &Name) -> Option<Diagnostic> {
+    let is_literal = matches!(name.text.as_str(), "TRUE" | "true" | "FALSE" | "false");
+    is_literal.then(|| Diagnostic::error(name.span, format!("`{}` is a value, so it cannot be a name", name.text)))
+}
+
+impl<'a> Checker<'a> {
+    pub fn contract_interface(&mut self, block: &'a Block) -> Option<Interface<'a>> {
+        let mut interface = Interface { block, variables: Namespace::default(), instances: Namespace::default() };
+        let mut declared = Vec::new();
+        for member in &block.members {
+            match &member.node {
+                Member::Declaration { role: Role::State, .. } => declared.push(self.report(
+                    Diagnostic::error(member.span, "a contract has no state variables")
+                        .with_help("use modes, `old(…)` or a `ghost` variable"),
+                )),
+                Member::Declaration { role, groups } => {
+                    declared.extend(groups.iter().map(|group| self.variables(group, *role, &mut interface)));
+                }
+                _ => {}
+            }
+        }
+        for member in &block.members {
+            if let Member::Ghost { variable, .. } = &member.node {
+                let scalar = self.scalar_type(&variable.ty, "a ghost");
+                declared.push(scalar.and_then(|_| self.variables(variable, Role::Ghost, &mut interface)));
+            }
+        }
+        all(declared).filter(|_| !block.damaged).map(|_| interface)
+    }
+
+    pub fn reactor_interface(&mut self, block: &'a Block) -> Option<Interface<'a>> {
+        let mut interface = Interface { block, variables: Namespace::default(), instances: Namespace::default() };
+        let mut declared = Vec::new();
+        for member in &block.members {
+            let Member::Declaration { role, groups } = &member.node else { continue };
+            for group in groups {
+                let reactor = self.globals.reactors.position(&group.ty.name.text);
+                declared.push(match reactor.filter(|_| built_in_type(&group.ty.name.text).is_none()) {
+                    Some(reactor) => self.instances(group, *role, ReactorId(reactor), &mut interface),
+                    None => self.variables(group, *role, &mut interface),
+                });
+            }
+        }
+        for (name, _) in &interface.instances.values {
+            self.errors.extend(interface.variables.span(&name.text).map(|variable| declared_twice(name, variable)));
+        }
+        all(declared).filter(|_| !block.damaged).map(|_| interface)
+    }
+
+    fn instances(&mut self, group: &'a Group, role: Role, reactor: ReactorId, into: &mut Interface<'a>) -> Option<()> {
+        let ty = &group.ty.name;
+        if role != Role::State {
+            return self.fail(ty.span, format!("`{}` is a reactor; declare an instance of it with `state`", ty.text));
+        }
+        if group.ty.length.is_some() || group.initial.is_some() {
+            return self.fail(ty.span, "an instance has neither a length nor an initial value");
+        }
+        for name in &group.names {
+            if name.text == "self" {
+                return self.fail(name.span, "an instance cannot be called `self`, since `self.x` is an own port");
+            }
+            into.instances.declare(name, (name, reactor), &mut self.errors);
+        }
+        Some(())
+    }
+
+    fn variables(&mut self, group: &'a Group, role: Role, into: &mut Interface<'a>) -> Option<()> {
+        let ty = self.ty(&group.ty)?;
+        let initial = match &group.initial {
+            None => vec![0; ty.cells()],
+            Some(Initial::Every(value)) => vec![self.value_of_type(value, &ty.scalar)?; ty.cells()],
+            Some(Initial::Cells(values)) if ty.length == Some(values.node.len()) => {
+                all(values.node.iter().map(|value| self.value_of_type(value, &ty.scalar)))?
+            }
+            Some(Initial::Cells(values)) => {
+                return self.fail(values.span, format!("a list of {} does not fit the type {ty}", values.node.len()));
+            }
+        };
+        let earlier = self.errors.len();
+        for name in &group.names {
+            self.errors.extend(literal_as_name(name));
+            self.errors.extend(self.globals.constants.span(&name.text).map(|constant| declared_twice(name, constant)));
+            let variable = Variable { name: name.text.clone(), role, ty: ty.clone(), initial: initial.clone(), span: name.span };
+            into.variables.declare(name, variable, &mut self.errors);
+        }
+        (self.errors.len() == earlier).then_some(())
+    }
+
+    pub fn ty(&mut self, written: &TypeName) -> Option<Type> {
+        let scalar = self.scalar(&written.name)?;
+        let length = match &written.length {
+            Some(length) => Some(self.count(length, 1..=MAX_ARRAY_LENGTH, "array size")?),
+            None => None,
+        };
+        Some(Type { scalar, length })
+    }
+
+    pub fn scalar_type(&mut self, written: &TypeName, what: &str) -> Option<Scalar> {
+        match &written.length {
+            Some(length) => self.fail(length.span, format!("{what} cannot be an array")),
+            None => self.scalar(&written.name),
+        }
+    }
+
+    fn scalar(&mut self, name: &Name) -> Option<Scalar> {
+        let (text, globals) = (name.text.as_str(), &self.globals);
+        if let Some(scalar) = built_in_type(text).or_else(|| globals.enums.get(text).cloned().map(Scalar::Enum)) {
+            return Some(scalar);
+        }
+        let known = TYPE_NAMES.into_iter().chain(globals.enums.names()).chain(globals.reactors.names());
+        let error = match text {
+            "float" | "double" => Diagnostic::error(name.span, format!("the type `{text}` is not supported"))
+                .with_help("use a scaled integer, such as millivolts in an `int32`"),
+            _ if globals.contracts.get(text).is_some() => {
+                Diagnostic::error(name.span, format!("`{text}` is a contract, but a type or a reactor is needed here"))
+            }
+            _ => super::unknown(self.errors.len(), name, format!("there is no type `{text}`"), known),
+        };
+        self.report(error)
+    }
+}
