@@ -106,6 +106,25 @@ impl Terms {
         cone
     }
 
+    /// The variables that the `roots` read, oldest first.
+    pub fn vars_in(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
+        let var = |term| if let Op::Var(var) = self.op(term) { Some(var) } else { None };
+        self.cone(roots).into_iter().filter_map(var).collect()
+    }
+
+    /// `root` with variables replaced by terms whose ranges lie in those of their words.
+    pub fn substitute(&mut self, root: Term, mut replacement: impl FnMut(&mut Terms, Var) -> Option<Term>) -> Term {
+        let mut copies = FxHashMap::default();
+        for term in self.cone([root]) {
+            let copy = match self.op(term) {
+                Op::Var(var) => replacement(self, var).unwrap_or(term),
+                op => self.build(op.map(|operand| copies[&operand])),
+            };
+            copies.insert(term, copy);
+        }
+        copies[&root]
+    }
+
     pub(super) fn intern(&mut self, op: Op, range: Range) -> Term {
         *self.interned.entry(op).or_insert_with(|| {
             self.nodes.push((op, range));

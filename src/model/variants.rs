@@ -143,6 +143,17 @@ impl Model {
         Ok(configurations)
     }
 
+    /// Fails if `selection` leaves open which transitions of the `contracts` exist.
+    pub fn only_setting(&self, contracts: &BTreeSet<ContractId>, selection: &Selection, user: Span) -> Result<Setting, Diagnostic> {
+        let mut configurations = self.configurations(contracts, &self.setting(selection)?, user)?;
+        if configurations.len() > 1 {
+            let labels: Vec<&str> = configurations.iter().take(8).map(|configuration| &*configuration.label).collect();
+            let help = format!("choose with `--variant` and `--model-version` among: {}", labels.join("; "));
+            return Err(Diagnostic::error(user, "this differs between variants or versions").with_help(help));
+        }
+        Ok(configurations.remove(0).setting)
+    }
+
     fn open_axes(&self, guards: &[&Guard], selected: &Setting) -> Vec<Axis> {
         let families: BTreeSet<usize> = guards.iter().flat_map(|guard| guard.variants.keys().copied()).collect();
         let open = families.into_iter().filter(|family| !selected.variants.contains_key(family));

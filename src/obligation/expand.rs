@@ -33,7 +33,7 @@ impl Step {
         for event in effect.events {
             let action = match event {
                 Event::Choose { var, name } => {
-                    self.names[var.index()] = super::path(&call.instance, &name);
+                    self.names[var.index()] = crate::model::path(&call.instance, &name);
                     Action::Choose(var)
                 }
                 Event::Assume { holds, .. } => Action::Assume {

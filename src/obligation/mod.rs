@@ -1,16 +1,29 @@
 //! The meaning of the language, written once: monitors, wiring and the obligations over them.
 
+mod builder;
+mod claims;
+mod eliminate;
 mod expand;
+mod history;
+mod monitor;
+mod observe;
+mod plan;
+mod realisability;
 mod step;
+mod temporal;
+mod vacuity;
+mod wiring;
 
 pub use expand::{Expansion, Replay};
+pub use observe::{monitoring, simulation};
+pub use plan::{Plan, Scope, plan};
 pub use step::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Suspect};
+pub use vacuity::Vacuity;
 
-use crate::cfront::FunctionId;
-use crate::diagnostic::Diagnostic;
-use crate::engine::Limits;
-use crate::model::{ContractId, Model, ReactorId, Selection};
+use crate::cfront::{FunctionId, Unrolling};
+use crate::model::{ContractId, Depth, Model, ReactorId, Setting};
 use crate::source::Span;
+use builder::Builder;
 
 /// Something to prove. It is cheap to list; [`Obligation::lower`] does the work.
 #[derive(Clone, Debug)]
@@ -20,6 +33,7 @@ pub struct Obligation {
     pub claim: Claim,
     /// The variants and version that it is about, such as `sport, v1.2`; empty if they make no difference.
     pub configuration: String,
+    pub setting: Setting,
     pub span: Span,
     /// The names of the obligations directly below it, whose claims its proof takes for granted.
     pub relies_on: Vec<String>,
@@ -60,47 +74,31 @@ pub enum Claim {
     },
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Scope {
-    pub selection: Selection,
-    /// Verify composed reactors with all bodies inlined.
-    pub monolithic: bool,
-}
-
-#[derive(Debug)]
-pub struct Plan {
-    pub obligations: Vec<Obligation>,
-    /// The reactors that no obligation covers.
-    pub uncovered: Vec<ReactorId>,
-    /// The `extern` reactors, whose contracts are taken on trust.
-    pub assumed: Vec<ReactorId>,
-}
-
-/// Fails on a selection that the model does not have, or past the limit on configurations.
-pub fn plan(_model: &Model, _scope: &Scope) -> Result<Plan, Diagnostic> {
-    todo!()
-}
-
-/// Whether a proof says anything.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Vacuity {
-    Meaningful,
-    Vacuous { reason: String },
-    Unknown { reason: String },
-}
-
 impl Obligation {
-    pub fn lower(&self, _model: &Model) -> Step {
-        todo!()
+    pub fn lower(&self, model: &Model) -> Step {
+        let mut builder = Builder::new(model, &self.setting);
+        match self.claim {
+            Claim::Implementation { reactor, binding } | Claim::Composition { reactor, binding } => {
+                builder.fulfilment(reactor, binding, Depth::Contracts);
+            }
+            Claim::Monolithic { reactor, binding } => builder.fulfilment(reactor, binding, Depth::Bodies),
+            Claim::Refinement { contract, binding } => builder.refinement(contract, binding),
+            Claim::Function(function) => builder.function(function),
+            Claim::Temporal { reactor, property } => builder.temporal(reactor, &model.reactor(reactor).temporal[property]),
+            Claim::Noninterference { reactor, property } => builder.noninterference(reactor, property),
+            Claim::Realisability { reactor } => builder.realisability(reactor),
+        }
+        builder.step
     }
 
-    /// To be asked before any checker's pass is reported as `proved` or `bounded`.
-    pub fn vacuity(&self, _model: &Model, _limits: &Limits) -> Vacuity {
-        todo!()
+    /// What to expand its step with at first. A claim about the real bodies takes no annotation for granted.
+    pub fn unrolling(&self) -> Unrolling {
+        if self.claim.is_about_real_bodies() { Unrolling::default().exact() } else { Unrolling::default() }
     }
 }
 
-/// `name` inside the instance at the dotted path `instance`.
-pub fn path(instance: &str, name: &str) -> String {
-    if instance.is_empty() { name.to_owned() } else { format!("{instance}.{name}") }
+impl Claim {
+    fn is_about_real_bodies(self) -> bool {
+        matches!(self, Claim::Monolithic { .. } | Claim::Temporal { .. } | Claim::Noninterference { .. })
+    }
 }

@@ -5,7 +5,7 @@ use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Binary, Op, Range, Term, Terms};
+use crate::ir::{Binary, Range, Term, Terms};
 use crate::model::{Condition, Expressions, Formula, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Name, Operator};
@@ -354,11 +354,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         if valid == Term::TRUE || self.types_only {
             return Some(());
         }
-        let cone = self.expressions.terms.cone([valid]);
-        let vars = cone.into_iter().filter_map(|term| match self.expressions.terms.op(term) {
-            Op::Var(var) => Some(var),
-            _ => None,
-        });
+        let vars = self.expressions.terms.vars_in([valid]).into_iter();
         let reads: Vec<_> = vars.map(|var| (var, self.expressions.reads[var.index()])).collect();
         let mut broken = self.terms().not(valid);
         for &(var, read) in &reads {

@@ -149,14 +149,16 @@ impl<'a> Checker<'a> {
         if let Some(scalar) = built_in_type(text).or_else(|| globals.enums.get(text).cloned().map(Scalar::Enum)) {
             return Some(scalar);
         }
-        let known = TYPE_NAMES.into_iter().chain(globals.enums.names()).chain(globals.reactors.names());
         let error = match text {
             "float" | "double" => Diagnostic::error(name.span, format!("the type `{text}` is not supported"))
                 .with_help("use a scaled integer, such as millivolts in an `int32`"),
             _ if globals.contracts.get(text).is_some() => {
                 Diagnostic::error(name.span, format!("`{text}` is a contract, but a type or a reactor is needed here"))
             }
-            _ => super::unknown(self.errors.len(), name, format!("there is no type `{text}`"), known),
+            _ => {
+        let known = TYPE_NAMES.into_iter().chain(globals.enums.names()).chain(globals.reactors.names());
+super::unknown(self.errors.len(), name, format!("there is no type `{text}`"), known)
+}
         };
         self.report(error)
     }

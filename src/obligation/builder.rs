@@ -1,0 +1,117 @@
+//! Appends variables and actions to a step.
+
+use super::{Action, Failure, Signal, Step};
+use crate::declaration::{Role, Scalar, Variable};
+use crate::ir::{Register, Term, Terms, Var, Word};
+use crate::model::{Binding, Model, Port, Setting, path};
+use crate::source::Span;
+
+/// The value of each cell of one variable.
+pub type Cells = Vec<Term>;
+
+pub struct Builder<'m> {
+    pub model: &'m Model,
+    pub setting: &'m Setting,
+    pub step: Step,
+}
+
+/// A register whose next value is still to be set; until then it keeps its value.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    index: usize,
+    pub value: Term,
+}
+
+impl<'m> Builder<'m> {
+    pub fn new(model: &'m Model, setting: &'m Setting) -> Builder<'m> {
+        Builder { model, setting, step: Step::default() }
+    }
+
+    pub fn terms(&mut self) -> &mut Terms {
+        &mut self.step.terms
+    }
+
+    /// The caller sets it with an action.
+    pub fn variable(&mut self, name: String, word: Word) -> (Var, Term) {
+        let var = self.terms().new_var(word);
+        self.step.names.push(name);
+        (var, self.step.terms.var(var))
+    }
+
+    pub fn memory(&mut self, name: String, word: Word, initial: i128) -> Memory {
+        let (var, value) = self.variable(name, word);
+        self.step.registers.push(Register { var, initial, next: value });
+        Memory { index: self.step.registers.len() - 1, value }
+    }
+
+    pub fn flag(&mut self, name: String, initial: bool) -> Memory {
+        self.memory(name, Word::BOOL, initial.into())
+    }
+
+    pub fn store(&mut self, memory: Memory, next: Term) {
+        self.step.registers[memory.index].next = next;
+    }
+
+    pub fn define(&mut self, name: String, word: Word, value: Term, origin: Option<Span>) -> Term {
+        let (var, term) = self.variable(name, word);
+        self.step.actions.push(Action::Define { var, value, origin });
+        term
+    }
+
+    pub fn assume(&mut self, holds: Term, meaning: String) {
+        if holds != Term::TRUE {
+            self.step.actions.push(Action::Assume { holds, meaning });
+        }
+    }
+
+    pub fn check(&mut self, holds: Term, failure: Failure) {
+        self.step.actions.push(Action::Check { holds, failure });
+    }
+
+    /// Any value of the type.
+    pub fn choose(&mut self, name: String, ty: &Scalar) -> Term {
+        let meaning = matches!(ty, Scalar::Enum(_)).then(|| format!("`{name}` is a value of `{ty}`"));
+        let (var, term) = self.variable(name, ty.word());
+        self.step.actions.push(Action::Choose(var));
+        if let Some(meaning) = meaning {
+            let listed = self.terms().in_range(term, ty.values());
+            self.assume(listed, meaning);
+        }
+        term
+    }
+
+    pub fn choose_cells(&mut self, instance: &str, variable: &Variable) -> Cells {
+        (0..variable.ty.cells()).map(|cell| self.choose(path(instance, &variable.cell_name(cell)), &variable.ty.scalar)).collect()
+    }
+
+    /// Arbitrary values, shown in traces, for the top-level variables of one role. The others get no cells.
+    pub fn choose_all(&mut self, variables: &[Variable], role: Role) -> Vec<Cells> {
+        let choose = |variable: &Variable| {
+            let cells = if variable.role == role { self.choose_cells("", variable) } else { Vec::new() };
+            self.show("", variable, &cells);
+            cells
+        };
+        variables.iter().map(choose).collect()
+    }
+
+    pub fn show(&mut self, instance: &str, variable: &Variable, cells: &[Term]) {
+        self.step.signals.extend(cells.iter().enumerate().map(|(cell, &value)| Signal {
+            instance: instance.to_owned(),
+            name: variable.cell_name(cell),
+            role: variable.role,
+            ty: variable.ty.scalar.clone(),
+            value,
+        }));
+    }
+
+    /// For each of a bound contract's variables of one role, the cells of its port; `whole` yields a port's variable.
+    pub fn bound(&self, binding: &Binding, role: Role, mut whole: impl FnMut(Port) -> Cells) -> Vec<Cells> {
+        let variables = &self.model.contract(binding.contract).variables;
+        let cells = |(variable, &port): (&Variable, &Port)| match (variable.role == role, port.cell) {
+            (false, _) => Vec::new(),
+            (true, None) => whole(port),
+            (true, Some(cell)) => vec![whole(port)[cell]],
+        };
+        variables.iter().zip(&binding.ports).map(cells).collect()
+    }
+}

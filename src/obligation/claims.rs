@@ -1,0 +1,86 @@
+//! The obligations on contracts, functions and information flow, each as the order of events in one step.
+
+use super::builder::{Builder, Cells};
+use super::monitor::Afterlife;
+use super::{Action, Call, Failure, FailureKind, Suspect};
+use crate::cfront::{Callee, FunctionId};
+use crate::declaration::Role;
+use crate::ir::Term;
+use crate::model::{ContractId, Depth, ReactorId};
+
+impl Builder<'_> {
+    /// A reactor, with a body or composed, keeps one of its contracts.
+    pub fn fulfilment(&mut self, id: ReactorId, binding: usize, depth: Depth) {
+        let reactor = self.model.reactor(id);
+        let binding = &reactor.contracts[binding];
+        let inputs = self.choose_all(&reactor.variables, Role::Input);
+        let mut monitor = self.enable_bound("", binding, &inputs, Afterlife::RunEnds);
+        self.assume_engaged(&monitor);
+        let wired = self.run(id, "", depth, &inputs);
+        let outputs = self.bound(binding, Role::Output, |port| wired.whole(0, port));
+        self.advance(&mut monitor, outputs);
+        let failure = self.broken_guarantee(&mut monitor);
+        self.check(monitor.view.kept, failure);
+    }
+
+    pub fn refinement(&mut self, id: ContractId, binding: usize) {
+        let contract = self.model.contract(id);
+        let binding = &contract.refines[binding];
+        let inputs = self.choose_all(&contract.variables, Role::Input);
+        let mut parent = self.enable_bound("", binding, &inputs, Afterlife::RunEnds);
+        self.assume_engaged(&parent);
+
+        let mut child = self.enable("", id, inputs, Afterlife::RunEnds);
+        let message = format!("`{}` assumes more than `{}`, which allows these inputs", contract.name, parent.contract.name);
+        let failure = self.unmet_assumption(&mut child, message, binding.span);
+        let engaged = self.terms().not(child.view.released);
+        self.check(engaged, failure);
+
+        let outputs = self.choose_all(&contract.variables, Role::Output);
+        let bound = self.bound(binding, Role::Output, |port| outputs[port.variable].clone());
+        self.advance(&mut child, outputs);
+        self.assume(child.view.kept, format!("the guarantee of `{}` is kept", contract.name));
+        self.advance(&mut parent, bound);
+        let failure = self.broken_guarantee(&mut parent);
+        self.check(parent.view.kept, failure);
+    }
+
+    pub fn function(&mut self, function: FunctionId) {
+        let (callee, instance) = (Callee::Function(function), String::new());
+        self.step.actions.push(Action::Call(Call { callee, instance, guard: Term::TRUE, arguments: Vec::new(), results: Vec::new() }));
+    }
+
+    /// Two copies get the same inputs, but for the secret ones. Contracts play no part: a secret must also stay
+    /// safe from an environment that breaks their assumptions.
+    pub fn noninterference(&mut self, id: ReactorId, property: usize) {
+        let reactor = self.model.reactor(id);
+        let property = &reactor.noninterference[property];
+        let mut inputs: [Vec<Cells>; 2] = Default::default();
+        for (index, variable) in reactor.variables.iter().enumerate() {
+            let [first, second] = match (variable.role, property.secrets.contains(&index)) {
+                (Role::Input, true) => RUNS.map(|run| self.choose_cells(run, variable)),
+                (Role::Input, false) => {
+                    let shared = self.choose_cells("", variable);
+                    [shared.clone(), shared]
+                }
+                _ => Default::default(),
+            };
+            inputs[0].push(first);
+            inputs[1].push(second);
+        }
+        let [first, second] = [0, 1].map(|run| self.run(id, RUNS[run], Depth::Bodies, &inputs[run]));
+
+        let (mut suspects, mut all_agree) = (Vec::new(), Term::TRUE);
+        for &(variable, span) in &property.observed {
+            let cells = first.own(0, variable).into_iter().zip(second.own(0, variable));
+            let equal: Cells = cells.map(|(a, b)| self.terms().eq(a, b)).collect();
+            let agree = self.terms().conjunction(equal);
+            all_agree = self.terms().and(all_agree, agree);
+            suspects.push(Suspect { applies: self.terms().not(agree), span, label: "this differs between the two runs".to_owned() });
+        }
+        let message = format!("`{}` is violated: two runs that differ only in secret inputs can be told apart", property.name);
+        self.check(all_agree, Failure { kind: FailureKind::Property, message, span: property.span, suspects });
+    }
+}
+
+const RUNS: [&str; 2] = ["run1", "run2"];

@@ -1,0 +1,187 @@
+//! A contract as a monitor of a set of active modes. A step has two phases, since the assumptions are judged before
+//! there are any outputs: [`Builder::enable`] takes the inputs, and [`Builder::advance`] the outputs.
+
+use super::builder::{Builder, Cells, Memory};
+use super::history::History;
+use super::{Failure, FailureKind, MonitorView, Suspect};
+use crate::declaration::Role;
+use crate::ir::{Import, Term, Word};
+use crate::model::{Binding, Condition, Contract, ContractId, Transition, path};
+use crate::source::Span;
+use std::collections::BTreeMap;
+
+/// Whether a run can go on after the monitor has lost all its modes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Afterlife {
+    RunEnds,
+    RunGoesOn,
+}
+
+pub struct Monitor<'m> {
+    pub contract: &'m Contract,
+    /// Complete after [`Builder::advance`].
+    pub view: MonitorView,
+    prefix: String,
+    import: Import<'m>,
+    /// By variable; empty until the value is known.
+    present: Vec<Cells>,
+    past: History,
+    modes: Vec<Memory>,
+}
+
+impl<'m> Builder<'m> {
+    /// `inputs` has the user's inputs by variable.
+    pub fn enable_bound(&mut self, instance: &str, binding: &Binding, inputs: &[Cells], afterlife: Afterlife) -> Monitor<'m> {
+        let inputs = self.bound(binding, Role::Input, |port| inputs[port.variable].clone());
+        self.enable(instance, binding.contract, inputs, afterlife)
+    }
+
+    /// `present` has the inputs, by the contract's variables.
+    pub fn enable(&mut self, instance: &str, id: ContractId, mut present: Vec<Cells>, afterlife: Afterlife) -> Monitor<'m> {
+        let contract = self.model.contract(id);
+        let prefix = path(instance, &contract.name);
+        present.resize(contract.variables.len(), Vec::new());
+        let always_active = afterlife == Afterlife::RunEnds && contract.modes.len() == 1;
+        let kept_modes = contract.modes.iter().filter(|_| !always_active);
+        let modes: Vec<Memory> = kept_modes.map(|mode| self.flag(format!("{prefix}.mode.{}", mode.name), mode.initial)).collect();
+        let view = MonitorView {
+            instance: instance.to_owned(),
+            contract: id,
+            active_before: if always_active { vec![Term::TRUE] } else { modes.iter().map(|mode| mode.value).collect() },
+            active_after: Vec::new(),
+            enabled: Vec::new(),
+            taken: Vec::new(),
+            released: Term::FALSE,
+            kept: Term::FALSE,
+        };
+        let mut import = Import::new(&contract.expressions.terms);
+        let past = History::new(self, &prefix, &contract.variables, &contract.expressions, &mut import);
+        let mut monitor = Monitor { contract, view, prefix, import, present, past, modes };
+        self.read_present(&mut monitor, false);
+
+        for (index, transition) in contract.transitions.iter().enumerate() {
+            let active = monitor.view.active_before[transition.from];
+            let enabled = match transition.guard.admits(self.setting) {
+                true => self.stage(&mut monitor, index, "enabled", active, &transition.assumption),
+                false => Term::FALSE,
+            };
+            monitor.view.enabled.push(enabled);
+        }
+        let any = self.terms().disjunction(monitor.view.enabled.iter().copied());
+        let none = self.terms().not(any);
+        monitor.view.released = self.define(format!("{}.released", monitor.prefix), Word::BOOL, none, None);
+        monitor
+    }
+
+    /// `outputs` is by the contract's variables.
+    pub fn advance(&mut self, monitor: &mut Monitor<'m>, outputs: Vec<Cells>) {
+        let contract = monitor.contract;
+        for (variable, cells) in outputs.into_iter().enumerate().filter(|(_, cells)| !cells.is_empty()) {
+            monitor.present[variable] = cells;
+        }
+        self.read_present(monitor, true);
+
+        let mut entered = vec![Term::FALSE; contract.modes.len()];
+        for (index, transition) in contract.transitions.iter().enumerate() {
+            let taken = match monitor.view.enabled[index] {
+                Term::FALSE => Term::FALSE,
+                enabled => self.stage(monitor, index, "taken", enabled, &transition.guarantee),
+            };
+            entered[transition.to] = self.terms().or(entered[transition.to], taken);
+            monitor.view.taken.push(taken);
+        }
+        let any = self.terms().disjunction(monitor.view.taken.iter().copied());
+        monitor.view.kept = self.define(format!("{}.kept", monitor.prefix), Word::BOOL, any, None);
+
+        monitor.modes.iter().zip(&entered).for_each(|(&mode, &next)| self.store(mode, next));
+        monitor.view.active_after = entered;
+        monitor.past.shift(self, &monitor.present);
+        self.step.monitors.push(monitor.view.clone());
+    }
+
+    fn stage(&mut self, monitor: &mut Monitor, index: usize, stage: &str, before: Term, condition: &Condition) -> Term {
+        let holds = monitor.import.term(self.terms(), condition.holds);
+        let value = self.terms().and(before, holds);
+        let name = format!("{}.t{}.{stage}", monitor.prefix, index + 1);
+        self.define(name, Word::BOOL, value, Some(monitor.contract.transitions[index].span))
+    }
+
+    /// Binds the present values that are known, and computes the ghosts of this phase.
+    fn read_present(&mut self, monitor: &mut Monitor, with_outputs: bool) {
+        let contract = monitor.contract;
+        let mut ghost_vars = BTreeMap::new();
+        for (var, read) in contract.expressions.terms.vars().zip(&contract.expressions.reads) {
+            match monitor.present[read.variable].get(read.cell) {
+                _ if read.steps_ago > 0 => {}
+                Some(&value) => monitor.import.bind(var, value),
+                None => _ = ghost_vars.insert(read.variable, var),
+            }
+        }
+        for ghost in contract.ghosts.iter().filter(|ghost| ghost.reads_output == with_outputs) {
+            let variable = &contract.variables[ghost.variable];
+            let next = monitor.import.term(self.terms(), ghost.next);
+            let value = self.define(path(&monitor.prefix, &variable.name), variable.ty.scalar.word(), next, Some(ghost.span));
+            if let Some(&var) = ghost_vars.get(&ghost.variable) {
+                monitor.import.bind(var, value);
+            }
+            monitor.present[ghost.variable] = vec![value];
+            self.show(&monitor.view.instance, variable, &[value]);
+        }
+    }
+
+    pub fn assume_engaged(&mut self, monitor: &Monitor) {
+        let engaged = self.terms().not(monitor.view.released);
+        self.assume(engaged, format!("`{}` is not released", monitor.prefix));
+    }
+
+    pub fn broken_guarantee(&mut self, monitor: &mut Monitor) -> Failure {
+        let name = &monitor.contract.name;
+        let message = match monitor.view.instance.as_str() {
+            "" => format!("the guarantee of `{name}` is violated"),
+            instance => format!("the instance `{instance}` violates the guarantee of `{name}`"),
+        };
+        let enabled = monitor.view.enabled.clone();
+        let suspects = self.false_conjuncts(monitor, |index, transition| (enabled[index], &transition.guarantee));
+        Failure { kind: FailureKind::Guarantee, message, span: monitor.contract.span, suspects }
+    }
+
+    pub fn misused_instance(&mut self, monitor: &mut Monitor, declared: Span) -> Failure {
+        let (instance, contract) = (&monitor.view.instance, &monitor.contract.name);
+        let message = format!("the instance `{instance}` gets inputs outside the assumption of `{contract}`");
+        self.unmet_assumption(monitor, message, declared)
+    }
+
+    pub fn unmet_assumption(&mut self, monitor: &mut Monitor, message: String, span: Span) -> Failure {
+        let active = monitor.view.active_before.clone();
+        let mut suspects = self.false_conjuncts(monitor, |_, transition| (active[transition.from], &transition.assumption));
+        let mut dead_ends = vec![true; active.len()];
+        let existing = monitor.contract.transitions.iter().filter(|transition| transition.guard.admits(self.setting));
+        existing.for_each(|transition| dead_ends[transition.from] = false);
+        for (index, mode) in monitor.contract.modes.iter().enumerate().filter(|(index, _)| dead_ends[*index]) {
+            let label = format!("no transition leaves the active mode `{}`", mode.name);
+            suspects.push(Suspect { applies: active[index], span: mode.span, label });
+        }
+        Failure { kind: FailureKind::Assumption, message, span, suspects }
+    }
+
+    /// `pick` says when a transition is to blame, and which of its conditions.
+    fn false_conjuncts(
+        &mut self,
+        monitor: &mut Monitor,
+        pick: impl for<'t> Fn(usize, &'t Transition) -> (Term, &'t Condition),
+    ) -> Vec<Suspect> {
+        let contract = monitor.contract;
+        let mut suspects = Vec::new();
+        for (index, transition) in contract.transitions.iter().enumerate().filter(|(_, t)| t.guard.admits(self.setting)) {
+            let (relevant, condition) = pick(index, transition);
+            let (from, to) = (&contract.modes[transition.from].name, &contract.modes[transition.to].name);
+            for &(conjunct, span) in &condition.conjuncts {
+                let holds = monitor.import.term(&mut self.step.terms, conjunct);
+                let fails = self.step.terms.not(holds);
+                let label = if contract.modes.len() == 1 { "this is false".to_owned() } else { format!("this is false for `{from} -> {to}`") };
+                suspects.push(Suspect { applies: self.step.terms.and(relevant, fails), span, label });
+            }
+        }
+        suspects
+    }
+}

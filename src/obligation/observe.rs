@@ -1,0 +1,77 @@
+//! Steps that watch instead of proving: they go on after a contract is released or violated.
+
+use super::Step;
+use super::builder::{Builder, Cells};
+use super::monitor::{Afterlife, Monitor};
+use crate::declaration::Role;
+use crate::diagnostic::Diagnostic;
+use crate::ir::Term;
+use crate::model::{Behaviour, ContractId, Depth, Model, ReactorId, Selection};
+use crate::source::Span;
+use std::collections::BTreeSet;
+
+/// The real bodies of a reactor on chosen inputs, with the monitors of all contracts at all levels. The monitors'
+/// checks come last.
+pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result<Step, Diagnostic> {
+    let (top, flat) = (model.reactor(id), model.flatten(id, Depth::Bodies));
+    let reactors = || flat.parts.iter().map(|part| model.reactor(part.reactor));
+    if let Some(external) = reactors().find(|reactor| matches!(reactor.behaviour, Behaviour::Extern)) {
+        return Err(Diagnostic::error(external.span, format!("`{}` is `extern`, so it has no body to run", external.name)));
+    }
+    let contracts = reactors().flat_map(|reactor| &reactor.contracts).map(|binding| binding.contract).collect();
+    let setting = model.only_setting(&contracts, selection, top.span)?;
+    let mut builder = Builder::new(model, &setting);
+    let inputs = builder.choose_all(&top.variables, Role::Input);
+    let wired = builder.run(id, "", Depth::Bodies, &inputs);
+
+    let mut monitors = Vec::new();
+    for (index, part) in wired.flat.parts.iter().enumerate() {
+        let reactor = model.reactor(part.reactor);
+        let values: Vec<Cells> = (0..reactor.variables.len()).map(|variable| wired.own(index, variable)).collect();
+        for binding in &reactor.contracts {
+            let mut monitor = builder.enable_bound(&part.path, binding, &values, Afterlife::RunGoesOn);
+            let outputs = builder.bound(binding, Role::Output, |port| wired.whole(index, port));
+            builder.advance(&mut monitor, outputs);
+            monitors.push((monitor, part.span));
+        }
+    }
+    let top_released = builder.terms().disjunction(monitors[..top.contracts.len()].iter().map(|top| top.0.view.released));
+    // Instances first: they are the cause of what the top reactor's monitors see.
+    monitors.rotate_left(top.contracts.len());
+    for (monitor, span) in &mut monitors {
+        if !monitor.view.instance.is_empty() {
+            builder.watch_assumption(monitor, top_released, *span);
+        }
+        builder.watch_guarantee(monitor);
+    }
+    Ok(builder.step)
+}
+
+/// One contract on chosen inputs and outputs.
+pub fn monitoring(model: &Model, id: ContractId, selection: &Selection) -> Result<Step, Diagnostic> {
+    let contract = model.contract(id);
+    let setting = model.only_setting(&BTreeSet::from([id]), selection, contract.span)?;
+    let mut builder = Builder::new(model, &setting);
+    let [inputs, outputs] = [Role::Input, Role::Output].map(|role| builder.choose_all(&contract.variables, role));
+    let mut monitor = builder.enable("", id, inputs, Afterlife::RunGoesOn);
+    builder.advance(&mut monitor, outputs);
+    builder.watch_guarantee(&mut monitor);
+    Ok(builder.step)
+}
+
+impl Builder<'_> {
+    fn watch_guarantee(&mut self, monitor: &mut Monitor) {
+        let holds = self.terms().or(monitor.view.released, monitor.view.kept);
+        let failure = self.broken_guarantee(monitor);
+        self.check(holds, failure);
+    }
+
+    fn watch_assumption(&mut self, monitor: &mut Monitor, excused: Term, instance: Span) {
+        let terms = self.terms();
+        let alive = terms.disjunction(monitor.view.active_before.iter().copied());
+        let just_released = terms.and(alive, monitor.view.released);
+        let holds = terms.implies(just_released, excused);
+        let failure = self.misused_instance(monitor, instance);
+        self.check(holds, failure);
+    }
+}

@@ -1,0 +1,50 @@
+//! An `extern reactor`'s contracts never come to a point where no output can keep them.
+
+use super::builder::Builder;
+use super::eliminate::Projection;
+use super::monitor::{Afterlife, Monitor};
+use super::{Action, Failure, FailureKind, Suspect};
+use crate::cfront::FaultKind;
+use crate::declaration::Role;
+use crate::engine::Limits;
+use crate::ir::Term;
+use crate::model::ReactorId;
+
+/// For each of the solver's questions. It is no time limit, since the step must not depend on the machine.
+const EFFORT: u64 = 300_000_000;
+
+impl Builder<'_> {
+    pub fn realisability(&mut self, id: ReactorId) {
+        let reactor = self.model.reactor(id);
+        let inputs = self.choose_all(&reactor.variables, Role::Input);
+        let bindings = reactor.contracts.iter();
+        let mut monitors: Vec<Monitor> = bindings.map(|binding| self.enable_bound("", binding, &inputs, Afterlife::RunEnds)).collect();
+        monitors.iter().for_each(|monitor| self.assume_engaged(monitor));
+
+        let first = self.step.actions.len();
+        let results = self.choose_results("", reactor);
+        results.iter().for_each(|(port, cells)| self.show("", &reactor.variables[port.variable], cells));
+        for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
+            let outputs = self.bound_results(binding, &results);
+            self.advance(monitor, outputs);
+        }
+        let kept = self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept));
+        let Projection { holds, exact } = self.exists(first, kept, &Limits { effort: Some(EFFORT), ..Limits::default() });
+
+        let (kind, message) = match exact {
+            true => (FailureKind::Property, format!("no output of `{}` can keep its contracts here", reactor.name)),
+            false => (FailureKind::Code(FaultKind::Unsupported), format!("no rule was found for outputs of `{}` that keep its contracts", reactor.name)),
+        };
+        let suspects = monitors.iter().flat_map(Monitor::enabled_guarantees).collect();
+        let failure = Failure { kind, message, span: reactor.span, suspects };
+        self.step.actions.insert(first, Action::Check { holds, failure });
+        self.assume(kept, "the contracts are kept".to_owned());
+    }
+}
+
+impl Monitor<'_> {
+    fn enabled_guarantees(&self) -> impl Iterator<Item = Suspect> {
+        let transitions = self.contract.transitions.iter().zip(&self.view.enabled).filter(|(_, enabled)| **enabled != Term::FALSE);
+        transitions.map(|(transition, &applies)| Suspect { applies, span: transition.guarantee.span, label: "this is asked for".to_owned() })
+    }
+}

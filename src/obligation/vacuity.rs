@@ -1,0 +1,112 @@
+//! Whether an obligation that cannot fail checks anything at all.
+
+use super::builder::Builder;
+use super::monitor::Afterlife;
+use super::{Action, Claim, Failure, FailureKind, Obligation, Step};
+use crate::cfront::{FaultKind, Unrolling};
+use crate::declaration::{Role, Variable};
+use crate::engine::{self, Limits, Outcome, Satisfiable};
+use crate::ir::{GateKind, Import, Term, Terms};
+use crate::model::{Binding, Expressions, Formula, Model, ReactorId, TemporalProperty};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Vacuity {
+    Meaningful,
+    Vacuous { reason: String },
+    Unknown { reason: String },
+}
+
+impl Obligation {
+    /// To be asked before any checker's pass is reported as `proved` or `bounded`.
+    pub fn vacuity(&self, model: &Model, limits: &Limits) -> Vacuity {
+        let of_reactor = |id| (&model.reactor(id).variables, &model.reactor(id).contracts[..]);
+        let (variables, bindings) = match self.claim {
+            Claim::Implementation { reactor, binding }
+            | Claim::Composition { reactor, binding }
+            | Claim::Monolithic { reactor, binding } => (of_reactor(reactor).0, &of_reactor(reactor).1[binding..=binding]),
+            Claim::Refinement { contract, binding } => {
+                (&model.contract(contract).variables, &model.contract(contract).refines[binding..=binding])
+            }
+            Claim::Realisability { reactor } | Claim::Temporal { reactor, .. } => of_reactor(reactor),
+            Claim::Noninterference { .. } => return Vacuity::Meaningful,
+            Claim::Function(_) => return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned()),
+        };
+        match (self.engagement(model, variables, bindings, limits), self.claim) {
+            (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) if !bindings.is_empty() => self.endless_run(model, reactor, limits),
+            (answer, _) => answer,
+        }
+    }
+
+    fn engagement(&self, model: &Model, variables: &[Variable], bindings: &[Binding], limits: &Limits) -> Vacuity {
+        let mut builder = Builder::new(model, &self.setting);
+        let inputs = builder.choose_all(variables, Role::Input);
+        for binding in bindings {
+            let monitor = builder.enable_bound("", binding, &inputs, Afterlife::RunEnds);
+            builder.assume_engaged(&monitor);
+        }
+        let names: Vec<String> = bindings.iter().map(|binding| format!("`{}`", model.contract(binding.contract).name)).collect();
+        first_step(model, &builder.step, limits, format!("{} is released in step 1 of every run", names.join(" or ")))
+    }
+
+    /// Whether some run never releases a contract: that run is a counterexample to `F false`.
+    fn endless_run(&self, model: &Model, reactor: ReactorId, limits: &Limits) -> Vacuity {
+        if self.some_input_always_fits(model, reactor, limits) {
+            return Vacuity::Meaningful;
+        }
+        let formulas = vec![Formula::Atom(Term::TRUE), Formula::Atom(Term::FALSE), Formula::Until(0, 1)];
+        let impossible = TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
+        let mut builder = Builder::new(model, &self.setting);
+        builder.temporal(reactor, &impossible);
+        let mut unrolling = self.unrolling();
+        let reason = loop {
+            let expansion = builder.step.expand(&model.program, &unrolling);
+            match engine::check(&expansion.system, limits) {
+                Outcome::Proved(_) => return Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() },
+                Outcome::Violated { gate, .. } => match expansion.failure(gate) {
+                    Failure { kind: FailureKind::Property, .. } => return Vacuity::Meaningful,
+                    Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. } if unrolling.deepen(*span) => {}
+                    failure => break failure.message.clone(),
+                },
+                Outcome::Unknown { reason } | Outcome::Fault { reason } => break reason,
+            }
+        };
+        Vacuity::Unknown { reason: format!("no run was found that keeps the contracts' assumptions for ever: {reason}") }
+    }
+
+    /// Whatever the outputs are. This spares the search for a loop, which may be very long.
+    fn some_input_always_fits(&self, model: &Model, id: ReactorId, limits: &Limits) -> bool {
+        let (reactor, mut builder) = (model.reactor(id), Builder::new(model, &self.setting));
+        let inputs = builder.choose_all(&reactor.variables, Role::Input);
+        let (mut monitors, engaged) = builder.enable_all(reactor, &inputs);
+        let holds = builder.exists(0, engaged, limits).holds;
+        let failure = Failure { kind: FailureKind::Assumption, message: String::new(), span: self.span, suspects: Vec::new() };
+        builder.step.actions.insert(0, Action::Check { holds, failure });
+        builder.assume(engaged, String::new());
+        let results = builder.choose_results("", reactor);
+        for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
+            let outputs = builder.bound_results(binding, &results);
+            builder.advance(monitor, outputs);
+        }
+        let expansion = builder.step.expand(&model.program, &Unrolling::default());
+        matches!(engine::check(&expansion.system, limits), Outcome::Proved(_))
+    }
+}
+
+/// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.
+fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Vacuity {
+    let system = step.expand(&model.program, &Unrolling::default()).system;
+    let (mut terms, mut import) = (Terms::default(), Import::new(&system.terms));
+    system.registers.iter().for_each(|register| import.bind(register.var, terms.constant(register.initial)));
+    for &input in &system.inputs {
+        let copy = terms.new_var(system.terms.word(input));
+        import.bind(input, terms.var(copy));
+    }
+    let assumptions = system.gates.iter().filter(|gate| gate.kind == GateKind::Assume);
+    let assumptions: Vec<Term> = assumptions.map(|gate| import.term(&mut terms, gate.holds)).collect();
+    let passes = terms.conjunction(assumptions);
+    match engine::satisfy(&terms, passes, limits) {
+        Satisfiable::Yes(_) => Vacuity::Meaningful,
+        Satisfiable::No => Vacuity::Vacuous { reason },
+        Satisfiable::Unknown => Vacuity::Unknown { reason: "no inputs were found that meet the assumptions of step 1".to_owned() },
+    }
+}
