@@ -14,6 +14,7 @@ mod temporal;
 mod vacuity;
 mod wiring;
 
+pub use crate::model::path;
 pub use expand::{Expansion, Replay};
 pub use observe::{monitoring, simulation};
 pub use plan::{Plan, Scope, plan};
