@@ -140,7 +140,8 @@ impl Flat {
 
     fn cycle(&self, graph: &DiGraph<Task, ()>) -> Diagnostic {
         const SHOWN_WIRES: usize = 12;
-        let knot = algo::kosaraju_scc(graph).into_iter().find(|knot| knot.len() > 1 || graph.contains_edge(knot[0], knot[0]));
+        let knot =
+            algo::kosaraju_scc(graph).into_iter().find(|knot| knot.len() > 1 || graph.contains_edge(knot[0], knot[0]));
         let knot: std::collections::BTreeSet<NodeIndex> = knot.into_iter().flatten().collect();
         let (mut walk, mut visited) = (Vec::new(), vec![None; graph.node_count()]);
         let mut node = *knot.first().expect("a graph without an order has a cycle");
@@ -156,7 +157,8 @@ impl Flat {
         });
         let first = wires.next().expect("a cycle has a wire");
         let error = Diagnostic::error(first, "this wire is part of a cycle that has no delay");
-        let error = wires.take(SHOWN_WIRES).fold(error, |error, wire| error.with_related(wire, "the cycle goes on here"));
+        let error =
+            wires.take(SHOWN_WIRES).fold(error, |error, wire| error.with_related(wire, "the cycle goes on here"));
         error.with_help("use `~>` for one of these wires, so that it delivers its value one step later")
     }
 }

@@ -1,9 +1,9 @@
 //! A checked reactor.
 
 use super::{Binding, Expressions, Port, ReactorId};
-use crate::ir::Term;
 use crate::cfront::BodyId;
 use crate::declaration::Variable;
+use crate::ir::Term;
 use crate::source::Span;
 
 #[derive(Debug)]

@@ -144,7 +144,12 @@ impl Model {
     }
 
     /// Fails if `selection` leaves open which transitions of the `contracts` exist.
-    pub fn only_setting(&self, contracts: &BTreeSet<ContractId>, selection: &Selection, user: Span) -> Result<Setting, Diagnostic> {
+    pub fn only_setting(
+        &self,
+        contracts: &BTreeSet<ContractId>,
+        selection: &Selection,
+        user: Span,
+    ) -> Result<Setting, Diagnostic> {
         let mut configurations = self.configurations(contracts, &self.setting(selection)?, user)?;
         if configurations.len() > 1 {
             let labels: Vec<&str> = configurations.iter().take(8).map(|configuration| &*configuration.label).collect();
@@ -161,7 +166,8 @@ impl Model {
             setting: Setting { variants: [(family, variant)].into(), version: None },
             label: name.clone(),
         };
-        let axis = |family: usize| self.families[family].variants.iter().enumerate().map(|v| variant(family, v)).collect();
+        let axis =
+            |family: usize| self.families[family].variants.iter().enumerate().map(|v| variant(family, v)).collect();
         let mut axes: Vec<Axis> = open.map(axis).collect();
         let ranges = guards.iter().filter_map(|guard| guard.versions.as_ref());
         let named: BTreeSet<&Version> = ranges.flat_map(|range| [range.start(), range.end()]).collect();

@@ -81,7 +81,9 @@ impl<'m> Builder<'m> {
     }
 
     pub fn choose_cells(&mut self, instance: &str, variable: &Variable) -> Cells {
-        (0..variable.ty.cells()).map(|cell| self.choose(path(instance, &variable.cell_name(cell)), &variable.ty.scalar)).collect()
+        (0..variable.ty.cells())
+            .map(|cell| self.choose(path(instance, &variable.cell_name(cell)), &variable.ty.scalar))
+            .collect()
     }
 
     /// Arbitrary values, shown in traces, for the top-level variables of one role. The others get no cells.

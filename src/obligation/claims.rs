@@ -31,7 +31,8 @@ impl Builder<'_> {
         self.assume_engaged(&parent);
 
         let mut child = self.enable("", id, inputs, Afterlife::RunEnds);
-        let message = format!("`{}` assumes more than `{}`, which allows these inputs", contract.name, parent.contract.name);
+        let message =
+            format!("`{}` assumes more than `{}`, which allows these inputs", contract.name, parent.contract.name);
         let failure = self.unmet_assumption(&mut child, message, binding.span);
         let engaged = self.terms().not(child.view.released);
         self.check(engaged, failure);
@@ -47,7 +48,13 @@ impl Builder<'_> {
 
     pub fn function(&mut self, function: FunctionId) {
         let (callee, instance) = (Callee::Function(function), String::new());
-        self.step.actions.push(Action::Call(Call { callee, instance, guard: Term::TRUE, arguments: Vec::new(), results: Vec::new() }));
+        self.step.actions.push(Action::Call(Call {
+            callee,
+            instance,
+            guard: Term::TRUE,
+            arguments: Vec::new(),
+            results: Vec::new(),
+        }));
     }
 
     /// Two copies get the same inputs, but for the secret ones. Contracts play no part: a secret must also stay
@@ -76,9 +83,14 @@ impl Builder<'_> {
             let equal: Cells = cells.map(|(a, b)| self.terms().eq(a, b)).collect();
             let agree = self.terms().conjunction(equal);
             all_agree = self.terms().and(all_agree, agree);
-            suspects.push(Suspect { applies: self.terms().not(agree), span, label: "this differs between the two runs".to_owned() });
+            suspects.push(Suspect {
+                applies: self.terms().not(agree),
+                span,
+                label: "this differs between the two runs".to_owned(),
+            });
         }
-        let message = format!("`{}` is violated: two runs that differ only in secret inputs can be told apart", property.name);
+        let message =
+            format!("`{}` is violated: two runs that differ only in secret inputs can be told apart", property.name);
         self.check(all_agree, Failure { kind: FailureKind::Property, message, span: property.span, suspects });
     }
 }

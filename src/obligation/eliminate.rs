@@ -26,14 +26,21 @@ pub struct Projection {
 impl Builder<'_> {
     /// Whether some values of the variables chosen since action `first` make `goal` and the assumptions since then true.
     pub fn exists(&mut self, first: usize, mut goal: Term, limits: &Limits) -> Projection {
-        let mut solver = Eliminator { terms: Terms::default(), bound: FxHashSet::default(), known: FxHashMap::default(), limits, exact: true };
+        let mut solver = Eliminator {
+            terms: Terms::default(),
+            bound: FxHashSet::default(),
+            known: FxHashMap::default(),
+            limits,
+            exact: true,
+        };
         for action in &self.step.actions[first..] {
             if let Action::Assume { holds, .. } = action {
                 goal = self.step.terms.and(goal, *holds);
             }
         }
         let mut import = Import::new(&self.step.terms);
-        let copies: Vec<(Var, Var)> = self.step.terms.vars().map(|var| (var, solver.terms.new_var(self.step.terms.word(var)))).collect();
+        let copies: Vec<(Var, Var)> =
+            self.step.terms.vars().map(|var| (var, solver.terms.new_var(self.step.terms.word(var)))).collect();
         copies.iter().for_each(|&(var, copy)| import.bind(var, solver.terms.var(copy)));
         for action in &self.step.actions[first..] {
             match *action {
@@ -93,7 +100,9 @@ impl Eliminator<'_> {
         while let Some(term) = pending.pop() {
             match self.terms.op(term) {
                 _ if !seen.insert(term) => {}
-                Op::Binary(op, a, b) if op == connective && self.terms.is_bool(a) && self.terms.is_bool(b) => pending.extend([b, a]),
+                Op::Binary(op, a, b) if op == connective && self.terms.is_bool(a) && self.terms.is_bool(b) => {
+                    pending.extend([b, a])
+                }
                 _ => leaves.push(term),
             }
         }
@@ -109,7 +118,9 @@ impl Eliminator<'_> {
         let conjuncts = self.operands_of(Binary::And, goal);
         let (mut sets, mut first_user) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
         for (index, &conjunct) in conjuncts.iter().enumerate() {
-            self.bound_in(conjunct).into_iter().for_each(|var| _ = sets.union(index, *first_user.entry(var).or_insert(index)));
+            self.bound_in(conjunct)
+                .into_iter()
+                .for_each(|var| _ = sets.union(index, *first_user.entry(var).or_insert(index)));
         }
         let mut groups = vec![Term::TRUE; conjuncts.len()];
         for (set, conjunct) in sets.into_labeling().into_iter().zip(conjuncts) {
@@ -125,12 +136,14 @@ impl Eliminator<'_> {
             Op::Var(var) if self.bound.contains(&var) => Some(var),
             _ => None,
         };
-        let defines = |side, value| as_bound(side).filter(|var| !self.bound_in(value).contains(var)).map(|var| (var, value));
-        let (var, value) = self.operands_of(Binary::And, goal).into_iter().find_map(|conjunct| match self.terms.op(conjunct) {
-            Op::Binary(Binary::Eq, a, b) => defines(a, b).or_else(|| defines(b, a)),
-            Op::Not(inner) => defines(inner, Term::FALSE),
-            _ => defines(conjunct, Term::TRUE),
-        })?;
+        let defines =
+            |side, value| as_bound(side).filter(|var| !self.bound_in(value).contains(var)).map(|var| (var, value));
+        let (var, value) =
+            self.operands_of(Binary::And, goal).into_iter().find_map(|conjunct| match self.terms.op(conjunct) {
+                Op::Binary(Binary::Eq, a, b) => defines(a, b).or_else(|| defines(b, a)),
+                Op::Not(inner) => defines(inner, Term::FALSE),
+                _ => defines(conjunct, Term::TRUE),
+            })?;
         Some(self.put(goal, var, value))
     }
 
@@ -170,7 +183,8 @@ impl Eliminator<'_> {
 
     /// Where each comparison would flip if it were linear in `var`, then what `var` is compared with.
     fn candidates(&mut self, goal: Term, var: Var, point: &[i128]) -> Vec<Term> {
-        let (mut reads_var, mut candidates, mut neighbours) = (FxHashSet::from_iter([self.terms.var(var)]), Vec::new(), Vec::new());
+        let (mut reads_var, mut candidates, mut neighbours) =
+            (FxHashSet::from_iter([self.terms.var(var)]), Vec::new(), Vec::new());
         for term in self.terms.cone([goal]) {
             let op = self.terms.op(term);
             if !op.operands().any(|operand| reads_var.contains(&operand)) {
@@ -178,11 +192,17 @@ impl Eliminator<'_> {
             }
             reads_var.insert(term);
             neighbours.extend(op.operands().filter(|operand| !reads_var.contains(operand)));
-            if let (Op::Binary(Binary::Eq | Binary::Le | Binary::Min | Binary::Max, a, b), true) = (op, candidates.len() < MAX_CANDIDATES)
+            if let (Op::Binary(Binary::Eq | Binary::Le | Binary::Min | Binary::Max, a, b), true) =
+                (op, candidates.len() < MAX_CANDIDATES)
                 && let Some(root) = self.root(a, b, var, point)
             {
                 candidates.push(root);
-                candidates.extend([Binary::Add, Binary::Sub].map(|op| self.terms.try_binary(op, root, Term::TRUE)).into_iter().flatten());
+                candidates.extend(
+                    [Binary::Add, Binary::Sub]
+                        .map(|op| self.terms.try_binary(op, root, Term::TRUE))
+                        .into_iter()
+                        .flatten(),
+                );
             }
         }
         candidates.extend(neighbours.into_iter().take(MAX_CANDIDATES));
@@ -192,7 +212,8 @@ impl Eliminator<'_> {
     fn root(&mut self, a: Term, b: Term, var: Var, point: &[i128]) -> Option<Term> {
         let difference = self.terms.try_binary(Binary::Sub, b, a)?;
         let [at_zero, at_one] = [Term::FALSE, Term::TRUE].map(|value| self.put(difference, var, value));
-        let slope = self.value_at(at_zero, point).checked_sub(self.value_at(at_one, point)).filter(|&slope| slope != 0)?;
+        let slope =
+            self.value_at(at_zero, point).checked_sub(self.value_at(at_one, point)).filter(|&slope| slope != 0)?;
         let slope = self.terms.constant(slope);
         self.terms.try_binary(Binary::Div, at_zero, slope)
     }

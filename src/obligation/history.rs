@@ -11,7 +11,13 @@ pub struct History(BTreeMap<(usize, usize), Vec<Memory>>);
 
 impl History {
     /// Binds, in `import`, all that `expressions` read of the past.
-    pub fn new(builder: &mut Builder, prefix: &str, variables: &[Variable], expressions: &Expressions, import: &mut Import) -> History {
+    pub fn new(
+        builder: &mut Builder,
+        prefix: &str,
+        variables: &[Variable],
+        expressions: &Expressions,
+        import: &mut Import,
+    ) -> History {
         let mut lines = BTreeMap::<_, Vec<Memory>>::new();
         for (var, read) in expressions.terms.vars().zip(&expressions.reads).filter(|(_, read)| read.steps_ago > 0) {
             let (line, variable) = (lines.entry((read.variable, read.cell)).or_default(), &variables[read.variable]);

@@ -85,7 +85,9 @@ impl Obligation {
             Claim::Monolithic { reactor, binding } => builder.fulfilment(reactor, binding, Depth::Bodies),
             Claim::Refinement { contract, binding } => builder.refinement(contract, binding),
             Claim::Function(function) => builder.function(function),
-            Claim::Temporal { reactor, property } => builder.temporal(reactor, &model.reactor(reactor).temporal[property]),
+            Claim::Temporal { reactor, property } => {
+                builder.temporal(reactor, &model.reactor(reactor).temporal[property])
+            }
             Claim::Noninterference { reactor, property } => builder.noninterference(reactor, property),
             Claim::Realisability { reactor } => builder.realisability(reactor),
         }

@@ -31,19 +31,32 @@ pub struct Monitor<'m> {
 
 impl<'m> Builder<'m> {
     /// `inputs` has the user's inputs by variable.
-    pub fn enable_bound(&mut self, instance: &str, binding: &Binding, inputs: &[Cells], afterlife: Afterlife) -> Monitor<'m> {
+    pub fn enable_bound(
+        &mut self,
+        instance: &str,
+        binding: &Binding,
+        inputs: &[Cells],
+        afterlife: Afterlife,
+    ) -> Monitor<'m> {
         let inputs = self.bound(binding, Role::Input, |port| inputs[port.variable].clone());
         self.enable(instance, binding.contract, inputs, afterlife)
     }
 
     /// `present` has the inputs, by the contract's variables.
-    pub fn enable(&mut self, instance: &str, id: ContractId, mut present: Vec<Cells>, afterlife: Afterlife) -> Monitor<'m> {
+    pub fn enable(
+        &mut self,
+        instance: &str,
+        id: ContractId,
+        mut present: Vec<Cells>,
+        afterlife: Afterlife,
+    ) -> Monitor<'m> {
         let contract = self.model.contract(id);
         let prefix = path(instance, &contract.name);
         present.resize(contract.variables.len(), Vec::new());
         let always_active = afterlife == Afterlife::RunEnds && contract.modes.len() == 1;
         let kept_modes = contract.modes.iter().filter(|_| !always_active);
-        let modes: Vec<Memory> = kept_modes.map(|mode| self.flag(format!("{prefix}.mode.{}", mode.name), mode.initial)).collect();
+        let modes: Vec<Memory> =
+            kept_modes.map(|mode| self.flag(format!("{prefix}.mode.{}", mode.name), mode.initial)).collect();
         let view = MonitorView {
             instance: instance.to_owned(),
             contract: id,
@@ -120,7 +133,8 @@ impl<'m> Builder<'m> {
         for ghost in contract.ghosts.iter().filter(|ghost| ghost.reads_output == with_outputs) {
             let variable = &contract.variables[ghost.variable];
             let next = monitor.import.term(self.terms(), ghost.next);
-            let value = self.define(path(&monitor.prefix, &variable.name), variable.ty.scalar.word(), next, Some(ghost.span));
+            let value =
+                self.define(path(&monitor.prefix, &variable.name), variable.ty.scalar.word(), next, Some(ghost.span));
             if let Some(&var) = ghost_vars.get(&ghost.variable) {
                 monitor.import.bind(var, value);
             }
@@ -153,7 +167,8 @@ impl<'m> Builder<'m> {
 
     pub fn unmet_assumption(&mut self, monitor: &mut Monitor, message: String, span: Span) -> Failure {
         let active = monitor.view.active_before.clone();
-        let mut suspects = self.false_conjuncts(monitor, |_, transition| (active[transition.from], &transition.assumption));
+        let mut suspects =
+            self.false_conjuncts(monitor, |_, transition| (active[transition.from], &transition.assumption));
         let mut dead_ends = vec![true; active.len()];
         let existing = monitor.contract.transitions.iter().filter(|transition| transition.guard.admits(self.setting));
         existing.for_each(|transition| dead_ends[transition.from] = false);
@@ -172,13 +187,18 @@ impl<'m> Builder<'m> {
     ) -> Vec<Suspect> {
         let contract = monitor.contract;
         let mut suspects = Vec::new();
-        for (index, transition) in contract.transitions.iter().enumerate().filter(|(_, t)| t.guard.admits(self.setting)) {
+        for (index, transition) in contract.transitions.iter().enumerate().filter(|(_, t)| t.guard.admits(self.setting))
+        {
             let (relevant, condition) = pick(index, transition);
             let (from, to) = (&contract.modes[transition.from].name, &contract.modes[transition.to].name);
             for &(conjunct, span) in &condition.conjuncts {
                 let holds = monitor.import.term(&mut self.step.terms, conjunct);
                 let fails = self.step.terms.not(holds);
-                let label = if contract.modes.len() == 1 { "this is false".to_owned() } else { format!("this is false for `{from} -> {to}`") };
+                let label = if contract.modes.len() == 1 {
+                    "this is false".to_owned()
+                } else {
+                    format!("this is false for `{from} -> {to}`")
+                };
                 suspects.push(Suspect { applies: self.step.terms.and(relevant, fails), span, label });
             }
         }

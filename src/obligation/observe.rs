@@ -16,7 +16,10 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
     let (top, flat) = (model.reactor(id), model.flatten(id, Depth::Bodies));
     let reactors = || flat.parts.iter().map(|part| model.reactor(part.reactor));
     if let Some(external) = reactors().find(|reactor| matches!(reactor.behaviour, Behaviour::Extern)) {
-        return Err(Diagnostic::error(external.span, format!("`{}` is `extern`, so it has no body to run", external.name)));
+        return Err(Diagnostic::error(
+            external.span,
+            format!("`{}` is `extern`, so it has no body to run", external.name),
+        ));
     }
     let contracts = reactors().flat_map(|reactor| &reactor.contracts).map(|binding| binding.contract).collect();
     let setting = model.only_setting(&contracts, selection, top.span)?;
@@ -35,7 +38,8 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
             monitors.push((monitor, part.span));
         }
     }
-    let top_released = builder.terms().disjunction(monitors[..top.contracts.len()].iter().map(|top| top.0.view.released));
+    let top_released =
+        builder.terms().disjunction(monitors[..top.contracts.len()].iter().map(|top| top.0.view.released));
     // Instances first: they are the cause of what the top reactor's monitors see.
     monitors.rotate_left(top.contracts.len());
     for (monitor, span) in &mut monitors {

@@ -52,8 +52,9 @@ pub fn plan(model: &Model, scope: &Scope) -> Result<Plan, Diagnostic> {
     for (obligation, premises) in obligations.iter_mut().zip(footprints) {
         obligation.relies_on = premises.iter().filter_map(|premise| provided.get(premise)).flatten().cloned().collect();
     }
-    let (assumed, implemented): (Vec<_>, Vec<_>) =
-        (0..model.reactors.len()).map(ReactorId).partition(|&id| matches!(model.reactor(id).behaviour, Behaviour::Extern));
+    let (assumed, implemented): (Vec<_>, Vec<_>) = (0..model.reactors.len())
+        .map(ReactorId)
+        .partition(|&id| matches!(model.reactor(id).behaviour, Behaviour::Extern));
     let uncovered = implemented.into_iter().filter(|id| !covered.contains(id)).collect();
     Ok(Plan { obligations, uncovered, assumed })
 }
@@ -82,9 +83,15 @@ fn claims(model: &Model, monolithic: bool) -> Vec<Stated> {
         for (binding, contract) in declared.contracts.iter().enumerate() {
             let which = if declared.contracts.len() > 1 { format!("_{}", bound(contract)) } else { String::new() };
             let (what, claim) = match declared.behaviour {
-                Behaviour::Body(_) => (format!("fulfills_{}", bound(contract)), Claim::Implementation { reactor, binding }),
-                Behaviour::Composed(_) if monolithic => (format!("composition_refine{which}"), Claim::Monolithic { reactor, binding }),
-                Behaviour::Composed(_) => (format!("composition_refine{which}"), Claim::Composition { reactor, binding }),
+                Behaviour::Body(_) => {
+                    (format!("fulfills_{}", bound(contract)), Claim::Implementation { reactor, binding })
+                }
+                Behaviour::Composed(_) if monolithic => {
+                    (format!("composition_refine{which}"), Claim::Monolithic { reactor, binding })
+                }
+                Behaviour::Composed(_) => {
+                    (format!("composition_refine{which}"), Claim::Composition { reactor, binding })
+                }
                 Behaviour::Extern if binding == 0 => ("realisable".to_owned(), Claim::Realisability { reactor }),
                 Behaviour::Extern => continue,
             };
@@ -163,14 +170,17 @@ impl Footprint {
             Claim::Implementation { reactor, binding }
             | Claim::Composition { reactor, binding }
             | Claim::Monolithic { reactor, binding } => (reactor, &model.reactor(reactor).contracts[binding..=binding]),
-            Claim::Temporal { reactor, .. } | Claim::Realisability { reactor } => (reactor, &model.reactor(reactor).contracts[..]),
+            Claim::Temporal { reactor, .. } | Claim::Realisability { reactor } => {
+                (reactor, &model.reactor(reactor).contracts[..])
+            }
             Claim::Noninterference { reactor, .. } => (reactor, &[][..]),
         };
         footprint.contracts.extend(monitored.iter().map(|binding| binding.contract));
         let (mut pending, real_bodies) = (vec![top], claim.is_about_real_bodies());
         while let Some(id) = pending.pop() {
             let reactor = model.reactor(id);
-            let inlined = reactor.contracts.is_empty() || real_bodies && !matches!(reactor.behaviour, Behaviour::Extern);
+            let inlined =
+                reactor.contracts.is_empty() || real_bodies && !matches!(reactor.behaviour, Behaviour::Extern);
             if id != top && !inlined {
                 footprint.contracts.extend(reactor.contracts.iter().map(|binding| binding.contract));
                 footprint.premises.insert(Premise::KeepsContracts(id));

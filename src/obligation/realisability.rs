@@ -18,7 +18,8 @@ impl Builder<'_> {
         let reactor = self.model.reactor(id);
         let inputs = self.choose_all(&reactor.variables, Role::Input);
         let bindings = reactor.contracts.iter();
-        let mut monitors: Vec<Monitor> = bindings.map(|binding| self.enable_bound("", binding, &inputs, Afterlife::RunEnds)).collect();
+        let mut monitors: Vec<Monitor> =
+            bindings.map(|binding| self.enable_bound("", binding, &inputs, Afterlife::RunEnds)).collect();
         monitors.iter().for_each(|monitor| self.assume_engaged(monitor));
 
         let first = self.step.actions.len();
@@ -29,11 +30,15 @@ impl Builder<'_> {
             self.advance(monitor, outputs);
         }
         let kept = self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept));
-        let Projection { holds, exact } = self.exists(first, kept, &Limits { effort: Some(EFFORT), ..Limits::default() });
+        let Projection { holds, exact } =
+            self.exists(first, kept, &Limits { effort: Some(EFFORT), ..Limits::default() });
 
         let (kind, message) = match exact {
             true => (FailureKind::Property, format!("no output of `{}` can keep its contracts here", reactor.name)),
-            false => (FailureKind::Code(FaultKind::Unsupported), format!("no rule was found for outputs of `{}` that keep its contracts", reactor.name)),
+            false => (
+                FailureKind::Code(FaultKind::Unsupported),
+                format!("no rule was found for outputs of `{}` that keep its contracts", reactor.name),
+            ),
         };
         let suspects = monitors.iter().flat_map(Monitor::enabled_guarantees).collect();
         let failure = Failure { kind, message, span: reactor.span, suspects };
@@ -44,7 +49,12 @@ impl Builder<'_> {
 
 impl Monitor<'_> {
     fn enabled_guarantees(&self) -> impl Iterator<Item = Suspect> {
-        let transitions = self.contract.transitions.iter().zip(&self.view.enabled).filter(|(_, enabled)| **enabled != Term::FALSE);
-        transitions.map(|(transition, &applies)| Suspect { applies, span: transition.guarantee.span, label: "this is asked for".to_owned() })
+        let transitions =
+            self.contract.transitions.iter().zip(&self.view.enabled).filter(|(_, enabled)| **enabled != Term::FALSE);
+        transitions.map(|(transition, &applies)| Suspect {
+            applies,
+            span: transition.guarantee.span,
+            label: "this is asked for".to_owned(),
+        })
     }
 }

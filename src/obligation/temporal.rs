@@ -39,8 +39,11 @@ impl<'m> Builder<'m> {
     /// The monitors of all of a reactor's contracts, and whether none is released. One whose guarantee was violated
     /// has no modes left either, but that does not excuse the reactor.
     pub fn enable_all(&mut self, reactor: &Reactor, inputs: &[Cells]) -> (Vec<Monitor<'m>>, Term) {
-        let monitors: Vec<Monitor> =
-            reactor.contracts.iter().map(|binding| self.enable_bound("", binding, inputs, Afterlife::RunGoesOn)).collect();
+        let monitors: Vec<Monitor> = reactor
+            .contracts
+            .iter()
+            .map(|binding| self.enable_bound("", binding, inputs, Afterlife::RunGoesOn))
+            .collect();
         let (terms, mut engaged) = (self.terms(), Term::TRUE);
         for Monitor { view, .. } in &monitors {
             let intact = terms.disjunction(view.active_before.iter().copied());
@@ -80,7 +83,8 @@ impl<'b, 'm> Tableau<'b, 'm> {
     fn new(builder: &'b mut Builder<'m>, formulas: &'b [Formula], mut import: Import) -> Self {
         let (exact, pending, eventualities) = Default::default();
         let demanded = vec![[Term::FALSE; 2]; formulas.len()];
-        let mut tableau = Tableau { builder, formulas, exact, demanded, met: Term::TRUE, pending, eventualities, needs_loop: false };
+        let mut tableau =
+            Tableau { builder, formulas, exact, demanded, met: Term::TRUE, pending, eventualities, needs_loop: false };
         for (formula, &shape) in formulas.iter().enumerate() {
             let exact = |operand: usize| tableau.exact[operand];
             let value = match shape {
@@ -129,14 +133,16 @@ impl<'b, 'm> Tableau<'b, 'm> {
         let refuted = self.builder.terms().and(still, complete);
         let holds = self.builder.terms().not(refuted);
         let message = format!("the temporal property `{}` is violated", property.name);
-        self.builder.check(holds, Failure { kind: FailureKind::Property, message, span: property.span, suspects: Vec::new() });
+        self.builder
+            .check(holds, Failure { kind: FailureKind::Property, message, span: property.span, suspects: Vec::new() });
     }
 
     /// Guesses where a loop starts. Inside it the result says that it closes fairly; before it, that all is `settled`.
     fn closed_loop(&mut self, settled: Term) -> Term {
         let builder = &mut *self.builder;
         let registers = builder.step.registers.clone();
-        let (entered, starts) = (builder.flag("loop.entered".to_owned(), false), builder.choose("loop.starts".to_owned(), &Scalar::Bool));
+        let (entered, starts) =
+            (builder.flag("loop.entered".to_owned(), false), builder.choose("loop.starts".to_owned(), &Scalar::Bool));
         let inside = builder.terms().or(entered.value, starts);
         builder.store(entered, inside);
         builder.step.in_loop = Some(inside);
@@ -204,7 +210,9 @@ impl<'b, 'm> Tableau<'b, 'm> {
             (Some(value), _) => value,
             (None, Formula::Atom(_)) => unreachable!("an atom is exact"),
             (None, Formula::Not(a)) => return self.demand(Literal { formula: a, positive: !positive }, when),
-            (None, Formula::And(a, b)) if positive => return [a, b].into_iter().for_each(|x| self.demand(operand(x), when)),
+            (None, Formula::And(a, b)) if positive => {
+                return [a, b].into_iter().for_each(|x| self.demand(operand(x), when));
+            }
             (None, Formula::And(a, b)) => {
                 let (tried, fallback) = if self.exact[b].is_some() { (b, a) } else { (a, b) };
                 let (_, fails) = self.attempt(operand(tried), when);

@@ -23,16 +23,22 @@ impl Obligation {
         let (variables, bindings) = match self.claim {
             Claim::Implementation { reactor, binding }
             | Claim::Composition { reactor, binding }
-            | Claim::Monolithic { reactor, binding } => (of_reactor(reactor).0, &of_reactor(reactor).1[binding..=binding]),
+            | Claim::Monolithic { reactor, binding } => {
+                (of_reactor(reactor).0, &of_reactor(reactor).1[binding..=binding])
+            }
             Claim::Refinement { contract, binding } => {
                 (&model.contract(contract).variables, &model.contract(contract).refines[binding..=binding])
             }
             Claim::Realisability { reactor } | Claim::Temporal { reactor, .. } => of_reactor(reactor),
             Claim::Noninterference { .. } => return Vacuity::Meaningful,
-            Claim::Function(_) => return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned()),
+            Claim::Function(_) => {
+                return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned());
+            }
         };
         match (self.engagement(model, variables, bindings, limits), self.claim) {
-            (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) if !bindings.is_empty() => self.endless_run(model, reactor, limits),
+            (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) if !bindings.is_empty() => {
+                self.endless_run(model, reactor, limits)
+            }
             (answer, _) => answer,
         }
     }
@@ -44,7 +50,8 @@ impl Obligation {
             let monitor = builder.enable_bound("", binding, &inputs, Afterlife::RunEnds);
             builder.assume_engaged(&monitor);
         }
-        let names: Vec<String> = bindings.iter().map(|binding| format!("`{}`", model.contract(binding.contract).name)).collect();
+        let names: Vec<String> =
+            bindings.iter().map(|binding| format!("`{}`", model.contract(binding.contract).name)).collect();
         first_step(model, &builder.step, limits, format!("{} is released in step 1 of every run", names.join(" or ")))
     }
 
@@ -54,14 +61,17 @@ impl Obligation {
             return Vacuity::Meaningful;
         }
         let formulas = vec![Formula::Atom(Term::TRUE), Formula::Atom(Term::FALSE), Formula::Until(0, 1)];
-        let impossible = TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
+        let impossible =
+            TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
         let mut builder = Builder::new(model, &self.setting);
         builder.temporal(reactor, &impossible);
         let mut unrolling = self.unrolling();
         let reason = loop {
             let expansion = builder.step.expand(&model.program, &unrolling);
             match engine::check(&expansion.system, limits) {
-                Outcome::Proved(_) => return Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() },
+                Outcome::Proved(_) => {
+                    return Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() };
+                }
                 Outcome::Violated { gate, .. } => match expansion.failure(gate) {
                     Failure { kind: FailureKind::Property, .. } => return Vacuity::Meaningful,
                     Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. } if unrolling.deepen(*span) => {}
@@ -70,7 +80,9 @@ impl Obligation {
                 Outcome::Unknown { reason } | Outcome::Fault { reason } => break reason,
             }
         };
-        Vacuity::Unknown { reason: format!("no run was found that keeps the contracts' assumptions for ever: {reason}") }
+        Vacuity::Unknown {
+            reason: format!("no run was found that keeps the contracts' assumptions for ever: {reason}"),
+        }
     }
 
     /// Whatever the outputs are. This spares the search for a loop, which may be very long.
@@ -79,7 +91,8 @@ impl Obligation {
         let inputs = builder.choose_all(&reactor.variables, Role::Input);
         let (mut monitors, engaged) = builder.enable_all(reactor, &inputs);
         let holds = builder.exists(0, engaged, limits).holds;
-        let failure = Failure { kind: FailureKind::Assumption, message: String::new(), span: self.span, suspects: Vec::new() };
+        let failure =
+            Failure { kind: FailureKind::Assumption, message: String::new(), span: self.span, suspects: Vec::new() };
         builder.step.actions.insert(0, Action::Check { holds, failure });
         builder.assume(engaged, String::new());
         let results = builder.choose_results("", reactor);
@@ -107,6 +120,8 @@ fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Va
     match engine::satisfy(&terms, passes, limits) {
         Satisfiable::Yes(_) => Vacuity::Meaningful,
         Satisfiable::No => Vacuity::Vacuous { reason },
-        Satisfiable::Unknown => Vacuity::Unknown { reason: "no inputs were found that meet the assumptions of step 1".to_owned() },
+        Satisfiable::Unknown => {
+            Vacuity::Unknown { reason: "no inputs were found that meet the assumptions of step 1".to_owned() }
+        }
     }
 }

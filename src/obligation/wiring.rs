@@ -20,7 +20,11 @@ pub struct Wired<'m> {
 impl Wired<'_> {
     /// All cells of a port's variable, as `part` names it; none for state that contracts hide.
     pub fn whole(&self, part: usize, port: Port) -> Cells {
-        self.values[self.flat.slots_of(self.reactors, part, Port { cell: None, ..port })].iter().flatten().copied().collect()
+        self.values[self.flat.slots_of(self.reactors, part, Port { cell: None, ..port })]
+            .iter()
+            .flatten()
+            .copied()
+            .collect()
     }
 
     pub fn own(&self, part: usize, variable: usize) -> Cells {
@@ -55,7 +59,8 @@ impl<'m> Builder<'m> {
                     let link = &wired.flat.links[link];
                     let owner = &wired.flat.parts[link.owner];
                     let reactor = &reactors[owner.reactor.0];
-                    let (variable, name) = (reactor.variable(reactors, link.target), port_name(reactor, reactors, link.target));
+                    let (variable, name) =
+                        (reactor.variable(reactors, link.target), port_name(reactor, reactors, link.target));
                     let (name, word) = (path(&owner.path, &name), variable.ty.scalar.word());
                     let value = match link.delay {
                         Some(initial) => {
@@ -80,7 +85,9 @@ impl<'m> Builder<'m> {
                     };
                     let reactor = &reactors[wired.flat.parts[index].reactor.0];
                     let kept = match reactor.behaviour {
-                        Behaviour::Body(body) if index == 0 || depth == Depth::Bodies || reactor.contracts.is_empty() => {
+                        Behaviour::Body(body)
+                            if index == 0 || depth == Depth::Bodies || reactor.contracts.is_empty() =>
+                        {
                             self.run_body(&mut wired, index, body, reached);
                             Term::TRUE
                         }
@@ -133,7 +140,13 @@ impl<'m> Builder<'m> {
     fn run_body(&mut self, wired: &mut Wired, part: usize, body: BodyId, guard: Term) {
         let instance = wired.flat.parts[part].path.clone();
         let variables = &self.model.reactor(wired.flat.parts[part].reactor).variables;
-        let mut call = Call { callee: Callee::Body(body), instance: instance.clone(), guard, arguments: Vec::new(), results: Vec::new() };
+        let mut call = Call {
+            callee: Callee::Body(body),
+            instance: instance.clone(),
+            guard,
+            arguments: Vec::new(),
+            results: Vec::new(),
+        };
         for (index, variable) in variables.iter().enumerate() {
             if variable.role == Role::Input {
                 call.arguments.extend(wired.own(part, index));
@@ -162,7 +175,10 @@ impl<'m> Builder<'m> {
         for (cell, &value) in cells.iter().enumerate() {
             let listed = self.terms().in_range(value, ty.values());
             let holds = self.terms().implies(reached, listed);
-            let message = format!("`{}` ends the step with a value that `{ty}` does not list", path(instance, &variable.cell_name(cell)));
+            let message = format!(
+                "`{}` ends the step with a value that `{ty}` does not list",
+                path(instance, &variable.cell_name(cell))
+            );
             let kind = FailureKind::Code(FaultKind::Error);
             self.check(holds, Failure { kind, message, span: variable.span, suspects: Vec::new() });
         }
@@ -198,11 +214,14 @@ impl<'m> Builder<'m> {
         let reactors = &self.model.reactors;
         let own = (0..reactor.variables.len()).map(|variable| Port { instance: None, variable, cell: None });
         let outputs = own.filter(|port| reactor.variables[port.variable].role == Role::Output);
-        let bound = reactor.contracts.iter().flat_map(|binding| &binding.ports).map(|&port| Port { cell: None, ..port });
-        let bound = bound.filter(|port| port.instance.is_some() || reactor.variables[port.variable].role != Role::Input);
+        let bound =
+            reactor.contracts.iter().flat_map(|binding| &binding.ports).map(|&port| Port { cell: None, ..port });
+        let bound =
+            bound.filter(|port| port.instance.is_some() || reactor.variables[port.variable].role != Role::Input);
         let mut results = BTreeMap::new();
         for port in outputs.chain(bound) {
-            let owner = port.instance.map_or(instance.to_owned(), |inner| path(instance, &reactor.instances()[inner].name));
+            let owner =
+                port.instance.map_or(instance.to_owned(), |inner| path(instance, &reactor.instances()[inner].name));
             results.entry(port).or_insert_with(|| self.choose_cells(&owner, reactor.variable(reactors, port)));
         }
         results
@@ -230,7 +249,9 @@ fn bottlenecks(flat: &Flat, reactors: &[Reactor]) -> Vec<bool> {
     let mut turns = Vec::new();
     for task in &flat.schedule {
         match *task {
-            Task::Carry(link) if flat.links[link].delay.is_none() => origins[flat.links[link].to] = origins[flat.links[link].from],
+            Task::Carry(link) if flat.links[link].delay.is_none() => {
+                origins[flat.links[link].to] = origins[flat.links[link].from]
+            }
             Task::Carry(_) => {}
             Task::Run(part) => {
                 let slots = &mut origins[slot_range(&flat.parts[part], reactors)];

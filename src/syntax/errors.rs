@@ -62,7 +62,9 @@ fn hint(found: &str, rules: &[Rule]) -> Option<&'static str> {
         "“" | "”" | "„" => "use the plain double quote `\"`",
         "=" if expects(Rule::assign) || expects(Rule::open_bracket) => "a value is given with `:=`",
         ":" if expects(Rule::double_colon) => "a transition is `from -> to :: assumption ==> guarantee`",
-        "->" if expects(Rule::operator) => "implication is `=>`; if a new line starts here, the one before is unfinished",
+        "->" if expects(Rule::operator) => {
+            "implication is `=>`; if a new line starts here, the one before is unfinished"
+        }
         _ if expects(Rule::entails) => "a transition is `from -> to :: assumption ==> guarantee`",
         _ => return None,
     })
@@ -73,8 +75,10 @@ fn alternatives(rules: &[Rule]) -> String {
         return "an expression".to_owned();
     }
     // After an operand, these only continue it.
-    let continues = |rule| rules.contains(&Rule::operator) && matches!(rule, Rule::open | Rule::open_bracket | Rule::dot);
-    let mut words: Vec<&str> = rules.iter().filter(|&&rule| !continues(rule)).filter_map(|&rule| wording(rule)).collect();
+    let continues =
+        |rule| rules.contains(&Rule::operator) && matches!(rule, Rule::open | Rule::open_bracket | Rule::dot);
+    let mut words: Vec<&str> =
+        rules.iter().filter(|&&rule| !continues(rule)).filter_map(|&rule| wording(rule)).collect();
     words.sort_by_key(|word| (!word.starts_with('`'), *word));
     words.dedup();
     match words.split_last() {

@@ -49,7 +49,8 @@ fn word_literal(text: &str) -> Option<WordLiteral<'_>> {
 impl WordLiteral<'_> {
     fn value(&self, text: &str, negated: bool) -> Result<i128, String> {
         let bits = self.width.parse().ok().filter(|bits| (1..=MAX_WORD_BITS).contains(bits));
-        let bits: u32 = bits.ok_or(format!("a word literal needs a width from 1 to {MAX_WORD_BITS}, as in `0sd32_5`"))?;
+        let bits: u32 =
+            bits.ok_or(format!("a word literal needs a width from 1 to {MAX_WORD_BITS}, as in `0sd32_5`"))?;
         let written = digits(text, self.digits, self.radix)?;
         let word = crate::ir::Word { bits: bits as u8, signed: self.signed };
         let is_pattern = self.radix != 10;

@@ -31,10 +31,16 @@ pub enum Item {
     Variants(Vec<Name>),
     /// The text between `{=` and `=}`.
     Code(Span),
-    Enum { name: Name, enumerators: Vec<Name> },
+    Enum {
+        name: Name,
+        enumerators: Vec<Name>,
+    },
     Function(Function),
     Contract(Block),
-    Reactor { block: Block, external: bool },
+    Reactor {
+        block: Block,
+        external: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -149,19 +155,44 @@ pub type Expr = Spanned<ExprKind>;
 pub enum ExprKind {
     Bool(bool),
     Number(i128),
-    Reference { owner: Option<Name>, name: Name },
+    Reference {
+        owner: Option<Name>,
+        name: Name,
+    },
     Parenthesised(Box<Expr>),
-    Index { array: Box<Expr>, index: Box<Expr> },
+    Index {
+        array: Box<Expr>,
+        index: Box<Expr>,
+    },
     Not(Box<Expr>),
     Negate(Box<Expr>),
     /// Operators of one precedence, grouped to the left; a list, so that its length costs no stack. An operator
     /// that groups to the right has a chain of one.
-    Chain { first: Box<Expr>, rest: Vec<(Spanned<Operator>, Expr)> },
-    Choice { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
+    Chain {
+        first: Box<Expr>,
+        rest: Vec<(Spanned<Operator>, Expr)>,
+    },
+    Choice {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
     Case(Vec<(Expr, Expr)>),
-    Call { function: Name, arguments: Vec<Expr> },
-    Quantified { quantifier: Quantifier, variable: Name, range: Box<[Expr; 2]>, body: Box<Expr> },
-    Temporal { operator: Temporal, window: Option<Box<[Expr; 2]>>, operand: Box<Expr> },
+    Call {
+        function: Name,
+        arguments: Vec<Expr>,
+    },
+    Quantified {
+        quantifier: Quantifier,
+        variable: Name,
+        range: Box<[Expr; 2]>,
+        body: Box<Expr>,
+    },
+    Temporal {
+        operator: Temporal,
+        window: Option<Box<[Expr; 2]>>,
+        operand: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -55,7 +55,12 @@ impl<'a> Checker<'a> {
         all(lines.flatten().map(|written| self.binding(own, written, interfaces)))
     }
 
-    fn binding(&mut self, own: &Interface<'a>, written: &syntax::Binding, interfaces: Interfaces<'_, 'a>) -> Option<Binding> {
+    fn binding(
+        &mut self,
+        own: &Interface<'a>,
+        written: &syntax::Binding,
+        interfaces: Interfaces<'_, 'a>,
+    ) -> Option<Binding> {
         let name = &written.contract;
         let missing = || format!("there is no contract `{}`", name.text);
         let id = self.globals.contracts.find(name, &mut self.errors, missing)?;
@@ -72,13 +77,15 @@ impl<'a> Checker<'a> {
                 None => Some(()),
             }
         }))?;
-        let variables = contract.variables.values.iter().zip(listed).filter(|(variable, _)| variable.role != Role::Ghost);
+        let variables =
+            contract.variables.values.iter().zip(listed).filter(|(variable, _)| variable.role != Role::Ghost);
         let ports = all(variables.map(|(variable, listed)| {
             let same_name = syntax::Name { text: variable.name.clone(), span: written.span };
             let implicit = syntax::Port { owner: None, name: same_name, index: None, span: written.span };
             if listed.is_none() && own.variables.get(&variable.name).is_none() {
                 let (role, user) = (variable.role, &own.block.name.text);
-                let message = format!("the {role} `{}` of `{}` is not bound to anything in `{user}`", variable.name, name.text);
+                let message =
+                    format!("the {role} `{}` of `{}` is not bound to anything in `{user}`", variable.name, name.text);
                 let help = format!("declare it in `{user}`, or bind it: `{}[{} <- …]`", name.text, variable.name);
                 return self.report(Diagnostic::error(written.span, message).with_help(help));
             }
@@ -95,7 +102,9 @@ impl<'a> Checker<'a> {
             | (Role::Output, None, Role::Output | Role::State)
             | (Role::Output, Some(_), Role::Input | Role::Output) => match variable.ty == end.ty {
                 true => return Some(end.port),
-                false => format!("`{name}` has the type {}, but is bound to `{target}` of type {}", variable.ty, end.ty),
+                false => {
+                    format!("`{name}` has the type {}, but is bound to `{target}` of type {}", variable.ty, end.ty)
+                }
             },
             (Role::Input, ..) => format!("the input `{name}` must be bound to an own input, which `{target}` is not"),
             _ => format!("the output `{name}` cannot be bound to the {} `{target}`", end.role),

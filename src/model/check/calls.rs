@@ -21,7 +21,8 @@ impl<'a> Checker<'a> {
             let Some(parameters) = self.parameters(function) else { continue };
             let mut declared = Namespace::default();
             for (name, ty) in parameters {
-                let stand_in = Variable { name: name.text.clone(), role: Role::Input, ty, initial: Vec::new(), span: name.span };
+                let stand_in =
+                    Variable { name: name.text.clone(), role: Role::Input, ty, initial: Vec::new(), span: name.span };
                 declared.declare(name, stand_in, &mut self.errors);
             }
             let mut lowering = Lowering::new(self, Some(&declared));
@@ -91,7 +92,8 @@ impl<'a> Lowering<'_, 'a> {
             Value::Bool(term) | Value::Int(term, _) => term,
             other => return self.mismatch("a boolean or an integer", &other, value.span),
         };
-        let converted = if *ty == Scalar::Bool { self.terms().nonzero(term) } else { self.terms().wrap(ty.word(), term) };
+        let converted =
+            if *ty == Scalar::Bool { self.terms().nonzero(term) } else { self.terms().wrap(ty.word(), term) };
         Some(Value::of(ty, converted))
     }
 
@@ -102,7 +104,9 @@ impl<'a> Lowering<'_, 'a> {
             return self.checker.unknown(name, message, known);
         };
         if self.calling.contains(&name.text.as_str()) {
-            return self.checker.fail(name.span, format!("`{}` calls itself; functions cannot be recursive", name.text));
+            return self
+                .checker
+                .fail(name.span, format!("`{}` calls itself; functions cannot be recursive", name.text));
         }
         let parameters = self.checker.parameters(function)?;
         if parameters.len() != arguments.len() {

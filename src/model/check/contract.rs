@@ -35,7 +35,9 @@ impl<'a> Checker<'a> {
             modes.push(Mode { name: IMPLICIT_MODE.to_owned(), initial: true, span });
             transitions.push(Transition { from: 0, to: 0, assumption: always.clone(), guarantee: always, guard, span });
         }
-        for (guarantee, invariant) in transitions.iter_mut().map(|t| &mut t.guarantee).zip(std::iter::repeat(&invariants)) {
+        for (guarantee, invariant) in
+            transitions.iter_mut().map(|t| &mut t.guarantee).zip(std::iter::repeat(&invariants))
+        {
             for invariant in invariant {
                 lowering.spend(invariant.conjuncts.len(), invariant.span)?;
                 guarantee.holds = lowering.terms().and(guarantee.holds, invariant.holds);
@@ -174,8 +176,9 @@ impl<'a> Automaton<'_, 'a> {
         }))?;
         match self.modes.values.first() {
             Some(first) if !self.modes.values.iter().any(|mode| mode.initial) => checker.report(
-                Diagnostic::error(block.name.span, format!("`{}` has no initial mode", block.name.text))
-                    .with_help(format!("add `initial {}`, or start a mode's name with a lower-case letter", first.name)),
+                Diagnostic::error(block.name.span, format!("`{}` has no initial mode", block.name.text)).with_help(
+                    format!("add `initial {}`, or start a mode's name with a lower-case letter", first.name),
+                ),
             ),
             _ => Some(()),
         }

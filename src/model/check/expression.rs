@@ -25,7 +25,10 @@ pub enum Value {
     /// With the enum that it belongs to, if any.
     Int(Term, Option<Arc<Enum>>),
     /// A whole array variable; its cells are read when they are needed.
-    Array { variable: usize, steps_ago: usize },
+    Array {
+        variable: usize,
+        steps_ago: usize,
+    },
     /// An index into [`Lowering::formulas`].
     Temporal(usize),
 }
@@ -203,7 +206,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
         let value = self.known_integer(expr, what)?;
         let count = usize::try_from(value).ok().filter(|count| allowed.contains(count));
         let (lo, hi) = allowed.into_inner();
-        count.or_else(|| self.checker.fail(expr.span, format!("the {what} is {value}, outside its limit of {lo} to {hi}")))
+        count.or_else(|| {
+            self.checker.fail(expr.span, format!("the {what} is {value}, outside its limit of {lo} to {hi}"))
+        })
     }
 
     pub fn value(&mut self, expr: &Expr) -> Option<Value> {
@@ -275,7 +280,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 return self.read(variable, steps, name.span);
             }
             let error = Diagnostic::error(name.span, format!("`{text}` is beyond the declared history of `{of}`"));
-            return self.checker.report(error.with_help(format!("declare `history {of}({steps})`, or write `old({of}, {steps})`")));
+            return self
+                .checker
+                .report(error.with_help(format!("declare `history {of}({steps})`, or write `old({of}, {steps})`")));
         }
         if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
             return Some(Value::Int(self.terms().constant(value), None));

@@ -31,7 +31,9 @@ impl Lowering<'_, '_> {
             Err(cycle) => {
                 let ghost = self.variable(cycle.node_id().index());
                 let message = format!("the ghost `{}` depends on its own value within a step", ghost.name);
-                return self.checker.report(Diagnostic::error(ghost.span, message).with_help("read a ghost's previous value with `old(…)`"));
+                return self.checker.report(
+                    Diagnostic::error(ghost.span, message).with_help("read a ghost's previous value with `old(…)`"),
+                );
             }
         };
         let mut late: Vec<bool> = variables.values.iter().map(|variable| variable.role == Role::Output).collect();
@@ -40,7 +42,8 @@ impl Lowering<'_, '_> {
             rank[variable.index()] = place;
             reads.neighbors(variable).for_each(|reader| late[reader.index()] |= late[variable.index()]);
         }
-        let mut ghosts: Vec<Ghost> = ghosts.into_iter().map(|g| Ghost { reads_output: late[g.variable], ..g }).collect();
+        let mut ghosts: Vec<Ghost> =
+            ghosts.into_iter().map(|g| Ghost { reads_output: late[g.variable], ..g }).collect();
         ghosts.sort_by_key(|ghost| rank[ghost.variable]);
         Some(ghosts)
     }

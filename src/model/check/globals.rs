@@ -44,7 +44,9 @@ impl<'a> Checker<'a> {
         }
         for declared in &checker.globals.enums.values {
             if let Some(reactor) = checker.globals.reactors.span(&declared.name) {
-                checker.errors.push(declared_twice(&Name { text: declared.name.clone(), span: declared.span }, reactor));
+                checker
+                    .errors
+                    .push(declared_twice(&Name { text: declared.name.clone(), span: declared.span }, reactor));
             }
         }
         checker
@@ -77,7 +79,11 @@ impl<'a> Checker<'a> {
                 let declared = Arc::new(Enum { name: name.text.clone(), enumerators: listed, span: name.span });
                 for (value, name) in (0..).zip(enumerators) {
                     errors.extend(variables::literal_as_name(name));
-                    globals.constants.declare(name, ConstantState::Known(Scalar::Enum(declared.clone()), value), errors);
+                    globals.constants.declare(
+                        name,
+                        ConstantState::Known(Scalar::Enum(declared.clone()), value),
+                        errors,
+                    );
                 }
                 if variables::built_in_type(&name.text).is_some() {
                     errors.push(Diagnostic::error(name.span, format!("`{}` is a built-in type", name.text)));

@@ -39,7 +39,8 @@ impl Checker<'_> {
         match Version::parse(&name.text) {
             Some(version) if variants.get(&name.text).is_none() => Some(Label::Version(version)),
             _ => {
-                let position = variants.find(name, &mut self.errors, || format!("there is no variant `{}`", name.text))?;
+                let position =
+                    variants.find(name, &mut self.errors, || format!("there is no variant `{}`", name.text))?;
                 let (family, place) = variants.values[position];
                 Some(Label::Variant { family, place })
             }

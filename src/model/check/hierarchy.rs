@@ -64,14 +64,16 @@ impl Summary {
     }
 
     fn check(&self, reactor: &Reactor, reactors: &[Reactor]) -> Result<(), Diagnostic> {
-        let over = |limit: String| Err(Diagnostic::error(reactor.span, format!("`{}` is over the {limit}", reactor.name)));
+        let over =
+            |limit: String| Err(Diagnostic::error(reactor.span, format!("`{}` is over the {limit}", reactor.name)));
         if self.size > MAX_FLAT_SIZE {
             return over(format!("size limit of {MAX_FLAT_SIZE} instances, ports and state variables"));
         }
         if self.nesting > MAX_NESTING {
             return over(format!("nesting limit of {MAX_NESTING} levels of instances"));
         }
-        let mut properties = reactor.temporal.iter().map(|p| p.span).chain(reactor.noninterference.iter().map(|p| p.span));
+        let mut properties =
+            reactor.temporal.iter().map(|p| p.span).chain(reactor.noninterference.iter().map(|p| p.span));
         match (properties.next(), self.external.map(|id| &reactors[id.0])) {
             (Some(property), Some(external)) => {
                 let message = format!("this property is about real bodies, and `{}` has none yet", external.name);

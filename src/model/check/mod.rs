@@ -36,7 +36,8 @@ pub(super) fn model(
     let mut checker = Checker::new(&files, size);
     let constants = checker.constants();
     let (enums, shared) = (checker.globals.enums.values.clone(), checker.globals.shared.clone());
-    let (contract_blocks, reactor_blocks) = (checker.globals.contracts.values.clone(), checker.globals.reactors.values.clone());
+    let (contract_blocks, reactor_blocks) =
+        (checker.globals.contracts.values.clone(), checker.globals.reactors.values.clone());
 
     let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
     let mut bodies = Vec::new();
@@ -55,7 +56,8 @@ pub(super) fn model(
     let interfaces = variables::Interfaces { contracts: &contract_ports, reactors: &reactor_ports };
     let contracts: Vec<_> = contract_ports.iter().map(|own| checker.contract(own.as_ref()?, interfaces)).collect();
     let reactors = reactor_ports.iter().zip(reactor_blocks).zip(body_ids);
-    let reactors = reactors.map(|((own, (_, external)), body)| checker.reactor(own.as_ref()?, external, body, interfaces));
+    let reactors =
+        reactors.map(|((own, (_, external)), body)| checker.reactor(own.as_ref()?, external, body, interfaces));
     let reactors = all(reactors);
     if let Some(reactors) = &reactors {
         checker.errors.extend(hierarchy::errors(reactors));

@@ -41,15 +41,20 @@ impl<'a> Checker<'a> {
     fn connect(&mut self, source: &End, target: &End, drivers: &mut Drivers) -> Option<()> {
         let (from, to) = (&source.name, &target.name);
         if !matches!((source.port.instance, source.role), (None, Role::Input) | (Some(_), Role::Output)) {
-            let message = format!("a wire starts at an own input or an instance's output, not at the {} `{from}`", source.role);
+            let message =
+                format!("a wire starts at an own input or an instance's output, not at the {} `{from}`", source.role);
             return self.fail(source.span, message);
         }
         if !matches!((target.port.instance, target.role), (None, Role::Output) | (Some(_), Role::Input)) {
-            let message = format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
+            let message =
+                format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
             return self.fail(target.span, message);
         }
         if source.ty != target.ty {
-            return self.fail(target.span, format!("this wire joins `{from}` of type {} to `{to}` of type {}", source.ty, target.ty));
+            return self.fail(
+                target.span,
+                format!("this wire joins `{from}` of type {} to `{to}` of type {}", source.ty, target.ty),
+            );
         }
         let first = target.port.cell.unwrap_or(0);
         for cell in first..first + target.ty.cells() {
@@ -62,7 +67,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The inputs of an instance, or else the own outputs.
-    fn all_driven(&mut self, of: &Interface, instance: Option<(usize, &crate::syntax::Name)>, drivers: &Drivers) -> Option<()> {
+    fn all_driven(
+        &mut self,
+        of: &Interface,
+        instance: Option<(usize, &crate::syntax::Name)>,
+        drivers: &Drivers,
+    ) -> Option<()> {
         let role = if instance.is_some() { Role::Input } else { Role::Output };
         let ports = of.variables.values.iter().enumerate().filter(|(_, declared)| declared.role == role);
         let driven = ports.map(|(variable, declared)| {

@@ -150,7 +150,8 @@ impl Lowering<'_, '_> {
         let arms = all(arms.into_iter().map(|(holds, value, span)| Some((holds, self.alike(&model, value, span)?))))?;
         let claim = || "the conditions of this `case` can all be false".to_owned();
         self.demand(any, span, claim, "end it with an arm `TRUE : …;`")?;
-        let chosen = arms.into_iter().rev().reduce(|later, (holds, value)| (holds, self.terms().ite(holds, value, later.1)))?;
+        let chosen =
+            arms.into_iter().rev().reduce(|later, (holds, value)| (holds, self.terms().ite(holds, value, later.1)))?;
         Some(match model {
             Value::Int(_, names) => Value::Int(chosen.1, names),
             _ => Value::Bool(chosen.1),

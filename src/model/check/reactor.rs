@@ -22,7 +22,12 @@ impl<'a> Checker<'a> {
             self.errors.push(Diagnostic::error(second, "a reactor has only one body"));
         }
         let wrapping = members.iter().any(|member| matches!(member.node, Member::Wrapping));
-        bodies.push(Body { reactor: own.block.name.text.clone(), variables: own.variables.values.clone(), text, wrapping });
+        bodies.push(Body {
+            reactor: own.block.name.text.clone(),
+            variables: own.variables.values.clone(),
+            text,
+            wrapping,
+        });
         Some(BodyId(bodies.len() - 1))
     }
 
@@ -44,7 +49,8 @@ impl<'a> Checker<'a> {
                 }
                 Member::Noninterference { name, secrets, observed } => {
                     names.declare(name, (), &mut self.errors);
-                    let (secrets, observed) = (self.ports(own, secrets, Role::Input), self.ports(own, observed, Role::Output));
+                    let (secrets, observed) =
+                        (self.ports(own, secrets, Role::Input), self.ports(own, observed, Role::Output));
                     noninterference.push(secrets.zip(observed).map(|(secrets, observed)| Noninterference {
                         name: name.text.clone(),
                         secrets: secrets.into_iter().map(|secret| secret.0).collect(),

@@ -1,9 +1,9 @@
 //! Reduces the operators of `ltl` to not, and, next, until, yesterday and since.
 
+use super::Checker;
 use super::expression::{Lowering, Value};
 use super::operators::Operand;
 use super::variables::Interface;
-use super::Checker;
 use crate::ir::Term;
 use crate::model::{Formula, TemporalProperty};
 use crate::syntax::{Expr, Name, Operator, Temporal};

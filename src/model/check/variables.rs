@@ -51,10 +51,12 @@ impl<'a> Checker<'a> {
         let mut declared = Vec::new();
         for member in &block.members {
             match &member.node {
-                Member::Declaration { role: Role::State, .. } => declared.push(self.report(
-                    Diagnostic::error(member.span, "a contract has no state variables")
-                        .with_help("use modes, `old(…)` or a `ghost` variable"),
-                )),
+                Member::Declaration { role: Role::State, .. } => declared.push(
+                    self.report(
+                        Diagnostic::error(member.span, "a contract has no state variables")
+                            .with_help("use modes, `old(…)` or a `ghost` variable"),
+                    ),
+                ),
                 Member::Declaration { role, groups } => {
                     declared.extend(groups.iter().map(|group| self.variables(group, *role, &mut interface)));
                 }
@@ -122,7 +124,8 @@ impl<'a> Checker<'a> {
         for name in &group.names {
             self.errors.extend(literal_as_name(name));
             self.errors.extend(self.globals.constants.span(&name.text).map(|constant| declared_twice(name, constant)));
-            let variable = Variable { name: name.text.clone(), role, ty: ty.clone(), initial: initial.clone(), span: name.span };
+            let variable =
+                Variable { name: name.text.clone(), role, ty: ty.clone(), initial: initial.clone(), span: name.span };
             into.variables.declare(name, variable, &mut self.errors);
         }
         (self.errors.len() == earlier).then_some(())
@@ -156,9 +159,9 @@ impl<'a> Checker<'a> {
                 Diagnostic::error(name.span, format!("`{text}` is a contract, but a type or a reactor is needed here"))
             }
             _ => {
-        let known = TYPE_NAMES.into_iter().chain(globals.enums.names()).chain(globals.reactors.names());
-super::unknown(self.errors.len(), name, format!("there is no type `{text}`"), known)
-}
+                let known = TYPE_NAMES.into_iter().chain(globals.enums.names()).chain(globals.reactors.names());
+                super::unknown(self.errors.len(), name, format!("there is no type `{text}`"), known)
+            }
         };
         self.report(error)
     }
