@@ -1,5 +1,6 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
+mod cases;
 mod circuit;
 mod concrete;
 mod cone;

@@ -2,13 +2,13 @@
 //! that know nothing of how it was found.
 
 use super::Proof;
+use super::cases::cases;
 use super::cone::Cone;
-use super::graph::Import;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
 use crate::ir::{Op, Run, StepEnd, System, Trace};
 
-/// A proof that has passed an [`Induction`], which alone can make one.
+/// A proof that has passed [`examine`], which alone can make one.
 pub struct Certified(Proof);
 
 impl Certified {
@@ -61,72 +61,68 @@ pub async fn certify(system: &System, proof: &Proof, meter: &Meter) -> Result<Ce
     let register = |term| if let Op::Var(var) = proof.terms.op(term) { Some(var.index()) } else { None };
     let read = proof.terms.cone(proof.lemmas.iter().copied()).into_iter().filter_map(register);
     let cone = Cone::of(system, read.filter(|&index| index < system.registers.len()));
-    let mut induction = Induction::start(system, &cone, proof, Checks::Tested, meter).await?;
-    for lemma in 0..proof.lemmas.len() {
-        if induction.refute(lemma).await.is_some() {
-            break;
-        }
-    }
-    induction.finish().ok_or(Flaw::Consecution)
+    examine(system, &cone, proof, Checks::Tested, meter, async |_, _| false).await?.ok_or(Flaw::Safety)
 }
 
-/// A check of a proof that has come as far as the lemmas after the step.
-pub struct Induction<'a> {
-    proof: &'a Proof,
-    runs: Unrolling<'a>,
-    reader: Import<'a>,
+/// Checks that the lemmas are inductive and, unless `checks` are assumed, that they make a proof. A register outside
+/// the cone may have any value.
+///
+/// `learn` gets each run that breaks a lemma. It may mark more lemmas as broken, and tells whether to look for others.
+pub async fn examine(
+    system: &System,
+    cone: &Cone,
+    proof: &Proof,
     checks: Checks,
-    preserved: Vec<bool>,
-}
-
-impl<'a> Induction<'a> {
-    /// Checks initiation and, unless `checks` are assumed, safety. A register outside the cone may have any value.
-    pub async fn start(
-        system: &'a System,
-        cone: &'a Cone,
-        proof: &'a Proof,
-        checks: Checks,
-        meter: &'a Meter,
-    ) -> Result<Induction<'a>, Flaw> {
-        let words = proof.terms.vars().map(|var| proof.terms.word(var));
-        let well_formed = words.eq(system.registers.iter().map(|register| system.terms.word(register.var)))
-            && proof.lemmas.iter().all(|&lemma| proof.terms.is_bool(lemma))
-            && proof.depth > 0;
-        if !well_formed {
-            return Err(Flaw::Malformed);
-        }
-
-        let mut base = Unrolling::new(system, cone, Start::Initial, meter);
-        for state in 0..proof.depth {
-            if state > 0 && base.step(Checks::Tested).await.is_some() {
-                return Err(Flaw::Initiation);
-            }
-            let mut reader = base.reader(proof);
-            for &lemma in &proof.lemmas {
-                if base.refute(&mut reader, lemma).await.is_some() {
-                    return Err(Flaw::Initiation);
-                }
-            }
-        }
-
+    meter: &Meter,
+    mut learn: impl AsyncFnMut(Witness, &mut [bool]) -> bool,
+) -> Result<Option<Certified>, Flaw> {
+    let words = proof.terms.vars().map(|var| proof.terms.word(var));
+    let well_formed = words.eq(system.registers.iter().map(|register| system.terms.word(register.var)))
+        && proof.lemmas.iter().all(|&lemma| proof.terms.is_bool(lemma))
+        && proof.depth > 0;
+    if !well_formed {
+        return Err(Flaw::Malformed);
+    }
+    if !holds_at_first(system, cone, proof, meter).await {
+        return Err(Flaw::Initiation);
+    }
+    let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
+    for case in if proof.lemmas.is_empty() { vec![None] } else { cases(system, cone) } {
         let mut runs = Unrolling::new(system, cone, Start::Anywhere, meter);
+        case.inspect(|&(register, range)| runs.confine(register, range));
         for state in 1..=proof.depth {
             runs.assume_lemmas(proof);
             if runs.step(if state == proof.depth { checks } else { Checks::Assumed }).await.is_some() {
                 return Err(Flaw::Safety);
             }
         }
-        Ok(Induction { proof, reader: runs.reader(proof), runs, checks, preserved: vec![false; proof.lemmas.len()] })
+        let mut reader = runs.reader(proof);
+        for (index, &lemma) in proof.lemmas.iter().enumerate() {
+            if !broken[index]
+                && let Some(witness) = runs.refute(&mut reader, lemma).await
+            {
+                (broken[index], is_inductive) = (true, false);
+                if !learn(witness, &mut broken).await {
+                    return Err(Flaw::Consecution);
+                }
+            }
+        }
     }
+    if is_inductive { Ok((checks == Checks::Tested).then(|| Certified(proof.clone()))) } else { Err(Flaw::Consecution) }
+}
 
-    /// A run from states that satisfy all lemmas to one that breaks the lemma with this index.
-    pub async fn refute(&mut self, lemma: usize) -> Option<Witness> {
-        let witness = self.runs.refute(&mut self.reader, self.proof.lemmas[lemma]).await;
-        self.preserved[lemma] = witness.is_none();
-        witness
+async fn holds_at_first(system: &System, cone: &Cone, proof: &Proof, meter: &Meter) -> bool {
+    let mut runs = Unrolling::new(system, cone, Start::Initial, meter);
+    for state in 0..proof.depth {
+        if state > 0 && runs.step(Checks::Tested).await.is_some() {
+            return false;
+        }
+        let mut reader = runs.reader(proof);
+        for &lemma in &proof.lemmas {
+            if runs.refute(&mut reader, lemma).await.is_some() {
+                return false;
+            }
+        }
     }
-
-    pub fn finish(self) -> Option<Certified> {
-        (self.checks == Checks::Tested && !self.preserved.contains(&false)).then(|| Certified(self.proof.clone()))
-    }
+    true
 }

@@ -104,6 +104,11 @@ impl<'a> Unrolling<'a> {
         import
     }
 
+    /// Keeps the runs in whose present state the register lies in the range.
+    pub fn confine(&mut self, register: usize, range: Range) {
+        self.state[register].inspect(|&value| self.solver.graph.narrow(value, range));
+    }
+
     pub fn assume_lemmas(&mut self, proof: &Proof) {
         let mut reader = self.reader(proof);
         proof.lemmas.iter().for_each(|&lemma| reader.assume(&mut self.solver.graph, lemma));

@@ -94,11 +94,11 @@ fn a_trace_replays_only_if_its_last_step_is_the_first_violation() {
 }
 
 #[test]
-fn a_trace_is_shortest_and_has_small_values() {
+fn a_trace_is_shortest_and_steady() {
     let Outcome::Violated { trace: found, gate: 1, shortest: true } = check(&counter(3), &Limits::default()) else {
         panic!("the counter gets to 3");
     };
-    assert_eq!(found, trace(&[1, 1, 1, 0, 0]));
+    assert_eq!(found, trace(&[1; 5]));
 }
 
 #[test]

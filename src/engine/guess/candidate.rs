@@ -178,9 +178,12 @@ impl<'a> Candidate<'a> {
                 _ => false,
             };
             if region.members.len() < everywhere.members.len() && !is_redundant {
+                // The older operand is read first, which saves reading the facts where the condition is false.
+                let condition = self.condition(terms, guard);
+                let elsewhere = terms.not(condition);
                 let facts = self.facts(terms, guard, &runs, &general);
-                let (condition, facts) = (self.condition(terms, guard), terms.conjunction(facts));
-                lemmas.push(terms.implies(condition, facts));
+                let facts = terms.conjunction(facts);
+                lemmas.push(terms.or(elsewhere, facts));
             }
             if matches!(guard, Guard::Cell(_)) {
                 cells.push(self.condition(terms, guard));

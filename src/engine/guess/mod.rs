@@ -15,7 +15,7 @@ pub use vocabulary::Vocabulary;
 
 use super::Proof;
 use super::concrete::{Machine, Tape, Walker};
-use super::recheck::{Certified, Induction};
+use super::recheck::{Certified, Flaw, examine};
 use super::unroll::{Checks, Witness};
 use super::work::Meter;
 use crate::ir::StepEnd;
@@ -64,26 +64,21 @@ impl<'a> Guesser<'a> {
             self.read_samples(walker).await;
             let (proof, known) = (self.candidate.proof(), self.candidate.count());
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;
-            let mut induction =
-                Induction::start(self.tape.system, self.tape.cone, &proof, checks, self.meter).await.ok()?;
-            let mut broken = vec![false; proof.lemmas.len()];
-            for lemma in 0..broken.len() {
-                if !broken[lemma]
-                    && let Some(witness) = induction.refute(lemma).await
-                {
-                    for state in self.learn(&witness, checks).await? {
-                        let values = evaluate(&proof.terms, self.tape, &state);
-                        broken.iter_mut().zip(&proof.lemmas).for_each(|(broken, &it)| *broken |= !values.holds(it));
-                        self.meter.charge(6 * proof.terms.count() as u64);
-                    }
-                    broken[lemma] = true;
+            let (tape, meter, mut is_hopeless) = (self.tape, self.meter, false);
+            let learn = async |witness: Witness, broken: &mut [bool]| {
+                let states = self.learn(&witness, checks).await;
+                for state in states.iter().flatten() {
+                    let values = evaluate(&proof.terms, tape, state);
+                    broken.iter_mut().zip(&proof.lemmas).for_each(|(broken, &it)| *broken |= !values.holds(it));
+                    meter.charge(6 * proof.terms.count() as u64);
                 }
-            }
-            if !broken.contains(&true) {
-                return Some(induction.finish().ok_or_else(|| proof.clone()));
-            }
-            if self.candidate.count() == known || self.candidate.bytes() > MAX_BYTES {
-                return None;
+                is_hopeless = states.is_none() || self.candidate.bytes() > MAX_BYTES;
+                !is_hopeless
+            };
+            match examine(tape.system, tape.cone, &proof, checks, meter, learn).await {
+                Ok(certified) => return Some(certified.ok_or(proof)),
+                Err(Flaw::Consecution) if !is_hopeless && self.candidate.count() > known => {}
+                Err(_) => return None,
             }
         }
     }
