@@ -5,11 +5,14 @@ mod doctor;
 mod format;
 mod interrupt;
 mod list;
+mod monitor;
 mod options;
 mod output;
+mod playback;
 mod progress;
 mod refusal;
 mod report;
+mod simulate;
 mod verify;
 mod watch;
 
@@ -38,6 +41,8 @@ Exit status:
 enum Command {
     Verify(verify::Arguments),
     Check(check::Arguments),
+    Simulate(simulate::Arguments),
+    Monitor(monitor::Arguments),
     List(list::Arguments),
     Report(report::Arguments),
     /// List the external checkers that are installed, and how to get the others
@@ -55,6 +60,8 @@ impl Command {
         match self {
             Command::Verify(arguments) => verify::run(arguments),
             Command::Check(arguments) => check::run(arguments),
+            Command::Simulate(arguments) => simulate::run(arguments),
+            Command::Monitor(arguments) => monitor::run(arguments),
             Command::List(arguments) => list::run(arguments),
             Command::Report(arguments) => report::run(arguments),
             Command::Doctor => {

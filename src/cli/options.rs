@@ -3,9 +3,12 @@
 use super::Refusal;
 use super::watch::Watched;
 use crate::cfront;
+use crate::diagnostic::Diagnostic;
 use crate::model::{self, Model, Selection};
 use crate::obligation::Scope;
+use crate::report::terminal;
 use crate::runner::{Part, Shard};
+use crate::source::Sources;
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -110,4 +113,14 @@ pub fn parse_memory(text: &str) -> Result<u64, &'static str> {
     };
     let bytes = number.trim().parse::<f64>().ok().zip(shift).map(|(number, shift)| number * (1u64 << shift) as f64);
     bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as u64).ok_or("write a size such as 512M or 4G")
+}
+
+/// The index of the `wanted` name among the `known` ones, which are each a `noun`.
+pub fn find_named(wanted: &str, known: &[&str], noun: &str) -> Result<usize, Refusal> {
+    known.iter().position(|&name| name == wanted).ok_or_else(|| {
+        let names = terminal::list(known.iter().map(|name| format!("`{name}`")));
+        let error = Diagnostic::unlocated(format!("the model has no {noun} `{wanted}`"));
+        let error = if known.is_empty() { error } else { error.with_help(format!("it has {names}")) };
+        Refusal::located(&error.suggesting(wanted, known.iter().copied()), &Sources::default())
+    })
 }

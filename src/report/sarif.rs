@@ -71,9 +71,10 @@ fn result(rule: &str, level: &str, message: &Message) -> Value {
     })
 }
 
-/// In a SARIF message, square brackets make a link and braces a placeholder.
+/// In a SARIF message, braces make a placeholder and `[text](target)` a link.
 fn text(plain: &str) -> Value {
-    json!({ "text": plain.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}") })
+    let text = plain.replace('{', "{{").replace('}', "}}");
+    json!({ "text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } })
 }
 
 fn physical(place: &Place) -> Value {

@@ -1,6 +1,6 @@
 //! The obligations of all the models of one run, each once and under a name of its own.
 
-use crate::cfront::{FaultKind, Unrolling};
+use crate::cfront::FaultKind;
 use crate::model::Model;
 use crate::obligation::{self, Claim, Expansion, Obligation, Scope};
 use crate::report::{About, Kind, Message, Place, remove_repeats};
@@ -92,7 +92,7 @@ impl Task<'_> {
     /// Whether `other`, which has the same name and place, also means the same. An included file need not: it may use
     /// constants and C of the file that includes it.
     fn repeats(&self, model: &Model, other: &Obligation) -> bool {
-        let expand = |model: &Model, it: &Obligation| it.lower(model).expand(&model.program, &Unrolling::default());
+        let expand = |model: &Model, it: &Obligation| it.lower(model).expand(&model.program, &it.unrolling());
         let (ours, theirs) = (expand(self.model, &self.obligation), expand(model, other));
         let whole = |it: &Expansion| !super::builtin::has_check(it, FaultKind::LoopBound);
         whole(&ours) && whole(&theirs) && super::content(&ours.system) == super::content(&theirs.system)

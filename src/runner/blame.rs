@@ -1,46 +1,73 @@
-//! Whose fault is it? A trace that was found with contracts in place of code is run again on the code.
+//! Whose fault is it? A trace that was found with contracts or invariants in place of code is run again on the code.
 
 use super::execute::{self, Ending, Execution};
+use crate::declaration::Role;
 use crate::emit::Subject;
 use crate::engine::Limits;
-use crate::ir::Trace;
-use crate::obligation::Claim;
-use crate::report::{Blame, Culprit, Snapshot};
+use crate::ir::{Trace, Var};
+use crate::obligation::{Action, Claim, Step};
+use crate::report::{self, Blame, Culprit, Message, Snapshot, terminal};
+use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-/// Nothing if no contract stood in for code.
+/// Nothing if nothing stood in for code.
 pub fn blame(subject: &Subject, trace: &Trace, limits: &Limits) -> Option<Blame> {
-    let Claim::Composition { reactor, binding } = subject.obligation.claim else { return None };
-    let mut real = subject.obligation.clone();
-    real.claim = Claim::Monolithic { reactor, binding };
-    let slots = execute::open_inputs(&subject.expansion.step);
-    let rows = trace.steps.iter().map(|inputs| slots.iter().map(|&(_, slot)| inputs[slot]).collect::<Vec<_>>());
-    let in_time = |_, _: &Snapshot| {
-        let late = limits.deadline.is_some_and(|deadline| Instant::now() > deadline);
-        if late || limits.cancelled.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+    let Claim::Composition { reactor, binding } = subject.obligation.claim else {
+        let weak = format!("the failure comes from what {} allows; strengthen that", annotations(subject)?);
+        let chosen: Vec<_> = execute::choices(&subject.expansion.step).collect();
+        return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
     };
-    let Execution { steps, ending, guessed } =
-        execute::execute(subject.model, &real.lower(subject.model), execute::open_inputs, rows, in_time);
-    let unclear = |why: String| (Culprit::Unclear, format!("whether the real code fails too is open: {why}"));
+    let mut monolithic = subject.obligation.clone();
+    monolithic.claim = Claim::Monolithic { reactor, binding };
+    let real = monolithic.lower(subject.model);
+    let [from, to] = [subject.step, &real].map(|step| execute::open_signals(step, &[Role::Input]).1);
+    let weak = "the contracts inside are too weak to show it; strengthen them, or verify with --monolithic";
+    Some(judge(rerun(subject, trace, &from, (&real, &to), limits), trace, weak))
+}
+
+/// Names the annotations in the C that stand in for code, if there are any.
+fn annotations(subject: &Subject) -> Option<String> {
+    if subject.unrolling.is_exact() {
+        return None;
+    }
+    let (program, mut names) = (&subject.model.program, Vec::new());
+    for action in &subject.step.actions {
+        let Action::Call(call) = action else { continue };
+        let functions = program.relies_on(call.callee).into_iter().map(|id| &program.annotated_functions()[id.0]);
+        names.extend(functions.map(|function| format!("the contract of `{}`", function.name)));
+        names.extend(program.annotates_loop(call.callee).then(|| "a loop invariant".to_owned()));
+    }
+    report::remove_repeats(&mut names);
+    (!names.is_empty()).then(|| terminal::list(names.into_iter()).replace(" and ", " or "))
+}
+
+/// Runs `real`, giving each of its variables `to` the values that the one in `from` has in the trace.
+fn rerun(subject: &Subject, trace: &Trace, from: &[Var], (real, to): (&Step, &[Var]), limits: &Limits) -> Execution {
+    let slots: FxHashMap<Var, usize> = execute::choices(&subject.expansion.step).zip(0..).collect();
+    let rows =
+        |index| trace.steps.get(index).map(|inputs: &Vec<_>| from.iter().map(|var| inputs[slots[var]]).collect());
+    let until_breach = |_, _: &Snapshot, breach: Option<&Message>| {
+        let late = limits.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        let over = breach.is_some() || late || limits.cancelled.load(Ordering::Relaxed);
+        if over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    execute::execute(subject.model, real, to, &rows, until_breach)
+}
+
+fn judge(Execution { steps, ending, guessed }: Execution, trace: &Trace, weak: &str) -> Blame {
+    let unclear = |why: &str| (Culprit::Unclear, format!("whether the real code fails too is open: {why}"));
     let (culprit, text) = match ending {
-        _ if guessed => unclear("the inputs do not decide what it does, as with an `extern` reactor".to_owned()),
+        _ if guessed => unclear("an `extern` reactor has no code to run"),
         Ending::Failed { cause } => {
             (Culprit::Code, format!("the real code fails on these inputs too, in step {steps}: {cause}"))
         }
-        Ending::Blocked { cause } => unclear(cause.to_string()),
-        Ending::Completed if steps < trace.steps.len() => unclear("there was no time left to run it".to_owned()),
-        Ending::Completed | Ending::Stopped { .. } => (
-            Culprit::Contracts,
-            "the real code does not fail on these inputs: the instances' contracts are too weak to show that; \
-             strengthen them, or verify on the bodies with --monolithic"
-                .to_owned(),
-        ),
+        Ending::Blocked { cause } => unclear(&cause.to_string()),
+        Ending::Completed if steps < trace.steps.len() => unclear("there was no time left to run it"),
+        Ending::Completed | Ending::Stopped { .. } => {
+            (Culprit::Contracts, format!("the real code does not fail on these inputs: {weak}"))
+        }
     };
-    Some(Blame { culprit, text })
+    Blame { culprit, text }
 }

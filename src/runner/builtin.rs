@@ -33,8 +33,12 @@ pub fn has_check(expansion: &Expansion, kind: FaultKind) -> bool {
     actions.any(|action| matches!(action, Action::Check { failure, .. } if failure.kind == FailureKind::Code(kind)))
 }
 
-pub fn search(model: &Model, step: &Step, mut check: impl FnMut(&System) -> Outcome) -> Search {
-    let mut unrolling = Unrolling::default();
+pub fn search(
+    model: &Model,
+    step: &Step,
+    mut unrolling: Unrolling,
+    mut check: impl FnMut(&System) -> Outcome,
+) -> Search {
     let mut expansion = step.expand(&model.program, &unrolling);
     let mut obstacle: Option<Obstacle> = None;
     let mut endless = Vec::new();

@@ -1,12 +1,13 @@
 //! One obligation, from its step to its verdict and its files.
 
 use super::builtin::{self, Obstacle, Search};
+use super::cache::Cache;
 use super::external::{self, Answer, Checker, Request};
 use super::opinions::{self, Opinion};
 use super::{Settings, Task, blame, explain};
 use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
-use crate::emit::{self, Part, Subject};
+use crate::emit::{self, Folder, Part, Subject};
 use crate::engine::{self, Outcome};
 use crate::ir::Trace;
 use crate::obligation::{Step, Vacuity};
@@ -19,6 +20,8 @@ use std::time::Instant;
 /// and to find a proof for the others to check.
 const HELPER_SHARE: u32 = 4;
 
+const INTERRUPTED: &str = "the run was interrupted";
+
 pub struct Decision {
     pub finding: Finding,
     pub fault: Option<String>,
@@ -26,10 +29,12 @@ pub struct Decision {
     pub error: Option<io::Error>,
 }
 
-pub fn decide(task: &Task, settings: &Settings, part: Option<Part>) -> Decision {
+/// `output` is the output folder, with the obligation's part of it.
+pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, Part)>) -> Decision {
     let started = Instant::now();
-    let finding = Finding::unknown(task.name.clone(), task.about.clone(), "interrupted");
-    let mut job = Job { task, settings, part: part.as_ref(), finding, error: None };
+    let finding = Finding::unknown(task.name.clone(), task.about.clone(), INTERRUPTED);
+    let (folder, part) = output.unzip();
+    let mut job = Job { task, settings, folder, part: part.as_ref(), finding, error: None };
     let fault = if settings.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
     let Job { mut finding, error, .. } = job;
     if let Some(fault) = &fault {
@@ -40,9 +45,16 @@ pub fn decide(task: &Task, settings: &Settings, part: Option<Part>) -> Decision 
     Decision { finding, fault, error }
 }
 
+impl Decision {
+    pub fn ran_out_of_memory(&self) -> bool {
+        self.finding.reason.as_ref().is_some_and(|reason| reason.text.contains(engine::OUT_OF_MEMORY))
+    }
+}
+
 struct Job<'a> {
     task: &'a Task<'a>,
     settings: &'a Settings,
+    folder: Option<&'a Folder>,
     part: Option<&'a Part<'a>>,
     finding: Finding,
     error: Option<io::Error>,
@@ -53,9 +65,9 @@ impl Job<'_> {
     fn run(&mut self) -> Result<(), String> {
         let (Task { model, obligation, .. }, started) = (self.task, Instant::now());
         let step = &obligation.lower(model);
-        let Search { unrolling, expansion, outcome, obstacle } = &self.search(step);
+        let (Search { unrolling, expansion, outcome, obstacle }, cached) = &self.search(step);
         let answer = built_in_answer(outcome, obstacle.as_ref())?;
-        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached: false };
+        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached: *cached };
         let subject = Subject { model, obligation, step, unrolling, expansion };
         // A proof that stops at an obstacle is no proof of the obligation.
         let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
@@ -92,16 +104,37 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn search(&self, step: &Step) -> Search {
-        let (model, checkers) = (self.task.model, &self.settings.checkers);
+    /// Also says whether the outcome comes from the cache.
+    fn search(&mut self, step: &Step) -> (Search, bool) {
+        let (Task { model, obligation, .. }, checkers) = (self.task, &self.settings.checkers);
         if checkers.is_none() {
-            let unchecked = builtin::search(model, step, |_| Outcome::Unknown { reason: String::new() });
+            let unchecked =
+                builtin::search(model, step, obligation.unrolling(), |_| Outcome::Unknown { reason: String::new() });
             if !builtin::has_check(&unchecked.expansion, FaultKind::LoopBound) {
-                return unchecked;
+                return (unchecked, false);
             }
         }
         let limits = self.settings.limits(if checkers.built_in { 1 } else { HELPER_SHARE });
-        builtin::search(model, step, |system| engine::check(system, &limits))
+        let mut cache = self.folder.map(|folder| Cache::open(folder, &self.task.about.stem));
+        let mut cached = false;
+        let mut search = builtin::search(model, step, obligation.unrolling(), |system| {
+            let recalled = cache.as_mut().and_then(|cache| cache.recall(system, &self.settings.limits(HELPER_SHARE)));
+            cached = recalled.is_some();
+            recalled.unwrap_or_else(|| engine::check(system, &limits))
+        });
+        if let Some(cache) = cache.filter(|_| !cached) {
+            self.write(|_| cache.keep(&search.outcome));
+        }
+        if let Outcome::Unknown { reason } = &mut search.outcome {
+            if self.settings.is_cancelled() {
+                *reason = INTERRUPTED.to_owned();
+            } else if reason == engine::OUT_OF_MEMORY {
+                *reason += &format!(" (--memory {}M)", limits.memory.unwrap_or_default() >> 20);
+            } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                *reason += &format!(" (--timeout {})", self.settings.timeout.as_secs_f64());
+            }
+        }
+        (search, cached)
     }
 
     fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
@@ -140,7 +173,8 @@ impl Job<'_> {
         let (cause, mut counterexample) = explain::explain(subject, trace, gate)?;
         counterexample.shortest = shortest;
         counterexample.blame = blame::blame(subject, trace, &self.settings.limits(1));
-        if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace)) {
+        let lasso = counterexample.trace.loop_start.is_some();
+        if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace, lasso)) {
             counterexample.files = files;
             self.finding.notes.extend(remark);
         }

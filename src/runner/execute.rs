@@ -1,11 +1,12 @@
-//! Runs a step on given values of its top-level inputs, unrolling loops as far as the run needs.
+//! Runs a step on given values. The C is run as it is, with no annotation in its place and with its loops unrolled
+//! as far as the run needs.
 
 use super::{builtin, explain};
 use crate::cfront::{FaultKind, Unrolling};
 use crate::declaration::Role;
-use crate::ir::{Op, StepEnd};
+use crate::ir::{StepEnd, Term, Var};
 use crate::model::Model;
-use crate::obligation::{Action, FailureKind, Signal, Step};
+use crate::obligation::{Action, FailureKind, Replay, Signal, Step};
 use crate::report::{Message, Snapshot};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
@@ -32,71 +33,91 @@ pub struct Execution {
     /// The number of the last step that was begun.
     pub steps: usize,
     pub ending: Ending,
-    /// Values that are no inputs were open too, such as the outputs of an `extern` reactor, and were taken as 0.
+    /// Other values were open too, such as the outputs of an `extern` reactor, and were taken as 0.
     pub guessed: bool,
 }
 
-/// The top-level signals whose values are arbitrary, each with its place among the inputs of the step's system.
-pub fn open_signals(step: &Step) -> Vec<(&Signal, usize)> {
-    let choices =
-        step.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None });
-    let slots: FxHashMap<_, _> = choices.zip(0..).collect();
-    let top = step.signals.iter().filter(|signal| signal.instance.is_empty());
-    let slot = |signal: &Signal| if let Op::Var(var) = step.terms.op(signal.value) { slots.get(&var) } else { None };
-    top.filter_map(|signal| Some((signal, *slot(signal)?))).collect()
+/// The variables that get arbitrary values: in order, the inputs of the step's system.
+pub fn choices(step: &Step) -> impl Iterator<Item = Var> {
+    step.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None })
 }
 
-/// As [`open_signals`], without outputs that merely repeat an open value.
-pub fn open_inputs(step: &Step) -> Vec<(&Signal, usize)> {
-    let mut signals = open_signals(step);
-    signals.retain(|(signal, _)| signal.role == Role::Input);
-    signals
+/// The top-level signals that have one of the `roles` and an arbitrary value, and their variables.
+pub fn open_signals<'a>(step: &'a Step, roles: &[Role]) -> (Vec<&'a Signal>, Vec<Var>) {
+    let chosen: FxHashMap<Term, Var> = choices(step).map(|var| (step.terms.var(var), var)).collect();
+    let top = step.signals.iter().filter(|signal| signal.instance.is_empty() && roles.contains(&signal.role));
+    top.filter_map(|signal| Some((signal, *chosen.get(&signal.value)?))).unzip()
 }
 
-/// Each row holds a value for each of the signals that `open` picks. `observe` sees each step once, with its number.
-pub fn execute<R: AsRef<[i128]>>(
+/// The values for some of a run's choices.
+pub trait Stimulus: Clone {
+    /// The row for the step with this index, if there is one. Where there is a choice, it is an `acceptable` one.
+    fn row(&mut self, index: usize, acceptable: &mut dyn FnMut(&[i128]) -> bool) -> Option<Vec<i128>>;
+}
+
+impl<F: Fn(usize) -> Option<Vec<i128>> + Clone> Stimulus for F {
+    fn row(&mut self, index: usize, _: &mut dyn FnMut(&[i128]) -> bool) -> Option<Vec<i128>> {
+        self(index)
+    }
+}
+
+/// The rows hold values for the `given` variables. `observe` sees each step once, with its number and with the
+/// contract that is broken in it, if any. It decides whether the run goes on; a failure in the C always ends it.
+pub fn execute(
     model: &Model,
     step: &Step,
-    open: fn(&Step) -> Vec<(&Signal, usize)>,
-    rows: impl Iterator<Item = R> + Clone,
-    mut observe: impl FnMut(usize, &Snapshot) -> ControlFlow<()>,
+    given: &[Var],
+    stimulus: &impl Stimulus,
+    mut observe: impl FnMut(usize, &Snapshot, Option<&Message>) -> ControlFlow<()>,
 ) -> Execution {
-    let (mut unrolling, mut steps) = (Unrolling::default(), 0);
+    let (mut unrolling, mut steps) = (Unrolling::default().exact(), 0);
+    let columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
     'deeper: loop {
         let expansion = step.expand(&model.program, &unrolling);
-        let slots: Vec<usize> = open(&expansion.step).into_iter().map(|(_, slot)| slot).collect();
-        let mut inputs = vec![0; expansion.system.inputs.len()];
-        let guessed = slots.len() < inputs.len();
-        let mut replay = expansion.replay();
-        for (row, number) in rows.clone().zip(1..) {
-            slots.iter().zip(row.as_ref()).for_each(|(&slot, &value)| inputs[slot] = value);
-            let end = replay.step(&inputs);
-            let ending = match end {
-                StepEnd::Continues if number <= steps => continue,
-                StepEnd::Continues => None,
+        let sources: Vec<_> = choices(&expansion.step).map(|var| columns.get(&var).copied()).collect();
+        let inputs = |row: &[i128]| sources.iter().map(|it| it.map_or(0, |column| row[column])).collect::<Vec<_>>();
+        let guessed = sources.contains(&None);
+        let (mut stimulus, mut replay) = (stimulus.clone(), expansion.replay());
+        for number in 1.. {
+            let mut acceptable = |row: &[i128]| !releases(replay.clone(), &inputs(row), step);
+            let Some(row) = stimulus.row(number - 1, &mut acceptable) else { break };
+            let end = replay.step(&inputs(&row));
+            let (mut ending, mut breach) = (None, None);
+            match end {
+                _ if number <= steps => continue,
+                StepEnd::Continues => {}
                 StepEnd::Stopped(gate) => match expansion.action(gate) {
-                    Action::Assume { meaning, .. } => Some(Ending::Stopped { meaning: meaning.clone() }),
+                    Action::Assume { meaning, .. } => ending = Some(Ending::Stopped { meaning: meaning.clone() }),
                     _ => unreachable!("only an assumption stops a run"),
                 },
                 StepEnd::Violated(gate) => {
                     let failure = expansion.failure(gate);
-                    if failure.kind == FailureKind::Code(FaultKind::LoopBound) && unrolling.deepen(failure.span) {
-                        continue 'deeper;
-                    }
                     let cause = explain::cause(model, failure, replay.values());
-                    Some(if builtin::is_obstacle(failure) {
-                        Ending::Blocked { cause }
-                    } else {
-                        Ending::Failed { cause }
-                    })
+                    match failure.kind {
+                        FailureKind::Code(FaultKind::LoopBound) if unrolling.deepen(failure.span) => continue 'deeper,
+                        _ if builtin::is_obstacle(failure) => ending = Some(Ending::Blocked { cause }),
+                        FailureKind::Code(_) => ending = Some(Ending::Failed { cause }),
+                        _ => breach = Some(cause),
+                    }
                 }
-            };
+            }
             steps = number;
-            let enough = observe(number, &Snapshot::after(end, &expansion.step, replay.values())).is_break();
-            if let Some(ending) = ending.or(enough.then_some(Ending::Completed)) {
+            let snapshot = Snapshot::after(end, &expansion.step, replay.values());
+            if observe(number, &snapshot, breach.as_ref()).is_break() {
+                ending = ending.or(Some(breach.map_or(Ending::Completed, |cause| Ending::Failed { cause })));
+            }
+            if let Some(ending) = ending {
                 return Execution { steps, ending, guessed };
             }
         }
         return Execution { steps, ending: Ending::Completed, guessed };
     }
+}
+
+/// Whether a step on these inputs ends the run or releases a top-level contract that was still active.
+fn releases(mut trial: Replay, inputs: &[i128], step: &Step) -> bool {
+    let stopped = matches!(trial.step(inputs), StepEnd::Stopped(_));
+    let holds = |&term: &Term| trial.values().holds(term);
+    let mut top = step.monitors.iter().filter(|view| view.instance.is_empty());
+    stopped || top.any(|view| holds(&view.released) && view.active_before.iter().any(holds))
 }

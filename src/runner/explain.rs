@@ -22,14 +22,16 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
     let length = trace.steps.len();
     for (inputs, number) in trace.steps.iter().zip(1..) {
         let expected = if number == length { StepEnd::Violated(gate) } else { StepEnd::Continues };
-        if replay.step(inputs) != expected {
+        let needed = recorder.needs(number, length);
+        if expected != if needed { replay.step(inputs) } else { replay.skip(inputs) } {
             return Err(format!("the trace does not replay in step {number}"));
         }
-        if recorder.needs(number, length) {
+        if needed {
             recorder.record(Snapshot::after(expected, &expansion.step, replay.values()).record(number));
         }
     }
-    let failure = expansion.failure(gate);
+    let (failure, mut recording) = (expansion.failure(gate), recorder.finish());
+    recording.loop_start.take_if(|_| failure.kind != FailureKind::Property);
     let counterexample = Counterexample {
         failure: match failure.kind {
             FailureKind::Guarantee => Broken::Guarantee,
@@ -40,7 +42,7 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
         shortest: false,
         blame: None,
         files: Vec::new(),
-        trace: recorder.finish(),
+        trace: recording,
     };
     Ok((cause(model, failure, replay.values()), counterexample))
 }
@@ -56,11 +58,16 @@ pub fn cause(model: &Model, failure: &Failure, values: &Evaluator) -> Message {
 }
 
 /// Writes the trace as CSV, as VCD and as a C program. Returns the files' names, and a remark if they lack something.
-pub fn write_trace(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<(Vec<String>, Option<String>)> {
+pub fn write_trace(
+    part: &Part,
+    subject: &Subject,
+    trace: &Trace,
+    lasso: bool,
+) -> io::Result<(Vec<String>, Option<String>)> {
     let step = &subject.expansion.step;
     let layout = Recording::empty(step, subject.model);
     let too_large = trace.steps.len() * (layout.signals.len() + layout.monitors.len()) > FILE_VALUES;
-    let (detail, lasso) = (if too_large { Detail::Top } else { Detail::All }, step.in_loop.is_some());
+    let detail = if too_large { Detail::Top } else { Detail::All };
     let (mut table, mut dump) = (Vec::new(), Vec::new());
     let mut rows = csv::Writer::new(&mut table, &layout, detail, lasso)?;
     let mut waves = vcd::Writer::new(&mut dump, &layout, detail, lasso)?;

@@ -6,6 +6,15 @@ pub fn default_memory() -> Option<u64> {
     allowed.chain(physical().map(|bytes| bytes / 2)).min()
 }
 
+/// Returns freed memory to the system, so that it does not count against the next obligation.
+pub fn give_back() {
+    // SAFETY: `malloc_trim` touches only memory that is free.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 fn physical() -> Option<u64> {
     // SAFETY: `sysconf` only reads settings of the system.
     let (pages, size) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };

@@ -3,6 +3,7 @@
 mod agenda;
 mod blame;
 mod builtin;
+mod cache;
 mod decide;
 pub mod execute;
 mod explain;
@@ -11,6 +12,8 @@ mod memory;
 mod opinions;
 mod part;
 mod progress;
+pub mod random;
+pub mod samples;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
@@ -71,7 +74,7 @@ impl Settings {
     /// The limits for a check that starts now and gets one `share`-th of the time.
     fn limits(&self, share: u32) -> Limits {
         let deadline = Instant::now().checked_add(self.timeout / share);
-        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), ..Limits::default() }
+        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), effort: None }
     }
 
     fn is_cancelled(&self) -> bool {
@@ -100,13 +103,24 @@ pub fn verify(
     let files = folder.iter().flat_map(|folder| models.iter().map(|model| folder.model(model, &settings.c_options)));
     let files = files.collect::<Result<Vec<_>, _>>()?;
     progress.standing().total = tasks.len();
-    let decisions = threads::parallel_map(&tasks, settings.jobs(tasks.len()), |task| {
+    let decide = |task: &Task| {
         progress.start(&task.name);
         let part = files.get(task.about.model).map(|files| files.part(&task.obligation.name));
-        let decision = decide::decide(task, settings, part);
+        let decision = decide::decide(task, settings, folder.as_ref().zip(part));
+        if decision.ran_out_of_memory() {
+            memory::give_back();
+        }
         progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !settings.checkers.is_none()));
         decision
-    });
+    };
+    let jobs = settings.jobs(tasks.len());
+    let mut decisions = threads::parallel_map(&tasks, jobs, decide);
+    // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
+    for (task, decision) in tasks.iter().zip(&mut decisions).filter(|(_, it)| jobs > 1 && it.ran_out_of_memory()) {
+        progress.reopen(&task.name);
+        memory::give_back();
+        *decision = decide(task);
+    }
     for decide::Decision { finding, fault, error } in decisions {
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));

@@ -25,6 +25,12 @@ impl Progress {
         self.standing().running.push((name.to_owned(), Instant::now()));
     }
 
+    pub(super) fn reopen(&self, name: &str) {
+        let mut standing = self.standing();
+        standing.failed.retain(|(failed, _)| failed != name);
+        standing.finished -= 1;
+    }
+
     pub(super) fn finish(&self, name: &str, verdict: Option<Verdict>) {
         let mut standing = self.standing();
         standing.running.retain(|(running, _)| running != name);

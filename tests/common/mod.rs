@@ -150,6 +150,10 @@ impl Finished {
 
 impl std::fmt::Display for Finished {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "\n--- status {:?}\n--- stdout\n{:.8000}\n--- stderr\n{:.8000}", self.status, self.stdout, self.stderr)
+        write!(
+            f,
+            "\n--- status {:?}\n--- stdout\n{:.8000}\n--- stderr\n{:.8000}",
+            self.status, self.stdout, self.stderr
+        )
     }
 }

@@ -3,7 +3,7 @@
 mod columns;
 mod table;
 
-pub use table::table;
+pub use table::{TableStyle, table};
 
 use super::{Finding, Kind, Message, Results, Verdict};
 use crate::diagnostic::Severity;
@@ -145,7 +145,8 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
     writeln!(out, "{}", reason.render_as(severity, Some("cause")))?;
     let Some(counterexample) = &finding.counterexample else { return Ok(()) };
     let paired = finding.about.kind == Kind::Noninterference;
-    writeln!(out, "\n{}", table(&counterexample.trace, Some(reason), paired, layout.width).trim_end())?;
+    let style = TableStyle { cause: Some(reason), paired, width: layout.width, whole: TableStyle::BRIEF };
+    write!(out, "\n{}", table(&counterexample.trace, style))?;
     let mut notes = Vec::from_iter(counterexample.blame.as_ref().map(|blame| blame.text.clone()));
     if !counterexample.shortest {
         notes.push("this trace is not known to be the shortest".to_owned());

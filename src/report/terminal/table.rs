@@ -5,9 +5,7 @@ use super::{BAD, BOLD, DIM, counted};
 use crate::report::{Message, RecordedStep, Recording};
 use anstyle::Style;
 
-/// A run of up to this many steps is shown whole.
-const WHOLE: usize = 24;
-/// Of a longer one, the table shows this many first steps, changes of mode and last steps.
+/// Of a run that is folded, the table shows this many first steps, changes of mode and last steps.
 const FIRST: usize = 3;
 const CHANGES: usize = 6;
 const LAST: usize = 8;
@@ -15,9 +13,24 @@ const LAST: usize = 8;
 const GAP: &str = "  ";
 const RULE: &str = " | ";
 
-/// A run that ends in a failure has a `cause`. The two runs of a `paired` one are shown side by side.
-pub fn table(run: &Recording, cause: Option<&Message>, paired: bool, width: usize) -> String {
-    let steps = fold(run);
+#[derive(Clone, Copy)]
+pub struct TableStyle<'a> {
+    /// The failure in the last step, if there is one.
+    pub cause: Option<&'a Message>,
+    /// The run is two runs, to be shown side by side.
+    pub paired: bool,
+    pub width: usize,
+    /// A run of more steps than this is folded.
+    pub whole: usize,
+}
+
+impl TableStyle<'_> {
+    /// A shortest trace of up to 20 steps is never folded.
+    pub const BRIEF: usize = 24;
+}
+
+pub fn table(run: &Recording, TableStyle { cause, paired, width, whole }: TableStyle) -> String {
+    let steps = fold(run, whole);
     let (columns, left_out) =
         if paired { columns::side_by_side(run, &steps) } else { columns::by_instance(run, &steps, cause) };
     let last = steps.last().map_or(0, |step| step.step);
@@ -34,9 +47,9 @@ pub fn table(run: &Recording, cause: Option<&Message>, paired: bool, width: usiz
     text
 }
 
-fn fold(run: &Recording) -> Vec<&RecordedStep> {
+fn fold(run: &Recording, whole: usize) -> Vec<&RecordedStep> {
     let count = run.steps.len();
-    if count <= WHOLE {
+    if count <= whole.max(FIRST + LAST) {
         return run.steps.iter().collect();
     }
     let changes_mode = |&index: &usize| run.steps[index].monitors.iter().any(|now| now.active != now.next);

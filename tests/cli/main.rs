@@ -1,0 +1,13 @@
+//! The command line, the scheduler and the result formats, through the binary.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod cache;
+mod formats;
+mod machine;
+mod models;
+mod parts;
+mod playback;
+mod terminal;
+mod verdicts;

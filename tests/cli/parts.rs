@@ -1,0 +1,97 @@
+//! `list`, `--only`, `--shard` and `report`.
+
+use crate::common::{Finished, Sandbox};
+use crate::models::{composition, many};
+use std::process::Command;
+
+/// Runs the shards of `model.sys` into `1.json`, `2.json` and so on.
+fn shards(sandbox: &Sandbox, count: usize, options: &[&str]) {
+    for index in 1..=count {
+        let shard = format!("--shard={index}/{count}");
+        sandbox.write(&format!("{index}.json"), sandbox.verify(&[&[shard.as_str()], options].concat()).stdout);
+    }
+}
+
+#[test]
+fn list_prints_what_verify_would_check() {
+    let sandbox = Sandbox::with_model(&many());
+    let list = |options: &[&str]| sandbox.run(&[&["list", "model.sys"], options].concat());
+    assert_eq!(list(&["--shard", "2/3"]).exits(0).stdout, "PO_R2_fulfills_Any\nPO_R5_fulfills_Any\n");
+    assert_eq!(list(&["--only", "R7", "--only", "*1*"]).stdout, "PO_R1_fulfills_Any\nPO_R7_fulfills_Any\n");
+    sandbox
+        .verify(&["--only", "R1", "--only", "PO_R1_fulfils_Any"])
+        .exits(2)
+        .complains("did you mean `PO_R1_fulfills_Any`");
+    for shard in ["0/2", "3/2", "1", "1/0"] {
+        list(&["--shard", shard]).exits(2).complains("from 1 to N");
+    }
+}
+
+#[test]
+fn shards_add_up_to_the_whole() {
+    let sandbox = Sandbox::with_model(&many());
+    shards(&sandbox, 3, &[]);
+    let merged = sandbox.run(&["report", "--format", "json", "3.json", "1.json", "2.json", "1.json"]).exits(1);
+    assert_eq!(merged.verdicts(), sandbox.verify(&[]).verdicts());
+    sandbox
+        .run(&["report", "1.json", "2.json", "3.json"])
+        .exits(1)
+        .prints("4 proved, 3 violated")
+        .prints("y <= 4 * 255");
+    sandbox
+        .run(&["report", "1.json", "2.json"])
+        .exits(2)
+        .complains("a part is missing")
+        .complains("PO_R3_fulfills_Any");
+}
+
+#[test]
+fn shards_of_a_selection_add_up_to_the_selection() {
+    let sandbox = Sandbox::with_model(&many());
+    shards(&sandbox, 3, &["--only", "R1", "--only", "R2"]);
+    sandbox.run(&["report", "1.json", "2.json", "3.json"]).exits(0).prints("2 proved, 5 not selected");
+}
+
+#[test]
+fn what_a_composition_relies_on_is_judged_over_all_parts() {
+    for (statement, status) in [("y = x / 2;", 0), ("y = x;", 1)] {
+        let sandbox = Sandbox::with_model(&composition("y = x / 2", statement));
+        shards(&sandbox, 2, &[]);
+        let merged = sandbox.run(&["report", "1.json", "2.json"]).exits(status);
+        assert_eq!(merged.stdout.contains("but relies on"), status == 1, "{merged}");
+    }
+}
+
+#[test]
+fn parts_that_do_not_belong_together_are_refused() {
+    let sandbox = Sandbox::with_model(&many());
+    shards(&sandbox, 2, &[]);
+    let second = sandbox.read("2.json");
+    let refused = |text: String| sandbox.write("bad.json", text).run(&["report", "1.json", "2.json", "bad.json"]);
+    refused(String::new()).exits(2).complains("it is empty");
+    refused(second[..second.len() / 2].into()).exits(2).complains("cut short");
+    refused("{\"name\": 1}".into()).exits(2).complains("it is not what");
+    refused("{\"format_version\": 99}".into()).exits(2).complains("format version 99");
+    refused(second.replace("\"violated\"", "\"proved\""))
+        .exits(4)
+        .complains("one part says violated and another proved");
+    let changed = sandbox.write("model.sys", many().replace("255", "999")).verify(&["--shard", "2/2"]).stdout;
+    refused(changed).exits(2).complains("different models");
+}
+
+#[test]
+fn gnu_parallel_runs_one_job_for_each_obligation() {
+    let installed = Command::new("parallel").arg("--version").output().is_ok_and(|it| it.stdout.starts_with(b"GNU"));
+    if !installed {
+        assert!(std::env::var_os("CI").is_none(), "GNU parallel is not installed");
+        return eprintln!("skipped: GNU parallel is not installed");
+    }
+    let sandbox = Sandbox::with_model(&many());
+    let script = "$CAGEN list model.sys | parallel $CAGEN verify --format json -o out --only {} model.sys \
+        | $CAGEN report --format json -";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(sandbox.path("")).env("PARALLEL_HOME", sandbox.path(""));
+    let merged = Finished::of(shell.env("CAGEN", env!("CARGO_BIN_EXE_cagen"))).exits(1);
+    assert_eq!(merged.verdicts(), sandbox.verify(&["-o", "whole"]).verdicts());
+    assert_eq!(sandbox.list("out"), sandbox.list("whole"));
+}

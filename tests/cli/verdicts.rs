@@ -1,0 +1,186 @@
+//! Verdicts and exit status.
+
+use crate::common::{Sandbox, cagen, verify};
+use crate::models::{HARD, LATCH, body, composition, counter, many};
+use serde_json::json;
+
+const VACUOUS: &str = "
+contract Never { input x : uint8  output y : bool  s -> s :: x > 300 ==> y }
+reactor Idle { input x : uint8  output y : bool  contract Never  {= y = false; =} }
+";
+
+#[test]
+fn the_exit_status_is_the_same_under_every_output_option() {
+    let cases =
+        [(LATCH.to_owned(), 0), (counter(3), 1), ("contract {".into(), 2), (VACUOUS.into(), 3), (String::new(), 0)];
+    let options: [&[&str]; 7] = [
+        &[],
+        &["--quiet"],
+        &["--format", "json"],
+        &["--format", "junit"],
+        &["--format", "sarif"],
+        &["--output", "out"],
+        &["--output", "out", "--format", "json", "-q"],
+    ];
+    for (model, status) in cases {
+        let sandbox = Sandbox::with_model(&model);
+        for options in options {
+            sandbox.run(&[&["verify", "model.sys"], options].concat()).exits(status);
+        }
+    }
+}
+
+#[test]
+fn a_violation_outweighs_what_is_undecided() {
+    let run = verify(&(counter(3) + VACUOUS)).exits(1);
+    assert_eq!(run.verdicts(), ["PO_Count_fulfills_Small violated 3", "PO_Idle_fulfills_Never vacuous"]);
+}
+
+#[test]
+fn nothing_is_left_on_disk_without_output_or_after_bad_input() {
+    let sandbox = Sandbox::with_model(&counter(3));
+    sandbox.verify(&[]).exits(1);
+    sandbox
+        .write("model.sys", "reactor R { input x : flot }")
+        .verify(&["-o", "out"])
+        .exits(2)
+        .complains("model.sys:1:");
+    assert_eq!(sandbox.list(""), ["model.sys"]);
+}
+
+#[test]
+fn verdicts_and_traces_do_not_depend_on_jobs() {
+    let sandbox = Sandbox::with_model(&(many() + &counter(40) + LATCH));
+    let traces = |jobs| {
+        let run = sandbox.verify(&["--jobs", jobs]).exits(1);
+        let all = run.json()["obligations"].as_array().unwrap().clone();
+        (run.verdicts(), all.iter().map(|it| it["counterexample"].clone()).collect::<Vec<_>>())
+    };
+    let alone = traces("1");
+    assert_eq!(alone.0.len(), 9);
+    for jobs in ["2", "3", "64"] {
+        assert_eq!(traces(jobs), alone);
+    }
+}
+
+#[test]
+fn a_limit_gives_unknown_and_names_its_option() {
+    let sandbox = Sandbox::with_model(&(LATCH.to_owned() + HARD));
+    let run = sandbox.verify(&["--timeout", "0.5"]).exits(3).prints("(--timeout 0.5)");
+    assert_eq!(run.obligation("PO_Hash_fulfills_Unfound")["verdict"], "unknown");
+    sandbox.verify(&["--memory", "1M", "--jobs", "2"]).exits(3).prints("the memory limit was reached (--memory 1M)");
+}
+
+#[test]
+fn loops_are_unrolled_until_they_end() {
+    let sum = "y = 0; for (int i = 0; i < x; i++) y += ";
+    assert_eq!(verify(&body(&format!("{sum} 3;"))).verdicts(), ["PO_R_fulfills_Any proved"]);
+    assert_eq!(verify(&body(&format!("{sum} 4;"))).verdicts(), ["PO_R_fulfills_Any violated 1"]);
+}
+
+#[test]
+fn what_the_checker_cannot_follow_is_unknown_at_its_place() {
+    for obstacle in ["while (x == 7) {}", "if (x == 7) y = (int)(x * 0.5);"] {
+        let run = verify(&body(obstacle)).exits(3);
+        assert_eq!(run.obligation("PO_R_fulfills_Any")["reason"]["marks"][0]["place"]["line"], 3, "{run}");
+        let beyond = verify(&body(&format!("{obstacle} if (x == 9) y += 400;"))).exits(1);
+        assert_eq!(beyond.verdicts(), ["PO_R_fulfills_Any violated 3"]);
+        assert_eq!(beyond.obligation("PO_R_fulfills_Any")["counterexample"]["shortest"], false);
+    }
+}
+
+#[test]
+fn a_proved_composition_names_what_is_not_proved_below_it() {
+    let outer =
+        "reactor Outer { input x : uint8  output y : uint8  state top : Top  contract Low  x -> top.x  top.y -> y }";
+    let sandbox = Sandbox::with_model(&(composition("y = x / 2", "y = x;") + outer));
+    let run = sandbox.verify(&[]).exits(1);
+    assert_eq!(run.obligation("PO_Outer_composition_refine")["unproved_below"], json!(["PO_Half_fulfills_Halves"]));
+    sandbox.run(&["verify", "-q", "model.sys"]).prints("but relies on PO_Half_fulfills_Halves (violated)");
+    sandbox.run(&["verify", "--only", "Top", "model.sys"]).exits(0).prints("PO_Half_fulfills_Halves (not checked)");
+}
+
+#[test]
+fn a_failed_composition_says_whose_fault_it_is() {
+    for (statement, culprit, status) in [("y = x / 2;", "contracts", 0), ("y = x;", "code", 1)] {
+        let sandbox = Sandbox::with_model(&composition("y <= x", statement));
+        let run = sandbox.verify(&[]).exits(1);
+        assert_eq!(run.obligation("PO_Top_composition_refine")["counterexample"]["blame"]["culprit"], culprit);
+        sandbox.verify(&["--monolithic"]).exits(status);
+    }
+}
+
+#[test]
+fn the_summary_names_what_is_not_covered() {
+    let run = Sandbox::with_model("reactor Bare { output y : int {= y = 1; =} }").run(&["verify", "model.sys"]);
+    run.exits(0).prints("No obligation covers `Bare`").prints("There is no obligation");
+}
+
+#[test]
+fn a_file_that_several_models_include_is_verified_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lib.sys", LATCH).write("a.sys", "include \"lib.sys\"").write("sub/b.sys", "include \"../lib.sys\"");
+    let run = sandbox.run(&["verify", "--format", "json", "a.sys", "sub/b.sys", "a.sys"]).exits(0);
+    assert_eq!(run.verdicts(), ["PO_Latch_fulfills_Holds proved"]);
+}
+
+#[test]
+fn an_included_file_that_means_two_things_is_verified_twice() {
+    let sandbox = Sandbox::new();
+    let including = |gain| format!("defines {{ GAIN : int := {gain} }} include \"lib.sys\"");
+    sandbox.write("lib.sys", body("y = GAIN * x;")).write("a.sys", including(3)).write("b.sys", including(4));
+    let run = sandbox.run(&["verify", "--format", "json", "a.sys", "b.sys"]).exits(1);
+    assert_eq!(run.verdicts(), ["PO_R_fulfills_Any proved", "PO_R_fulfills_Any_2 violated 1"]);
+}
+
+#[test]
+fn names_that_differ_only_in_case_get_files_that_differ_in_more() {
+    let twin = "reactor r { input x : uint8  output y : int  contract Any  {= y = 1000; =} }";
+    let sandbox = Sandbox::with_model(&(body("y = x;") + twin));
+    let run = sandbox.verify(&["--output", "out"]).exits(1);
+    assert_eq!(run.verdicts(), ["PO_R_fulfills_Any proved", "PO_r_fulfills_Any violated 1"]);
+    for folder in ["out", "out/.cagen/cache"] {
+        let names = sandbox.list(folder);
+        let folded: std::collections::HashSet<_> = names.iter().map(|name| name.to_lowercase()).collect();
+        assert!(names.len() >= 2 && folded.len() == names.len(), "{names:?}");
+    }
+}
+
+#[test]
+fn a_variant_needs_to_exist_in_only_one_of_the_models() {
+    let sandbox = Sandbox::with_model(LATCH);
+    sandbox.write("other.sys", "variants basic, sport;");
+    sandbox.verify(&["--variant", "sport", "other.sys"]).exits(0);
+    sandbox.verify(&["--variant", "sprot", "other.sys"]).exits(2).complains("sprot");
+}
+
+#[test]
+fn macros_and_include_folders_reach_the_c() {
+    let sandbox = Sandbox::with_model(&format!("{{=\n#include \"gain.h\"\n=}}\n{}", body("y = GAIN * x;")));
+    sandbox.write("headers/gain.h", "#ifndef GAIN\n#define GAIN 3\n#endif\n");
+    sandbox.verify(&["-I", "headers"]).exits(0);
+    sandbox.verify(&["-Iheaders", "-DGAIN=4"]).exits(1);
+}
+
+#[test]
+fn checker_none_only_writes() {
+    let sandbox = Sandbox::with_model(&counter(3));
+    sandbox.run(&["verify", "--checker", "none", "-o", "out", "model.sys"]).exits(0).prints("not checked");
+    assert!(sandbox.read("out/PO_Count_fulfills_Small.c").contains("if (tick) n++;"));
+    sandbox.verify(&["--checker", "none", "--checker", "z3"]).exits(2);
+}
+
+#[test]
+fn every_command_has_an_example_and_is_completed() {
+    let help = cagen(&["--help"]).exits(0).stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|&it| it != "help").collect();
+    assert!(commands.contains(&"verify"), "{help}");
+    let scripts = ["bash", "zsh", "fish"].map(|shell| cagen(&["completions", shell]).exits(0).stdout);
+    for command in commands {
+        let own = cagen(&[command, "--help"]).exits(0).stdout;
+        assert!(own.split_once("Example").is_some_and(|(_, it)| it.contains(&format!("cagen {command}"))), "{own}");
+        assert!(scripts.iter().all(|script| script.contains(command)));
+    }
+}
