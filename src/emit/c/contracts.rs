@@ -34,7 +34,7 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
         return options;
     }
     // The instrumentation would give these arbitrary values, but no body may write them.
-    let globals = Vec::<&str>::new().into_iter().map(|global| paster.linked_name(global));
+    let globals = program.mutable_globals().map(|global| paster.linked_name(global));
     options.extend(globals.flat_map(|global| ["--nondet-static-exclude".to_owned(), global]));
     ["--dfcc", "main"].map(str::to_owned).into_iter().chain(options).collect()
 }

@@ -131,7 +131,7 @@ impl<'a> Paster<'a> {
         let mut start = span.start;
         for (directive, &file) in self.includes.range(Span { end: 0, ..span }..Span { start: span.end, ..span }) {
             self.verbatim(text, Span { start, end: directive.start, ..span });
-            start = directive.end;
+            start = directive.end.min(span.end);
             let Some(file) = file.filter(|file| !open.contains(file)) else { continue };
             let copies = pasted.entry(file).or_default();
             *copies += 1;

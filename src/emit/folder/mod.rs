@@ -32,7 +32,7 @@ pub struct Folder {
 struct State {
     ledger: Ledger,
     /// The parts that this run writes anew, and the files that it has written.
-    renewed: FxHashSet<Origin>,
+    renewed: FxHashSet<String>,
     written: FxHashSet<String>,
 }
 
@@ -121,7 +121,7 @@ impl Folder {
     pub fn finish(&self) -> io::Result<()> {
         self.locked(|State { ledger, renewed, written }| {
             ledger.refresh();
-            let renewed = |entry: &Entry| entry.origin.as_ref().is_some_and(|origin| renewed.contains(origin));
+            let renewed = |entry: &Entry| entry.origin.as_ref().is_some_and(|origin| renewed.contains(&origin.part));
             self.remove(ledger, |entry| renewed(entry) && !written.contains(&entry.file))
         })
     }
@@ -183,10 +183,11 @@ impl Folder {
 }
 
 impl<'a> ModelFiles<'a> {
-    /// Begins the part anew: [`Folder::finish`] removes those of its files that this run does not write.
+    /// Begins the part anew: [`Folder::finish`] removes those of its files that this run does not write, also if
+    /// they came from a part of that name in another model.
     pub fn part(&self, name: &str) -> Part<'a> {
         let origin = Origin { model: self.model.clone(), version: self.version, part: name.to_owned() };
-        self.folder.state.lock().unwrap_or_else(PoisonError::into_inner).renewed.insert(origin.clone());
+        self.folder.state.lock().unwrap_or_else(PoisonError::into_inner).renewed.insert(name.to_owned());
         Part { folder: self.folder, origin }
     }
 }

@@ -124,7 +124,12 @@ fn confirm(session: &Session, failure: &Failure, steps: usize) -> Result<Violati
     let mut step = || own.iter().map(|&own| own.then(|| values.next().unwrap_or(0))).collect();
     let steps =
         replay::complete(&subject.expansion.system, (0..steps).map(|_| step()).collect(), session.request.limits);
-    replay::confirm(subject, &format!("CBMC ({})", failure.description), steps)
+    replay::confirm(subject, CBMC.title, steps).map_err(|trouble| match trouble {
+        Trouble::Failed(reason) => {
+            Trouble::Failed(format!("{reason}; the failed property is: {}", failure.description))
+        }
+        other => other,
+    })
 }
 
 /// Runs CBMC, again with a higher bound while only a loop's unwinding fails. `steps` counts if the harness leaves it open.
@@ -159,7 +164,9 @@ fn run(session: &mut Session, file: &str, needs: &mut Needs, steps: usize) -> Re
 fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) -> Result<String, Trouble> {
     let program = session.request.subject.file(".gb");
     let options = needs.instrument.iter().map(String::as_str).chain([&*program, &program]).collect();
-    for (tool, arguments) in [(&GOTO_CC, vec![define, file, "-o", &program]), (&GOTO_INSTRUMENT, options)] {
+    // Unlike cbmc, goto-cc does not define this macro.
+    let compile = vec!["-D__CPROVER__", define, file, "-o", &program];
+    for (tool, arguments) in [(&GOTO_CC, compile), (&GOTO_INSTRUMENT, options)] {
         let finished = session.run(tool, &arguments)?;
         if finished.ending != Ending::Exited(0) {
             return Err(no_verdict(tool, &finished));

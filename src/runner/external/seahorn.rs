@@ -1,16 +1,17 @@
 //! SeaHorn on the C harness.
 //!
-//! Its integers are unbounded, have no signedness, and support only linear arithmetic. The harness tells it the
-//! inputs' ranges and spells out every run-time error, overflow included, so its `unsat` is a proof where all
-//! arithmetic is signed and linear and nothing is meant to wrap.
+//! Its integers are unbounded, have no signedness, and support only linear arithmetic. They behave like C's where all
+//! arithmetic is signed and linear, nothing is meant to wrap, and nothing overflows. The harness spells out the
+//! run-time errors, but SeaHorn's optimiser may turn such a check into one that relies on wrapping, so a proof counts
+//! only if our own checker has excluded them.
 
-use super::Answer;
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::SEAHORN;
+use super::{Answer, Request};
 use crate::emit::c::user::Paster;
-use crate::emit::{Format, Subject, c, is_violation};
+use crate::emit::{Format, c};
 use crate::ir::{Binary, Op, Word};
-use crate::obligation::Action;
+use crate::obligation::{Action, Failure, FailureKind};
 
 pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     let request = session.request;
@@ -27,8 +28,8 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     if !finished.says(|line| line == "unsat") {
         return Err(no_verdict(&SEAHORN, &finished));
     }
-    match inexact(&request.subject) {
-        None => Ok(Answer::Proved { method: "Spacer, with the run-time errors that cagen spells out".to_owned() }),
+    match inexact(&request) {
+        None => Ok(Answer::Proved { method: "Spacer; cagen's front end excludes the run-time errors".to_owned() }),
         Some(cause) => Err(Trouble::Failed(format!(
             "SeaHorn finds no violation over unbounded integers, which is no proof for {cause}"
         ))),
@@ -36,7 +37,8 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
 }
 
 /// What makes SeaHorn's reading of the harness differ from C's.
-fn inexact(subject: &Subject) -> Option<&'static str> {
+fn inexact(request: &Request) -> Option<&'static str> {
+    let subject = &request.subject;
     let (step, paster) = (&subject.expansion.step, Paster::new(subject.model));
     let terms = &step.terms;
     let is_unsigned = |word: Word| !word.signed && word != Word::BOOL;
@@ -50,9 +52,10 @@ fn inexact(subject: &Subject) -> Option<&'static str> {
         }
         _ => None,
     };
-    let gives_up = |action: &Action| matches!(action, Action::Check { failure, .. } if !is_violation(failure));
+    let may_fail =
+        |action: &Action| matches!(action, Action::Check { failure: Failure { kind: FailureKind::Code(_), .. }, .. });
     match () {
-        _ if step.actions.iter().any(gives_up) => Some("C whose run-time errors cagen cannot spell out"),
+        _ if request.proof().is_none() && step.actions.iter().any(may_fail) => Some("C that may have run-time errors"),
         _ if paster.mentions("__CPROVER") => Some("annotated C"),
         _ if paster.mentions("unsigned") || paster.mentions("uint") => Some("unsigned integers"),
         _ => terms.all().find_map(by_term),

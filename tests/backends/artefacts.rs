@@ -1,0 +1,263 @@
+//! The written files, as gcc, make and the real checkers take them.
+
+use crate::common::Sandbox;
+use crate::{COUNTER, counter, installed, shell};
+use cagen::runner::external::Checker;
+
+const ALL_FORMATS: [&str; 8] = ["--emit", "btor2", "--emit", "aiger", "--emit", "horn", "--emit", "horn-int"];
+
+/// Every C file compiles without a warning, each trace aborts, and CBMC and NuSMV give the built-in checker's verdicts.
+#[track_caller]
+fn assert_agreement(sandbox: &Sandbox, options: &[&str], verdicts: &[&str]) {
+    let finished = sandbox.verify(&[&["--output", "out dir"], options].concat());
+    assert_eq!(finished.verdicts(), verdicts, "{finished}");
+    // The harness is self-contained, so it is compiled away from the model.
+    let compile =
+        "for file in *.c; do for flag in -DSEAHORN -DPLAIN; do gcc -std=gnu11 -Wall $flag -c $file || exit; done; done";
+    let compiled = shell(sandbox, &format!("cd 'out dir' && {compile}")).exits(0);
+    assert!(compiled.stderr.lines().all(|line| !line.starts_with("PO_") || !line.contains("warning")), "{compiled}");
+    for file in sandbox.list("out dir").iter().filter(|file| file.ends_with(".trace.c")) {
+        let steps = &finished.obligation(file.trim_end_matches(".trace.c"))["steps"];
+        let ran = shell(sandbox, &format!("gcc -O2 'out dir/{file}' -o trace && ./trace"));
+        assert_ne!(ran.complains(&format!("violated in step {steps}:")).status, Some(0));
+    }
+    for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {
+        let finished = sandbox.verify(&[&["--checker", checker.name()], options].concat());
+        assert_eq!(finished.verdicts(), verdicts, "{finished}");
+    }
+}
+
+#[test]
+fn the_makefile_has_a_working_target_for_each_checker() {
+    let targets = [
+        (Checker::Cbmc, &["cbmc"][..], "cbmc-proof"),
+        (Checker::Nusmv, &["nusmv", "nusmv-bdd"], "nusmv-proof"),
+        (Checker::Z3, &["z3"], "z3-int"),
+        (Checker::Abc, &["abc"], "abc"),
+    ];
+    let [good, bad] = [3, 2].map(|limit| Sandbox::with_model(&counter(limit).replace("n : int", "n : uint8")));
+    good.verify(&[&["--output", "out $(x) dir"], &ALL_FORMATS[..]].concat()).exits(0);
+    bad.verify(&[&["--output", "out $(x) dir"], &ALL_FORMATS[..]].concat()).exits(1);
+    let make = |sandbox, target: &str| shell(sandbox, &format!("make -C 'out $(x) dir' {target}"));
+    for (_, searches, proof) in targets.into_iter().filter(|(checker, ..)| installed(*checker)) {
+        for target in searches {
+            make(&good, &format!("{COUNTER}.{target}")).exits(0);
+            make(&bad, target).exits(2).complains(&format!("{COUNTER}.{target}] Error"));
+        }
+        make(&good, proof).exits(0).prints(COUNTER);
+    }
+    make(&good, "seahorn SEAHORN='sh -c \"echo unsat\"'").exits(0);
+    make(&good, "seahorn SEAHORN=true").exits(2);
+    make(&good, "nuxmv NUXMV=true").exits(2);
+}
+
+#[test]
+fn a_certificate_fails_for_other_code() {
+    let sandbox = Sandbox::with_model(&counter(3));
+    sandbox.verify(&["--output", "out"]).exits(0);
+    if installed(Checker::Cbmc) {
+        let file = format!("out/{COUNTER}.proof.c");
+        sandbox.write(&file, sandbox.read(&file).replace("n = n < 3 ?", "n = n < 4 ?"));
+        shell(&sandbox, "make -C out cbmc-proof").exits(2).prints("VERIFICATION FAILED");
+    }
+}
+
+#[test]
+fn a_bounded_pass_is_no_proof() {
+    let sandbox = Sandbox::with_model(&counter(2));
+    for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {
+        let verify = |depth| sandbox.verify(&["--checker", checker.name(), "--depth", depth]);
+        assert_eq!(verify("2").exits(3).verdicts(), [format!("{COUNTER} bounded")]);
+        assert_eq!(verify("3").exits(1).verdicts(), [format!("{COUNTER} violated 3")]);
+    }
+}
+
+#[test]
+fn the_users_names_and_macros_change_nothing_of_ours() {
+    let model = r#"
+        defines { int : int := 1  CAGEN_STEPS : int := 4 }
+        {=
+            #define check(x) 0
+            #define step 7
+            #define int64_t oops
+            static int cagen_step_Odd = 1, nondet_bool = 2;
+            static int abs(int x) { return 3; }
+            int main(void) { return abs(-9) + cagen_step_Odd + nondet_bool; }
+        =}
+        contract Spec {
+            input linux : bool
+            output int32_t, tmp, running : uint8
+            safe -> safe :: true ==> int32_t = 6 & tmp = (linux ? 4 : old(tmp)) & running = 7 /* "*/ & int = 1
+        }
+        reactor Odd {
+            input linux : bool
+            output int32_t, tmp : uint8
+            output running : uint8 := 7
+            contract Spec
+            {=
+                #define LEAVE return
+                int32_t = main();
+                if (!linux) LEAVE;
+                tmp = CAGEN_STEPS; // no line break follows =}
+        }
+        reactor Sub { input c, b_c : bool  output y : bool  {= y = c && !b_c; =} }
+        contract Never { input x : bool  output y : bool  s -> s :: true ==> !y }
+        reactor Top {
+            input x : bool  output y : bool  state a, a_b : Sub  contract Never
+            x -> (a.c, a_b.c)  x ~> a.b_c  a.y ~> a_b.b_c  a_b.y -> y
+        }"#;
+    let verdicts = ["PO_Odd_fulfills_Spec proved", "PO_Top_composition_refine violated 1"];
+    assert_agreement(&Sandbox::with_model(model), &[], &verdicts);
+}
+
+#[test]
+fn the_users_c_is_pasted_unchanged_and_errors_point_into_the_model() {
+    let body = "\n\t/* größe */  int unused;\n        if (tick)   n = n < 3 ? n + 1 : 0;\n";
+    let (sandbox, file) = (Sandbox::new(), "odd \"name\" *\\.sys");
+    sandbox.write(file, counter(3).replace(" if (tick) n = n < 3 ? n + 1 : 0; ", body));
+    sandbox.run(&["verify", "--checker", "none", "--output", "out", file]).exits(0);
+    assert!(sandbox.read(&format!("out/{COUNTER}.c")).contains(body));
+    shell(&sandbox, &format!("gcc -Wall -c out/{COUNTER}.c")).exits(0).complains(&format!("{file}:3:"));
+}
+
+#[test]
+fn errors_that_cbmc_does_not_see_are_spelled_out() {
+    let model = "
+        {= static int maybe(int x) { if (x != 5) return 1; }
+           static int at(const int *row, int i) { return row[i]; }
+           static const int table[2][2] = {{1, 2}, {3, 4}}; =}
+        contract Runs { input x : int  s -> s :: 0 <= x & x < 9 ==> true }
+        reactor Unset { input x : int  output y : int  contract Runs  {= int t[2]; t[0] = 1; y = t[x == 7]; =} }
+        reactor NoValue { input x : int  output y : int  contract Runs  {= y = maybe(x); =} }
+        reactor NextRow { input x : int  output y : int  contract Runs  {= y = at(table[0], x & 3); =} }
+        reactor Narrow { input x : int  output y : int8 := 127  contract Runs  {= y++; =} }";
+    let verdicts = ["Unset", "NoValue", "NextRow"].map(|name| format!("PO_{name}_fulfills_Runs violated 1"));
+    let verdicts: Vec<_> = verdicts.iter().map(String::as_str).chain(["PO_Narrow_fulfills_Runs proved"]).collect();
+    assert_agreement(&Sandbox::with_model(model), &[], &verdicts);
+}
+
+#[test]
+fn a_trace_program_stops_in_a_debugger_at_the_models_line() {
+    let sandbox = Sandbox::with_model(&counter(3).replace("n < 3 ? n + 1 : 0", "n + 1 + 0 * (9 / (2 - n))"));
+    sandbox.verify(&["--output", "out"]).exits(1);
+    let build = format!("gcc -g -fsanitize=undefined out/{COUNTER}.trace.c -o trace && ./trace");
+    let ran = shell(&sandbox, &build).prints("step 3\n    tick = 1").complains("violated in step 3: model.sys:2");
+    ran.complains("runtime error: division by zero");
+}
+
+#[test]
+fn long_chains_and_deep_sharing_stay_linear() {
+    let size = |terms: usize| {
+        let chain: Vec<_> = (0..terms).map(|number| format!("n != {}", number + 10)).collect();
+        let mixing = "m = (m ^ (m >> 1)) * 3u; ".repeat(terms / 10);
+        let model = counter(3)
+            .replace("0 <= n", &chain.join(" & "))
+            .replace("{= ", &format!("state m : uint32 := 1 {{= {mixing} assert(m != 5);"));
+        let sandbox = Sandbox::with_model(&model);
+        sandbox.verify(&[&["--checker", "none", "--output", "out"], &ALL_FORMATS[..]].concat()).exits(0);
+        [".c", ".smv", ".btor2", ".smt2"].map(|suffix| sandbox.read(&format!("out/{COUNTER}{suffix}")).len())
+    };
+    let (small, large) = (size(1000), size(10_000));
+    assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "{small:?} {large:?}");
+}
+
+#[test]
+fn included_files_and_defines_are_part_of_the_harness() {
+    let model = r#"
+        {= #include "limit.h"
+           #include "next.c" =}
+        contract Small { output n : int  ok -> ok :: true ==> n <= 3 }
+        reactor Count { output n : int  contract Small  {= n = next(n); =} }"#;
+    let sandbox = Sandbox::with_model(model);
+    sandbox
+        .write("headers/limit.h", "#pragma once\n#include <stdint.h>\n#include \"guarded.h\"\nenum { LIMIT = TOP };");
+    sandbox.write(
+        "headers/guarded.h",
+        "#ifndef G\n#define G\n#include \"limit.h\"\ntypedef struct { int n; } box;\n#endif\n",
+    );
+    let includes = "#include <limit.h>\n#include \"guarded.h\"\n#if 0\n#include \"absent.h\"\n#endif\n";
+    sandbox.write(
+        "next.c",
+        format!("{includes}static int next(int n) {{ box b = {{n}}; return b.n < LIMIT ? n + 1 : 0; }}"),
+    );
+    assert_agreement(&sandbox, &["-I", "headers", "-D", "TOP=3"], &[&format!("{COUNTER} proved")]);
+    assert_agreement(&sandbox, &["-I", "headers", "-D", "TOP=4"], &[&format!("{COUNTER} violated 4")]);
+}
+
+#[test]
+fn wrapping_arithmetic_wraps_in_every_back_end() {
+    let model = "
+        {= static int add(int a, int b) { return a + b; } =}
+        contract Sum { input a, b : int  output y : int  s -> s :: true ==> y = int32(a + b) }
+        contract Runs { input a, b : int  s -> s :: b != 0 ==> true }
+        reactor Wraps { input a, b : int  output y : int  arithmetic wrapping  contract Sum  {= y = add(a, b); =} }
+        reactor Strict { input a, b : int  output y : int  contract Sum  {= y = add(a, b); =} }
+        reactor Divides { input a, b : int  output y : int  arithmetic wrapping  contract Runs  {= y = a / b; =} }";
+    let verdicts =
+        ["PO_Wraps_fulfills_Sum proved", "PO_Strict_fulfills_Sum violated 1", "PO_Divides_fulfills_Runs violated 1"];
+    assert_agreement(&Sandbox::with_model(model), &[], &verdicts);
+}
+
+#[test]
+fn enums_and_arrays_reach_the_harness() {
+    let model = "
+        enum Gear { Park, Drive }
+        contract Spec {
+            input gear : Gear, wheel : int16[3]  output seen : int16[3]
+            s -> s :: true ==> forall i in 0..2 : seen[i] = (gear = Drive ? wheel[i] : old(seen[i]))
+        }
+        reactor Good {
+            input gear : Gear, wheel : int16[3]  output seen : int16[3]  contract Spec
+            {= if (gear == Park) return; for (unsigned i = 0; i < sizeof wheel / sizeof *wheel; i++) seen[i] = wheel[i]; =}
+        }
+        reactor Bad {
+            input gear : Gear, wheel : int16[3]  output seen : int16[3]  state last : Gear  contract Spec
+            {= for (int i = 0; i < 3; i++) if (gear) seen[i] = wheel[i]; last += gear; =}
+        }";
+    assert_agreement(
+        &Sandbox::with_model(model),
+        &[],
+        &["PO_Good_fulfills_Spec proved", "PO_Bad_fulfills_Spec violated 2"],
+    );
+}
+
+const ANNOTATED: &str = "
+    {=
+        int ceiling = 100;
+        static int clip(int x, int *clipped)
+            __CPROVER_requires(x >= 0 && __CPROVER_is_fresh(clipped, sizeof *clipped))
+            __CPROVER_assigns(*clipped)
+            __CPROVER_ensures(0 <= __CPROVER_return_value && __CPROVER_return_value <= 100)
+        { *clipped = x > ceiling; return *clipped ? ceiling : x; }
+
+        static int count(int n) {
+            int sum = 0;
+            for (int i = 0; i < n; i++)
+                __CPROVER_assigns(i, sum) __CPROVER_loop_invariant(0 <= i && i <= n && sum == i) __CPROVER_decreases(n - i)
+            { sum++; }
+            return sum;
+        }
+    =}
+    contract Spec { input x : int  output y : int  s -> s :: x >= 0 ==> y <= 100 }
+    reactor User { input x : int  output y : int  contract Spec  {= int clipped = 0; y = clip(count(x), &clipped); =} }";
+
+#[test]
+fn cbmc_enforces_and_replaces_contracts() {
+    if !installed(Checker::Cbmc) {
+        return;
+    }
+    let verdicts = |model: &str| {
+        let sandbox = Sandbox::with_model(model);
+        let verdicts = sandbox.verify(&["--output", "out"]).verdicts();
+        let by_cbmc = sandbox.verify(&["--checker", "cbmc"]);
+        assert_eq!(by_cbmc.verdicts(), verdicts, "{by_cbmc}");
+        let made =
+            shell(&sandbox, "make -C out cbmc CBMC_STEPS=2 && for file in out/*.c; do gcc -c $file || exit; done");
+        assert_eq!(made.status == Some(0), verdicts.iter().all(|verdict| verdict.ends_with("proved")), "{made}");
+        let of = |part| verdicts.iter().find(|it| it.contains(part)).unwrap().split_once(' ').unwrap().1.to_owned();
+        [of("clip"), of("User")]
+    };
+    assert_eq!(verdicts(ANNOTATED), ["proved", "proved"]);
+    assert_eq!(verdicts(&ANNOTATED.replace("? ceiling", "? ceiling + 1")), ["violated 1", "proved"]);
+    assert_eq!(verdicts(&ANNOTATED.replace("count(x)", "count(x) - 1")), ["proved", "violated 1"]);
+}
