@@ -5,6 +5,7 @@ mod claims;
 mod eliminate;
 mod expand;
 mod history;
+mod lint;
 mod monitor;
 mod observe;
 mod plan;
@@ -16,6 +17,7 @@ mod wiring;
 
 pub use crate::model::path;
 pub use expand::{Expansion, Replay};
+pub use lint::{Effort, lint};
 pub use observe::{monitoring, simulation};
 pub use plan::{Plan, Scope, plan};
 pub use step::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Suspect};

@@ -29,6 +29,13 @@ pub struct Monitor<'m> {
     modes: Vec<Memory>,
 }
 
+impl Monitor<'_> {
+    /// One of the contract's own terms, in this step.
+    pub fn value(&mut self, builder: &mut Builder, term: Term) -> Term {
+        self.import.term(builder.terms(), term)
+    }
+}
+
 impl<'m> Builder<'m> {
     /// `inputs` has the user's inputs by variable.
     pub fn enable_bound(
@@ -113,7 +120,7 @@ impl<'m> Builder<'m> {
     }
 
     fn stage(&mut self, monitor: &mut Monitor, index: usize, stage: &str, before: Term, condition: &Condition) -> Term {
-        let holds = monitor.import.term(self.terms(), condition.holds);
+        let holds = monitor.value(self, condition.holds);
         let value = self.terms().and(before, holds);
         let name = format!("{}.t{}.{stage}", monitor.prefix, index + 1);
         self.define(name, Word::BOOL, value, Some(monitor.contract.transitions[index].span))
@@ -132,7 +139,7 @@ impl<'m> Builder<'m> {
         }
         for ghost in contract.ghosts.iter().filter(|ghost| ghost.reads_output == with_outputs) {
             let variable = &contract.variables[ghost.variable];
-            let next = monitor.import.term(self.terms(), ghost.next);
+            let next = monitor.value(self, ghost.next);
             let value =
                 self.define(path(&monitor.prefix, &variable.name), variable.ty.scalar.word(), next, Some(ghost.span));
             if let Some(&var) = ghost_vars.get(&ghost.variable) {
@@ -192,7 +199,7 @@ impl<'m> Builder<'m> {
             let (relevant, condition) = pick(index, transition);
             let (from, to) = (&contract.modes[transition.from].name, &contract.modes[transition.to].name);
             for &(conjunct, span) in &condition.conjuncts {
-                let holds = monitor.import.term(&mut self.step.terms, conjunct);
+                let holds = monitor.value(self, conjunct);
                 let fails = self.step.terms.not(holds);
                 let label = if contract.modes.len() == 1 {
                     "this is false".to_owned()

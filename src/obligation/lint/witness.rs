@@ -1,0 +1,60 @@
+//! Finds a run of a lone contract that fails its one check, and tells it in a few lines.
+
+use crate::cfront::Unrolling;
+use crate::declaration::Role;
+use crate::engine::{self, Limits, Outcome};
+use crate::ir::{Evaluator, Term};
+use crate::model::Model;
+use crate::obligation::Step;
+
+const SHOWN_STEPS: usize = 5;
+const SHOWN_VALUES: usize = 10;
+
+pub enum Search {
+    Found(Witness),
+    Impossible,
+    Open,
+}
+
+pub struct Witness {
+    pub story: String,
+    /// By transition: it is taken in some step.
+    pub taken: Vec<bool>,
+    /// By term of the step: it is true at the end.
+    last: Vec<bool>,
+}
+
+impl Witness {
+    pub fn ends_with(&self, term: Term) -> bool {
+        self.last[term.index()]
+    }
+}
+
+pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
+    let expansion = step.expand(&model.program, &Unrolling::default());
+    let trace = match engine::check(&expansion.system, limits) {
+        Outcome::Violated { trace, .. } => trace,
+        Outcome::Proved(_) => return Search::Impossible,
+        Outcome::Unknown { .. } | Outcome::Fault { .. } => return Search::Open,
+    };
+    let (view, mut replay) = (&step.monitors[0], expansion.replay());
+    let (mut story, mut taken) = ("for example".to_owned(), vec![false; view.taken.len()]);
+    for (index, inputs) in trace.steps.iter().enumerate() {
+        replay.step(inputs);
+        taken.iter_mut().zip(&view.taken).for_each(|(ever, &now)| *ever |= replay.values().holds(now));
+        let remaining = trace.steps.len() - index;
+        if remaining <= SHOWN_STEPS {
+            story += &format!("\nstep {} {}", index + 1, describe(model, step, replay.values(), remaining > 1));
+        }
+    }
+    Search::Found(Witness { story, taken, last: step.terms.all().map(|term| replay.values().holds(term)).collect() })
+}
+
+fn describe(model: &Model, step: &Step, values: &Evaluator, with_outputs: bool) -> String {
+    let view = &step.monitors[0];
+    let modes = model.contract(view.contract).modes.iter().zip(&view.active_before);
+    let modes: Vec<&str> = modes.filter(|(_, active)| values.holds(**active)).map(|(mode, _)| &*mode.name).take(SHOWN_VALUES).collect();
+    let signals = step.signals.iter().filter(|signal| with_outputs || signal.role == Role::Input).take(SHOWN_VALUES);
+    let signals: Vec<String> = signals.map(|signal| format!("{} = {}", signal.name, signal.ty.show(values.value(signal.value)))).collect();
+    format!("in {}{}{}", modes.join(" and "), if signals.is_empty() { "" } else { ": " }, signals.join(", "))
+}
