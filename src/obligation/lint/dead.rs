@@ -27,7 +27,9 @@ impl Linter<'_> {
             let message = format!("no run of `{}` takes this transition `{from} -> {to}`", contract.name);
             warnings.extend(cause.map(|cause| Diagnostic::warning(transition.span, message).with_help(cause)));
         }
-        for (index, mode) in contract.modes.iter().enumerate().filter(|(index, _)| !live[*index]).take(MAX_DEAD_MODES_SHOWN) {
+        for (index, mode) in
+            contract.modes.iter().enumerate().filter(|(index, _)| !live[*index]).take(MAX_DEAD_MODES_SHOWN)
+        {
             let cause = match contract.transitions.iter().any(|t| t.to == index && t.from != index) {
                 true => "it is not initial, and no transition into it is ever taken",
                 false => "it is not initial, and no other mode has a transition into it",
@@ -41,9 +43,12 @@ impl Linter<'_> {
     /// By transition: why no values at all satisfy it.
     fn contradictions(&self) -> Vec<Option<&'static str>> {
         let mut terms = self.contract.expressions.terms.clone();
-        let both: Vec<Term> = self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
+        let both: Vec<Term> =
+            self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
         let mut known = FxHashMap::default();
-        let mut never = |term| *known.entry(term).or_insert_with(|| matches!(engine::satisfy(&terms, term, &self.limits), Satisfiable::No));
+        let mut never = |term| {
+            *known.entry(term).or_insert_with(|| matches!(engine::satisfy(&terms, term, &self.limits), Satisfiable::No))
+        };
         let cause = |(transition, both): (&Transition, Term)| match never(both) {
             false => None,
             true if never(transition.assumption.holds) => Some("no values meet its assumption"),
@@ -60,10 +65,12 @@ impl Linter<'_> {
             let mut reads = expressions.terms.vars_in([term]).into_iter().map(|var| expressions.reads[var.index()]);
             reads.any(|read| read.steps_ago > 0 || contract.variables[read.variable].role == Role::Ghost)
         };
-        let candidates = contract.transitions.iter().enumerate().filter(|(index, t)| live[t.from] && causes[*index].is_none());
+        let candidates =
+            contract.transitions.iter().enumerate().filter(|(index, t)| live[t.from] && causes[*index].is_none());
         let (likely, others): (Vec<_>, Vec<_>) = candidates.partition(|(_, t)| reads_past(t.assumption.holds));
         // A guarantee can nearly always follow the past, so only a thorough look asks about those.
-        let others = others.into_iter().filter(|(_, t)| self.effort == super::Effort::Thorough && reads_past(t.guarantee.holds));
+        let others =
+            others.into_iter().filter(|(_, t)| self.effort == super::Effort::Thorough && reads_past(t.guarantee.holds));
         let mut open: Vec<usize> = likely.into_iter().chain(others).map(|(index, _)| index).rev().collect();
         if open.is_empty() {
             return;
@@ -75,7 +82,9 @@ impl Linter<'_> {
             let (taken, end) = (run.monitor.view.taken[index], run.builder.step.actions.len());
             match self.search(&mut run, end, taken) {
                 Search::Found(witness) => open.retain(|&other| !witness.taken[other]),
-                Search::Impossible => causes[index] = Some("no run gets here with a past that meets its assumption and guarantee"),
+                Search::Impossible => {
+                    causes[index] = Some("no run gets here with a past that meets its assumption and guarantee")
+                }
                 Search::Open => {}
             }
         }

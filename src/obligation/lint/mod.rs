@@ -41,9 +41,11 @@ impl Effort {
 
 pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Vec<Diagnostic> {
     let contract = model.contract(id);
-    let linter = Linter { model, id, contract, effort, limits: Limits { effort: Some(effort.ticks()), ..limits.clone() } };
+    let linter =
+        Linter { model, id, contract, effort, limits: Limits { effort: Some(effort.ticks()), ..limits.clone() } };
     let (mut warnings, live) = linter.dead_parts();
-    let selected = model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
+    let selected =
+        model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
     for configuration in selected.iter().flatten().take(4 * effort.searches()) {
         let setting = &configuration.setting;
         for mut warning in linter.gaps(setting, &live).into_iter().chain(linter.impasse(setting)) {
@@ -94,7 +96,12 @@ impl<'m> Linter<'m> {
     /// Looks for a run that comes to the action at `place` with `goal` true.
     fn search(&self, run: &mut FreeRun, place: usize, goal: Term) -> Search {
         let holds = run.builder.terms().not(goal);
-        let failure = Failure { kind: FailureKind::Property, message: String::new(), span: self.contract.span, suspects: Vec::new() };
+        let failure = Failure {
+            kind: FailureKind::Property,
+            message: String::new(),
+            span: self.contract.span,
+            suspects: Vec::new(),
+        };
         run.builder.step.actions.insert(place, Action::Check { holds, failure });
         let search = witness::search(self.model, &run.builder.step, &self.limits);
         run.builder.step.actions.remove(place);
@@ -126,7 +133,8 @@ impl<'m> Linter<'m> {
         }
 
         let mut run = self.free_run(setting);
-        let covers: Vec<Term> = transitions().map(|t| run.monitor.value(&mut run.builder, t.assumption.holds)).collect();
+        let covers: Vec<Term> =
+            transitions().map(|t| run.monitor.value(&mut run.builder, t.assumption.holds)).collect();
         let covered = run.builder.terms().disjunction(covers.iter().copied());
         let in_gap = run.builder.terms().and(covered, run.monitor.view.released);
         let (active, mut warnings) = (run.monitor.view.active_before.clone(), Vec::new());
@@ -138,10 +146,14 @@ impl<'m> Linter<'m> {
             let mode = suspects.remove(position);
             let name = &contract.modes[mode].name;
             let own = transitions().find(|transition| transition.from == mode);
-            let message = format!("the mode `{name}` has no transition for inputs that other modes accept; they release `{}` for ever", contract.name);
+            let message = format!(
+                "the mode `{name}` has no transition for inputs that other modes accept; they release `{}` for ever",
+                contract.name
+            );
             let mut warning = Diagnostic::warning(own.map_or(contract.modes[mode].span, |t| t.span), message);
             if let Some((other, _)) = transitions().zip(&covers).find(|(_, covers)| witness.ends_with(**covers)) {
-                warning = warning.with_related(other.assumption.span, format!("`{}` accepts them", contract.modes[other.from].name));
+                warning = warning
+                    .with_related(other.assumption.span, format!("`{}` accepts them", contract.modes[other.from].name));
             }
             warnings.push(warning.with_help(witness.story));
         }
@@ -158,10 +170,15 @@ impl<'m> Linter<'m> {
         let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
         let Search::Found(witness) = self.search(&mut run, place, stuck) else { return None };
         let transitions = self.contract.transitions.iter().zip(&run.monitor.view.enabled);
-        let mut guarantees = transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);
-        let message = format!("`{}` can come to a point where its assumption holds but no output meets a guarantee", self.contract.name);
+        let mut guarantees =
+            transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);
+        let message = format!(
+            "`{}` can come to a point where its assumption holds but no output meets a guarantee",
+            self.contract.name
+        );
         let warning = Diagnostic::warning(guarantees.next()?, message);
-        let warning = guarantees.take(4).fold(warning, |warning, span| warning.with_related(span, "nor can this be met"));
+        let warning =
+            guarantees.take(4).fold(warning, |warning, span| warning.with_related(span, "nor can this be met"));
         Some(warning.with_help(witness.story))
     }
 }

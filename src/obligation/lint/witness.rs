@@ -53,8 +53,10 @@ pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
 fn describe(model: &Model, step: &Step, values: &Evaluator, with_outputs: bool) -> String {
     let view = &step.monitors[0];
     let modes = model.contract(view.contract).modes.iter().zip(&view.active_before);
-    let modes: Vec<&str> = modes.filter(|(_, active)| values.holds(**active)).map(|(mode, _)| &*mode.name).take(SHOWN_VALUES).collect();
+    let modes: Vec<&str> =
+        modes.filter(|(_, active)| values.holds(**active)).map(|(mode, _)| &*mode.name).take(SHOWN_VALUES).collect();
     let signals = step.signals.iter().filter(|signal| with_outputs || signal.role == Role::Input).take(SHOWN_VALUES);
-    let signals: Vec<String> = signals.map(|signal| format!("{} = {}", signal.name, signal.ty.show(values.value(signal.value)))).collect();
+    let signals: Vec<String> =
+        signals.map(|signal| format!("{} = {}", signal.name, signal.ty.show(values.value(signal.value)))).collect();
     format!("in {}{}{}", modes.join(" and "), if signals.is_empty() { "" } else { ": " }, signals.join(", "))
 }
