@@ -1,5 +1,9 @@
 //! The C front end, from single steps up to whole models.
 
+mod annotations;
+#[path = "../common/mod.rs"]
+mod common;
 mod errors;
+mod files;
 mod semantics;
 mod step;

@@ -1,0 +1,65 @@
+//! Any text is rejected with messages that can be shown, or is C that can be run. Shared code comes before a `@`.
+
+#![no_main]
+
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, Unrolling};
+use cagen::declaration::{Role, Scalar, Type, Variable};
+use cagen::diagnostic::Diagnostic;
+use cagen::ir::{Terms, Word};
+use cagen::runner::threads::with_large_stack;
+use cagen::source::{Sources, Span};
+use std::path::Path;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    // Any other include could name any file on this machine.
+    let rest = ["stdlib", "stddef", "stdio"]
+        .iter()
+        .fold(text.to_owned(), |rest, it| rest.replace(&format!("#include <{it}.h>"), ""));
+    if !rest.contains("include") && !rest.contains("embed") {
+        with_large_stack(|| run(text));
+    }
+});
+
+fn run(text: &str) {
+    let mut sources = Sources::default();
+    let file = sources.add(Path::new("model.sys"), text);
+    let text = &sources.file(file).text;
+    let (shared_end, body_start) = text.find('@').map_or((0, 0), |at| (at, at + 1));
+    let variable = |name: &str, role, word, length: Option<usize>| {
+        let (ty, initial) = (Type { scalar: Scalar::Int(word), length }, vec![0; length.unwrap_or(1)]);
+        Variable { name: name.to_owned(), role, ty, initial, span: Span::new(file, 0, 0) }
+    };
+    let variables = vec![
+        variable("x", Role::Input, Word::signed(32), None),
+        variable("y", Role::Output, Word::signed(64), None),
+        variable("s", Role::State, Word::unsigned(8), Some(4)),
+    ];
+    let words: Vec<Word> = variables.iter().flat_map(|it| vec![it.ty.scalar.word(); it.ty.cells()]).collect();
+    let body =
+        Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, text.len()), wrapping: false };
+    let code = Code { constants: &[], enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &[body] };
+    match Program::parse(&mut sources, &code, &Default::default()) {
+        Err(errors) => errors.iter().for_each(|error| drop(error.render(&sources))),
+        Ok(program) => {
+            call(&program, Callee::Body(BodyId(0)), &words, &sources);
+            (0..program.annotated_functions().len())
+                .for_each(|it| call(&program, Callee::Function(FunctionId(it)), &[], &sources));
+        }
+    }
+}
+
+fn call(program: &Program, callee: Callee, words: &[Word], sources: &Sources) {
+    let mut terms = Terms::default();
+    let variables: Vec<_> = words.iter().map(|&word| terms.new_var(word)).collect();
+    let arguments: Vec<_> = variables.iter().map(|&var| terms.var(var)).collect();
+    let effect = program.call(callee, &arguments, &mut terms, &Unrolling::default());
+    assert!(effect.results.iter().zip(words).all(|(&result, word)| terms.range(result).within(word.range())));
+    let chosen = effect.events.iter().filter(|event| matches!(event, Event::Choose { .. })).count();
+    assert_eq!(words.len() + chosen, terms.vars().len());
+    for event in effect.events.iter().rev().take(20) {
+        if let Event::Check { holds, fault } = event {
+            assert!(terms.is_bool(*holds));
+            Diagnostic::error(fault.span, &fault.message).render(sources);
+        }
+    }
+}
