@@ -13,6 +13,8 @@ pub const MAX_INCLUDED_BYTES: usize = 32 << 20;
 pub const MAX_OBJECT_CELLS: usize = 65_536;
 /// Iterations of a loop whose end depends on the inputs or the state.
 pub const MAX_UNROLLING: u32 = 1024;
+/// Iterations of a loop that a constant counter drives and that some runs leave early.
+pub const MAX_SEARCH: u32 = 8192;
 /// Iterations of any loop.
 pub const MAX_ITERATIONS: u32 = 100_000;
 /// Terms that one call of a body or function adds.

@@ -53,7 +53,7 @@ fn includes_are_found_beside_their_file_and_then_in_the_search_folders() {
     sandbox.write("my board/board.h", "#ifndef BOARD_H\n#define BOARD_H\nstatic const int BASE = 2;\n#endif\n");
     assert_eq!(sandbox.verify(&["-I", "my board", "-D", "EXTRA=3"]).verdicts(), PROVED);
     sandbox.verify(&["-I", "my board"]).exits(2).complains("gain.h:3:22");
-    sandbox.verify(&[]).exits(3).prints("board.h");
+    verify(&model("#include <board.h>", "y = BASE;", "TRUE")).exits(3).prints("board.h");
 }
 
 #[test]

@@ -110,6 +110,8 @@ fn control_flow() {
         ("for (int i = 0; i < 5000; i++) { if (i == x) { y = i; break; } }", 4321, "4321"),
         ("for (int i = 0; i < x; i++) y++;", 1024, "1024"),
         ("for (int i = 0; i < x; i++) y++;", 2000, "unknown `for (int i = 0; i < x`: this loop is not shown to end"),
+        ("int n = x & 3; while (1) { if (!n--) break; y++; }", 3, "3"),
+        ("for (int i = 0; i >= 0; i++) { if (i == (x & 3)) break; y++; }", 3, "3"),
         ("while (x) {}", 1, "unknown `while (x`"),
         ("if (x) for (;;) {} y = 1;", 1, "unknown `for`: this loop goes on past the limit"),
         ("if (x) for (;;) {} y = 1;", 0, "1"),

@@ -67,7 +67,7 @@ pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
         reader.append(&tokens, 0);
     }
     let body_macros = code.bodies.iter().map(|body| reader.body(body)).collect();
-    let macros = reader.macros();
+    let macros = reader.macros(options);
     let idle_includes = reader.preprocessor.idle_includes();
     let includes = std::mem::take(&mut reader.preprocessor.includes);
     let missing_header = reader.preprocessor.missing_header.take();
@@ -164,9 +164,9 @@ impl Reader<'_> {
         macros
     }
 
-    fn macros(&mut self) -> Vec<(Symbol, Tokens)> {
+    fn macros(&mut self, options: &Options) -> Vec<(Symbol, Tokens)> {
         let mut expansions = Vec::new();
-        for (name, span) in self.preprocessor.users_object_macros() {
+        for (name, span) in self.preprocessor.users_object_macros(options) {
             let text = format!("int {BODY} = ({});", self.preprocessor.interner.resolve(name));
             let Some(tokens) = self.preprocessor.generated_use(text, span) else { continue };
             let is_plain = |token: &PpToken| {

@@ -79,10 +79,13 @@ impl<'a> Preprocessor<'a> {
         self.inner.macros().sorted().into_iter().map(|it| self.interner.resolve(it.name).to_owned()).collect()
     }
 
-    /// The macros without parameters that the user's text defines.
-    pub fn users_object_macros(&self) -> Vec<(Symbol, Span)> {
+    /// The macros without parameters that the user's text or `-D` defines.
+    pub fn users_object_macros(&self, options: &Options) -> Vec<(Symbol, Span)> {
         let all = self.inner.macros().sorted().into_iter();
-        all.filter(|it| !it.function_like && !it.body.is_empty() && !self.positions.is_generated(it.span))
+        let is_option =
+            |name| options.defines.iter().any(|it| it.split('=').next() == Some(self.interner.resolve(name)));
+        all.filter(|it| !it.function_like && !it.body.is_empty())
+            .filter(|it| !self.positions.is_generated(it.span) || is_option(it.name))
             .map(|it| (it.name, self.positions.span(it.span)))
             .collect()
     }

@@ -3,7 +3,7 @@
 use super::flow::{Flow, Label, Stopped};
 use super::memory::{Cell, Scalar};
 use super::{Cause, Machine};
-use crate::cfront::limits::MAX_ITERATIONS;
+use crate::cfront::limits::{MAX_ITERATIONS, MAX_SEARCH};
 use crate::cfront::tree::*;
 use crate::cfront::{Event, Fault, FaultKind};
 use crate::ir::Term;
@@ -101,18 +101,20 @@ impl Machine<'_> {
         Ok(test)
     }
 
-    /// An iteration counts toward the bound if a run may leave the loop in it, unless a constant counter drives it.
+    /// An iteration counts toward the bound once some run may have left the loop, unless a constant counter drives it.
     fn unroll(&mut self, code: &Loop, iteration: impl Fn(&mut Self, Label) -> Flow<Test>) -> Flow<()> {
         let bound = self.at_run_time(code.span)?.unrolling.bound(code.span);
         let (events, reached) = (self.events.len(), self.path.guard());
         let mut endless = false;
         let after = self.breakable(|this, end| {
             let (mut counted, mut previous) = (0, Test::default());
+            let (start, mut compacted) = (this.memory.mark(), 0);
             for done in 1..=MAX_ITERATIONS + 1 {
                 this.iterations = this.iterations.max(done);
-                let guard = this.path.guard();
                 let test = iteration(this, end)?;
-                counted += u32::from(!test.folded || this.path.guard() != guard && test == previous);
+                let is_counter_driven = test != previous && done <= MAX_SEARCH;
+                counted += u32::from(!test.folded || this.path.guard() != reached && !is_counter_driven);
+                this.memory.compact(start, &mut compacted);
                 previous = test;
                 if counted > bound {
                     let message = format!("this loop is not shown to end within {bound} iterations");

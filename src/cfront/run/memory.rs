@@ -215,6 +215,17 @@ impl Memory {
         }
     }
 
+    /// Keeps only each cell's first write since `mark`, the latest mark, once the log has doubled from `kept` writes.
+    pub fn compact(&mut self, mark: Mark, kept: &mut usize) {
+        if self.writes_since(mark) > 2 * *kept + 16 {
+            let mut writes = self.log.split_off(mark.log);
+            writes.sort_by_key(|(cell, _)| *cell);
+            writes.dedup_by_key(|(cell, _)| *cell);
+            *kept = writes.len();
+            self.log.append(&mut writes);
+        }
+    }
+
     pub fn writes_since(&self, mark: Mark) -> usize {
         self.log.len() - mark.log
     }
