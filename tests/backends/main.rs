@@ -6,6 +6,7 @@ mod common;
 mod arithmetic;
 mod artefacts;
 mod btor2;
+mod cases;
 mod experiments;
 mod folder;
 mod stand_ins;

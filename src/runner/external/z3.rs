@@ -8,17 +8,20 @@ use crate::cfront::FaultKind;
 use crate::emit::{Format, horn};
 use crate::runner::builtin::has_check;
 
+/// Spacer's invariant is sometimes wrong on bit-vectors. With this, Z3 checks it and then answers `unknown`.
+const VALIDATE: &str = "fp.validate=true";
+
 pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     let subject = session.request.subject;
     if let Ok(clauses) = horn::over_integers(&subject) {
         let file = session.write(Format::HornInt.suffix(), clauses)?;
-        let finished = unless_out_of_time(session.run_for(2, &Z3, &[&file]))?;
+        let finished = unless_out_of_time(session.run_for(2, &Z3, &[VALIDATE, &file]))?;
         if let Some(answer) = finished.and_then(|finished| read(session, &finished, "integers")) {
             return answer;
         }
     }
     let file = session.write(Format::Horn.suffix(), horn::over_bit_vectors(&subject))?;
-    let finished = session.run(&Z3, &[&file])?;
+    let finished = session.run(&Z3, &[VALIDATE, &file])?;
     read(session, &finished, "bit-vectors").unwrap_or_else(|| Err(no_verdict(&Z3, &finished)))
 }
 
