@@ -302,6 +302,14 @@ impl Program {
         self.unit.globals.iter().filter(|it| !it.is_static_local && !it.ty.constant).map(|it| it.name.as_str())
     }
 
+    /// The functions and the variables at file scope that the shared code defines.
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        let functions = self.unit.routines.iter().filter(|it| it.definition.is_some() && !it.is_body);
+        let globals = self.unit.globals.iter().filter(|it| !it.is_static_local && !it.is_string());
+        let globals = globals.filter(|it| !matches!(it.value, tree::GlobalValue::Undefined));
+        functions.map(|it| it.name.as_str()).chain(globals.map(|it| it.name.as_str()))
+    }
+
     pub fn defines_function(&self, name: &str) -> bool {
         let is_function = |routine: &tree::Routine| routine.definition.is_some() && !routine.is_body;
         self.unit.routines.iter().any(|routine| routine.name == name && is_function(routine))

@@ -78,13 +78,12 @@ fn a_caller_proves_the_precondition_and_gets_the_postcondition() {
 
 #[test]
 fn a_failure_from_a_weak_annotation_says_so() {
-    let weak = run("int f(int a) $ensures($return_value >= 0) { return a & 1; }", "y = f(x);", "y <= 1");
-    let found = weak.obligation("PO_R_fulfills_C");
-    assert!(found["verdict"] != "proved" && found.to_string().contains("weak"), "{found:#}");
-    let real = run("int f(int a) $ensures($return_value == (a & 3)) { return a & 3; }", "y = f(x);", "y <= 1");
-    assert!(!real.obligation("PO_R_fulfills_C").to_string().contains("weak"), "{real}");
+    let culprit = |run: Finished| run.obligation("PO_R_fulfills_C")["counterexample"]["blame"]["culprit"].clone();
+    let function = |ensures: &str, result: &str| format!("int f(int a) $ensures({ensures}) {{ return {result}; }}");
+    assert_eq!(culprit(run(&function("$return_value >= 0", "a & 1"), "y = f(x);", "y <= 1")), "contracts");
+    assert_ne!(culprit(run(&function("$return_value == (a & 3)", "a & 3"), "y = f(x);", "y <= 1")), "contracts");
     let body = "y = 0; for (int i = 0; i < x; i++) $loop_invariant(0 <= i) $decreases(x - i) y = 1;";
-    assert!(run("", body, "y <= 1").obligation("PO_R_fulfills_C").to_string().contains("weak"));
+    assert_eq!(culprit(run("", body, "y <= 1")), "contracts");
 }
 
 #[test]
