@@ -7,5 +7,5 @@ mod number;
 mod reader;
 mod tree;
 
-pub use reader::parse;
+pub use reader::{Grammar, Rule, parse};
 pub use tree::*;

@@ -8,7 +8,7 @@ use pest::Parser;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/sys.pest"]
-struct Grammar;
+pub struct Grammar;
 
 pub(super) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
