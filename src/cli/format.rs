@@ -5,7 +5,8 @@ use crate::report::terminal::{self, Layout};
 use crate::report::{self, Message, Results, Status};
 use clap::{Args, ValueEnum};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -42,6 +43,24 @@ impl FormatOptions {
             Format::Sarif => output::to_stdout(|out| report::sarif::write(out, results)),
         }
     }
+}
+
+/// The results that `work` fills in, with whatever stopped it among their errors or faults.
+pub fn gather(
+    files: &[PathBuf],
+    deny_warnings: bool,
+    work: impl FnOnce(&mut Results) -> Result<(), Refusal>,
+) -> Results {
+    let started = Instant::now();
+    let files = files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
+    let mut results = Results { files, deny_warnings, ..Results::new() };
+    if let Err(refusal) = Refusal::catching(|| work(&mut results)) {
+        refusal.add_to(&mut results);
+    }
+    report::remove_repeats(&mut results.errors);
+    results.seconds = started.elapsed().as_secs_f64();
+    results.conclude();
+    results
 }
 
 /// Prints help or a usage error. A script that asked for a format still gets a document in it.

@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod format;
 mod interrupt;
+mod lint;
 mod list;
 mod monitor;
 mod options;
@@ -17,7 +18,7 @@ mod verify;
 mod watch;
 
 use crate::report::Status;
-use crate::runner::threads;
+use crate::runner::{memory, threads};
 use clap::{CommandFactory, Parser, Subcommand};
 use refusal::Refusal;
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ Exit status:
 enum Command {
     Verify(verify::Arguments),
     Check(check::Arguments),
+    Lint(lint::Arguments),
     Simulate(simulate::Arguments),
     Monitor(monitor::Arguments),
     List(list::Arguments),
@@ -60,6 +62,7 @@ impl Command {
         match self {
             Command::Verify(arguments) => verify::run(arguments),
             Command::Check(arguments) => check::run(arguments),
+            Command::Lint(arguments) => lint::run(arguments),
             Command::Simulate(arguments) => simulate::run(arguments),
             Command::Monitor(arguments) => monitor::run(arguments),
             Command::List(arguments) => list::run(arguments),
@@ -82,6 +85,7 @@ pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
+    memory::grow_in_large_steps();
     interrupt::survive_file_size_limit();
     let status = match Cli::try_parse() {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),

@@ -7,10 +7,14 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{self, Model, Selection};
 use crate::obligation::Scope;
 use crate::report::terminal;
-use crate::runner::{Part, Shard};
+use crate::runner::{Budget, Part, Shard, memory};
 use crate::source::Sources;
 use clap::{Args, ValueHint};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 #[derive(Args)]
 #[command(next_help_heading = "C code")]
@@ -95,14 +99,35 @@ impl ObligationOptions {
     }
 }
 
-pub fn parse_seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitOptions {
+    /// How many checks to run at once [default: one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The time for each checker on each obligation or contract
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// The memory for the whole run, such as 512M or 4G [default: half of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+}
+
+impl LimitOptions {
+    pub fn budget(&self, cancelled: Arc<AtomicBool>) -> Budget {
+        let memory = self.memory.or_else(memory::default_memory);
+        Budget { jobs: self.jobs.map(usize::from), timeout: self.timeout, memory, cancelled }
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds =
         text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("write a number of seconds above 0")?;
-    Ok(std::time::Duration::try_from_secs_f64(seconds).unwrap_or(std::time::Duration::MAX))
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 /// A number of bytes, from `512M`, `4G`, `1.5GiB` or a bare number of megabytes.
-pub fn parse_memory(text: &str) -> Result<u64, &'static str> {
+fn parse_memory(text: &str) -> Result<u64, &'static str> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let shift = match unit.to_ascii_uppercase().as_str() {
         "K" | "KB" | "KIB" => Some(10),

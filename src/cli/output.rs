@@ -38,7 +38,9 @@ pub fn to_file(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Re
         let folder = target.parent().unwrap_or(&target);
         std::fs::create_dir_all(folder)?;
         let permissions = old.map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
-        let mut incoming = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        // The error's own text would name the temporary file.
+        let mut incoming =
+            tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(|it| it.kind())?;
         buffered(incoming.as_file_mut(), write)?;
         Ok(incoming.persist(&target).map(drop)?)
     };

@@ -4,7 +4,7 @@ use super::{Refusal, output};
 use crate::declaration::Role;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::Model;
-use crate::obligation::{Signal, Step};
+use crate::obligation::Step;
 use crate::report::terminal::{self, TableStyle, counted};
 use crate::report::{Detail, Message, MonitorOutcome, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
 use crate::runner::execute::{self, Ending, Stimulus};
@@ -67,10 +67,6 @@ struct Event {
 }
 
 impl Playback<'_> {
-    pub fn signals(&self) -> Vec<&Signal> {
-        execute::open_signals(self.step, self.given).0
-    }
-
     /// Reads a file, or standard input for `-`.
     pub fn read(&self, path: &Path) -> Result<Samples, Refusal> {
         let unreadable = |error| Refusal::new(format!("cannot read {}: {error}", path.display()));
@@ -88,7 +84,8 @@ impl Playback<'_> {
         }
         let mut sources = Sources::default();
         let file = sources.add(path, &String::from_utf8_lossy(&bytes));
-        samples::read(&sources, file, &self.signals()).map_err(|error| Refusal::located(&error, &sources))
+        let (signals, _) = execute::open_signals(self.step, self.given);
+        samples::read(&sources, file, &signals).map_err(|error| Refusal::located(&error, &sources))
     }
 
     pub fn run(&self, stimulus: &impl Stimulus, options: &PlaybackOptions) -> Result<Status, Refusal> {

@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let steps = arguments.steps.map(usize::from);
     let Some(path) = &arguments.inputs else {
         let terms = step.expand(&model.program, &Unrolling::default()).system.terms;
-        let inputs = RandomInputs::new(&playback.signals(), &terms, arguments.seed, steps.unwrap_or(RANDOM_STEPS));
+        let inputs = RandomInputs::new(step, &terms, arguments.seed, steps.unwrap_or(RANDOM_STEPS));
         return playback.run(&inputs, &arguments.playback);
     };
     let samples = playback.read(path)?;

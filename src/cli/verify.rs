@@ -1,10 +1,10 @@
 //! `cagen verify`.
 
-use super::format::FormatOptions;
-use super::options::{self, CodeOptions, ObligationOptions};
+use super::format::{self, FormatOptions};
+use super::options::{CodeOptions, LimitOptions, ObligationOptions};
 use super::{Refusal, interrupt, progress};
 use crate::emit;
-use crate::report::{BUILT_IN, Message, Results, Status, remove_repeats};
+use crate::report::{BUILT_IN, Message, Results, Status};
 use crate::runner::external::{Checker, DEFAULT_DEPTH};
 use crate::runner::{self, Checkers, Settings};
 use clap::builder::PossibleValuesParser;
@@ -13,7 +13,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
 
 /// Prove each obligation for runs of any length, or refute it with a trace
 #[derive(Args)]
@@ -39,6 +38,8 @@ pub struct Arguments {
     #[command(flatten)]
     checking: CheckingOptions,
     #[command(flatten)]
+    limits: LimitOptions,
+    #[command(flatten)]
     obligations: ObligationOptions,
     #[command(flatten)]
     code: CodeOptions,
@@ -54,15 +55,6 @@ struct CheckingOptions {
     /// How many steps a bounded checker explores
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_DEPTH).unwrap_or(NonZeroUsize::MIN))]
     depth: NonZeroUsize,
-    /// How many obligations to check at once [default: one for each processor]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// The time for each checker on each obligation
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = options::parse_seconds)]
-    timeout: Duration,
-    /// The memory for the whole run, such as 512M or 4G [default: half of the machine's]
-    #[arg(long, value_name = "SIZE", value_parser = options::parse_memory)]
-    memory: Option<u64>,
 }
 
 fn checker_names() -> PossibleValuesParser {
@@ -90,16 +82,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 }
 
 fn run_once(arguments: &Arguments, cancelled: &Arc<AtomicBool>) -> Result<Status, Refusal> {
-    let started = Instant::now();
-    let mut results = Results::new();
-    results.files = arguments.files.iter().map(|file| file.to_string_lossy().into_owned()).collect();
-    results.deny_warnings = arguments.deny_warnings;
-    if let Err(refusal) = Refusal::catching(|| verify(arguments, cancelled, &mut results)) {
-        refusal.add_to(&mut results);
-    }
-    remove_repeats(&mut results.errors);
-    results.seconds = started.elapsed().as_secs_f64();
-    results.conclude();
+    let results =
+        format::gather(&arguments.files, arguments.deny_warnings, |results| verify(arguments, cancelled, results));
     arguments.format.print(&results, arguments.output.as_deref())
 }
 
@@ -119,10 +103,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         depth: checking.depth.get(),
         output: arguments.output.clone(),
         formats: arguments.emit.clone(),
-        jobs: checking.jobs.map(usize::from),
-        timeout: checking.timeout,
-        memory: checking.memory.or_else(runner::default_memory),
-        cancelled: cancelled.clone(),
+        budget: arguments.limits.budget(cancelled.clone()),
     };
     let models = code.load_all(&arguments.files)?;
     Ok(progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?)

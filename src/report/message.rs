@@ -40,18 +40,12 @@ impl Place {
         let after = (place.end_line + 1).min(place.line + EXCERPT_LINES);
         Place { excerpt: file.text[file.line_start(place.line)..file.line_start(after)].to_owned(), ..place }
     }
+}
 
-    /// The byte of the excerpt at a line and column of the file, or its end.
-    fn offset(&self, line: usize, column: usize) -> usize {
-        let start = self.excerpt.split_inclusive('\n').take(line.saturating_sub(self.line)).map(str::len).sum();
-        let within = self.excerpt[start..].char_indices().nth(column.saturating_sub(1));
-        within.map_or(self.excerpt.len(), |(at, _)| start + at)
-    }
-
-    fn marked(&self) -> std::ops::Range<usize> {
-        let start = self.offset(self.line, self.column);
-        start..self.offset(self.end_line, self.end_column).max(start)
-    }
+/// The byte of `text` at a column of the line that has `skipped` lines before it, or its end.
+fn offset(text: &str, skipped: usize, column: usize) -> usize {
+    let start = text.split_inclusive('\n').take(skipped).map(str::len).sum();
+    text[start..].char_indices().nth(column.saturating_sub(1)).map_or(text.len(), |(at, _)| start + at)
 }
 
 impl fmt::Display for Place {
@@ -116,14 +110,13 @@ impl Message {
         }
         let mut group = Group::with_title(level.primary_title(&self.text));
         let mut kind = AnnotationKind::Primary;
-        let same_lines = |a: &Mark, b: &Mark| {
-            (&a.place.file, a.place.line, &a.place.excerpt) == (&b.place.file, b.place.line, &b.place.excerpt)
-        };
-        for marks in self.marks.chunk_by(same_lines) {
-            let Place { file, line, excerpt, .. } = &marks[0].place;
-            let mut snippet = Snippet::source(excerpt).line_start(*line).path(file);
+        for (first, text, marks) in self.passages() {
+            let mut snippet = Snippet::source(text.clone()).line_start(first.line).path(&first.file);
             for Mark { place, label } in marks {
-                snippet = snippet.annotation(kind.span(place.marked()).label((!label.is_empty()).then_some(label)));
+                let offset = |line: usize, column| offset(&text, line.saturating_sub(first.line), column);
+                let (start, end) = (offset(place.line, place.column), offset(place.end_line, place.end_column));
+                snippet =
+                    snippet.annotation(kind.span(start..end.max(start)).label((!label.is_empty()).then_some(label)));
                 kind = AnnotationKind::Context;
             }
             group = group.element(snippet);
@@ -132,6 +125,23 @@ impl Message {
             group = group.element(Level::HELP.message(help));
         }
         Renderer::styled().render(&[group])
+    }
+
+    /// The excerpts, joined where they touch, each with its first place and its marks.
+    fn passages(&self) -> Vec<(&Place, String, Vec<&Mark>)> {
+        let mut passages: Vec<(&Place, String, Vec<&Mark>)> = Vec::new();
+        for mark @ Mark { place, .. } in &self.marks {
+            let known = passages.last().filter(|(first, ..)| first.file == place.file && first.line <= place.line);
+            let overlap = known.and_then(|(first, text, _)| text.lines().count().checked_sub(place.line - first.line));
+            match (overlap, passages.last_mut()) {
+                (Some(overlap), Some((_, text, marks))) => {
+                    text.extend(place.excerpt.split_inclusive('\n').skip(overlap));
+                    marks.push(mark);
+                }
+                _ => passages.push((place, place.excerpt.clone(), vec![mark])),
+            }
+        }
+        passages
     }
 }
 

@@ -1,9 +1,10 @@
 //! The obligations of all the models of one run, each once and under a name of its own.
 
 use crate::cfront::FaultKind;
-use crate::model::Model;
+use crate::model::{Binding, ContractId, Model, Selection};
 use crate::obligation::{self, Claim, Expansion, Obligation, Scope};
 use crate::report::{About, Kind, Message, Place, remove_repeats};
+use crate::source::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
@@ -18,6 +19,8 @@ pub struct Task<'a> {
 
 #[derive(Default)]
 pub struct Agenda<'a> {
+    /// Each with the part of the selection that applies to it.
+    pub models: Vec<(&'a Model, Selection)>,
     pub tasks: Vec<Task<'a>>,
     pub uncovered: Vec<String>,
     pub assumed: Vec<String>,
@@ -36,8 +39,9 @@ impl<'a> Agenda<'a> {
         for (index, model) in models.iter().enumerate() {
             let scope = Scope { selection: selection_for(model, models, scope), ..scope.clone() };
             let plan = obligation::plan(model, &scope).map_err(|error| Message::new(&error, &model.sources))?;
+            agenda.models.push((model, scope.selection));
             let files = real_paths(model, models.len() > 1);
-            let origin = |span: crate::source::Span| (files.get(&span.file).cloned(), span.start);
+            let origin = |span: Span| (files.get(&span.file).cloned(), span.start);
             let mut placed = FxHashMap::default();
             for obligation in &plan.obligations {
                 let key = (origin(obligation.span), obligation.name.clone());
@@ -89,6 +93,21 @@ impl<'a> Agenda<'a> {
 }
 
 impl Task<'_> {
+    /// The contracts that it is about.
+    pub fn contracts(&self) -> Vec<ContractId> {
+        let bound = |bindings: &[Binding]| bindings.iter().map(|binding| binding.contract).collect();
+        match self.obligation.claim {
+            Claim::Implementation { reactor, binding }
+            | Claim::Composition { reactor, binding }
+            | Claim::Monolithic { reactor, binding } => vec![self.model.reactor(reactor).contracts[binding].contract],
+            Claim::Refinement { contract, binding } => {
+                vec![contract, self.model.contract(contract).refines[binding].contract]
+            }
+            Claim::Realisability { reactor } => bound(&self.model.reactor(reactor).contracts),
+            Claim::Function(_) | Claim::Temporal { .. } | Claim::Noninterference { .. } => Vec::new(),
+        }
+    }
+
     /// Whether `other`, which has the same name and place, also means the same. An included file need not: it may use
     /// constants and C of the file that includes it.
     fn repeats(&self, model: &Model, other: &Obligation) -> bool {
@@ -100,14 +119,14 @@ impl Task<'_> {
 }
 
 /// With several models, a variant that only some of them have is no error in the others.
-fn selection_for(model: &Model, models: &[Model], scope: &Scope) -> crate::model::Selection {
+fn selection_for(model: &Model, models: &[Model], scope: &Scope) -> Selection {
     let has = |model: &Model, name: &String| model.families.iter().any(|family| family.variants.contains(name));
     let mut selection = scope.selection.clone();
     selection.variants.retain(|name| has(model, name) || !models.iter().any(|other| has(other, name)));
     selection
 }
 
-fn real_paths(model: &Model, resolve: bool) -> FxHashMap<crate::source::FileId, PathBuf> {
+fn real_paths(model: &Model, resolve: bool) -> FxHashMap<FileId, PathBuf> {
     let real = |path: &PathBuf| resolve.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.clone());
     model.sources.files().map(|(id, file)| (id, real(&file.path))).collect()
 }

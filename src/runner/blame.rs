@@ -6,16 +6,16 @@ use crate::emit::Subject;
 use crate::engine::Limits;
 use crate::ir::{Trace, Var};
 use crate::obligation::{Action, Claim, Step};
-use crate::report::{self, Blame, Culprit, Message, Snapshot, terminal};
+use crate::report::{self, Blame, Broken, Culprit, Message, Snapshot, terminal};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 /// Nothing if nothing stood in for code.
-pub fn blame(subject: &Subject, trace: &Trace, limits: &Limits) -> Option<Blame> {
+pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) -> Option<Blame> {
     let Claim::Composition { reactor, binding } = subject.obligation.claim else {
-        let weak = format!("the failure comes from what {} allows; strengthen that", annotations(subject)?);
+        let weak = format!("{} is too weak to rule this trace out", annotations(subject)?);
         let chosen: Vec<_> = execute::choices(&subject.expansion.step).collect();
         return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
     };
@@ -23,8 +23,12 @@ pub fn blame(subject: &Subject, trace: &Trace, limits: &Limits) -> Option<Blame>
     monolithic.claim = Claim::Monolithic { reactor, binding };
     let real = monolithic.lower(subject.model);
     let [from, to] = [subject.step, &real].map(|step| execute::open_signals(step, &[Role::Input]).1);
-    let weak = "the contracts inside are too weak to show it; strengthen them, or verify with --monolithic";
-    Some(judge(rerun(subject, trace, &from, (&real, &to), limits), trace, weak))
+    let weak = match broken {
+        Broken::Assumption => "that contract assumes too much, or those that feed it are too weak",
+        _ => "the contracts inside are too weak to rule this trace out",
+    };
+    let weak = format!("{weak} (--monolithic verifies on the code)");
+    Some(judge(rerun(subject, trace, &from, (&real, &to), limits), trace, &weak))
 }
 
 /// Names the annotations in the C that stand in for code, if there are any.

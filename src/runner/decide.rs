@@ -35,7 +35,8 @@ pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, Part)>)
     let finding = Finding::unknown(task.name.clone(), task.about.clone(), INTERRUPTED);
     let (folder, part) = output.unzip();
     let mut job = Job { task, settings, folder, part: part.as_ref(), finding, error: None };
-    let fault = if settings.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
+    let fault =
+        if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
     let Job { mut finding, error, .. } = job;
     if let Some(fault) = &fault {
         let unknown = Finding::unknown(finding.name, finding.about, fault);
@@ -114,11 +115,12 @@ impl Job<'_> {
                 return (unchecked, false);
             }
         }
-        let limits = self.settings.limits(if checkers.built_in { 1 } else { HELPER_SHARE });
+        let limits = self.settings.budget.limits(if checkers.built_in { 1 } else { HELPER_SHARE });
         let mut cache = self.folder.map(|folder| Cache::open(folder, &self.task.about.stem));
         let mut cached = false;
         let mut search = builtin::search(model, step, obligation.unrolling(), |system| {
-            let recalled = cache.as_mut().and_then(|cache| cache.recall(system, &self.settings.limits(HELPER_SHARE)));
+            let recalled =
+                cache.as_mut().and_then(|cache| cache.recall(system, &self.settings.budget.limits(HELPER_SHARE)));
             cached = recalled.is_some();
             recalled.unwrap_or_else(|| engine::check(system, &limits))
         });
@@ -126,19 +128,19 @@ impl Job<'_> {
             self.write(|_| cache.keep(&search.outcome));
         }
         if let Outcome::Unknown { reason } = &mut search.outcome {
-            if self.settings.is_cancelled() {
+            if self.settings.budget.is_cancelled() {
                 *reason = INTERRUPTED.to_owned();
             } else if reason == engine::OUT_OF_MEMORY {
                 *reason += &format!(" (--memory {}M)", limits.memory.unwrap_or_default() >> 20);
             } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                *reason += &format!(" (--timeout {})", self.settings.timeout.as_secs_f64());
+                *reason += &format!(" (--timeout {})", self.settings.budget.timeout.as_secs_f64());
             }
         }
         (search, cached)
     }
 
     fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
-        let (started, limits) = (Instant::now(), &self.settings.limits(1));
+        let (started, limits) = (Instant::now(), &self.settings.budget.limits(1));
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
         let answer = external::check(checker, &request)?;
         Ok(Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
@@ -154,7 +156,7 @@ impl Job<'_> {
                 let reason = Diagnostic { span: located, ..Diagnostic::unlocated(reason) };
                 (Verdict::Unknown, Some(Message::new(&reason, &subject.model.sources)))
             }
-            pass => match (subject.obligation.vacuity(subject.model, &self.settings.limits(1)), pass) {
+            pass => match (subject.obligation.vacuity(subject.model, &self.settings.budget.limits(1)), pass) {
                 (Vacuity::Vacuous { reason }, _) => (Verdict::Vacuous, Some(Message::plain(reason))),
                 (Vacuity::Unknown { reason }, _) => (Verdict::Unknown, Some(Message::plain(reason))),
                 (Vacuity::Meaningful, &Answer::Bounded { depth }) => {
@@ -172,7 +174,7 @@ impl Job<'_> {
     fn adopt_violation(&mut self, subject: &Subject, trace: &Trace, gate: usize, shortest: bool) -> Result<(), String> {
         let (cause, mut counterexample) = explain::explain(subject, trace, gate)?;
         counterexample.shortest = shortest;
-        counterexample.blame = blame::blame(subject, trace, &self.settings.limits(1));
+        counterexample.blame = blame::blame(subject, trace, counterexample.failure, &self.settings.budget.limits(1));
         let lasso = counterexample.trace.loop_start.is_some();
         if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace, lasso)) {
             counterexample.files = files;

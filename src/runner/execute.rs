@@ -51,13 +51,34 @@ pub fn open_signals<'a>(step: &'a Step, roles: &[Role]) -> (Vec<&'a Signal>, Vec
 
 /// The values for some of a run's choices.
 pub trait Stimulus: Clone {
-    /// The row for the step with this index, if there is one. Where there is a choice, it is an `acceptable` one.
-    fn row(&mut self, index: usize, acceptable: &mut dyn FnMut(&[i128]) -> bool) -> Option<Vec<i128>>;
+    /// The row for the step with this index, if there is one.
+    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>>;
 }
 
 impl<F: Fn(usize) -> Option<Vec<i128>> + Clone> Stimulus for F {
-    fn row(&mut self, index: usize, _: &mut dyn FnMut(&[i128]) -> bool) -> Option<Vec<i128>> {
+    fn row(&mut self, index: usize, _: &ComingStep) -> Option<Vec<i128>> {
         self(index)
+    }
+}
+
+/// A run between two steps, on which rows can be tried out.
+pub struct ComingStep<'a> {
+    /// With its calls expanded.
+    pub step: &'a Step,
+    replay: Replay<'a>,
+    /// For each choice, its place in a row.
+    columns: Vec<Option<usize>>,
+}
+
+impl<'a> ComingStep<'a> {
+    fn inputs(&self, row: &[i128]) -> Vec<i128> {
+        self.columns.iter().map(|column| column.map_or(0, |column| row[column])).collect()
+    }
+
+    /// What the step would be with this row.
+    pub fn trial(&self, row: &[i128]) -> (StepEnd, Replay<'a>) {
+        let mut trial = self.replay.clone();
+        (trial.step(&self.inputs(row)), trial)
     }
 }
 
@@ -74,14 +95,14 @@ pub fn execute(
     let columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
     'deeper: loop {
         let expansion = step.expand(&model.program, &unrolling);
-        let sources: Vec<_> = choices(&expansion.step).map(|var| columns.get(&var).copied()).collect();
-        let inputs = |row: &[i128]| sources.iter().map(|it| it.map_or(0, |column| row[column])).collect::<Vec<_>>();
-        let guessed = sources.contains(&None);
-        let (mut stimulus, mut replay) = (stimulus.clone(), expansion.replay());
+        let columns: Vec<_> = choices(&expansion.step).map(|var| columns.get(&var).copied()).collect();
+        let guessed = columns.contains(&None);
+        let mut run = ComingStep { step: &expansion.step, replay: expansion.replay(), columns };
+        let mut stimulus = stimulus.clone();
         for number in 1.. {
-            let mut acceptable = |row: &[i128]| !releases(replay.clone(), &inputs(row), step);
-            let Some(row) = stimulus.row(number - 1, &mut acceptable) else { break };
-            let end = replay.step(&inputs(&row));
+            let Some(row) = stimulus.row(number - 1, &run) else { break };
+            let end = run.replay.step(&run.inputs(&row));
+            let values = run.replay.values();
             let (mut ending, mut breach) = (None, None);
             match end {
                 _ if number <= steps => continue,
@@ -92,7 +113,7 @@ pub fn execute(
                 },
                 StepEnd::Violated(gate) => {
                     let failure = expansion.failure(gate);
-                    let cause = explain::cause(model, failure, replay.values());
+                    let cause = explain::cause(model, failure, values);
                     match failure.kind {
                         FailureKind::Code(FaultKind::LoopBound) if unrolling.deepen(failure.span) => continue 'deeper,
                         _ if builtin::is_obstacle(failure) => ending = Some(Ending::Blocked { cause }),
@@ -102,7 +123,7 @@ pub fn execute(
                 }
             }
             steps = number;
-            let snapshot = Snapshot::after(end, &expansion.step, replay.values());
+            let snapshot = Snapshot::after(end, &expansion.step, values);
             if observe(number, &snapshot, breach.as_ref()).is_break() {
                 ending = ending.or(Some(breach.map_or(Ending::Completed, |cause| Ending::Failed { cause })));
             }
@@ -112,12 +133,4 @@ pub fn execute(
         }
         return Execution { steps, ending: Ending::Completed, guessed };
     }
-}
-
-/// Whether a step on these inputs ends the run or releases a top-level contract that was still active.
-fn releases(mut trial: Replay, inputs: &[i128], step: &Step) -> bool {
-    let stopped = matches!(trial.step(inputs), StepEnd::Stopped(_));
-    let holds = |&term: &Term| trial.values().holds(term);
-    let mut top = step.monitors.iter().filter(|view| view.instance.is_empty());
-    stopped || top.any(|view| holds(&view.released) && view.active_before.iter().any(holds))
 }

@@ -1,9 +1,21 @@
-//! How much memory a run may take unless the user says.
+//! How much memory a run may take unless the user says, and how it is got and given back.
 
 /// Half of what the machine has, or three quarters of what its container or batch job is allowed.
 pub fn default_memory() -> Option<u64> {
     let allowed = [control_group_limit(), address_space_limit()].into_iter().flatten().map(|bytes| bytes / 4 * 3);
     allowed.chain(physical().map(|bytes| bytes / 2)).min()
+}
+
+/// By default glibc grows a thread's heap with a system call for every page, and maps each large block anew.
+pub fn grow_in_large_steps() {
+    // SAFETY: `mallopt` takes no pointer, and only address space is reserved.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if address_space_limit().is_none() {
+        unsafe {
+            libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        }
+    }
 }
 
 /// Returns freed memory to the system, so that it does not count against the next obligation.

@@ -2,13 +2,15 @@
 
 mod agenda;
 mod blame;
+mod budget;
 mod builtin;
 mod cache;
 mod decide;
 pub mod execute;
 mod explain;
 pub mod external;
-mod memory;
+pub mod lint;
+pub mod memory;
 mod opinions;
 mod part;
 mod progress;
@@ -17,22 +19,18 @@ pub mod samples;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
-pub use memory::default_memory;
+pub use budget::Budget;
 pub use part::{Part, Shard};
 pub use progress::{Progress, Standing};
 
 use crate::cfront;
 use crate::emit::{self, Folder};
-use crate::engine::Limits;
 use crate::ir::System;
 use crate::model::Model;
-use crate::obligation::Scope;
+use crate::obligation::{Effort, Scope};
 use crate::report::{Message, Results};
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 /// A full disk fails every write; the results name only this many.
 const WRITE_ERRORS: usize = 5;
@@ -48,13 +46,7 @@ pub struct Settings {
     pub output: Option<PathBuf>,
     /// To be written beside C and SMV.
     pub formats: Vec<emit::Format>,
-    /// Unless given, one for each processor.
-    pub jobs: Option<usize>,
-    /// For each checker on each obligation.
-    pub timeout: Duration,
-    /// In bytes, for the whole process.
-    pub memory: Option<u64>,
-    pub cancelled: Arc<AtomicBool>,
+    pub budget: Budget,
 }
 
 /// Who is asked for a verdict.
@@ -70,23 +62,6 @@ impl Checkers {
     }
 }
 
-impl Settings {
-    /// The limits for a check that starts now and gets one `share`-th of the time.
-    fn limits(&self, share: u32) -> Limits {
-        let deadline = Instant::now().checked_add(self.timeout / share);
-        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), effort: None }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
-    }
-
-    fn jobs(&self, tasks: usize) -> usize {
-        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
-        if tasks < 2 { 1 } else { self.jobs.unwrap_or_else(processors) }
-    }
-}
-
 /// Decides the selected obligations of the `models`. What it finds is in `results` even if it fails later on.
 pub fn verify(
     models: &[Model],
@@ -94,9 +69,11 @@ pub fn verify(
     progress: &Progress,
     results: &mut Results,
 ) -> Result<(), Message> {
-    let Agenda { tasks, uncovered, assumed } = Agenda::new(models, &settings.scope)?;
-    let part::Split { selected: tasks, skipped, excluded } = settings.part.split(tasks)?;
-    (results.uncovered, results.assumed, results.skipped, results.excluded) = (uncovered, assumed, skipped, excluded);
+    let mut agenda = Agenda::new(models, &settings.scope)?;
+    let used = lint::contracts_of(&agenda.tasks);
+    let part::Split { selected: tasks, skipped, excluded } = settings.part.split(std::mem::take(&mut agenda.tasks))?;
+    (results.uncovered, results.assumed) = (agenda.uncovered.clone(), agenda.assumed.clone());
+    (results.skipped, results.excluded) = (skipped, excluded);
     (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
 
     let folder = settings.output.as_deref().map(Folder::open).transpose()?;
@@ -113,7 +90,7 @@ pub fn verify(
         progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !settings.checkers.is_none()));
         decision
     };
-    let jobs = settings.jobs(tasks.len());
+    let jobs = settings.budget.threads(tasks.len());
     let mut decisions = threads::parallel_map(&tasks, jobs, decide);
     // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
     for (task, decision) in tasks.iter().zip(&mut decisions).filter(|(_, it)| jobs > 1 && it.ran_out_of_memory()) {
@@ -126,7 +103,11 @@ pub fn verify(
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));
         results.obligations.push(finding);
     }
-    results.interrupted = settings.is_cancelled();
+    // A part answers for the contracts of its own obligations. Those of no obligation are left out only by `--only`.
+    let (mut contracts, selected) = (lint::all_contracts(models), lint::contracts_of(&tasks));
+    contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
+    lint::lint(&agenda, &contracts, Effort::Quick, &settings.budget, results);
+    results.interrupted = settings.budget.is_cancelled();
     if let Some(folder) = &folder {
         emit::finish(folder, settings.depth)?;
     }

@@ -1,16 +1,21 @@
 //! Seeded inputs for a simulation. Uniform ones would release most contracts in step 1 and never meet a threshold,
 //! so these stay steady, favour the model's own constants, and are drawn again if they would release a contract.
 
-use super::execute::Stimulus;
-use crate::ir::{Range, Terms};
-use crate::obligation::Signal;
+use super::execute::{ComingStep, Stimulus, open_signals};
+use crate::declaration::Role;
+use crate::engine::{self, Limits, Satisfiable};
+use crate::ir::{Evaluator, Import, Range, Register, StepEnd, Term, Terms, Var};
+use crate::obligation::{Action, Step};
 
-/// How many rows are drawn for one step before one is taken that releases a contract.
-const ATTEMPTS: usize = 200;
+/// How many rows are drawn for one step before the solver is asked for one.
+const ATTEMPTS: usize = 60;
+/// A limit on effort instead of time keeps a seed's run the same on every machine.
+const SOLVER_EFFORT: u64 = 10_000_000;
 
 #[derive(Clone)]
 pub struct RandomInputs {
     rng: fastrand::Rng,
+    inputs: Vec<Var>,
     ranges: Vec<Range>,
     constants: Vec<i128>,
     previous: Vec<i128>,
@@ -18,12 +23,43 @@ pub struct RandomInputs {
 }
 
 impl RandomInputs {
-    /// The constants are drawn from `terms`.
-    pub fn new(signals: &[&Signal], terms: &Terms, seed: u64, steps: usize) -> RandomInputs {
+    /// For the inputs of `step`, whose only choices they are. The constants are drawn from `terms`.
+    pub fn new(step: &Step, terms: &Terms, seed: u64, steps: usize) -> RandomInputs {
+        let (signals, inputs) = open_signals(step, &[Role::Input]);
         let mut constants: Vec<_> = terms.all().filter_map(|term| terms.value(term)).collect();
         constants.sort_unstable();
         let (rng, ranges) = (fastrand::Rng::with_seed(seed), signals.iter().map(|signal| signal.ty.values()).collect());
-        RandomInputs { rng, ranges, constants, previous: vec![0; signals.len()], steps }
+        RandomInputs { rng, inputs, ranges, constants, previous: vec![0; signals.len()], steps }
+    }
+
+    /// A row that releases no contract, in the state that has these `values`.
+    fn solve(&self, step: &Step, values: &Evaluator) -> Option<Vec<i128>> {
+        let (mut terms, mut import) = (Terms::default(), Import::new(&step.terms));
+        let mut goal = Term::TRUE;
+        for Register { var, .. } in &step.registers {
+            import.bind(*var, terms.constant(values.value(step.terms.var(*var))));
+        }
+        for (&input, &range) in self.inputs.iter().zip(&self.ranges) {
+            let var = terms.new_var(step.terms.word(input));
+            import.bind(input, terms.var(var));
+            let listed = terms.in_range(terms.var(var), range);
+            goal = terms.and(goal, listed);
+        }
+        for action in &step.actions {
+            if let Action::Define { var, value, .. } = *action {
+                let value = import.term(&mut terms, value);
+                import.bind(var, terms.wrap(step.terms.word(var), value));
+            }
+        }
+        for released in releases(step, values) {
+            let released = import.term(&mut terms, released);
+            let assumed = terms.not(released);
+            goal = terms.and(goal, assumed);
+        }
+        match engine::satisfy(&terms, goal, &Limits { effort: Some(SOLVER_EFFORT), ..Limits::default() }) {
+            Satisfiable::Yes(row) => Some(row),
+            Satisfiable::No | Satisfiable::Unknown => None,
+        }
     }
 
     fn draw(&mut self, index: usize) -> i128 {
@@ -42,22 +78,33 @@ impl RandomInputs {
 }
 
 impl Stimulus for RandomInputs {
-    fn row(&mut self, index: usize, acceptable: &mut dyn FnMut(&[i128]) -> bool) -> Option<Vec<i128>> {
+    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>> {
         if index >= self.steps {
             return None;
         }
         let mut row = self.previous.clone();
-        for attempt in 0..ATTEMPTS {
+        for attempt in 1..=ATTEMPTS {
             // With many constrained inputs, only a row that changes few of them has a chance.
             let odds = if attempt < ATTEMPTS / 4 { 2 } else { row.len().max(2) };
             for (input, value) in row.iter_mut().enumerate() {
                 *value = if self.rng.usize(..odds) == 0 { self.draw(input) } else { self.previous[input] };
             }
-            if acceptable(&row) {
+            let (end, trial) = coming.trial(&row);
+            if !matches!(end, StepEnd::Stopped(_))
+                && !releases(coming.step, trial.values()).any(|it| trial.values().holds(it))
+            {
                 break;
+            } else if attempt == ATTEMPTS {
+                row = self.solve(coming.step, trial.values()).unwrap_or(row);
             }
         }
         self.previous.clone_from(&row);
         Some(row)
     }
+}
+
+/// For each top-level contract that is still active in the step with these `values`: it is released.
+fn releases<'a>(step: &'a Step, values: &'a Evaluator) -> impl Iterator<Item = Term> + 'a {
+    let top = step.monitors.iter().filter(|view| view.instance.is_empty());
+    top.filter(|view| view.active_before.iter().any(|&mode| values.holds(mode))).map(|view| view.released)
 }

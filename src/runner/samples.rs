@@ -48,9 +48,12 @@ pub fn read(sources: &Sources, file: FileId, signals: &[&Signal]) -> Result<Samp
             })?);
         }
         if let Some(column) = numbering {
-            let number = integer(row.get(column).unwrap_or_default()).ok().filter(|&number| Some(number) > last_number);
-            if number.is_none() {
-                let error = Diagnostic::error(sheet.cell(&row, column), "the step numbers do not go up here");
+            let (cell, place) = (row.get(column).unwrap_or_default(), || sheet.cell(&row, column));
+            let number = Some(
+                integer(cell).map_err(|why| Diagnostic::error(place(), format!("the step number `{cell}` {why}")))?,
+            );
+            if number <= last_number {
+                let error = Diagnostic::error(place(), "the step numbers do not go up here");
                 return Err(error.with_help("each row is one step: sort the rows, and remove those that are no steps"));
             }
             last_number = number;
@@ -151,7 +154,11 @@ fn value(cell: &str, ty: &Scalar) -> Result<i128, String> {
         Scalar::Enum(listed) => {
             let names = || listed.enumerators.iter().map(|(name, _)| name);
             let numbered = || usize::try_from(integer(cell).ok()?).ok().filter(|&index| index < names().len());
-            let index = names().position(|name| name == cell).or_else(numbered).map(|index| index as i128);
+            let alike =
+                || names().enumerate().filter(|(_, name)| name.eq_ignore_ascii_case(cell)).map(|(index, _)| index);
+            let in_any_case = || alike().next().filter(|_| alike().count() == 1);
+            let index =
+                names().position(|name| name == cell).or_else(in_any_case).or_else(numbered).map(|it| it as i128);
             index.ok_or_else(|| format!("is none of {}", list(names().map(|name| format!("`{name}`")))))
         }
         Scalar::Int(word) => {
@@ -173,12 +180,18 @@ fn integer(cell: &str) -> Result<i128, &'static str> {
     if let Some(value) = plain(digits, 10).or_else(|| plain(digits.to_ascii_lowercase().strip_prefix("0x")?, 16)) {
         return Ok(value);
     }
+    if let Some((mantissa, exponent)) =
+        digits.split_once(['e', 'E']).and_then(|(it, power)| Some((it, power.parse().ok()?)))
+    {
+        let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+        let lossy = "is in scientific notation that drops digits; format the column as plain numbers";
+        let (units, rest) = fraction.split_at_checked(exponent).ok_or(lossy)?;
+        let value = plain(&format!("{whole}{units}"), 10).filter(|_| rest.bytes().all(|digit| digit == b'0'));
+        return value.ok_or("is not a whole number");
+    }
     let (whole, rest) = digits.split_once(['.', ',', ' ', '\'', '\u{a0}', '\u{202f}']).unwrap_or((digits, ""));
     let decimal = digits[whole.len()..].starts_with(['.', ',']);
     match plain(whole, 10) {
-        _ if digits.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite) && digits.contains(['e', 'E']) => {
-            Err("is in scientific notation, which drops digits; format the column as plain numbers")
-        }
         Some(value) if value != 0 && rest.bytes().take_while(u8::is_ascii_digit).count() == 3 => {
             Err("may have a thousands separator or a decimal mark; write it without either")
         }
@@ -193,11 +206,22 @@ mod tests {
 
     #[test]
     fn numbers_are_read_only_where_they_have_one_meaning() {
-        for (cell, value) in [("+5", 5), ("−5", -5), ("007", 7), ("0xFF", 255), ("5.0", 5), ("-5,00", -5), ("0.000", 0)]
-        {
+        for (cell, value) in [
+            ("+5", 5),
+            ("−5", -5),
+            ("007", 7),
+            ("0xFF", 255),
+            ("5.0", 5),
+            ("-5,00", -5),
+            ("0.000", 0),
+            ("-1.200e+02", -120),
+        ] {
             assert_eq!(integer(cell), Ok(value), "{cell}");
         }
-        for cell in ["", "--5", "-+5", "1.000", "1,000", "1 000", "1 0", "1.5", "1E+05", "1,2E+11", "5 mA", "NaN"] {
+        for cell in [
+            "", "--5", "-+5", "1.000", "1,000", "1 000", "1 0", "1.5", "1E+05", "1,2E+11", "1.25e1", "5e-1", "5 mA",
+            "NaN",
+        ] {
             assert!(integer(cell).is_err(), "{cell}");
         }
     }

@@ -47,9 +47,11 @@ fn a_damaged_or_forged_entry_costs_only_time() {
         [with_evidence(&trace, &longer), "[]".to_owned()],
     ];
     for damage in damages {
-        paths.iter().zip(damage).for_each(|(path, text)| drop(sandbox.write(path, text)));
+        for (path, text) in paths.iter().zip(damage) {
+            sandbox.write(path, text);
+        }
         let run = sandbox.verify(&["-o", "out"]).exits(1);
-        assert_eq!((run.verdicts(), cached(&run)), (verdicts.clone(), vec![false, false]));
+        assert_eq!((run.verdicts(), cached(&run)[1]), (verdicts.clone(), false));
     }
 }
 

@@ -72,7 +72,7 @@ fn parts_that_do_not_belong_together_are_refused() {
     refused(second[..second.len() / 2].into()).exits(2).complains("cut short");
     refused("{\"name\": 1}".into()).exits(2).complains("it is not what");
     refused("{\"format_version\": 99}".into()).exits(2).complains("format version 99");
-    refused(second.replace("\"violated\"", "\"proved\""))
+    refused(second.replace("verdict\":\"violated", "verdict\":\"proved"))
         .exits(4)
         .complains("one part says violated and another proved");
     let changed = sandbox.write("model.sys", many().replace("255", "999")).verify(&["--shard", "2/2"]).stdout;

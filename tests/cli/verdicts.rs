@@ -111,6 +111,37 @@ fn a_failed_composition_says_whose_fault_it_is() {
 }
 
 #[test]
+fn warnings_fail_a_run_only_when_denied() {
+    let sandbox = Sandbox::with_model(&format!(
+        "{LATCH}contract Odd {{ output y : bool  s -> s :: TRUE ==> y  Lost -> s :: TRUE ==> y }}"
+    ));
+    for command in ["verify", "lint"] {
+        let run = |options: &[&str]| sandbox.run(&[&[command, "model.sys"], options].concat());
+        run(&[]).exits(0).prints("1 warning");
+        let warning = &run(&["--deny-warnings", "--format", "json"]).exits(1).json()["warnings"][0];
+        assert!(warning["text"].as_str().unwrap().contains("`Lost`"), "{warning}");
+        run(&["--deny-warnings", "--format", "junit"]).exits(1).prints("<failure type=\"warning\"");
+        run(&["--format", "sarif"]).exits(0).prints("\"ruleId\": \"contract-warning\"");
+    }
+    sandbox.verify(&["--deny-warnings", "--only", "Latch"]).exits(0);
+    sandbox.verify(&["--deny-warnings", "--shard", "2/2"]).exits(1);
+}
+
+#[test]
+fn a_weak_function_contract_is_named() {
+    for (factor, culprit) in [(0, "contracts"), (5000, "code")] {
+        let function = format!(
+            "{{= int f(int v) __CPROVER_requires(v > 0 && v < 300) __CPROVER_ensures(__CPROVER_return_value >= 0)
+                __CPROVER_assigns() {{ return {factor} * v; }} =}}"
+        );
+        let blame =
+            &verify(&(function + &body("y = f(x + 1);"))).obligation("PO_R_fulfills_Any")["counterexample"]["blame"];
+        assert_eq!(blame["culprit"], culprit);
+        assert_eq!(blame["text"].as_str().unwrap().contains("the contract of `f`"), culprit == "contracts");
+    }
+}
+
+#[test]
 fn the_summary_names_what_is_not_covered() {
     let run = Sandbox::with_model("reactor Bare { output y : int {= y = 1; =} }").run(&["verify", "model.sys"]);
     run.exits(0).prints("No obligation covers `Bare`").prints("There is no obligation");

@@ -14,7 +14,7 @@ use std::path::Path;
 
 /// A list in a sentence names at most this many things.
 const LISTED: usize = 8;
-/// At most this many verdicts are explained in full.
+/// At most this many verdicts are explained in full, and as many warnings.
 const EXPLAINED: usize = 20;
 /// Longer names do not widen the column of names.
 const NAME_COLUMN: usize = 64;
@@ -75,14 +75,18 @@ pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Resu
 
 /// The warnings, errors and faults.
 pub fn write_messages(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    let warning = if results.deny_warnings { Severity::Error } else { Severity::Warning };
-    let kinds = [
-        (&results.warnings, warning, None),
-        (&results.errors, Severity::Error, None),
-        (&results.faults, Severity::Error, Some("internal error")),
-    ];
-    for (messages, severity, heading) in kinds {
-        messages.iter().try_for_each(|message| writeln!(out, "{}\n", message.render_as(severity, heading)))?;
+    write_warnings(out, results, EXPLAINED)?;
+    for (messages, heading) in [(&results.errors, None), (&results.faults, Some("internal error"))] {
+        messages.iter().try_for_each(|message| writeln!(out, "{}\n", message.render_as(Severity::Error, heading)))?;
+    }
+    Ok(())
+}
+
+pub fn write_warnings(out: &mut dyn Write, results: &Results, at_most: usize) -> io::Result<()> {
+    let severity = if results.deny_warnings { Severity::Error } else { Severity::Warning };
+    results.warnings.iter().take(at_most).try_for_each(|warning| writeln!(out, "{}\n", warning.render(severity)))?;
+    if results.warnings.len() > at_most {
+        writeln!(out, "Only the first {at_most} warnings are shown here; `cagen lint` shows all.\n")?;
     }
     Ok(())
 }
@@ -151,9 +155,10 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
     if !counterexample.shortest {
         notes.push("this trace is not known to be the shortest".to_owned());
     }
-    if !counterexample.files.is_empty() {
-        let path = |file| layout.folder.unwrap_or("".as_ref()).join(file).display().to_string();
-        notes.push(format!("the whole trace is in {}", list(counterexample.files.iter().map(path))));
+    if let Some((first, others)) = counterexample.files.split_first() {
+        let endings = list(others.iter().map(|file| file[file.rfind('.').unwrap_or(0)..].to_owned()));
+        let path = layout.folder.unwrap_or("".as_ref()).join(first);
+        notes.push(format!("the whole trace is in {} (and as {endings})", path.display()));
     }
     if !notes.is_empty() {
         writeln!(out)?;
@@ -162,6 +167,9 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
 }
 
 fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) -> io::Result<()> {
+    if results.obligations.is_empty() && !(results.errors.is_empty() && results.faults.is_empty()) {
+        return Ok(());
+    }
     let names = |names: &[String]| list(names.iter().map(|name| format!("`{name}`")));
     if !results.assumed.is_empty() {
         writeln!(out, "{DOUBTFUL}Assumed{DOUBTFUL:#} to keep their contracts (extern): {}.", names(&results.assumed))?;
@@ -181,14 +189,14 @@ fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) 
     let left_out = results.skipped.len() + results.excluded.len();
     parts.extend((left_out > 0).then(|| format!("{left_out} not selected")));
     if parts.is_empty() {
-        if !(results.errors.is_empty() && results.faults.is_empty()) {
-            return Ok(());
-        }
         parts.push("There is no obligation, so nothing was verified".to_owned());
     }
     if !results.warnings.is_empty() {
         let denied = if results.deny_warnings { " (denied)" } else { "" };
         parts.push(format!("{DOUBTFUL}{}{denied}{DOUBTFUL:#}", counted(results.warnings.len(), "warning")));
+    }
+    if !(results.errors.is_empty() && results.faults.is_empty()) {
+        parts.push(format!("{BAD}{}{BAD:#}", counted(results.errors.len() + results.faults.len(), "error")));
     }
     if results.interrupted {
         parts.push(format!("{BAD}interrupted{BAD:#}"));
@@ -211,8 +219,9 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 pub fn duration(seconds: f64) -> String {
     match seconds {
-        ..0.00995 => format!("{:.1} ms", seconds * 1e3),
-        ..0.9995 => format!("{:.0} ms", seconds * 1e3),
+        ..0.0001 => "<0.1 ms".to_owned(),
+        0.0001..0.00995 => format!("{:.1} ms", seconds * 1e3),
+        0.00995..0.9995 => format!("{:.0} ms", seconds * 1e3),
         _ => format!("{seconds:.1} s"),
     }
 }

@@ -38,7 +38,7 @@ pub fn table(run: &Recording, TableStyle { cause, paired, width, whole }: TableS
     let room = width.saturating_sub(table.margin + 3);
     let mut text = bands(&columns, room).into_iter().map(|band| table.band(band)).collect::<Vec<_>>().join("\n");
     if let Some(start) = run.loop_start {
-        text += &format!("{BAD}+-{BAD:#} after step {last} the run goes on with step {start}, for ever\n");
+        text += &format!("{BAD}+-{BAD:#} then back to step {start}, for ever\n");
     }
     if left_out > 0 {
         let more = counted(left_out, "more column");

@@ -1,0 +1,52 @@
+//! `cagen lint`.
+
+use super::format::{Format, FormatOptions};
+use super::options::{CodeOptions, LimitOptions, VariantOptions};
+use super::{Refusal, output};
+use crate::obligation::{Effort, Scope};
+use crate::report::terminal::{self, counted};
+use crate::report::{Results, Status};
+use crate::runner::{Agenda, lint};
+use clap::{Args, ValueHint};
+use std::path::PathBuf;
+
+/// Look for dead modes, gaps in assumptions and guarantees that cannot be met, for longer than `verify` does
+#[derive(Args)]
+#[command(after_help = "Example:\n  cagen lint --deny-warnings examples/counter/Counter.sys")]
+pub struct Arguments {
+    /// The models
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// The form of the warnings on standard output
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Fail on a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    #[command(flatten)]
+    limits: LimitOptions,
+    #[command(flatten)]
+    variants: VariantOptions,
+    #[command(flatten)]
+    code: CodeOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let mut contracts = 0;
+    let results = super::format::gather(&arguments.files, arguments.deny_warnings, |results: &mut Results| {
+        let models = arguments.code.load_all(&arguments.files)?;
+        let agenda = Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
+        let (all, budget) = (lint::all_contracts(&models), arguments.limits.budget(Default::default()));
+        contracts = all.len();
+        lint::lint(&agenda, &all, Effort::Thorough, &budget, results);
+        Ok(())
+    });
+    if arguments.format != Format::Text || !(results.errors.is_empty() && results.faults.is_empty()) {
+        return FormatOptions { format: arguments.format, quiet: false }.print(&results, None);
+    }
+    output::show(|out| {
+        terminal::write_warnings(out, &results, usize::MAX)?;
+        writeln!(out, "{} in {}", counted(results.warnings.len(), "warning"), counted(contracts, "contract"))
+    })?;
+    Ok(results.exit_status)
+}

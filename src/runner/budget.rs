@@ -1,0 +1,36 @@
+//! What a run may spend.
+
+use crate::engine::Limits;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    /// Unless given, one for each processor.
+    pub jobs: Option<usize>,
+    /// For each checker on each obligation.
+    pub timeout: Duration,
+    /// In bytes, for the whole process.
+    pub memory: Option<u64>,
+    pub cancelled: Arc<AtomicBool>,
+}
+
+impl Budget {
+    /// The limits for a check that starts now and gets one `share`-th of the time.
+    pub fn limits(&self, share: u32) -> Limits {
+        let deadline = Instant::now().checked_add(self.timeout / share);
+        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), effort: None }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// How many threads to use on this many pieces of work.
+    pub fn threads(&self, pieces: usize) -> usize {
+        static PROCESSORS: std::sync::LazyLock<usize> =
+            std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        if pieces < 2 { 1 } else { self.jobs.unwrap_or_else(|| *PROCESSORS) }
+    }
+}
