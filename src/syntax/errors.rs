@@ -16,6 +16,9 @@ pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Bu
     let found = token(&text[at..]);
     let span = builder.at(at, at + found.len());
     let ErrorVariant::ParsingError { positives: rules, .. } = &error.variant else { return too_deep(span) };
+    if rules.contains(&Rule::within_limit) {
+        return too_deep(span);
+    }
     if found == "/*" {
         return Diagnostic::error(span, "this comment is never closed").with_help("end it with `*/`");
     }

@@ -1,0 +1,46 @@
+//! Long input is ordinary; input past a limit is refused by the limit's name.
+
+use crate::common::Sandbox;
+use crate::{refused, verdicts};
+
+fn guarantee(expression: &str) -> String {
+    format!(
+        "contract C {{ input x : int  s -> s :: true ==> {expression} }} reactor R {{ input x : int  contract C {{= =}} }}"
+    )
+}
+
+#[test]
+fn long_chains_work() {
+    let conjuncts: Vec<String> = (0..10_000).map(|n| format!("x + {n} >= x")).collect();
+    verdicts(&guarantee(&conjuncts.join(" & ")), &["R_fulfills_C proved"]);
+    let choices: String = (0..1_000).map(|n| format!("x = {n} ? {n} : ")).collect();
+    verdicts(&guarantee(&format!("({choices} 0) != 999")), &["R_fulfills_C violated 1"]);
+    verdicts(&guarantee(&format!("{}true{}", "(".repeat(400), ")".repeat(400))), &["R_fulfills_C proved"]);
+}
+
+#[test]
+fn expressions_have_limits() {
+    refused(&guarantee(&"(".repeat(100_000)), "nesting limit");
+    refused(&guarantee(&format!("{}true{}", "(".repeat(600), ")".repeat(600))), "nesting limit");
+    refused(&guarantee(&format!("{}true", "!".repeat(100_000))), "nesting limit");
+    refused(&guarantee(&format!("{}true", "true => ".repeat(20_000))), "nesting limit");
+    refused(&guarantee("old(x, 65537) = 0"), "history depth");
+    refused(&guarantee("old(old(x, 65536)) = 0"), "history depth limit");
+    refused(&guarantee("forall i in 0..99999999999 : true"), "expansion limit");
+    refused("contract C { input a : int[65537] }", "array size");
+}
+
+#[test]
+fn structures_have_limits() {
+    let doubling: String = (0..40).map(|n| format!("reactor R{n} {{ state a, b : R{} }}\n", n + 1)).collect();
+    refused(&format!("{doubling} reactor R40 {{ }}"), "size limit");
+
+    let sandbox = Sandbox::with_model("include \"0.sys\"");
+    (0..250).for_each(|n| _ = sandbox.write(&format!("{n}.sys"), format!("include \"{}.sys\"", n + 1)));
+    sandbox.run(&["check", "model.sys"]).exits(2).complains("include depth limit");
+
+    let families: String = (0..13).map(|n| format!("variants on{n}, off{n};")).collect();
+    let transitions: String = (0..13).map(|n| format!("#[on{n}] s -> s :: true ==> true\n")).collect();
+    let model = format!("{families} contract C {{ {transitions} }} reactor R {{ contract C {{= =}} }}");
+    Sandbox::with_model(&model).verify(&[]).exits(2).complains("variant configurations");
+}

@@ -1,0 +1,43 @@
+//! The language and the meaning of its obligations.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod errors;
+mod expectations;
+mod limits;
+mod lint;
+mod manual;
+mod semantics;
+mod specifications;
+mod temporal;
+mod terms;
+mod variants;
+
+/// Asserts the verdicts of a model, in source order and without their `PO_`.
+#[track_caller]
+fn verdicts(model: &str, expected: &[&str]) {
+    let expected: Vec<String> = expected.iter().map(|line| format!("PO_{line}")).collect();
+    let finished = common::verify(model);
+    assert_eq!(finished.verdicts(), expected, "{finished}");
+}
+
+/// Asserts that a model is refused with a located error that has this text in it.
+#[track_caller]
+fn refused(model: &str, text: &str) {
+    common::Sandbox::with_model(model).run(&["check", "model.sys"]).exits(2).complains("model.sys:").complains(text);
+}
+
+/// The files with an extension in a folder of the project and, if `nested`, in the folders below it.
+fn files(folder: &std::path::Path, extension: &str, nested: bool) -> Vec<std::path::PathBuf> {
+    let mut found = Vec::new();
+    for path in std::fs::read_dir(common::project_path("").join(folder)).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() && nested {
+            found.extend(files(&path, extension, nested));
+        } else if path.extension().is_some_and(|found| found == extension) {
+            found.push(path);
+        }
+    }
+    found.sort();
+    found
+}

@@ -1,0 +1,51 @@
+//! The models and commands in the manual work as printed.
+
+use crate::common::{Finished, Sandbox, project_path};
+use crate::files;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Each fenced block of one language, with its page.
+fn blocks(language: &str) -> Vec<(PathBuf, String)> {
+    let mut blocks = Vec::new();
+    for page in files(Path::new("docs"), "md", false).into_iter().chain([project_path("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let fenced = text.split("```").skip(1).step_by(2);
+        let bodies = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+        blocks.extend(bodies.map(|body| (page.clone(), body.to_owned())));
+    }
+    assert!(!blocks.is_empty());
+    blocks
+}
+
+#[test]
+fn models_give_the_verdicts_that_they_state() {
+    for (page, model) in blocks("sys") {
+        let sandbox = Sandbox::with_model(&model);
+        let checked = sandbox.run(&["check", "model.sys"]);
+        assert_eq!(checked.status, Some(0), "{}: {checked}", page.display());
+        let expected: Vec<&str> = model.lines().filter_map(|line| line.strip_prefix("// expect: ")).collect();
+        if !expected.is_empty() {
+            assert_eq!(sandbox.verify(&[]).verdicts(), expected, "{}", page.display());
+        }
+    }
+}
+
+#[test]
+fn commands_run() {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_cagen")).parent().unwrap();
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    for (page, script) in blocks("sh") {
+        let sandbox = Sandbox::new();
+        Finished::of(Command::new("cp").arg("-r").arg(project_path("examples")).arg(sandbox.path(""))).exits(0);
+        let script = script.replace("\\\n", " ");
+        // A watching command never ends.
+        for line in script.lines().filter(|line| line.starts_with("cagen ") && !line.contains("--watch")) {
+            let mut shell = Command::new("sh");
+            let finished = Finished::of(
+                shell.args(["-c", line]).env("PATH", &path).current_dir(sandbox.path("")).stdin(Stdio::null()),
+            );
+            assert!(matches!(finished.status, Some(0 | 1 | 3)), "{}: {line}: {finished}", page.display());
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Functions, invariants, ghosts, enums, arrays, information flow and `extern` reactors: each holding and failing.
+
+use crate::common::verify;
+use crate::verdicts;
+
+#[test]
+fn functions_are_exact_and_see_c_constants() {
+    let model = "{= enum { LOW = -3 }; static const int HIGH = 9;\n#define STEP (1 + 1)\n =}
+        function clamp(x : int8, lo : int, hi : int) : int8 := max(lo, min(x, hi))
+        function next(x : int8) : int8 := x + STEP
+        contract C { input x : int8  output y : int  invariant i : y = clamp(next(x), LOW, HIGH) & next(127) = 129 }
+        reactor Good { input x : int8  output y : int  contract C {= y = x + 2; if (y < LOW) y = LOW; if (y > HIGH) y = HIGH; =} }
+        reactor Wraps { input x : int8  output y : int  contract C {= y = (int8_t)(x + 2); if (y < LOW) y = LOW; if (y > HIGH) y = HIGH; =} }";
+    verdicts(model, &["Good_fulfills_C proved", "Wraps_fulfills_C violated 1"]);
+}
+
+#[test]
+fn an_invariant_joins_every_guarantee() {
+    let model = "contract C { input go : bool  output n : int  invariant small : n < 3
+            a -> B :: go ==> true  B -> a :: go ==> true }
+        reactor Flips { input go : bool  output n : int  contract C {= n = go ? !n : 7; =} }
+        reactor Counts { input go : bool  output n : int  contract C {= n++; =} }";
+    verdicts(model, &["Flips_fulfills_C proved", "Counts_fulfills_C violated 3"]);
+}
+
+#[test]
+fn ghosts_wrap_and_follow_each_other_within_a_step() {
+    let model = "contract C { input add : uint8  output sum : uint8
+            ghost lag : int next total - sum
+            ghost total : uint8 := 250 next old(total) + add
+            s -> s :: total != 7 & old(lag) = 0 ==> lag = 0 }
+        reactor Good { input add : uint8  output sum : uint8 := 250  contract C {= sum += add; assert(sum != 7); =} }
+        reactor Saturates { input add : uint8  output sum : uint8 := 250  contract C {= sum = sum + add > 255 ? 255 : sum + add; =} }";
+    verdicts(model, &["Good_fulfills_C proved", "Saturates_fulfills_C violated 1"]);
+}
+
+#[test]
+fn an_enum_holds_only_its_listed_values() {
+    let model = "enum Gear { Park, Drive, Reverse }
+        contract C { input asked : Gear  output gear : Gear
+            s -> s :: true ==> case asked = Park : gear = Park; asked = Drive : true; asked = Reverse : true; esac }
+        reactor Copies { input asked : Gear  output gear : Gear  contract C {= assert(asked >= Park && asked <= Reverse); gear = asked; =} }
+        reactor Doubles { input asked : Gear  output gear : Gear  contract C {= gear = 2 * asked; =} }
+        reactor Hoards { input asked : Gear  output gear : Gear  state kept : Gear  contract C {= kept++; =} }";
+    verdicts(model, &["Copies_fulfills_C proved", "Doubles_fulfills_C violated 1", "Hoards_fulfills_C violated 3"]);
+}
+
+#[test]
+fn arrays_have_cells_a_past_and_guarded_indices() {
+    let model = "contract C { input at : uint8, v : int8  output cell : int8[3] := [1, 2, 3]
+            s -> s :: at < 3 ==> cell[at] = v & forall i in 0..2 : i != at => cell[i] = old(cell[i])
+            s -> s :: at >= 3 ==> cell = old(cell) }
+        reactor Good { input at : uint8, v : int8  output cell : int8[3] := [1, 2, 3]  contract C {= if (at < 3) cell[at] = v; =} }
+        reactor Wraps { input at : uint8, v : int8  output cell : int8[3] := [1, 2, 3]  contract C {= cell[at % 3] = v; =} }";
+    verdicts(model, &["Good_fulfills_C proved", "Wraps_fulfills_C violated 1"]);
+}
+
+#[test]
+fn wires_and_bindings_take_single_cells() {
+    let model = "contract Swaps { input x : int[2] := [4, 5]  output y : int[2]  invariant i : y[0] = x[1] & y[1] = old(x[0]) }
+        contract Four { output v : int  invariant i : v = 4 }
+        reactor R { input x : int[2] := [4, 5]  output y : int[2]  contract Swaps, Four[v <- y[1]]  x[1] -> y[0]  x[0] ~> y[1] }";
+    verdicts(model, &["R_composition_refine_Swaps proved", "R_composition_refine_Four violated 2"]);
+}
+
+#[test]
+fn secrets_reach_no_observed_output() {
+    let reactor = |name, body| {
+        format!(
+            "reactor {name} {{ input key, data : uint8  output led, cipher : uint8  state kept : uint8
+            noninterference n : key -> led {{= {body} =}} }}"
+        )
+    };
+    let model = [
+        reactor("Masks", "cipher = data ^ key; led = cipher ^ key;"),
+        reactor("Delays", "led = kept & 1; kept = key;"),
+        reactor("Crashes", "cipher = data / key;"),
+    ];
+    let expected = [
+        "Masks_noninterference_n proved",
+        "Delays_noninterference_n violated 2",
+        "Crashes_noninterference_n violated 1",
+    ];
+    verdicts(&model.concat(), &expected);
+}
+
+#[test]
+fn an_extern_reactor_must_be_able_to_keep_its_contracts() {
+    let guarantees = [
+        ("y = x & z = !p", "proved"),
+        ("y >= x & y <= w & z", "violated 1"),
+        ("x <= w => y >= x & y <= w", "proved"),
+        ("abs(y - x) <= 3 & y % 2 = 0", "proved"),
+        ("y > x", "violated 1"),
+        ("2 * y = x", "violated 1"),
+        ("2 * y <= x & x < 2 * y + 2", "proved"),
+        ("y = old(y) + 1000000000", "violated 3"),
+        ("z ? y = x + 1 : y = x - 1", "proved"),
+        ("g > Drive", "violated 1"),
+        ("g != old(g) & z = (g = Park)", "proved"),
+    ];
+    let ports = "input x, w : int, p : bool  output y : int, z : bool, g : Gear";
+    for (guarantee, verdict) in guarantees {
+        let model = format!(
+            "enum Gear {{ Park, Drive }} contract C {{ {ports}  invariant i : {guarantee} }} extern reactor R {{ {ports}  contract C }}"
+        );
+        assert_eq!(verify(&model).verdicts(), [format!("PO_R_realisable {verdict}")], "{guarantee}");
+    }
+}
+
+#[test]
+fn contracts_of_an_extern_reactor_are_kept_together() {
+    let model = "contract Up { output y : int  invariant i : y > 0 }
+        contract Down { output y : int  a -> B :: true ==> true  B -> B :: true ==> y < 0 }
+        contract None { }
+        extern reactor Both { output y : int  contract Up, Down }
+        extern reactor Idle { contract None }";
+    verdicts(model, &["Both_realisable violated 2", "Idle_realisable vacuous"]);
+}

@@ -1,0 +1,110 @@
+//! `ltl` properties, by example and against the textbook semantics on runs that repeat.
+
+use crate::common::verify;
+use crate::verdicts;
+use fastrand::Rng;
+
+#[test]
+fn liveness_fails_with_a_lasso_and_safety_with_a_prefix() {
+    let model = "reactor R { input request, X : bool  output grant : bool  state n : uint8
+        ltl served : G (request => F grant)
+        ltl fairly_served : G F self.X => G (request => F grant)
+        ltl bounded : G n < 3
+        ltl soon : G (request & self.X => F[0,2] grant)
+        ltl never_twice : G (n = 3 => X n = 0) & G (n = 1 => old(n) = 0)
+        {= grant = X; n = (n + 1) % 4; =} }";
+    let expected =
+        ["served violated 5", "fairly_served proved", "bounded violated 3", "soon proved", "never_twice proved"];
+    verdicts(model, &expected.map(|line| format!("R_ltl_{line}")).each_ref().map(String::as_str));
+}
+
+#[test]
+fn only_runs_that_release_no_contract_count() {
+    let model = "contract Asks { input go : bool  s -> s :: go ==> true }
+        contract Ends { a -> B :: true ==> true }
+        contract Wrong { output y : bool  s -> s :: true ==> y }
+        contract Echo { output y : bool  s -> s :: !old(y) ==> true }
+        reactor Kept { input go : bool  state n : uint64  contract Asks  ltl p : G go {= n++; =} }
+        reactor Short { contract Ends  ltl p : F false {= =} }
+        reactor Breaks { output y : bool  contract Wrong  ltl p : X X y {= =} }
+        reactor Quiet { output y : bool  contract Echo  ltl p : G !y {= =} }
+        reactor Crashes { state n : int  ltl p : n = 1 {= assert(++n < 4); =} }";
+    let found = verify(model).verdicts();
+    let expected = [
+        "Kept_ltl_p proved",
+        "Short_ltl_p vacuous",
+        "Breaks_ltl_p violated 3",
+        "Quiet_ltl_p proved",
+        "Crashes_ltl_p violated 4",
+    ];
+    expected.iter().for_each(|line| assert!(found.contains(&format!("PO_{line}")), "{line} is not in {found:?}"));
+}
+
+const STEM: usize = 2;
+const PERIOD: usize = 3;
+/// Enough periods for the past operators of any generated formula to settle.
+const LENGTH: usize = STEM + 12 * PERIOD;
+
+fn after(position: usize, steps: usize) -> usize {
+    (0..steps).fold(position, |at, _| if at + 1 == LENGTH { LENGTH - PERIOD } else { at + 1 })
+}
+
+/// A formula with its truth at each position.
+fn formula(rng: &mut Rng, atoms: &[Vec<bool>; 2], depth: usize) -> (String, Vec<bool>) {
+    if depth == 0 {
+        let atom = rng.usize(..2);
+        return (["a", "b"][atom].to_owned(), atoms[atom].clone());
+    }
+    let [(p, x), (q, y)] = [depth - 1, rng.usize(..depth)].map(|depth| formula(rng, atoms, depth));
+    let (lo, hi) = (rng.usize(0..2), rng.usize(2..4));
+    let future = |at| (0..LENGTH).map(move |steps| after(at, steps));
+    let since = |at: usize, x: &dyn Fn(usize) -> bool, y: &dyn Fn(usize) -> bool| {
+        (0..=at).any(|from| y(from) && (from + 1..=at).all(x))
+    };
+    let back = |at: usize| (lo..=hi).filter_map(move |steps| at.checked_sub(steps));
+    let (text, truth): (String, Box<dyn Fn(usize) -> bool>) = match rng.usize(..19) {
+        0 => (format!("!{p}"), Box::new(|at| !x[at])),
+        1 => (format!("{p} & {q}"), Box::new(|at| x[at] && y[at])),
+        2 => (format!("{p} | {q}"), Box::new(|at| x[at] || y[at])),
+        3 => (format!("{p} => {q}"), Box::new(|at| !x[at] || y[at])),
+        4 => (format!("{p} xor {q}"), Box::new(|at| x[at] != y[at])),
+        5 => (format!("G {p}"), Box::new(|at| future(at).all(|later| x[later]))),
+        6 => (format!("F {p}"), Box::new(|at| future(at).any(|later| x[later]))),
+        7 => (format!("X {p}"), Box::new(|at| x[after(at, 1)])),
+        8 => (
+            format!("{p} U {q}"),
+            Box::new(|at| future(at).find(|&later| y[later] || !x[later]).is_some_and(|later| y[later])),
+        ),
+        9 => (format!("Y {p}"), Box::new(|at| at > 0 && x[at - 1])),
+        10 => (format!("Z {p}"), Box::new(|at| at == 0 || x[at - 1])),
+        11 => (format!("H {p}"), Box::new(|at| x[..=at].iter().all(|&held| held))),
+        12 => (format!("O {p}"), Box::new(|at| x[..=at].contains(&true))),
+        13 => (format!("{p} S {q}"), Box::new(|at| since(at, &|i| x[i], &|i| y[i]))),
+        14 => (format!("{p} T {q}"), Box::new(|at| !since(at, &|i| !x[i], &|i| !y[i]))),
+        15 => (format!("F[{lo},{hi}] {p}"), Box::new(|at| (lo..=hi).any(|steps| x[after(at, steps)]))),
+        16 => (format!("G[{lo},{hi}] {p}"), Box::new(|at| (lo..=hi).all(|steps| x[after(at, steps)]))),
+        17 => (format!("O[{lo},{hi}] {p}"), Box::new(|at| back(at).any(|earlier| x[earlier]))),
+        _ => (format!("H[{lo},{hi}] {p}"), Box::new(|at| back(at).all(|earlier| x[earlier]))),
+    };
+    (format!("({text})"), (0..LENGTH).map(truth).collect())
+}
+
+#[test]
+fn random_formulas_agree_with_the_semantics() {
+    for seed in 0..20 {
+        let mut rng = Rng::with_seed(seed);
+        let masks = [(); 2].map(|()| rng.u32(..1 << (STEM + PERIOD)));
+        let letter = |at: usize| if at < STEM { at } else { STEM + (at - STEM) % PERIOD };
+        let atoms = masks.map(|mask| (0..LENGTH).map(|at| mask >> letter(at) & 1 == 1).collect());
+        let formulas: Vec<_> = (0..30).map(|index| formula(&mut rng, &atoms, 1 + index % 4)).collect();
+        let lines: String =
+            formulas.iter().enumerate().map(|(index, (text, _))| format!("ltl p{index} : {text}\n")).collect();
+        let ([a, b], end) = (masks, STEM + PERIOD);
+        let body = format!("a = {a} >> n & 1; b = {b} >> n & 1; if (++n == {end}) n = {STEM};");
+        let results =
+            verify(&format!("reactor R {{ output a, b : bool  state n : uint8 {lines} {{= {body} =}} }}")).json();
+        for ((text, truth), result) in formulas.iter().zip(results["obligations"].as_array().unwrap()) {
+            assert_eq!(result["verdict"], if truth[0] { "proved" } else { "violated" }, "{text} on {body}");
+        }
+    }
+}
