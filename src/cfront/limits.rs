@@ -11,6 +11,8 @@ pub const MAX_INCLUDE_DEPTH: u32 = 64;
 pub const MAX_INCLUDED_BYTES: usize = 32 << 20;
 /// Scalars in one array or struct.
 pub const MAX_OBJECT_CELLS: usize = 65_536;
+/// Scalars in all initialised globals and strings.
+pub const MAX_DATA_CELLS: usize = 2_000_000;
 /// Iterations of a loop whose end depends on the inputs or the state.
 pub const MAX_UNROLLING: u32 = 1024;
 /// Iterations of a loop that a constant counter drives and that some runs leave early.
@@ -22,6 +24,6 @@ pub const MAX_TERMS: usize = 1_000_000;
 /// Operations that one call of a body or function performs, with its loops unrolled and its calls inlined.
 pub const MAX_OPERATIONS: usize = 10_000_000;
 /// Expressions and statements that are open at once, across inlined calls.
-pub const MAX_DEPTH: usize = 2 * MAX_CHAIN;
+pub const MAX_DEPTH: usize = 50_000;
 /// Errors that are reported.
 pub const MAX_ERRORS: usize = 50;

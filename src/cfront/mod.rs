@@ -265,13 +265,9 @@ impl Program {
         }
     }
 
-    /// The value of an enumerator, an integer `const` or an integer macro of the shared code.
+    /// The value of an enumerator, an integer `const` or an integer macro that the model's own text names.
     pub fn constant(&self, name: &str) -> Option<i128> {
         self.constants.get(name).copied()
-    }
-
-    pub fn constant_names(&self) -> impl Iterator<Item = &str> {
-        self.constants.keys().map(String::as_str)
     }
 
     pub fn annotated_functions(&self) -> &[AnnotatedFunction] {

@@ -56,6 +56,9 @@ fn inputs_and_globals_are_read_only() {
 #[test]
 fn limits_are_named() {
     let doubling: String = (1..60).map(|k| format!("#define M{k} M{0} M{0}\n", k - 1)).collect();
+    let aliases: String = (1..300).map(|k| format!("#define M{k} M{}\n", k - 1)).collect();
+    let uses: String = (1..300).map(|k| format!("M{k};")).collect();
+    let tables: String = (0..1000).map(|k| format!("static int t{k}[65536] = {{1}};")).collect();
     let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
     expect(&[
         (&format!("y = {}x{};", "(".repeat(100_000), ")".repeat(100_000)), 0, "invalid…limit of 256 levels"),
@@ -64,6 +67,16 @@ fn limits_are_named() {
         (&format!("#define M0\n{doubling}@ M59;"), 0, "invalid `M59`…limit of 2000000 tokens"),
         (&format!("#define M0\n{doubling}@ y = 1;"), 0, "1"),
         (&format!("#define D(a) a + a\n@ y = {}x{};", "D(".repeat(50), ")".repeat(50)), 0, "invalid `D`…limit"),
+        (&format!("#define M0\n{aliases}@ {uses}"), 0, "invalid `M256`…limit of 256 levels"),
+        (
+            &format!("#define P(a) Q(a)\n#define Q(a) #a\n@ {}x{};", "P(".repeat(40), ")".repeat(40)),
+            0,
+            "invalid `P`…limit",
+        ),
+        (&format!("#if {}1\n#endif\n@", "!".repeat(200_000)), 0, "invalid…limit of 100000 tokens"),
+        (&format!("y = 0{};", " + (int){0}".repeat(60_000)), 0, "invalid…limit of 100000 operators"),
+        (&format!("y = {}x;", "~".repeat(90_000)), 0, "unknown…limit of 50000 levels"),
+        (&tables, 0, "invalid…limit of 2000000 initialised scalars"),
         ("int a[1000][1000];", 0, "invalid…limit of 65536 scalars"),
         ("int a[] = { [2000000000] = 1 };", 0, "invalid…limit of 65536 scalars"),
         (&format!("void f0(void) {{}} {calls} @ f59();"), 0, "unknown…limit of 10000000 operations"),

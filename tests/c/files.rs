@@ -75,7 +75,7 @@ fn a_macro_of_one_body_is_not_seen_by_the_next() {
 fn contracts_see_the_constants_of_the_shared_code() {
     let shared =
         "#define A ((uint8_t)(B + 255))\nenum { B = 2 }; static const long D = -5;\n#define TEXT \"x\"\n#define OPEN {";
-    assert_eq!(verify(&model(shared, "y = -2;", "y = A + B + D")).verdicts(), PROVED);
+    assert_eq!(verify(&model(shared, "y = -2;", "y = A + B + D + INT8_MAX - 127")).verdicts(), PROVED);
 }
 
 #[test]

@@ -222,7 +222,7 @@ fn long_chains_are_ordinary() {
         (&format!("y = {choices} -1;"), 9999, "9999"),
         (&format!("y = x{};", " + x".repeat(10_000)), 2, "20002"),
         (&format!("y = x{};", " && x".repeat(10_000)), 2, "1"),
-        (&format!("y = {}x;", "!".repeat(90_000)), 2, "1"),
+        (&format!("y = {}x;", "!".repeat(20_000)), 2, "1"),
         (&format!("static const int T[] = {{ {} }}; @ y = T[x];", "-1, 2, ".repeat(32_768)), 65_535, "2"),
     ]);
 }

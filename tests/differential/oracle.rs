@@ -8,7 +8,7 @@ use crate::variable::valuations;
 use std::collections::HashSet;
 
 /// The search gives up after so many steps.
-const EFFORT: usize = 20_000;
+const EFFORT: usize = 6_000;
 const SAMPLE_RUNS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

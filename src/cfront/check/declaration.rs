@@ -2,6 +2,7 @@
 
 use super::specifier::Parameter;
 use super::{Checker, Context, Entity};
+use crate::cfront::limits::MAX_DATA_CELLS;
 use crate::cfront::tree::*;
 use crate::cfront::types::{Qualified, Signature, Type};
 use crate::cfront::{Body, run};
@@ -116,6 +117,16 @@ impl Checker<'_> {
         self.add(Stmt::Declare(local, values))
     }
 
+    /// Accounts for the initial value of a global, and reports the first that passes the limit.
+    pub(super) fn has_room_for(&mut self, cells: usize, span: Span) -> bool {
+        let had_room = self.data_cells <= MAX_DATA_CELLS;
+        self.data_cells += cells;
+        if had_room && self.data_cells > MAX_DATA_CELLS {
+            self.error(span, format!("globals and strings are over the limit of {MAX_DATA_CELLS} initialised scalars"));
+        }
+        self.data_cells <= MAX_DATA_CELLS
+    }
+
     pub(super) fn new_global(&mut self, name: &str, span: Span, ty: Qualified, value: GlobalValue) -> GlobalId {
         let is_static_local = !self.names.at_file_scope();
         self.unit.globals.push(Global { name: name.to_owned(), ty, span, is_static_local, value });
@@ -148,6 +159,9 @@ impl Checker<'_> {
                 let (ty, values) = self.initialiser(&ty, init, span);
                 let ty = self.complete(name, span, ty);
                 self.unit.globals[global.0].ty.ty = ty.clone();
+                if !self.has_room_for(self.unit.structs.cells(&ty), span) {
+                    return;
+                }
                 let role = "the initial value of a global or `static` variable";
                 let data = run::data(&self.unit, &ty, &values);
                 (ty, data.map_or_else(|why| self.not_constant(why, role), GlobalValue::Cells))

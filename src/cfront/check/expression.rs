@@ -129,6 +129,9 @@ impl<'a> Checker<'a> {
         let Some(letters) = self.plain_string(text) else {
             return self.unsupported(span, "a wide string is not supported").into();
         };
+        if !self.has_room_for(letters.len() + 1, span) {
+            return self.unsupported(span, INVALID).into();
+        }
         let word = Word::signed(8);
         let cells = letters.iter().chain(&[0]).map(|&letter| Datum::Int(word.wrap(letter.into()))).collect();
         let ty = self.sized_array(Type::Int(word), letters.len() + 1, span);

@@ -103,6 +103,7 @@ struct Checker<'a> {
     context: Context,
     /// Whether structs are laid out without packing or extra alignment.
     natural_layout: bool,
+    data_cells: usize,
 }
 
 pub fn check(syntax: &Syntax, code: &Code) -> Checked {
@@ -118,6 +119,7 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
         declared: Vec::new(),
         locals: Vec::new(),
         context: Context::default(),
+        data_cells: 0,
         natural_layout: !syntax.packs_structs
             && !attributes.iter().any(|it| matches!(attribute_name(it), "packed" | "aligned")),
     };

@@ -3,9 +3,9 @@
 //! A macro's size is a linear form in the sizes of its arguments. Conditionals are ignored, so the largest of a name's
 //! definitions counts. Macros that are passed as arguments escape the estimate; the preprocessor's own cap ends those.
 
-use crate::cfront::limits::{MAX_MACRO_TOKENS, MAX_NESTING};
+use crate::cfront::limits::{MAX_CHAIN, MAX_MACRO_TOKENS, MAX_NESTING};
 use rucc_base::Symbol;
-use rucc_lex::{PpToken, PpTokenKind, Punct};
+use rucc_lex::{PpToken, PpTokenKind, Punct, TokenFlags};
 use rucc_pp::MacroDef;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -14,16 +14,21 @@ use std::rc::Rc;
 pub enum Excess {
     Tokens,
     Nesting,
+    Directive,
 }
 
 impl Excess {
     pub fn message(self) -> String {
         match self {
             Excess::Tokens => format!("macros expand past the limit of {MAX_MACRO_TOKENS} tokens"),
+            Excess::Directive => format!("this directive is past the limit of {MAX_CHAIN} tokens"),
             Excess::Nesting => format!("macros or parentheses are nested past the limit of {MAX_NESTING} levels"),
         }
     }
 }
+
+/// A long token counts once for so many bytes.
+const TOKEN_BYTES: usize = 64;
 
 /// A constant, then a factor for each parameter.
 type Form = Vec<usize>;
@@ -31,9 +36,11 @@ type Form = Vec<usize>;
 #[derive(Default)]
 pub struct Growth {
     definitions: FxHashMap<Symbol, Vec<Rc<MacroDef>>>,
-    forms: FxHashMap<Symbol, Form>,
+    /// With how many levels each macro nests.
+    forms: FxHashMap<Symbol, (Form, usize)>,
     total: usize,
     depth: usize,
+    deepest: usize,
 }
 
 impl Growth {
@@ -64,14 +71,26 @@ impl Growth {
                 _ => {}
             }
         }
+        let mut directive: Option<usize> = None;
         while let Some(first) = text.first() {
+            if first.flags.has(TokenFlags::START_OF_LINE) {
+                directive = (first.punct() == Some(Punct::Hash)).then_some(0);
+            }
             let before = text.len();
             let mut size = [0];
             self.depth = 0;
-            self.add_first(&mut text, None, 1, &mut size).map_err(|excess| (first.span, excess))?;
+            if let Err(excess) = self.add_first(&mut text, None, 1, &mut size) {
+                // Some forms are unfinished.
+                self.forms.clear();
+                return Err((first.span, excess));
+            }
             self.total = self.total.saturating_add(size[0].saturating_sub(before - text.len()));
             if self.total > MAX_MACRO_TOKENS {
                 return Err((first.span, Excess::Tokens));
+            }
+            directive = directive.map(|tokens| tokens + size[0]);
+            if directive > Some(MAX_CHAIN) {
+                return Err((first.span, Excess::Directive));
             }
         }
         Ok(())
@@ -83,13 +102,19 @@ impl Growth {
         self.expand(text).inspect_err(|_| self.total = total)
     }
 
+    fn reach(&mut self, depth: usize) -> Outcome {
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_NESTING { Err(Excess::Nesting) } else { Ok(()) }
+    }
+
     fn add(&mut self, mut text: &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
         self.depth += 1;
-        if self.depth > MAX_NESTING {
-            return Err(Excess::Nesting);
-        }
-        while !text.is_empty() {
-            self.add_first(&mut text, within, times, sum)?;
+        self.reach(self.depth)?;
+        let mut is_quoted = false;
+        while let Some(first) = text.first() {
+            // Quoting doubles each backslash.
+            self.add_first(&mut text, within, times.saturating_mul(1 + usize::from(is_quoted)), sum)?;
+            is_quoted = first.punct() == Some(Punct::Hash);
         }
         self.depth -= 1;
         Ok(())
@@ -104,10 +129,11 @@ impl Growth {
         sum: &mut [usize],
     ) -> Outcome {
         let name = text[0].value.filter(|_| text[0].kind == PpTokenKind::Ident);
+        let weight = 1 + text[0].span.len() as usize / TOKEN_BYTES;
         *text = &text[1..];
         let parameter = name.and_then(|name| within?.param_index(name));
         let slot = parameter.map_or(0, |index| index + 1);
-        sum[slot] = sum[slot].saturating_add(times);
+        sum[slot] = sum[slot].saturating_add(times.saturating_mul(weight));
         let Some(name) = name.filter(|name| parameter.is_none() && self.definitions.contains_key(name)) else {
             return Ok(());
         };
@@ -123,11 +149,12 @@ impl Growth {
     }
 
     fn form(&mut self, name: Symbol) -> Result<Form, Excess> {
-        if let Some(form) = self.forms.get(&name) {
-            return Ok(form.clone());
+        if let Some((form, levels)) = self.forms.get(&name).cloned() {
+            return self.reach(self.depth + levels).map(|()| form);
         }
+        let deepest = std::mem::replace(&mut self.deepest, self.depth);
         // A macro is not expanded inside itself.
-        self.forms.insert(name, vec![0]);
+        self.forms.insert(name, (vec![0], 0));
         let mut largest = Form::new();
         for definition in self.definitions[&name].clone() {
             let mut form = vec![0; 1 + definition.arity() + usize::from(definition.is_variadic())];
@@ -135,7 +162,8 @@ impl Growth {
             largest.resize(largest.len().max(form.len()), 0);
             largest.iter_mut().zip(form).for_each(|(known, size)| *known = size.max(*known));
         }
-        self.forms.insert(name, largest.clone());
+        self.forms.insert(name, (largest.clone(), self.deepest - self.depth));
+        self.deepest = self.deepest.max(deepest);
         Ok(largest)
     }
 }

@@ -13,7 +13,7 @@ pub use headers::declarations;
 
 use super::{Body, Code, Include, Options};
 use crate::diagnostic::Diagnostic;
-use crate::source::{Sources, Span};
+use crate::source::{FileId, Sources, Span};
 use annotations::Writer;
 use preprocess::Preprocessor;
 use rucc_ast::Ast;
@@ -31,7 +31,7 @@ pub struct Syntax {
     pub ast: Ast,
     pub interner: Interner,
     pub positions: Positions,
-    /// What the user's object-like macros expand to, as far as that could be an integer expression.
+    /// What the macros that the model names expand to, as far as that could be an integer expression.
     pub macros: Vec<(Symbol, Tokens)>,
     /// For suggestions.
     pub macro_names: Vec<String>,
@@ -56,6 +56,7 @@ struct Reader<'a> {
 }
 
 pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
+    let model_files: Vec<FileId> = sources.files().map(|(file, _)| file).collect();
     let mut interner = Interner::new();
     let keywords = Keywords::new(&mut interner, Std::C11, true);
     let target = TargetInfo::new("x86_64-unknown-linux-gnu".parse().expect("the target is well known"));
@@ -67,7 +68,7 @@ pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
         reader.append(&tokens, 0);
     }
     let body_macros = code.bodies.iter().map(|body| reader.body(body)).collect();
-    let macros = reader.macros(options);
+    let macros = reader.macros(&model_files, code);
     let idle_includes = reader.preprocessor.idle_includes();
     let includes = std::mem::take(&mut reader.preprocessor.includes);
     let missing_header = reader.preprocessor.missing_header.take();
@@ -164,11 +165,11 @@ impl Reader<'_> {
         macros
     }
 
-    fn macros(&mut self, options: &Options) -> Vec<(Symbol, Tokens)> {
+    fn macros(&mut self, model_files: &[FileId], code: &Code) -> Vec<(Symbol, Tokens)> {
         let mut expansions = Vec::new();
-        for (name, span) in self.preprocessor.users_object_macros(options) {
+        for name in self.preprocessor.named_macros(model_files, code) {
             let text = format!("int {BODY} = ({});", self.preprocessor.interner.resolve(name));
-            let Some(tokens) = self.preprocessor.generated_use(text, span) else { continue };
+            let Some(tokens) = self.preprocessor.generated_use(text) else { continue };
             let is_plain = |token: &PpToken| {
                 token.kind != PpTokenKind::StringLit && !matches!(token.punct(), Some(Punct::LBrace | Punct::Hash))
             };

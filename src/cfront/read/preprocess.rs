@@ -4,9 +4,9 @@ use super::files::{Files, Origin, Positions};
 use super::growth::Growth;
 use super::headers::SYSTEM_DIR;
 use crate::cfront::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDED_BYTES};
-use crate::cfront::{Include, Options};
+use crate::cfront::{Code, Include, Options};
 use crate::diagnostic::Diagnostic;
-use crate::source::{Sources, Span};
+use crate::source::{FileId, Sources, Span};
 use rucc_base::{Interner, Symbol};
 use rucc_lex::{PpToken, PpTokenKind, Punct, TokenFlags};
 use rucc_pp::{Context, MacroDef, Tok};
@@ -79,15 +79,26 @@ impl<'a> Preprocessor<'a> {
         self.inner.macros().sorted().into_iter().map(|it| self.interner.resolve(it.name).to_owned()).collect()
     }
 
-    /// The macros without parameters that the user's text or `-D` defines.
-    pub fn users_object_macros(&self, options: &Options) -> Vec<(Symbol, Span)> {
-        let all = self.inner.macros().sorted().into_iter();
-        let is_option =
-            |name| options.defines.iter().any(|it| it.split('=').next() == Some(self.interner.resolve(name)));
-        all.filter(|it| !it.function_like && !it.body.is_empty())
-            .filter(|it| !self.positions.is_generated(it.span) || is_option(it.name))
-            .map(|it| (it.name, self.positions.span(it.span)))
-            .collect()
+    /// The macros without parameters that the model's `files` name outside their C, and so may use as constants.
+    pub fn named_macros(&self, files: &[FileId], code: &Code) -> Vec<Symbol> {
+        let mut blocks: Vec<Span> = code.shared.iter().copied().chain(code.bodies.iter().map(|it| it.text)).collect();
+        blocks.sort_unstable();
+        let opened = self.files.opened();
+        let mut seen: FxHashSet<&str> = code.constants.iter().map(|constant| constant.name.as_str()).collect();
+        seen.extend(["TRUE", "FALSE", "true", "false", "bool"]);
+        let mut names = Vec::new();
+        for &file in files {
+            let text = &opened.sources.file(file).text;
+            let own =
+                &blocks[blocks.partition_point(|it| it.file < file)..blocks.partition_point(|it| it.file <= file)];
+            let starts = std::iter::once(0).chain(own.iter().map(|block| block.range().end));
+            let ends = own.iter().map(|block| block.range().start).chain([text.len()]);
+            let outside = starts.zip(ends).filter_map(|(start, end)| text.get(start..end));
+            let words = outside.flat_map(|part| part.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
+            let macros = words.filter(|word| !word.is_empty()).filter_map(|word| Some((word, self.lookup(word)?)));
+            names.extend(macros.filter(|(word, it)| !it.function_like && seen.insert(word)).map(|(_, it)| it.name));
+        }
+        names
     }
 
     pub fn generated(&mut self, text: String, cause: Span) -> Vec<PpToken> {
@@ -95,11 +106,11 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Like [`Preprocessor::generated`], for a text that uses the user's macros.
-    pub fn generated_use(&mut self, text: String, cause: Span) -> Option<Vec<PpToken>> {
+    pub fn generated_use(&mut self, text: String) -> Option<Vec<PpToken>> {
         let (tokens, _) = rucc_lex::tokenize(text.as_bytes(), 0, lexing(), &mut self.interner);
         self.growth.expand_apart(&tokens).ok()?;
         let errors = self.errors.len();
-        let tokens = self.generated(text, cause);
+        let tokens = self.generated(text, Span::default());
         (self.errors.drain(errors..).count() == 0).then_some(tokens)
     }
 

@@ -57,8 +57,11 @@ pub fn check(tokens: &[PpToken], interner: &Interner) -> Result<(), (Span, Strin
                 format!("this expression or `else if` chain is past the limit of {MAX_CHAIN} operators and arms");
             return Err((token.span, message));
         }
-        if matches!(token.punct(), Some(Punct::Semi | Punct::RBrace)) {
-            let goes_on = matches!(tokens.get(index + 1).and_then(word), Some(b"else"));
+        // An operator after a `}` may carry on an expression with a compound literal.
+        let next = tokens.get(index + 1);
+        let ends_block = token.punct() == Some(Punct::RBrace) && next.is_none_or(|next| next.punct().is_none());
+        if token.punct() == Some(Punct::Semi) || ends_block {
+            let goes_on = matches!(next.and_then(word), Some(b"else" | b"while"));
             level.statements = if goes_on { level.statements } else { 0 };
             level.depth = level.statements;
         }
