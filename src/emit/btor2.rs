@@ -92,15 +92,15 @@ pub fn text(circuit: &Circuit) -> String {
     let sort = |var: Var| Sort::of(terms.word(var));
     let nodes = Nodes { text: circuit.heading(";"), ..Nodes::default() };
     let roots = circuit.registers.iter().map(|register| register.next).chain([circuit.bad]);
-    let mut printer = Printer::new(BitVectors(nodes), terms, roots);
+    let mut printer = Printer::new(BitVectors::new(nodes), terms, roots);
     for &var in &circuit.inputs {
-        let input = printer.notation.0.node("input", sort(var), format_args!("{}", circuit.name(var)));
+        let input = printer.notation.spelling.node("input", sort(var), format_args!("{}", circuit.name(var)));
         printer.bind(var, Bits::Sorted(input, sort(var)));
     }
     let mut states = Vec::new();
     for register in &circuit.registers {
         // The format wants an initial value declared before its state.
-        let (nodes, sort) = (&mut printer.notation.0, sort(register.var));
+        let (nodes, sort) = (&mut printer.notation.spelling, sort(register.var));
         let initial = nodes.constant(register.initial, sort);
         let state = nodes.node("state", sort, format_args!("{}", circuit.name(register.var)));
         nodes.node("init", sort, format_args!("{state} {initial}"));
@@ -110,10 +110,10 @@ pub fn text(circuit: &Circuit) -> String {
     for (register, state) in circuit.registers.iter().zip(states) {
         let next = printer.print(register.next);
         let next = printer.notation.fitted(&next, sort(register.var));
-        printer.notation.0.node("next", sort(register.var), format_args!("{state} {next}"));
+        printer.notation.spelling.node("next", sort(register.var), format_args!("{state} {next}"));
     }
     let bad = printer.print(circuit.bad);
     let bad = printer.notation.fitted(&bad, Sort::Bool);
-    printer.notation.0.line(format!("bad {bad} violation"));
-    printer.notation.0.text
+    printer.notation.spelling.line(format!("bad {bad} violation"));
+    printer.notation.spelling.text
 }

@@ -6,6 +6,9 @@ use crate::ir::{Binary, Op, Range, Term, Terms, Var};
 pub trait Notation {
     type Expr: Clone;
 
+    /// Told, before anything is printed, what will be.
+    fn prepare(&mut self, _terms: &Terms, _roots: &[Term]) {}
+
     /// The expression for `term`, which is no variable, given those for its operands.
     fn apply(&mut self, terms: &Terms, term: Term, operands: &[Self::Expr]) -> Self::Expr;
 
@@ -26,8 +29,9 @@ pub struct Printer<'a, N: Notation> {
 
 impl<'a, N: Notation> Printer<'a, N> {
     /// `roots` are the terms that will be printed, as often as they will be.
-    pub fn new(notation: N, terms: &'a Terms, roots: impl IntoIterator<Item = Term>) -> Printer<'a, N> {
-        let mut uses = vec![0; terms.count()];
+    pub fn new(mut notation: N, terms: &'a Terms, roots: impl IntoIterator<Item = Term>) -> Printer<'a, N> {
+        let (roots, mut uses) = (Vec::from_iter(roots), vec![0; terms.count()]);
+        notation.prepare(terms, &roots);
         roots.into_iter().for_each(|root| uses[root.index()] += 1);
         for term in terms.all().rev() {
             if uses[term.index()] > 0 {

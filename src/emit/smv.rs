@@ -7,7 +7,7 @@ use super::printer::Printer;
 use super::text::{comment, heading, place, quote, render};
 use super::{Subject, is_violation, roots};
 use crate::engine::Proof;
-use crate::ir::{Binary, Term, Var, Word};
+use crate::ir::{Binary, Range, Term, Var, Word};
 use crate::obligation::Action;
 use minijinja::{Value, context};
 
@@ -45,6 +45,13 @@ impl Smv {
         let name = self.names.fresh(wanted);
         self.defines.push(format!("{name} := {value};"));
         Infix::atom(name)
+    }
+
+    /// NuSMV folds constants even in branches that are never taken, and stops if a divisor or a shift distance is out
+    /// of range there. It cannot see through a variable that is always zero.
+    fn opaque(&mut self, text: &Infix, sort: Sort) -> Infix {
+        self.uses_zero = true;
+        Infix::binary(text, "|", Level::Bits, &self.convert(&Infix::atom(ZERO), Sort::Word(Word::BOOL), sort))
     }
 }
 
@@ -95,6 +102,9 @@ impl Spelling for Smv {
             Binary::Rem => ("mod", Level::Product),
             Binary::Min | Binary::Max => unreachable!("these become conditionals"),
         };
+        if matches!(op, Binary::Shl | Binary::Shr) && !b.is_number() {
+            return Infix::binary(a, operator, level, &self.opaque(b, Smv::distance(sort)));
+        }
         Infix::binary(a, operator, level, b)
     }
 
@@ -102,12 +112,14 @@ impl Spelling for Smv {
         Infix::conditional(condition, then, otherwise)
     }
 
-    /// NuSMV stops at a divisor that may be zero, and also folds constants in branches that are never taken.
+    /// NuSMV takes some 64-bit distances to be out of range that are not.
+    fn distance(sort: Sort) -> Sort {
+        Sort::Word(Word::unsigned(Range::point((sort.word().bits - 1).into()).bits() as u8))
+    }
+
     fn divisor(&mut self, text: Infix, sort: Sort, is_zero: &Infix) -> Infix {
-        self.uses_zero = true;
-        let (one, zero) =
-            (self.constant(sort.word().wrap(1), sort), self.convert(&Infix::atom(ZERO), Sort::Word(Word::BOOL), sort));
-        Infix::binary(&Infix::conditional(is_zero, &one, &text), "|", Level::Bits, &zero)
+        let one = self.constant(sort.word().wrap(1), sort);
+        self.opaque(&Infix::conditional(is_zero, &one, &text), sort)
     }
 
     fn is_long(&self, text: &Infix) -> bool {
@@ -136,7 +148,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
     let sort = |var: Var| Sort::of(step.terms.word(var));
     let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
     let declared = |var: Var| declaration(&names[var.index()], step.terms.word(var));
-    let mut printer = Printer::new(BitVectors(smv), &step.terms, roots(step));
+    let mut printer = Printer::new(BitVectors::new(smv), &step.terms, roots(step));
     step.registers.iter().for_each(|register| printer.bind(register.var, variable(register.var)));
 
     let (mut inputs, mut checks) = (Vec::new(), Vec::new());
@@ -153,7 +165,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
         };
         match *action {
             Action::Assume { holds: Term::TRUE, .. } | Action::Check { holds: Term::TRUE, .. } => continue,
-            _ => printer.notation.0.defines.extend(remark.iter().map(|remark| format!("-- {remark}"))),
+            _ => printer.notation.spelling.defines.extend(remark.iter().map(|remark| format!("-- {remark}"))),
         }
         match *action {
             Action::Choose(var) => {
@@ -163,12 +175,12 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
             Action::Define { var, value, .. } => {
                 let value = printer.define(var, value, variable(var));
                 let value = printer.notation.fitted(&value, sort(var));
-                printer.notation.0.defines.push(format!("{} := {value};", names[var.index()]));
+                printer.notation.spelling.defines.push(format!("{} := {value};", names[var.index()]));
             }
             Action::Assume { holds, .. } | Action::Check { holds, .. } => {
                 let holds = printer.print(holds);
                 let mut holds = printer.notation.fitted(&holds, Sort::Bool);
-                let smv = &mut printer.notation.0;
+                let smv = &mut printer.notation.spelling;
                 if let Action::Check { failure, .. } = action {
                     let stem = if is_violation(failure) { "check" } else { "modelled" };
                     holds = smv.define(stem, &holds);
@@ -190,21 +202,21 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
     let mut notation = printer.notation;
     let mut lemmas = Vec::new();
     if let Some(proof) = proof {
-        notation.0.defines.push(format!("-- The invariant, found by {}", comment(&proof.method)));
+        notation.spelling.defines.push(format!("-- The invariant, found by {}", comment(&proof.method)));
         let mut printer = Printer::new(notation, &proof.terms, proof.lemmas.iter().copied());
         proof.terms.vars().zip(&step.registers).for_each(|(var, register)| printer.bind(var, variable(register.var)));
         for &lemma in &proof.lemmas {
             let lemma = printer.print(lemma);
             let lemma = printer.notation.fitted(&lemma, Sort::Bool);
-            lemmas.push(printer.notation.0.define("lemma", &lemma).to_string());
+            lemmas.push(printer.notation.spelling.define("lemma", &lemma).to_string());
         }
         notation = printer.notation;
     }
     let values = context! {
         inputs => inputs.iter().map(|&var| declared(var)).collect::<Vec<_>>(),
-        defines => notation.0.defines.join("\n    "),
+        defines => notation.spelling.defines.join("\n    "),
         passed => reached.to_string(),
-        uses_zero => notation.0.uses_zero,
+        uses_zero => notation.spelling.uses_zero,
         is_certificate => proof.is_some(),
         registers, checks, lemmas,
         ..heading(subject)

@@ -82,6 +82,7 @@ fn the_users_names_and_macros_change_nothing_of_ours() {
             #define int64_t oops
             static int cagen_step_Odd = 1, nondet_bool = 2;
             static int abs(int x) { return 3; }
+            static void set(bool *flag, bool value) { *flag = value; }
             int main(void) { return abs(-9) + cagen_step_Odd + nondet_bool; }
         =}
         contract Spec {
@@ -100,7 +101,7 @@ fn the_users_names_and_macros_change_nothing_of_ours() {
                 if (!linux) LEAVE;
                 tmp = CAGEN_STEPS; // no line break follows =}
         }
-        reactor Sub { input c, b_c : bool  output y : bool  {= y = c && !b_c; =} }
+        reactor Sub { input c, b_c : bool  output y : bool  {= y = c; if (!b_c) return set(&y, c); else y = false; =} }
         contract Never { input x : bool  output y : bool  s -> s :: true ==> !y }
         reactor Top {
             input x : bool  output y : bool  state a, a_b : Sub  contract Never
@@ -260,4 +261,12 @@ fn cbmc_enforces_and_replaces_contracts() {
     assert_eq!(verdicts(ANNOTATED), ["proved", "proved"]);
     assert_eq!(verdicts(&ANNOTATED.replace("? ceiling", "? ceiling + 1")), ["violated 1", "proved"]);
     assert_eq!(verdicts(&ANNOTATED.replace("count(x)", "count(x) - 1")), ["proved", "violated 1"]);
+}
+
+#[test]
+fn arithmetic_that_wraps_at_64_bits_needs_no_wider_word() {
+    let model = "
+        contract Clock { input dt : uint64  output now : uint64  s -> s :: true ==> now = uint64(old(now) + 3 * dt) }
+        reactor Ticks { input dt : uint64  output now : uint64  contract Clock  {= now += dt * 3; =} }";
+    assert_agreement(&Sandbox::with_model(model), &[], &["PO_Ticks_fulfills_Clock proved"]);
 }

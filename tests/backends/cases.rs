@@ -104,7 +104,7 @@ fn z3_and_abc_contradict_no_verdict() {
 fn cbmc_and_nusmv_agree_on_the_examples() {
     for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {
         let score = score(checker, "examples", "30");
-        score.assert_refutes_all_but("64");
+        assert_eq!(score.missed, [""; 0]);
         score.assert_confirms(80);
     }
 }

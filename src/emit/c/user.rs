@@ -76,6 +76,8 @@ impl<'a> Paster<'a> {
     /// For the template `user.c`: a body as a function. It takes the scalar inputs by value and the rest by address.
     pub fn body(&self, id: BodyId) -> Value {
         let body = &self.model.bodies[id.0];
+        let returns_call =
+            self.model.sources.text(body.text).split("return").skip(1).any(|rest| !rest.trim_start().starts_with(';'));
         let hides_types = body.variables.iter().any(|variable| variable.name.ends_with("_t"));
         let (mut types, mut parameters, mut before, mut after) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for Variable { name, role, ty, .. } in &body.variables {
@@ -111,6 +113,7 @@ impl<'a> Paster<'a> {
             variables => body.variables.iter().map(|variable| variable.name.clone()).collect::<Vec<_>>(),
             macros => self.model.program.body_macros(id).to_vec(),
             text => self.paste(body.text),
+            returns_call,
             types, parameters, before, after,
         }
     }

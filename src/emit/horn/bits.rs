@@ -81,7 +81,7 @@ impl Theory for BitVectors<Lets> {
     }
 
     fn constant(&mut self, value: i128, word: Word) -> String {
-        self.0.constant(value, Sort::of(word))
+        self.spelling.constant(value, Sort::of(word))
     }
 
     fn stored(&mut self, expr: &Bits<String>, word: Word) -> String {
@@ -89,6 +89,6 @@ impl Theory for BitVectors<Lets> {
     }
 
     fn lets(self) -> Lets {
-        self.0
+        self.spelling
     }
 }

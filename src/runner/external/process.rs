@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
 /// Between the request to end and the kill, so that a container's client can stop the container.
 const GRACE: Duration = Duration::from_millis(500);
+/// Checkers recurse over expressions, and an unrolled loop makes a deep one.
+const STACK_BYTES: u64 = 512 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +81,12 @@ fn confine(memory: Option<u64>) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        let mut stack = limit(0);
+        if libc::getrlimit(libc::RLIMIT_STACK, &mut stack) == 0 {
+            let wanted = memory.map_or(STACK_BYTES, |bytes| STACK_BYTES.min(bytes / 8)) as libc::rlim_t;
+            stack.rlim_cur = stack.rlim_cur.max(wanted.min(stack.rlim_max));
+            libc::setrlimit(libc::RLIMIT_STACK, &stack);
+        }
         memory.map(|bytes| libc::setrlimit(libc::RLIMIT_DATA, &limit(bytes)));
         if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
