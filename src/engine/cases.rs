@@ -1,22 +1,49 @@
-//! Splits a step into cases, one for each value of an array's index.
+//! Splits a step into cases, one for each value of an array's index or for each mode of an automaton.
 //!
-//! With a known index, reading and writing a cell are plain copies, and rewriting alone proves what a solver would
-//! have to rediscover for every cell.
+//! With a known index, reading and writing a cell are plain copies, and with a known mode most transitions vanish.
+//! Rewriting then proves what a solver would have to rediscover for every cell or mode.
 
+use super::Proof;
 use super::cone::Cone;
+use super::graph::conjuncts;
 use crate::ir::{Binary, Op, Range, System, Term, Terms};
 use rustc_hash::FxHashMap;
 
+const MIN_MODES: usize = 4;
 const MIN_CELLS: usize = 4;
 const MAX_CELLS: usize = 4096;
 /// How far into a register's next value the condition of a write is looked for.
 const MAX_VISITED: usize = 16;
 
-/// A register, and a range that it lies in.
-pub type Case = Option<(usize, Range)>;
+/// Ranges that registers lie in.
+pub type Case = Vec<(usize, Range)>;
 
 /// Cases that cover all states.
-pub fn cases(system: &System, cone: &Cone) -> Vec<Case> {
+pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<Item = Case>> {
+    if !proof.lemmas.is_empty()
+        && let Some(cases) = by_index(system, cone)
+    {
+        return Box::new(cases.into_iter());
+    }
+    let flags = proof.lemmas.iter().filter_map(|&lemma| alternatives(&proof.terms, lemma)).max_by_key(Vec::len);
+    let flags = flags.filter(|flags| flags.len() >= MIN_MODES).unwrap_or_default();
+    // Each flag as the first that is set, and then none.
+    Box::new((0..=flags.len()).map(move |first| {
+        let clear = flags[..first].iter().map(|&flag| (flag, Range::point(0)));
+        clear.chain(flags.get(first).map(|&flag| (flag, Range::point(1)))).collect()
+    }))
+}
+
+/// The registers of a lemma that is a disjunction of flags.
+fn alternatives(terms: &Terms, lemma: Term) -> Option<Vec<usize>> {
+    let flag = |(term, holds): (Term, bool)| match terms.op(term) {
+        Op::Var(var) if !holds && terms.is_bool(term) => Some(var.index()),
+        _ => None,
+    };
+    conjuncts(terms, lemma, false).into_iter().map(flag).collect()
+}
+
+fn by_index(system: &System, cone: &Cone) -> Option<Vec<Case>> {
     let terms = &system.terms;
     let mut writes: FxHashMap<Term, usize> = FxHashMap::default();
     for register in cone.registers.iter().map(|&index| system.registers[index]) {
@@ -27,15 +54,15 @@ pub fn cases(system: &System, cone: &Cone) -> Vec<Case> {
         }
     }
     let index = writes.into_iter().max_by_key(|&(term, cells)| (cells, term));
-    let Some((index, cells @ MIN_CELLS..=MAX_CELLS)) = index else { return vec![None] };
+    let Some((index, cells @ MIN_CELLS..=MAX_CELLS)) = index else { return None };
     let read = terms.cone([index]);
     let is_read = |&register: &usize| read.binary_search(&terms.var(system.registers[register].var)).is_ok();
-    let [register] = cone.registers.iter().copied().filter(is_read).collect::<Vec<_>>()[..] else { return vec![None] };
+    let [register] = cone.registers.iter().copied().filter(is_read).collect::<Vec<_>>()[..] else { return None };
     let all = terms.word(system.registers[register].var).range();
     let cells = cells as i128;
     let points = (0..cells).map(Range::point);
     let outside = [Range { lo: i128::MIN, hi: -1 }, Range { lo: cells, hi: i128::MAX }];
-    points.chain(outside).filter_map(|range| range.intersect(all)).map(|range| Some((register, range))).collect()
+    Some(points.chain(outside).filter_map(|range| range.intersect(all)).map(|range| vec![(register, range)]).collect())
 }
 
 /// The term whose equality with a constant decides whether the cell keeps its value.

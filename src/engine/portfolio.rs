@@ -52,6 +52,9 @@ struct Portfolio<'a> {
     safe_steps: Cell<usize>,
     /// The length beyond which bounded model checking has nothing to find.
     max_steps: Cell<usize>,
+    /// Whether a check can fail in some state, reachable or not.
+    needs_state: Cell<bool>,
+    simulation_boost: Cell<u64>,
     /// Inductive lemmas that were not enough for a proof.
     invariant: OnceCell<Proof>,
 }
@@ -86,6 +89,8 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         walker: OnceCell::new(),
         safe_steps: Cell::new(0),
         max_steps: Cell::new(usize::MAX),
+        needs_state: Cell::new(false),
+        simulation_boost: Cell::new(1),
         invariant: OnceCell::new(),
     })
 }
@@ -101,26 +106,41 @@ impl<'a> Portfolio<'a> {
 
     /// `bounded` outlives the race, since it goes on to look for a shorter trace.
     async fn race(&self, stages: Stages, bounded: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
-        let size = self.system.terms.count() as u64;
-        let (soon, later) = (200_000 + 300 * size, 2_000_000 + 2000 * size);
+        let size = (self.system.terms.count() + self.cone.registers.len().pow(2) / 16) as u64;
+        let (soon, later) = (100_000 + 100 * size, 500_000 + 1000 * size);
         let stateless = async {
             let proof = Proof::empty(self.system, "induction");
-            certify(self.system, &proof, self.meter).await.ok().map(Finding::Proof)
+            let certified = certify(self.system, &proof, self.meter).await;
+            self.needs_state.set(true);
+            certified.ok().map(Finding::Proof)
         };
         let breadth_first = async { search_breadth_first(self.tape(), &self.safe_steps, self.meter).await };
         let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
-        let runners = [
-            (Stages::Induction, Runner::new(4, stateless)),
-            (Stages::Guessing, Runner::new(8, self.guess())),
-            (Stages::Bounded, Runner::new(2, self.meter.race(bounded)).after(soon / 4)),
-            (Stages::Simulation, Runner::new(2, self.simulate()).after(soon / 4)),
-            (Stages::BreadthFirst, Runner::new(1, breadth_first).after(soon)),
-            (Stages::Induction, Runner::new(1, self.induct()).after(later / 4)),
-            (Stages::Ic3, Runner::new(3, self.ic3()).after(later / 4)),
-            (Stages::Simulation, Runner::new(1, probing).after(later / 4)),
+        let simulation = Runner::new(2, self.simulate()).boosted(&self.simulation_boost).after(soon);
+        let chosen = |runners: &mut dyn Iterator<Item = _>| -> Vec<_> {
+            runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
+        };
+        let first = [
+            (Stages::Induction, Runner::new(8, stateless)),
+            (Stages::Simulation, simulation),
+            (Stages::BreadthFirst, Runner::new(1, breadth_first).after(2 * soon)),
         ];
-        let chosen = runners.into_iter().filter(|(stage, _)| stages == Stages::All || stages == *stage);
-        self.meter.race(&mut chosen.map(|(_, runner)| runner).collect()).await
+        // These would ask the solver the same question as the first, so they wait a while for its answer.
+        let second = [
+            (Stages::Guessing, Runner::new(8, self.guess())),
+            (Stages::Bounded, Runner::new(2, self.meter.race(bounded)).after(soon / 2)),
+            (Stages::Induction, Runner::new(1, self.induct()).after(later)),
+            (Stages::Ic3, Runner::new(3, self.ic3()).after(later)),
+            (Stages::Simulation, Runner::new(1, probing).after(later)),
+        ];
+        let mut runners = chosen(&mut first.into_iter());
+        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 10 * later };
+        let has_waited = || stages != Stages::All || self.needs_state.get() || self.meter.spent() > patience;
+        if let Some(Some(finding)) = self.meter.until(has_waited, self.meter.race(&mut runners)).await {
+            return Some(finding);
+        }
+        runners.extend(chosen(&mut second.into_iter()));
+        self.meter.race(&mut runners).await
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
@@ -176,6 +196,7 @@ impl<'a> Portfolio<'a> {
 
     async fn simulate(&self) -> Option<Finding> {
         while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
+            self.simulation_boost.set(if self.walker().borrow().is_progressing() { 4 } else { 1 });
             if let Some(finding) = self.walk().await {
                 return Some(finding);
             }
@@ -186,9 +207,9 @@ impl<'a> Portfolio<'a> {
     async fn guess(&self) -> Option<Finding> {
         let mut per_mode = None;
         for (level, steps) in
-            [(Level::Global, 40), (Level::PerMode, 200), (Level::Relational, 600), (Level::PerCell, 0)]
+            [(Level::Global, 40), (Level::PerMode, 400), (Level::Relational, 1000), (Level::PerCell, 0)]
         {
-            while !self.walker().borrow().has_settled(steps) {
+            while !self.walker().borrow().has_settled(steps, 3000 * steps as u64) {
                 if let Some(finding) = self.walk().await {
                     return Some(finding);
                 }

@@ -87,9 +87,9 @@ pub async fn examine(
         return Err(Flaw::Initiation);
     }
     let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
-    for case in if proof.lemmas.is_empty() { vec![None] } else { cases(system, cone) } {
+    for case in cases(system, cone, proof) {
         let mut runs = Unrolling::new(system, cone, Start::Anywhere, meter);
-        case.inspect(|&(register, range)| runs.confine(register, range));
+        case.into_iter().for_each(|(register, range)| runs.confine(register, range));
         for state in 1..=proof.depth {
             runs.assume_lemmas(proof);
             if runs.step(if state == proof.depth { checks } else { Checks::Assumed }).await.is_some() {

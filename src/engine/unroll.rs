@@ -117,6 +117,9 @@ impl<'a> Unrolling<'a> {
     /// A run that ends in a state in which the lemma is false.
     pub async fn refute(&mut self, reader: &mut Import<'_>, lemma: Term) -> Option<Witness> {
         let holds = reader.truth(&mut self.solver.graph, lemma);
+        if holds == Id::TRUE {
+            return None;
+        }
         self.solver.can_fail(holds).await.then(|| self.witness())
     }
 

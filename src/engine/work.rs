@@ -56,17 +56,24 @@ pub struct Meter {
 pub struct Runner<'a, T> {
     stage: Pin<Box<dyn Future<Output = Option<T>> + 'a>>,
     share: u64,
-    spent: u64,
+    /// A further factor on the share, which the stage sets.
+    boost: Option<&'a Cell<u64>>,
+    /// Its ticks, divided by its share.
+    clock: u64,
 }
 
 impl<'a, T> Runner<'a, T> {
     pub fn new(share: u64, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
-        Runner { stage: Box::pin(stage), share, spent: 0 }
+        Runner { stage: Box::pin(stage), share, boost: None, clock: 0 }
     }
 
-    /// Lets a stage that had `ticks` to itself pass before this one starts.
+    /// Makes it wait until the others have had `ticks` for each of their shares.
     pub fn after(self, ticks: u64) -> Runner<'a, T> {
-        Runner { spent: ticks * self.share, ..self }
+        Runner { clock: ticks, ..self }
+    }
+
+    pub fn boosted(self, boost: &'a Cell<u64>) -> Runner<'a, T> {
+        Runner { boost: Some(boost), ..self }
     }
 }
 
@@ -137,17 +144,19 @@ impl Meter {
     pub async fn race<T>(&self, runners: &mut Vec<Runner<'_, T>>) -> Option<T> {
         loop {
             self.pause().await;
-            let index = (0..runners.len()).min_by_key(|&index| runners[index].spent / runners[index].share)?;
+            let index = (0..runners.len()).min_by_key(|&index| runners[index].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
-            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 4)));
+            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.clock * runner.share / 4)));
             let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
             self.turn_end.set(outer_end);
-            runner.spent += self.spent() - start;
+            runner.clock += (self.spent() - start).div_ceil(runner.share * runner.boost.map_or(1, Cell::get));
             if let Poll::Ready(result) = progress {
                 runners.remove(index);
                 if result.is_some() {
                     return result;
                 }
+                // Lets the caller look at what has changed.
+                self.turn_end.set(self.spent());
             }
         }
     }

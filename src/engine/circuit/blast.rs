@@ -37,13 +37,21 @@ impl Blaster {
                     Node::AtMost(a, _) | Node::Equals(a, _) if sides(graph, a).is_some() => graph.node(a),
                     ref node => node,
                 };
+                let table = Table::of(graph, id);
                 let waiting = pending.len();
-                pending.extend(needed.operands().filter(|&a| self.known(a).is_none() && graph.value(a).is_none()));
+                let is_missing = |&a: &Id| self.known(a).is_none() && graph.value(a).is_none();
+                match &table {
+                    Some(table) => pending.extend(table.cells.iter().copied().chain([table.index]).filter(is_missing)),
+                    None => pending.extend(needed.operands().filter(is_missing)),
+                }
                 if pending.len() > waiting {
                     pending[waiting..].reverse();
                     continue;
                 }
-                self.words[id.index()] = Some(self.translate(graph, id));
+                self.words[id.index()] = Some(match table {
+                    Some(table) => self.look_up(graph, &table).within(graph.natural_range(id)),
+                    None => self.translate(graph, id),
+                });
                 if self.circuit.gates().len() >= max_gates && id != root {
                     return false;
                 }
@@ -91,6 +99,17 @@ impl Blaster {
         bits.within(range)
     }
 
+    /// A tree on the bits of the index, in which regular tables fold to a few gates.
+    fn look_up(&mut self, graph: &Graph, table: &Table) -> Bits {
+        let index = self.operand(graph, table.index);
+        let mut layer: Vec<Bits> = table.cells.iter().map(|&cell| self.operand(graph, cell)).collect();
+        for bit in 0..layer.len().next_power_of_two().ilog2() as usize {
+            let pick = |pair: &[Bits]| self.circuit.choose(index.bit(bit), &pair[pair.len() - 1], &pair[0]);
+            layer = layer.chunks(2).map(pick).collect();
+        }
+        layer.swap_remove(0)
+    }
+
     fn sum(&mut self, graph: &Graph, terms: impl Iterator<Item = (Id, i128)>, offset: i128, width: usize) -> Bits {
         let (mut total, mut range) = (Bits::constant(0), Range::point(0));
         for (term, factor) in terms {
@@ -134,6 +153,37 @@ impl Blaster {
             Binary::Le => Bits::truth(circuit.at_most(a, b)),
             Binary::Min | Binary::Max => unreachable!("a graph has choices instead"),
         }
+    }
+}
+
+/// A chain of choices that tests one index against most of its values.
+struct Table {
+    index: Id,
+    /// For each value of the index, from 0 on.
+    cells: Vec<Id>,
+}
+
+impl Table {
+    const MIN_CELLS: usize = 8;
+
+    fn of(graph: &Graph, root: Id) -> Option<Table> {
+        let link = |id| {
+            let &Node::Ite(condition, then, otherwise) = graph.node(id) else { return None };
+            let &Node::Equals(index, value) = graph.node(condition) else { return None };
+            Some((index, value, then, otherwise))
+        };
+        let (index, range) = link(root).map(|first| (first.0, graph.range(first.0)))?;
+        let count = usize::try_from(range.hi)
+            .ok()
+            .filter(|&hi| range.lo >= 0 && (Table::MIN_CELLS - 1..1 << 16).contains(&hi))?
+            + 1;
+        let links: Vec<_> =
+            std::iter::successors(link(root), |last| link(last.3).filter(|next| next.0 == index)).collect();
+        let mut cells = (2 * links.len() >= count).then(|| vec![links[links.len() - 1].3; count])?;
+        for &(_, value, then, _) in links.iter().rev().filter(|link| range.contains(link.1)) {
+            cells[value as usize] = then;
+        }
+        Some(Table { index, cells })
     }
 }
 

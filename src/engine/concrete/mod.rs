@@ -1,7 +1,10 @@
 //! The stages that run a system on numbers.
 
 mod breadth;
+mod camps;
+mod landmarks;
 mod machine;
+mod paths;
 mod probe;
 mod shrink;
 mod states;

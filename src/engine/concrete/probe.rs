@@ -18,16 +18,16 @@ pub async fn probe(tape: &Tape<'_>, walker: &RefCell<Walker<'_>>, meter: &Meter)
         let ticks = TICKS_PER_QUESTION + meter.spent() / 64;
         let mut camp = walker.borrow_mut().choose_camp();
         for _ in 0..STRIDE + round {
-            let (state, extent) = (walker.borrow().state_at(camp), walker.borrow().extent[slot]);
+            let extent = walker.borrow().extent(slot);
             let question = async {
-                let mut step = Unrolling::new(tape.system, tape.cone, Start::At(&state), meter);
+                let mut step = Unrolling::new(tape.system, tape.cone, Start::At(&camp.state), meter);
                 match step.step(Checks::Tested).await {
                     None => step.leave(tape.cone.registers[slot], extent).await,
                     violation => violation,
                 }
             };
             let Some(witness) = meter.within(ticks, question).await else { break };
-            let followed = walker.borrow_mut().follow(camp, &tape.own_inputs(&witness.trace.steps[0]));
+            let followed = walker.borrow_mut().follow(&camp, &tape.own_inputs(&witness.trace.steps[0]));
             match followed {
                 Ok(Some(further)) => camp = further,
                 Ok(None) => break,

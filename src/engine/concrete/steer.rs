@@ -32,7 +32,8 @@ impl Machine<'_> {
     }
 
     /// Tries to reverse one decision of the step: a check, a flag or a branch that the inputs have a say in.
-    pub fn divert(&mut self, rng: &mut Rng) {
+    /// Returns it with the value that it is to have.
+    pub fn divert(&mut self, rng: &mut Rng) -> Option<(Id, i128)> {
         self.find_levers(self.tape.code.len());
         let gates = self.tape.gates.iter().zip(&self.tape.system.gates);
         let checks = gates.filter(|(_, gate)| gate.kind == GateKind::Check).map(|(&id, _)| id);
@@ -48,9 +49,15 @@ impl Machine<'_> {
             }
             self.work += 10;
         }
-        if let Some(decision) = rng.choice(decisions) {
-            self.steer(decision, Range::point(1 - self.value(decision)), rng);
-        }
+        let decision = rng.choice(decisions)?;
+        let value = 1 - self.value(decision);
+        self.decide(decision, value, rng).then_some((decision, value))
+    }
+
+    /// Tries to give a truth value the `value`, unless it has it or the inputs have no say in it.
+    pub fn decide(&mut self, decision: Id, value: i128, rng: &mut Rng) -> bool {
+        self.find_levers(self.tape.code.len());
+        self.value(decision) != value && self.steer(decision, Range::point(value), rng).is_some()
     }
 
     /// A value of the input from the kinds at which faults gather.

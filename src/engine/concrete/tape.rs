@@ -1,11 +1,11 @@
-//! A system compiled for running, and what its text says about the values that matter.
+//! A system compiled for running.
 //!
 //! States and inputs here are those of the cone of influence, in its order.
 
+use super::landmarks::{self, Comparisons};
 use crate::engine::cone::Cone;
 use crate::engine::graph::{Graph, Id, Import, Node, conjuncts};
-use crate::ir::{GateKind, Op, Range, System, Trace, Word};
-use rustc_hash::FxHashSet;
+use crate::ir::{GateKind, Range, System, Trace, Word};
 
 pub struct Input {
     pub id: Id,
@@ -19,8 +19,16 @@ pub struct Register {
     pub id: Id,
     pub next: Id,
     pub word: Word,
-    /// It selects among behaviours, as a mode or an enumeration does, instead of holding a quantity or a mere copy.
-    pub is_control: bool,
+    /// The values by which it selects among behaviours, as a mode or an enumeration does, in order.
+    pub cases: Vec<i128>,
+    /// The constants that it is compared with and their neighbours, in order.
+    pub landmarks: Vec<i128>,
+}
+
+impl Register {
+    pub fn is_control(&self) -> bool {
+        !self.cases.is_empty()
+    }
 }
 
 /// A conjunct of an assumption.
@@ -39,6 +47,8 @@ pub struct Tape<'a> {
     pub code: Vec<(Id, Node)>,
     pub inputs: Vec<Input>,
     pub registers: Vec<Register>,
+    /// The registers that are wider than a flag.
+    pub numbers: Vec<usize>,
     pub gates: Vec<Id>,
     pub demands: Vec<Demand>,
     pub initial: Vec<i128>,
@@ -55,7 +65,7 @@ impl<'a> Tape<'a> {
         let (input_ids, register_ids) = ids.split_at(cone.inputs.len());
         let mut demanded = Vec::new();
         for gate in system.gates.iter().filter(|gate| gate.kind == GateKind::Assume) {
-            for (term, holds) in conjuncts(&system.terms, gate.holds) {
+            for (term, holds) in conjuncts(&system.terms, gate.holds, true) {
                 let copy = import.truth(&mut graph, term);
                 demanded.push(if holds { copy } else { graph.not(copy) });
             }
@@ -76,12 +86,13 @@ impl<'a> Tape<'a> {
             end = end.max(code.partition_point(|instruction| instruction.0 <= id));
             Demand { id, end }
         });
-        let control = control_registers(&graph, &code, register_ids, &nexts);
+        let comparisons = Comparisons::new(&graph, &code, register_ids.iter().chain(&nexts).copied());
         let register = |(slot, register): (usize, crate::ir::Register)| Register {
             id: register_ids[slot],
             next: nexts[slot],
             word: system.terms.word(register.var),
-            is_control: control[slot],
+            cases: comparisons.cases(&graph, register_ids[slot], nexts[slot]),
+            landmarks: comparisons.bounds(register_ids[slot], nexts[slot]),
         };
         Tape {
             system,
@@ -90,7 +101,8 @@ impl<'a> Tape<'a> {
             registers: registers().enumerate().map(register).collect(),
             demands: demands.collect(),
             initial: registers().map(|register| register.initial).collect(),
-            landmarks: landmarks(system, &code),
+            landmarks: landmarks::of_system(system, &code),
+            numbers: (0..nexts.len()).filter(|&slot| !graph.is_bool(register_ids[slot])).collect(),
             gates,
             code,
             graph,
@@ -135,50 +147,4 @@ fn input_ranges(system: &System, cone: &Cone) -> Vec<Range> {
     }
     let range = |var| import.variable(var).map_or(system.terms.word(var).range(), |id| graph.range(id));
     cone.inputs.iter().map(|&index| range(system.inputs[index])).collect()
-}
-
-/// A flag that is more than a delayed copy, or a number that is tested for equality with several constants or only
-/// ever set to constants.
-fn control_registers(graph: &Graph, code: &[(Id, Node)], registers: &[Id], nexts: &[Id]) -> Vec<bool> {
-    let mut tests = vec![0u32; graph.count()];
-    for (_, node) in code {
-        if let Node::Equals(operand, _) = node {
-            tests[operand.index()] += 1;
-        }
-    }
-    let only_constants = |id: Id, next: Id| {
-        let (mut pending, mut seen) = (vec![next], FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            match *graph.node(value) {
-                _ if value == id || graph.is_bool(value) || !seen.insert(value) => {}
-                Node::Const(_) => {}
-                Node::Ite(_, then, otherwise) => pending.extend([then, otherwise]),
-                Node::Sum(ref sum) if sum.terms.len() == 1 && graph.is_bool(sum.terms[0].0) => {}
-                _ => return false,
-            }
-        }
-        true
-    };
-    let is_control = |(&id, &next): (&Id, &Id)| {
-        let tested = tests[id.index()].max(tests[next.index()]) > 1;
-        *graph.node(next) != Node::Var && (graph.is_bool(id) || tested || only_constants(id, next))
-    };
-    registers.iter().zip(nexts).map(is_control).collect()
-}
-
-fn landmarks(system: &System, code: &[(Id, Node)]) -> Vec<i128> {
-    let written = system.terms.all().filter_map(|term| match system.terms.op(term) {
-        Op::Const(value) => Some(value),
-        _ => None,
-    });
-    let compared = code.iter().filter_map(|(_, node)| match *node {
-        Node::AtMost(_, value) | Node::Equals(_, value) => Some(value),
-        _ => None,
-    });
-    let all = written.chain(compared).chain(system.registers.iter().map(|register| register.initial));
-    let mut landmarks: Vec<i128> =
-        all.filter(|value| value.unsigned_abs() < 1 << 100).flat_map(|it| [it - 1, it, it + 1, -it]).collect();
-    landmarks.sort_unstable();
-    landmarks.dedup();
-    landmarks
 }

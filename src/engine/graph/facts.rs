@@ -2,7 +2,7 @@
 
 use super::linear::{Scaled, divide_range, span};
 use super::{Graph, Id, Linear, Node};
-use crate::ir::Range;
+use crate::ir::{Binary, Range};
 
 /// The nodes that are visited to find what all cases of a disjunction have in common.
 const DISJUNCTION_FUEL: u32 = 200;
@@ -55,6 +55,7 @@ impl Graph {
         match self.node(id).clone() {
             Node::Var => consequences.extend(self.slots[id.index()].alias.map(|alias| (alias, range))),
             Node::And(..) => consequences.extend(self.implied(id, false, &mut { DISJUNCTION_FUEL })),
+            Node::Ite(condition, a, b) => self.narrow_branches(condition, [a, b], range, consequences),
             Node::Xor(a, b) => self.define(&[(a, 1), (b, 2 * range.lo - 1)], -range.lo, consequences),
             Node::Sum(sum) => {
                 if sum.terms.len() <= MAX_NARROWED_TERMS {
@@ -73,6 +74,31 @@ impl Graph {
             Some(range) => bounds.push((id, range)),
             None => self.contradictory = true,
         }
+    }
+
+    /// A branch outside the range is not taken, and a bound on a maximum or minimum holds for both of its operands.
+    fn narrow_branches(&mut self, condition: Id, [then, otherwise]: [Id; 2], range: Range, bounds: &mut Bounds) {
+        let excluded =
+            |branch, holds| self.range(branch).intersect(range).is_none() || self.value(condition) == Some(holds);
+        if let Some((taken, holds)) =
+            excluded(then, 0).then_some((otherwise, 0)).or(excluded(otherwise, 1).then_some((then, 1)))
+        {
+            return bounds.extend([(condition, Range::point(holds)), (taken, range)]);
+        }
+        if Binary::Sub.range(self.range(then), self.range(otherwise)).is_none() {
+            return;
+        }
+        let (rising, falling) = (self.le(otherwise, then), self.le(then, otherwise));
+        let both = match (self.unsigned(rising), self.unsigned(falling)) {
+            (rising, falling) if rising == (condition, false) || falling == (condition, true) => {
+                Range { lo: i128::MIN, ..range }
+            }
+            (rising, falling) if falling == (condition, false) || rising == (condition, true) => {
+                Range { hi: i128::MAX, ..range }
+            }
+            _ => return,
+        };
+        bounds.extend([(then, both), (otherwise, both)]);
     }
 
     fn narrow_terms(&mut self, sum: &Linear, range: Range, bounds: &mut Bounds) {
@@ -95,7 +121,7 @@ impl Graph {
     }
 
     /// Some bounds that hold where the truth value `id` is `holds`.
-    fn implied(&self, id: Id, holds: bool, fuel: &mut u32) -> Bounds {
+    pub(super) fn implied(&self, id: Id, holds: bool, fuel: &mut u32) -> Bounds {
         if *fuel == 0 {
             return Vec::new();
         }

@@ -34,7 +34,11 @@ impl<'a> Import<'a> {
 
     /// Assumes a truth value conjunct by conjunct, so that each simplifies the next.
     pub fn assume(&mut self, graph: &mut Graph, fact: Term) {
-        for (term, holds) in conjuncts(self.terms, fact) {
+        if !matches!(self.terms.op(fact), Op::Not(_) | Op::Binary(Binary::And, ..)) {
+            let copy = self.truth(graph, fact);
+            return graph.narrow(copy, Range::point(1));
+        }
+        for (term, holds) in conjuncts(self.terms, fact, true) {
             let copy = self.truth(graph, term);
             graph.narrow(copy, Range::point(holds.into()));
         }
@@ -127,9 +131,9 @@ impl<'a> Import<'a> {
     }
 }
 
-/// Truth values, each with the value that it has exactly where `fact` holds.
-pub fn conjuncts(terms: &Terms, fact: Term) -> Vec<(Term, bool)> {
-    let (mut pending, mut found) = (vec![(fact, true)], Vec::new());
+/// Truth values, each with the value that it has exactly where `fact` has the value `holds`.
+pub fn conjuncts(terms: &Terms, fact: Term, holds: bool) -> Vec<(Term, bool)> {
+    let (mut pending, mut found) = (vec![(fact, holds)], Vec::new());
     let mut seen = rustc_hash::FxHashSet::default();
     let logical = |a, b| terms.is_bool(a) && terms.is_bool(b);
     while let Some((term, holds)) = pending.pop() {

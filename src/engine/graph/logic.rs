@@ -2,12 +2,15 @@
 
 use super::linear::{Scaled, span};
 use super::{Graph, Id, Node};
-use crate::ir::Range;
+use crate::ir::{Binary, Range};
 
 /// A comparison moves into a choice among constants that is at most this deep.
 const MAX_LIFTED_DEPTH: u32 = 5;
 /// How deep a condition is followed into the branches that it guards.
 const MAX_CONDITIONAL_DEPTH: u32 = 3;
+
+/// The nodes of a condition that are searched for bounds.
+const MAX_CONDITION_SIZE: u32 = 10;
 
 impl Graph {
     pub fn not(&mut self, a: Id) -> Id {
@@ -90,8 +93,9 @@ impl Graph {
             }
             _ => {}
         }
-        let range = self.range_if(then, condition, true).hull(self.range_if(otherwise, condition, false));
-        self.intern(Node::Ite(condition, then, otherwise), range)
+        let (then, then_range) = self.guarded(then, condition, true);
+        let (otherwise, otherwise_range) = self.guarded(otherwise, condition, false);
+        self.intern(Node::Ite(condition, then, otherwise), then_range.hull(otherwise_range))
     }
 
     /// What `id` is where the condition has the value `holds`.
@@ -104,11 +108,20 @@ impl Graph {
         }
     }
 
-    /// The range of `id` where the condition has the value `holds`.
-    fn range_if(&self, id: Id, condition: Id, holds: bool) -> Range {
-        match self.bound(condition, holds) {
-            Some((base, range)) => self.range_given(id, base, range, MAX_CONDITIONAL_DEPTH),
-            None => self.range(id),
+    /// A branch without a conversion that does nothing where the condition has the value `holds`, and its range there.
+    fn guarded(&mut self, id: Id, condition: Id, holds: bool) -> (Id, Range) {
+        if self.value(id).is_some() || self.is_bool(id) {
+            return (id, self.range(id));
+        }
+        self.work += 100;
+        let bounds = self.implied(condition, holds, &mut { MAX_CONDITION_SIZE });
+        let range = |id| {
+            let within = bounds.iter().map(|&(base, given)| self.range_given(id, base, given, MAX_CONDITIONAL_DEPTH));
+            within.fold(self.range(id), |range, within| range.intersect(within).unwrap_or(range))
+        };
+        match *self.node(id) {
+            Node::Wrap(word, a) if range(a).within(word.range()) => (a, range(a)),
+            _ => (id, range(id)),
         }
     }
 
@@ -154,6 +167,16 @@ impl Graph {
                 let (then, otherwise) = (self.le(a, bound), self.le(b, bound));
                 self.ite(condition, then, otherwise)
             }
+            Node::Binary(op, a, b) if !self.is_undoing_division => {
+                let Some(largest) = self.value(b).and_then(|b| largest_dividend(op, b, bound)) else {
+                    return self.intern(Node::AtMost(base, bound), Range::BOOL);
+                };
+                self.is_undoing_division = true;
+                let largest = self.constant(largest);
+                let comparison = self.le(a, largest);
+                self.is_undoing_division = false;
+                comparison
+            }
             _ => self.intern(Node::AtMost(base, bound), Range::BOOL),
         }
     }
@@ -182,6 +205,16 @@ impl Graph {
             }
             _ => false,
         }
+    }
+}
+
+/// The largest `a` for which `a op b <= bound`, if the operator divides by a positive number.
+fn largest_dividend(op: Binary, b: i128, bound: i128) -> Option<i128> {
+    match op {
+        Binary::Shr => (bound + 1).checked_mul(1 << b)?.checked_sub(1),
+        Binary::Div if b > 0 && bound >= 0 => (bound + 1).checked_mul(b)?.checked_sub(1),
+        Binary::Div if b > 0 => bound.checked_mul(b),
+        _ => None,
     }
 }
 

@@ -94,6 +94,8 @@ pub struct Graph {
     interned: FxHashMap<Node, Id>,
     facts: Vec<(Id, Range)>,
     contradictory: bool,
+    /// A comparison moves past one division only, so that building never recurses deeply.
+    is_undoing_division: bool,
     /// Ticks that have not been charged yet.
     work: u64,
 }
@@ -105,6 +107,7 @@ impl Default for Graph {
             interned: FxHashMap::with_capacity_and_hasher(100, Default::default()),
             facts: Vec::new(),
             contradictory: false,
+            is_undoing_division: false,
             work: 2000,
         };
         graph.constant(0);

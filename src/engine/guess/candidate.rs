@@ -8,14 +8,14 @@ use crate::engine::Proof;
 use crate::engine::concrete::{States, Tape};
 use crate::ir::{Binary, Evaluator, Range, Term, Terms};
 use fastrand::Rng;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// With more flags than this, nothing is said about where one is clear.
 const FEW_FLAGS: usize = 32;
-/// A quantity with more values than this, or than there are registers, does not select a region.
+/// A quantity with more values than this, and one for each quantity, does not select a region.
 const FEW_VALUES: usize = 12;
-const MAX_CONTROL_VALUES: usize = 2048;
+
 const MAX_CELLS: usize = 256;
 /// The features among which equations of any length are sought, in all states and in a part of them.
 const MAX_RANK: usize = 600;
@@ -64,7 +64,7 @@ impl<'a> Candidate<'a> {
         let vocabulary = Vocabulary::new(tape, level);
         let limits: Vec<Range> = vocabulary.features.iter().map(|&it| vocabulary.blank.terms.range(it)).collect();
         let registers = 0..tape.registers.len();
-        let is_control = |feature: &usize| tape.registers.get(*feature).is_some_and(|it| it.is_control);
+        let is_control = |feature: &usize| tape.registers.get(*feature).is_some_and(|it| it.is_control());
         let is_flag = |feature: &usize| limits[*feature] == Range::BOOL;
         let flags: Vec<usize> = registers.clone().filter(is_flag).filter(is_control).collect();
         let selects = |feature: &usize| match level {
@@ -75,7 +75,7 @@ impl<'a> Candidate<'a> {
         let selector = |feature: usize| Selector {
             feature,
             values: Vec::new(),
-            max_values: if is_control(&feature) { MAX_CONTROL_VALUES } else { FEW_VALUES.max(tape.registers.len()) },
+            max_values: few_values(tape) + tape.registers.get(feature).map_or(0, |it| 2 * it.cases.len()),
             only_when_set: is_flag(&feature) && flags.len() > FEW_FLAGS,
         };
         Candidate {
@@ -171,9 +171,10 @@ impl<'a> Candidate<'a> {
             run.iter().for_each(|&flag| runs[flag] = Some(run[0]));
         }
         let general: FxHashSet<&Equation> = everywhere.equations.iter().collect();
-        let mut cells = Vec::new();
+        let (mut cells, mut twins) = (Vec::new(), FxHashMap::default());
         for (guard, region) in &self.regions {
             let is_redundant = match *guard {
+                Guard::Is(feature, 0) if runs[feature].is_some() && self.level == Level::PerMode => true,
                 Guard::Is(feature, _) => everywhere.defined[feature] || !self.selects(feature),
                 _ => false,
             };
@@ -181,7 +182,8 @@ impl<'a> Candidate<'a> {
                 // The older operand is read first, which saves reading the facts where the condition is false.
                 let condition = self.condition(terms, guard);
                 let elsewhere = terms.not(condition);
-                let facts = self.facts(terms, guard, &runs, &general);
+                let twin = *twins.entry(&region.members).or_insert(condition);
+                let facts = if twin == condition { self.facts(terms, guard, &runs, &general) } else { vec![twin] };
                 let facts = terms.conjunction(facts);
                 lemmas.push(terms.or(elsewhere, facts));
             }
@@ -192,7 +194,7 @@ impl<'a> Candidate<'a> {
         lemmas.extend((!cells.is_empty()).then(|| terms.disjunction(cells)));
         for Selector { feature, values, .. } in &self.selectors {
             let has_holes = values.windows(2).any(|pair| pair[0] + 1 < pair[1]);
-            if has_holes && values.len() <= FEW_FLAGS && self.tape.registers[*feature].is_control {
+            if has_holes && values.len() <= FEW_FLAGS && self.tape.registers[*feature].is_control() {
                 let cases: Vec<_> = values.iter().map(|&it| self.condition(terms, &Guard::Is(*feature, it))).collect();
                 lemmas.push(terms.disjunction(cases));
             }
@@ -206,15 +208,15 @@ impl<'a> Candidate<'a> {
     fn selects(&self, feature: usize) -> bool {
         let Some(register) = self.tape.registers.get(feature) else { return true };
         let bounds = self.regions[&Guard::Always].claims[feature].bounds;
-        register.is_control || bounds.hi.abs_diff(bounds.lo) <= FEW_VALUES.max(self.tape.registers.len()) as u128
+        register.is_control() || bounds.hi.abs_diff(bounds.lo) <= few_values(self.tape) as u128
     }
 
     fn summarise(&mut self) {
         let patience = if self.level >= Level::Relational { 3 } else { 0 };
-        let widening = Widening { landmarks: &self.tape.landmarks, limits: &self.limits, patience };
+        let widening = Widening { tape: self.tape, limits: &self.limits, patience };
         for (guard, region) in &mut self.regions {
             let max_rank = if *guard == Guard::Always { MAX_RANK } else { MAX_REGIONAL_RANK };
-            self.work += region.summarise(&self.points, &widening, self.tape.registers.len(), max_rank);
+            self.work += region.summarise(&self.points, &widening, max_rank);
         }
     }
 
@@ -255,7 +257,7 @@ impl<'a> Candidate<'a> {
                 Guard::Always => false,
                 Guard::Is(selector, _) if *selector == feature => true,
                 Guard::Cell(_) if self.cell.contains(&feature) => true,
-                _ if is_clear_flag && self.tape.registers.get(feature).is_some_and(|it| it.is_control) => {
+                _ if is_clear_flag && self.tape.registers.get(feature).is_some_and(|it| it.is_control()) => {
                     runs[feature].is_some_and(|run| decided_runs.contains(&run))
                         || self.flag_count > FEW_FLAGS && self.level < Level::Relational
                 }
@@ -301,6 +303,10 @@ impl Equation {
         }
         Some(terms.eq(sides[0], sides[1]))
     }
+}
+
+fn few_values(tape: &Tape) -> usize {
+    FEW_VALUES + tape.registers.iter().filter(|register| !register.is_control()).count()
 }
 
 fn lies_in(terms: &mut Terms, term: Term, range: Range) -> Term {

@@ -85,10 +85,9 @@ impl<'a> Guesser<'a> {
 
     /// The walker goes on while this stage runs, and may never stop finding samples.
     async fn read_samples(&mut self, walker: &RefCell<Walker<'_>>) {
-        walker.borrow_mut().rest();
-        let available = walker.borrow().samples.count().min(self.read + 300 + 8 * self.tape.registers.len());
+        let available = walker.borrow_mut().samples().count().min(self.read + 1000 + 8 * self.tape.registers.len());
         for index in self.read..available {
-            self.candidate.include(&walker.borrow().samples.get(index));
+            self.candidate.include(&walker.borrow_mut().samples().get(index));
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;
         }
         self.read = available;
@@ -104,17 +103,17 @@ impl<'a> Guesser<'a> {
         machine.set_inputs(&tape.own_inputs(&witness.trace.steps[0]));
         (machine.step() == StepEnd::Continues).then(|| machine.next_state(&mut state))?;
         let mut walker = Walker::new(tape, &state, self.candidate.count() as u64);
-        while !walker.has_settled(24) {
+        while !walker.has_settled(24, 50_000 + self.meter.spent() / 50) {
             if walker.advance().is_some() {
                 (checks == Checks::Assumed).then_some(())?;
                 break;
             }
             self.meter.spend(walker.take_work()).await;
         }
-        walker.rest();
-        let count = walker.samples.count();
-        (0..count).for_each(|index| self.candidate.include(&walker.samples.get(index)));
+        let samples = walker.samples();
+        let count = samples.count();
+        (0..count).for_each(|index| self.candidate.include(&samples.get(index)));
         self.meter.spend(machine.take_work() + std::mem::take(&mut self.candidate.work)).await;
-        Some((0..count).step_by(count.div_ceil(16)).map(|index| walker.samples.get(index)).collect())
+        Some((0..count).step_by(count.div_ceil(16)).map(|index| samples.get(index)).collect())
     }
 }

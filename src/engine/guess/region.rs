@@ -1,6 +1,7 @@
 //! What all known states that satisfy one condition have in common.
 
 use super::affine::Span;
+use crate::engine::concrete::Tape;
 use crate::engine::gcd;
 use crate::ir::Range;
 use rustc_hash::FxHashMap;
@@ -43,7 +44,7 @@ pub struct Region {
 
 /// How bounds grow.
 pub struct Widening<'a> {
-    pub landmarks: &'a [i128],
+    pub tape: &'a Tape<'a>,
     /// For each feature, all values that it can have.
     pub limits: &'a [Range],
     /// How often a bound just follows the points before it jumps to a landmark.
@@ -74,17 +75,18 @@ impl Region {
         }
     }
 
-    /// Brings the claims and equations up to date, and returns the ticks. Equations are among the first `related`
-    /// features, and relate more than two only if at most `max_rank` features differ.
-    pub fn summarise(&mut self, points: &[Vec<i128>], widening: &Widening, related: usize, max_rank: usize) -> u64 {
+    /// Brings the claims and equations up to date, and returns the ticks. Equations are among the registers.
+    /// They relate more than two only if at most `max_rank` differ, and then no modes.
+    pub fn summarise(&mut self, points: &[Vec<i128>], widening: &Widening, max_rank: usize) -> u64 {
         if std::mem::replace(&mut self.summarised, self.members.len()) == self.members.len() {
             return 0;
         }
-        for ((claim, column), &limit) in self.claims.iter_mut().zip(&self.columns).zip(widening.limits) {
-            claim.widen(column.seen, limit, widening);
+        for (feature, (claim, column)) in self.claims.iter_mut().zip(&self.columns).enumerate() {
+            claim.widen(column.seen, feature, widening);
         }
-        let first = &points[self.members[0]];
-        let mut varying: Vec<usize> = (0..related).filter(|&it| self.columns[it].seen.value().is_none()).collect();
+        let (first, registers) = (&points[self.members[0]], &widening.tape.registers);
+        let mut varying: Vec<usize> =
+            (0..registers.len()).filter(|&it| self.columns[it].seen.value().is_none()).collect();
         varying.sort_by_key(|&feature| self.columns[feature].seen.hi.abs_diff(self.columns[feature].seen.lo));
         let (mut sums, mut leaders, mut by_signature) = (Vec::new(), Vec::new(), FxHashMap::default());
         for feature in varying {
@@ -99,6 +101,7 @@ impl Region {
                 ]);
             }
         }
+        leaders.retain(|&feature| registers[feature].word.bits > 1 || !registers[feature].is_control());
         let mut span = Span::new(leaders.len());
         if (2..=max_rank).contains(&leaders.len()) {
             // The latest points are the most varied.
@@ -129,20 +132,25 @@ impl Region {
 }
 
 impl Claim {
-    fn widen(&mut self, seen: Range, limit: Range, widening: &Widening) {
+    fn widen(&mut self, seen: Range, feature: usize, widening: &Widening) {
         if seen.within(self.bounds) {
             return;
         }
-        let landmarks = widening.landmarks;
+        let (limit, tape) = (widening.limits[feature], widening.tape);
+        let own = tape.registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.landmarks);
         let widened = match self.widenings.checked_sub(widening.patience) {
             None => seen,
             Some(jumps) => {
                 let skipped = (1usize << (2 * jumps.saturating_sub(CAREFUL_WIDENINGS)).min(30)) - 1;
-                let below = landmarks.partition_point(|&it| it <= seen.lo).checked_sub(1 + skipped);
-                let above = landmarks.get(landmarks.partition_point(|&it| it < seen.hi) + skipped);
+                let below =
+                    |all: &[i128]| Some(all[all.partition_point(|&it| it <= seen.lo).checked_sub(1 + skipped)?]);
+                let above = |all: &[i128]| all.get(all.partition_point(|&it| it < seen.hi) + skipped).copied();
+                // The ends of a word are compared with only to exclude an overflow. Most counts stop at 0.
+                let lo = below(own).filter(|&lo| lo > limit.lo + 1 && (seen.lo < 0 || lo >= 0));
+                let hi = above(own).filter(|&hi| hi < limit.hi - 1 && (seen.hi > 0 || hi <= 0));
                 Range {
-                    lo: below.map_or(limit.lo, |at| landmarks[at].max(limit.lo)),
-                    hi: above.map_or(limit.hi, |&landmark| landmark.min(limit.hi)),
+                    lo: lo.or_else(|| below(&tape.landmarks)).map_or(limit.lo, |lo| lo.max(limit.lo)),
+                    hi: hi.or_else(|| above(&tape.landmarks)).map_or(limit.hi, |hi| hi.min(limit.hi)),
                 }
             }
         };

@@ -18,8 +18,6 @@ use arithmetic::Arithmetic;
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
 const HEAD_START: u64 = 300_000;
 const FAVOUR: u64 = 3;
-/// Words up to this width are cheaper as bits.
-const NARROW_BITS: u32 = 6;
 
 enum Progress {
     Answer(bool),
@@ -121,18 +119,10 @@ impl<'a> Solver<'a> {
         )
     }
 
-    /// Arithmetic is for wide sums and comparisons; bits are for bitwise operators and for choices among constants.
+    /// Arithmetic knows next to nothing about bitwise operators.
     fn likely_winner(&self) -> Kind {
-        let graph = &self.graph;
-        let is_wide = |id| graph.range(id).bits() > NARROW_BITS;
-        let vote = |id| match *graph.node(id) {
-            Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => -8,
-            Node::Binary(..) if is_wide(id) => 8,
-            Node::Sum(ref sum) if sum.terms.len() > 1 && is_wide(id) => 2,
-            Node::Ite(..) | Node::Equals(..) => -1,
-            Node::AtMost(a, _) if is_wide(a) => 1,
-            _ => 0,
-        };
-        if graph.all().map(vote).sum::<i64>() > 0 { Kind::Arithmetic } else { Kind::Bitwise }
+        use Binary::*;
+        let is_bitwise = |id| matches!(self.graph.node(id), Node::Binary(And | Or | Xor | Shl, ..));
+        if self.graph.all().any(is_bitwise) { Kind::Bitwise } else { Kind::Arithmetic }
     }
 }

@@ -9,7 +9,7 @@ use cadical_sys::{CaDiCal, Status, Terminator};
 /// The conflicts on one question after which it counts as hard.
 const HARD_CONFLICTS: u64 = 4000;
 const TICKS_PER_CONFLICT: u64 = 1500;
-const TICKS_PER_PROPAGATION: u64 = 30;
+const TICKS_PER_PROPAGATION: u64 = 45;
 const TICKS_PER_CLAUSE: u64 = 90;
 /// A shorter run would mostly repeat the propagation that the last one did.
 const FEWEST_CONFLICTS: u64 = 40;
@@ -89,7 +89,8 @@ impl Light {
     /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
     pub fn solve(&mut self, theory: &mut impl Theory, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
         let count = |solver: &batsat::Solver<Leash>| {
-            solver.num_conflicts() * TICKS_PER_CONFLICT + solver.num_propagations() * TICKS_PER_PROPAGATION
+            solver.num_conflicts() * TICKS_PER_CONFLICT
+                + (solver.num_propagations() + 2 * solver.num_decisions()) * TICKS_PER_PROPAGATION
         };
         let before = count(&self.solver);
         self.solver.cb_mut().conflicts_left = FEWEST_CONFLICTS.max(ticks / (4 * TICKS_PER_CONFLICT));
