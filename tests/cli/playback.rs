@@ -48,7 +48,7 @@ fn a_sheet_that_could_be_misread_is_refused_at_its_place() {
         ("t,x\n1,1,000\n", "in.csv:2:1", "3 cells"),
         ("x\n1E+02\n", "in.csv:2:1", "scientific notation"),
         ("step,x\n2,1\n1,1\n", "in.csv:3:1", "do not go up"),
-        ("x\0\n\01\0", "in.csv:1:1", "not UTF-8"),
+        ("x\0\n\x001\0", "in.csv:1:1", "not UTF-8"),
     ];
     for (sheet, place, cause) in cases {
         assert_eq!(simulate(&body("y = x;"), "R", sheet).exits(2).complains(place).complains(cause).stdout, "");
