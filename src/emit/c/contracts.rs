@@ -41,7 +41,7 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
 
 /// One call on arbitrary arguments.
 pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
-    let (paster, function) = (Paster::new(subject.model), &subject.model.program.annotated_functions()[id.0]);
+    let (paster, function) = (super::paster(subject), &subject.model.program.annotated_functions()[id.0]);
     let (analysis, file) = (Analysis::of(subject, Callee::Function(id)), subject.file(Format::C.suffix()));
     let needs = Needs { unwind: analysis.iterations + 2, rounds: Some(1), instrument: options(subject, &paster) };
     let values = context! {

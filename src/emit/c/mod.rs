@@ -19,6 +19,7 @@ use errors::{Analysis, Selection};
 use expression::{Block, Expr};
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use step::Main;
 use user::Paster;
 
@@ -86,7 +87,7 @@ pub fn reproducer(subject: &Subject, trace: &Trace) -> Option<String> {
 
 fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let model = subject.model;
-    let paster = Paster::new(model);
+    let paster = paster(subject);
     let called = called_bodies(subject, &paster.prefix);
     let wraps = called.iter().any(|called| model.bodies[called.id.0].wrapping);
     // CBMC 6 takes `y++` on a narrow signed type for an overflow where C wraps.
@@ -142,15 +143,20 @@ fn calls(step: &Step) -> impl Iterator<Item = Callee> {
     step.actions.iter().filter_map(|action| if let Action::Call(call) = action { Some(call.callee) } else { None })
 }
 
-/// In the order of the model.
+/// The bodies that the step calls, in the order of the model.
+fn body_ids(step: &Step) -> impl Iterator<Item = BodyId> {
+    let ids = calls(step).filter_map(|callee| if let Callee::Body(id) = callee { Some(id.0) } else { None });
+    BTreeSet::from_iter(ids).into_iter().map(BodyId)
+}
+
+/// For the C that the obligation runs.
+pub fn paster<'a>(subject: &Subject<'a>) -> Paster<'a> {
+    Paster::with_bodies(subject.model, body_ids(subject.step))
+}
+
 fn called_bodies(subject: &Subject, prefix: &str) -> Vec<Called> {
-    let mut ids: Vec<usize> = calls(subject.step)
-        .filter_map(|callee| if let Callee::Body(id) = callee { Some(id.0) } else { None })
-        .collect();
-    ids.sort_unstable();
-    ids.dedup();
     let mut stems = Names::new(|_| false);
-    let called = ids.into_iter().map(BodyId).map(|id| {
+    let called = body_ids(subject.step).map(|id| {
         let (stem, analysis) =
             (stems.fresh(&subject.model.bodies[id.0].reactor), Analysis::of(subject, Callee::Body(id)));
         Called { id, step: format!("{prefix}step_{stem}"), errors: format!("{prefix}errors_{stem}"), analysis }

@@ -19,37 +19,46 @@ const BUILT_IN: [&str; 22] = [
 
 pub struct Paster<'a> {
     model: &'a Model,
-    /// Starts every identifier of ours that the user's C can see, and occurs nowhere in the model.
+    /// Starts every identifier of ours that the user's C can see, and occurs nowhere in that C.
     pub prefix: String,
     /// What each `#include` of a user's file opens, if anything.
     includes: BTreeMap<Span, Option<FileId>>,
+    /// All the text and names that will be pasted.
+    texts: Vec<&'a str>,
 }
 
 impl<'a> Paster<'a> {
+    /// For the shared code and all bodies.
     pub fn new(model: &'a Model) -> Paster<'a> {
-        let texts = || model.sources.files().map(|(_, file)| &file.text).chain(model.program.defines());
-        let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
-        let prefix = prefixes.find(|prefix| !texts().any(|text| text.contains(prefix))).expect("a text is finite");
-        let idle = model.program.idle_includes().iter().map(|&directive| (directive, None));
-        let includes = idle.chain(model.program.includes().iter().map(|it| (it.directive, Some(it.file)))).collect();
-        Paster { model, prefix, includes }
+        Paster::with_bodies(model, (0..model.bodies.len()).map(BodyId))
     }
 
-    /// Whether the text occurs anywhere in the model's C.
+    pub fn with_bodies(model: &'a Model, bodies: impl IntoIterator<Item = BodyId>) -> Paster<'a> {
+        let Model { sources, program, .. } = model;
+        let idle = program.idle_includes().iter().map(|&directive| (directive, None));
+        let includes = idle.chain(program.includes().iter().map(|it| (it.directive, Some(it.file)))).collect();
+        let mut texts: Vec<&str> = model.shared.iter().map(|&span| sources.text(span)).collect();
+        texts.extend(program.includes().iter().map(|include| sources.file(include.file).text.as_str()));
+        texts.extend(program.defines().iter().chain(model.constants.iter().map(|it| &it.name)).map(String::as_str));
+        for names in &model.enums {
+            texts.extend(names.enumerators.iter().map(|(name, _)| name).chain([&names.name]).map(String::as_str));
+        }
+        for body in bodies.into_iter().map(|id| &model.bodies[id.0]) {
+            texts.extend(body.variables.iter().map(|variable| variable.name.as_str()).chain([sources.text(body.text)]));
+        }
+        let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
+        let prefix = prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("a text is finite");
+        Paster { model, prefix, includes, texts }
+    }
+
+    /// Whether the text occurs anywhere in the C that will be pasted.
     pub fn mentions(&self, text: &str) -> bool {
-        let sources = &self.model.sources;
-        let blocks = self.model.shared.iter().chain(self.model.bodies.iter().map(|body| &body.text));
-        let included = self.includes.values().flatten().map(|&file| sources.file(file).text.as_str());
-        let defines = self.model.program.defines().iter().map(String::as_str);
-        blocks.map(|&span| sources.text(span)).chain(included).chain(defines).any(|code| code.contains(text))
+        self.texts.iter().any(|code| code.contains(text))
     }
 
     fn is_renamed(&self, name: &str) -> bool {
-        if name == "main" {
-            self.mentions(name) || self.model.bodies.iter().any(|body| body.variables.iter().any(|it| it.name == name))
-        } else {
-            BUILT_IN.contains(&name) && self.model.program.defines_function(name)
-        }
+        let is_defined = || BUILT_IN.contains(&name) && self.model.program.defines_function(name);
+        self.mentions(name) && (name == "main" || is_defined())
     }
 
     /// What the user's function or global is called after preprocessing.

@@ -8,7 +8,6 @@
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::SEAHORN;
 use super::{Answer, Request};
-use crate::emit::c::user::Paster;
 use crate::emit::{Format, c};
 use crate::ir::{Binary, Op, Word};
 use crate::obligation::{Action, Failure, FailureKind};
@@ -39,7 +38,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
 /// What makes SeaHorn's reading of the harness differ from C's.
 fn inexact(request: &Request) -> Option<&'static str> {
     let subject = &request.subject;
-    let (step, paster) = (&subject.expansion.step, Paster::new(subject.model));
+    let (step, paster) = (&subject.expansion.step, c::paster(subject));
     let terms = &step.terms;
     let is_unsigned = |word: Word| !word.signed && word != Word::BOOL;
     let by_term = |term| match terms.op(term) {

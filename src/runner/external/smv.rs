@@ -71,6 +71,10 @@ fn run(
         _ if states(" is false") => Verdict::False,
         _ if states(" is true") => Verdict::True,
         Some(bound) if finished.says(|_| true) => Verdict::Open(bound),
+        _ if finished.stderr.contains("1..64") => {
+            let limit = "has no words over 64 bits, which exact arithmetic needs here; use NuSMV 2.7 or nuXmv";
+            return Err(Trouble::Unmodelled(format!("this version of {} {limit}", tool.title)));
+        }
         _ => return Err(no_verdict(tool, &finished)),
     };
     Ok((verdict, finished))
