@@ -1,7 +1,8 @@
 //! `cagen check`.
 
-use super::options::CodeOptions;
+use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
+use crate::obligation::Scope;
 use crate::report::Status;
 use crate::report::terminal::counted;
 use crate::runner::Agenda;
@@ -16,19 +17,21 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
     #[command(flatten)]
+    variants: VariantOptions,
+    #[command(flatten)]
     code: CodeOptions,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let models = arguments.code.load_all(&arguments.files)?;
+    Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
     let mut text = String::new();
-    for (file, model) in arguments.files.iter().zip(arguments.code.load_all(&arguments.files)?) {
-        let obligations = Agenda::new(std::slice::from_ref(&model), &Default::default())?.tasks.len();
+    for (file, model) in arguments.files.iter().zip(&models) {
         text += &format!(
-            "{}: no errors in {}, {} and {}\n",
+            "{}: no errors in {} and {}\n",
             file.display(),
             counted(model.contracts.len(), "contract"),
             counted(model.reactors.len(), "reactor"),
-            counted(obligations, "obligation"),
         );
     }
     output::to_stdout(|out| out.write_all(text.as_bytes()))?;

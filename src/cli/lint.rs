@@ -6,7 +6,7 @@ use super::{Refusal, output};
 use crate::obligation::{Effort, Scope};
 use crate::report::terminal::{self, counted};
 use crate::report::{Results, Status};
-use crate::runner::{Agenda, lint};
+use crate::runner::{Agenda, lint, threads};
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -38,7 +38,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         let agenda = Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
         let (all, budget) = (lint::all_contracts(&models), arguments.limits.budget(Default::default()));
         contracts = all.len();
-        lint::lint(&agenda, &all, Effort::Thorough, &budget, results);
+        let advise = |index| lint::advise(&agenda, all[index], Effort::Thorough, &budget);
+        lint::add_advice(results, threads::parallel_map(contracts, budget.threads(contracts), advise));
         Ok(())
     });
     if arguments.format != Format::Text || !(results.errors.is_empty() && results.faults.is_empty()) {

@@ -17,7 +17,18 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Re
 
 /// As [`to_stdout`], for text with colours. They are dropped unless the stream shows them.
 pub fn show(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    to_stdout(|out| styled(out, AutoStream::choice(&io::stdout()), write))
+    show_in(None, write)
+}
+
+/// As [`to_file`], for text with colours.
+pub fn show_in(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let colours = if file(path).is_some() { ColorChoice::Never } else { AutoStream::choice(&io::stdout()) };
+    to_file(path, |out| styled(out, colours, write))
+}
+
+/// Nothing for `-`, which is standard output.
+pub fn file(path: Option<&Path>) -> Option<&Path> {
+    path.filter(|&path| path != Path::new("-"))
 }
 
 /// As [`show`], on standard error.
@@ -28,7 +39,7 @@ pub fn to_stderr(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
 
 /// Writes the one file that is a command's result: atomically, or to standard output for `-` and for no path.
 pub fn to_file(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
+    let Some(path) = file(path) else { return to_stdout(write) };
     let attempt = || {
         let old = std::fs::metadata(path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {

@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::Model;
 use crate::obligation::Step;
 use crate::report::terminal::{self, TableStyle, counted};
-use crate::report::{Detail, Message, MonitorOutcome, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
+use crate::report::{Message, MonitorOutcome, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
 use crate::runner::execute::{self, Ending, Stimulus};
 use crate::runner::samples::{self, Samples};
 use crate::source::Sources;
@@ -58,6 +58,8 @@ struct Story {
     violated: Option<usize>,
     released: Option<usize>,
     undecided: bool,
+    /// False if the output failed first.
+    finished: bool,
 }
 
 struct Event {
@@ -89,18 +91,18 @@ impl Playback<'_> {
     }
 
     pub fn run(&self, stimulus: &impl Stimulus, options: &PlaybackOptions) -> Result<Status, Refusal> {
-        let to_stdout = options.output == Path::new("-");
+        let to_stdout = output::file(Some(&options.output)).is_none();
         let by_ending = || Form::from_str(options.output.extension()?.to_str()?, true).ok();
         let form = options.format.or_else(by_ending).unwrap_or(if to_stdout { self.usual_form } else { Form::Csv });
         let layout = Recording::empty(self.step, self.model);
         let mut story = Story::default();
-        let mut write = |out: &mut dyn Write| match form {
+        let write = |out: &mut dyn Write| match form {
             Form::Csv => {
-                let mut writer = csv::Writer::new(out, &layout, Detail::All, false)?;
+                let mut writer = csv::Writer::new(out, &layout, usize::MAX, false)?;
                 self.play(stimulus, &layout, &mut story, |step| writer.step(&step))
             }
             Form::Vcd => {
-                let mut writer = vcd::Writer::new(out, &layout, Detail::All, false)?;
+                let mut writer = vcd::Writer::new(out, &layout, usize::MAX, false)?;
                 self.play(stimulus, &layout, &mut story, |step| writer.step(&step))?;
                 writer.finish()
             }
@@ -114,18 +116,15 @@ impl Playback<'_> {
                 let (cause, width) = (last.map(|event| &event.message), output::width(io::stdout()));
                 let table =
                     terminal::table(&recorder.finish(), TableStyle { cause, paired: false, width, whole: self.whole });
-                if to_stdout {
-                    writeln!(out, "{table}")
-                } else {
-                    write!(out, "{}", anstream::adapter::strip_str(&table))
-                }
+                writeln!(out, "{table}")
             }
         };
-        if to_stdout && form == Form::Table {
-            output::show(write)
-        } else {
-            output::to_file(Some(&options.output), &mut write)
-        }?;
+        let to = Some(options.output.as_path());
+        if form == Form::Table { output::show_in(to, write) } else { output::to_file(to, write) }?;
+        if !story.finished {
+            // The reader has gone.
+            return Ok(story.status());
+        }
         if to_stdout && form != Form::Table {
             output::to_stderr(|out| story.tell(out));
         } else {
@@ -134,7 +133,6 @@ impl Playback<'_> {
         Ok(story.status())
     }
 
-    /// The run is finished even if `sink` fails, so that the exit status does not depend on where the output goes.
     fn play(
         &self,
         stimulus: &impl Stimulus,
@@ -158,15 +156,13 @@ impl Playback<'_> {
             if let Some(cause) = breach.filter(|_| self.persists) {
                 story.note(number, Severity::Error, cause.clone());
             }
-            if written.is_ok() {
-                written = sink(recorded);
-            }
-            let over = !self.persists && (breach.is_some() || story.released.is_some());
+            written = sink(recorded);
+            let over = written.is_err() || (!self.persists && (breach.is_some() || story.released.is_some()));
             if over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let (_, given) = execute::open_signals(self.step, self.given);
         let execution = execute::execute(self.model, self.step, &given, stimulus, observe);
-        story.steps = execution.steps;
+        (story.steps, story.finished) = (execution.steps, written.is_ok());
         let (severity, message) = match execution.ending {
             Ending::Completed => return written,
             Ending::Failed { cause } => (Severity::Error, cause),
@@ -193,7 +189,9 @@ impl Story {
     fn status(&self) -> Status {
         match self {
             Story { violated: Some(_), .. } => Status::Violated,
-            Story { undecided: true, .. } | Story { released: Some(1), .. } => Status::Undecided,
+            Story { undecided: true, .. } | Story { finished: false, .. } | Story { released: Some(1), .. } => {
+                Status::Undecided
+            }
             _ => Status::Success,
         }
     }
@@ -204,6 +202,9 @@ impl Story {
         }
         let steps = counted(self.steps, "step");
         match (self.violated, self.released) {
+            (Some(step), Some(released)) if released <= step => {
+                writeln!(out, "Violated in step {step}, after a contract was released in step {released}.")
+            }
             (Some(step), _) => writeln!(out, "Violated in step {step}."),
             _ if self.undecided => writeln!(out, "The run cannot go on in step {}.", self.steps),
             (None, Some(step)) => writeln!(out, "No violation, but a contract is released in step {step}."),

@@ -1,8 +1,8 @@
 //! `cagen report`.
 
-use super::Refusal;
 use super::format::FormatOptions;
-use crate::report::{self, FORMAT_VERSION, Results, Status};
+use super::{Refusal, output};
+use crate::report::{self, FORMAT_VERSION, Results, Status, terminal};
 use clap::{Args, ValueHint};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,9 @@ pub struct Arguments {
     /// What `cagen verify --format json` printed, once or several times over; `-` is standard input
     #[arg(required = true, value_name = "RESULTS", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
+    /// Write the report to FILE; `-` is standard output
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
     #[command(flatten)]
     format: FormatOptions,
     /// Fail on a warning
@@ -34,7 +37,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     unread.into_iter().for_each(|refusal| refusal.add_to(&mut results));
     results.deny_warnings |= arguments.deny_warnings;
     results.conclude();
-    arguments.format.print(&results, None)
+    output::to_stderr(|out| terminal::write_messages(out, &results));
+    arguments.format.write(&results, None, arguments.output.as_deref())?;
+    Ok(results.exit_status)
 }
 
 fn read(file: &Path) -> io::Result<Vec<Results>> {

@@ -1,6 +1,6 @@
 //! A run as CSV with a row for each step. `cagen simulate` and `cagen monitor` read it back.
 
-use super::{Detail, RecordedStep, Recording};
+use super::{Columns, RecordedStep, Recording};
 use std::io::{self, Write};
 
 /// Every field is a number or is made of identifiers, so none needs quotes and none reads as a formula.
@@ -13,9 +13,9 @@ pub struct Writer<'a, W> {
 }
 
 impl<'a, W: Write> Writer<'a, W> {
-    /// Writes the header. Its own headings have a space in them wherever a signal could have the same name.
-    pub fn new(mut out: W, layout: &'a Recording, detail: Detail, lasso: bool) -> io::Result<Self> {
-        let (signals, monitors) = layout.columns(detail);
+    /// Writes the header, with `room` for this many columns. Its own headings have a space in them wherever a signal could have the same name.
+    pub fn new(mut out: W, layout: &'a Recording, room: usize, lasso: bool) -> io::Result<Self> {
+        let Columns { signals, monitors } = layout.columns(room);
         let taken = layout.signals.iter().any(|signal| signal.name.eq_ignore_ascii_case("step"));
         write!(out, "{}", if taken { "step number" } else { "step" })?;
         signals.iter().try_for_each(|&index| write!(out, ",{}", layout.signals[index].path()))?;

@@ -226,23 +226,27 @@ impl<'a> Recorder<'a> {
     }
 }
 
-/// Which signals and monitors a trace file has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
-    All,
-    /// Those of the outermost level.
-    Top,
+/// The signals and monitors that a trace file has, as indices.
+#[derive(Clone, Debug)]
+pub struct Columns {
+    pub signals: Vec<usize>,
+    pub monitors: Vec<usize>,
 }
 
 impl Recording {
-    /// The indices of the signals and of the monitors that are shown.
-    pub fn columns(&self, detail: Detail) -> (Vec<usize>, Vec<usize>) {
+    /// About `room` columns: the outermost levels first, and there the ports. All top-level inputs are among them.
+    pub fn columns(&self, room: usize) -> Columns {
         let depth = |instance: &str| instance.split_terminator('.').count();
-        let top = self.signals.iter().map(|signal| depth(&signal.instance)).min().unwrap_or(0);
-        let shown = |instance: &str| detail == Detail::All || depth(instance) <= top;
-        let signals = (0..self.signals.len()).filter(|&index| shown(&self.signals[index].instance));
-        let monitors = (0..self.monitors.len()).filter(|&index| shown(&self.monitors[index].instance));
-        (signals.collect(), monitors.collect())
+        let rank = |signal: &RecordedSignal| (depth(&signal.instance), signal.role as u8);
+        let needed = self.signals.iter().filter(|signal| rank(signal) == (0, Role::Input as u8)).count();
+        let top_monitors = self.monitors.iter().filter(|monitor| monitor.instance.is_empty()).count();
+        let mut signals: Vec<_> = (0..self.signals.len()).collect();
+        signals.sort_by_key(|&index| rank(&self.signals[index]));
+        signals.truncate(room.saturating_sub(top_monitors).max(needed));
+        signals.sort_unstable();
+        let all_fit = self.signals.len() + self.monitors.len() <= room;
+        let monitors = (0..self.monitors.len()).filter(|&index| all_fit || self.monitors[index].instance.is_empty());
+        Columns { signals, monitors: monitors.collect() }
     }
 
     /// The columns of a run of `step`, with no step yet.

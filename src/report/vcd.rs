@@ -1,6 +1,6 @@
 //! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is time `n`.
 
-use super::{Detail, RecordedStep, Recording};
+use super::{Columns, RecordedStep, Recording};
 use std::io::{self, Write};
 
 pub struct Writer<W> {
@@ -25,9 +25,9 @@ enum Source {
 }
 
 impl<W: Write> Writer<W> {
-    /// Writes the header: a scope for each instance, and one for each monitor with a wire for each of its modes.
-    pub fn new(mut out: W, layout: &Recording, detail: Detail, lasso: bool) -> io::Result<Self> {
-        let (signals, monitors) = layout.columns(detail);
+    /// Writes the header, with `room` for this many signals: a scope for each instance, and one for each monitor with a wire for each of its modes.
+    pub fn new(mut out: W, layout: &Recording, room: usize, lasso: bool) -> io::Result<Self> {
+        let Columns { signals, monitors } = layout.columns(room);
         let scope_of = |instance: &str| instance.split_terminator('.').map(str::to_owned).collect::<Vec<_>>();
         let mut declared = Vec::new();
         for index in signals {

@@ -6,12 +6,12 @@ use crate::emit::{self, Part, Subject};
 use crate::ir::{Evaluator, StepEnd, Trace};
 use crate::model::Model;
 use crate::obligation::{Failure, FailureKind};
-use crate::report::{self, Broken, Counterexample, Detail, Message, Recorder, Recording, Snapshot, csv, vcd};
+use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, Snapshot, csv, vcd};
 use std::io;
 
 /// An explanation points at no more than this many places.
 const PLACES: usize = 6;
-/// A trace with more values than this is written without the signals of its instances.
+/// A trace with more values than this is written with fewer signals.
 const FILE_VALUES: usize = 10_000_000;
 
 /// Replays `trace`, whose last step violates `gate`; fails if it does not.
@@ -66,11 +66,10 @@ pub fn write_trace(
 ) -> io::Result<(Vec<String>, Option<String>)> {
     let step = &subject.expansion.step;
     let layout = Recording::empty(step, subject.model);
-    let too_large = trace.steps.len() * (layout.signals.len() + layout.monitors.len()) > FILE_VALUES;
-    let detail = if too_large { Detail::Top } else { Detail::All };
+    let room = FILE_VALUES / trace.steps.len().max(1);
     let (mut table, mut dump) = (Vec::new(), Vec::new());
-    let mut rows = csv::Writer::new(&mut table, &layout, detail, lasso)?;
-    let mut waves = vcd::Writer::new(&mut dump, &layout, detail, lasso)?;
+    let mut rows = csv::Writer::new(&mut table, &layout, room, lasso)?;
+    let mut waves = vcd::Writer::new(&mut dump, &layout, room, lasso)?;
     let mut replay = subject.expansion.replay();
     for (inputs, number) in trace.steps.iter().zip(1..) {
         let recorded = Snapshot::after(replay.step(inputs), step, replay.values()).record(number);
@@ -83,6 +82,6 @@ pub fn write_trace(
     paths.push(part.write(&format!("{stem}.trace.vcd"), &dump)?);
     paths.extend(emit::reproducer(part, subject, trace)?);
     let names = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect();
-    let remark = format!("the trace has over {FILE_VALUES} values, so its files leave out the instances' signals");
-    Ok((names, too_large.then_some(remark)))
+    let remark = format!("the trace has over {FILE_VALUES} values, so its files have only about {room} signals");
+    Ok((names, (layout.signals.len() + layout.monitors.len() > room).then_some(remark)))
 }

@@ -1,4 +1,4 @@
-//! Schedules the sanity checks of contracts.
+//! The sanity checks of contracts: which contracts a run looks at, and what it finds.
 
 use super::{Agenda, Budget, Task, threads};
 use crate::model::{ContractId, Model};
@@ -19,15 +19,20 @@ pub fn all_contracts(models: &[Model]) -> Vec<ContractRef> {
     models.iter().enumerate().flat_map(of_model).collect()
 }
 
-/// Adds the warnings about these contracts to `results`.
-pub fn lint(agenda: &Agenda, contracts: &[ContractRef], effort: Effort, budget: &Budget, results: &mut Results) {
-    let found = threads::parallel_map(contracts, budget.threads(contracts.len()), |&(index, id)| {
-        let (model, selection) = &agenda.models[index];
-        let warnings = threads::catching(|| obligation::lint(model, id, selection, effort, &budget.limits(1)));
-        let warnings = warnings.map_err(|fault| Message::plain(format!("{}: {fault}", model.contract(id).name)))?;
-        Ok(warnings.iter().map(|warning| Message::new(warning, &model.sources)).collect::<Vec<_>>())
-    });
-    for outcome in found {
+/// The warnings about one contract, or a fault.
+pub struct Advice(Result<Vec<Message>, Message>);
+
+pub fn advise(agenda: &Agenda, (index, id): ContractRef, effort: Effort, budget: &Budget) -> Advice {
+    let (model, selection) = &agenda.models[index];
+    Advice(match threads::catching(|| obligation::lint(model, id, selection, effort, &budget.limits(1))) {
+        Ok(warnings) => Ok(warnings.iter().map(|warning| Message::new(warning, &model.sources)).collect()),
+        Err(fault) => Err(Message::plain(format!("{}: {fault}", model.contract(id).name))),
+    })
+}
+
+/// A contract that several models include is warned of once.
+pub fn add_advice(results: &mut Results, advice: impl IntoIterator<Item = Advice>) {
+    for Advice(outcome) in advice {
         match outcome {
             Ok(warnings) => results.warnings.extend(warnings),
             Err(fault) => results.faults.push(fault),

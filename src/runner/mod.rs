@@ -16,6 +16,7 @@ mod part;
 mod progress;
 pub mod random;
 pub mod samples;
+mod schedule;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
@@ -27,8 +28,9 @@ use crate::cfront;
 use crate::emit::{self, Folder};
 use crate::ir::System;
 use crate::model::Model;
-use crate::obligation::{Effort, Scope};
+use crate::obligation::Scope;
 use crate::report::{Message, Results};
+use schedule::Schedule;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
@@ -79,34 +81,17 @@ pub fn verify(
     let folder = settings.output.as_deref().map(Folder::open).transpose()?;
     let files = folder.iter().flat_map(|folder| models.iter().map(|model| folder.model(model, &settings.c_options)));
     let files = files.collect::<Result<Vec<_>, _>>()?;
-    progress.standing().total = tasks.len();
-    let decide = |task: &Task| {
-        progress.start(&task.name);
-        let part = files.get(task.about.model).map(|files| files.part(&task.obligation.name));
-        let decision = decide::decide(task, settings, folder.as_ref().zip(part));
-        if decision.ran_out_of_memory() {
-            memory::give_back();
-        }
-        progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !settings.checkers.is_none()));
-        decision
-    };
-    let jobs = settings.budget.threads(tasks.len());
-    let mut decisions = threads::parallel_map(&tasks, jobs, decide);
-    // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
-    for (task, decision) in tasks.iter().zip(&mut decisions).filter(|(_, it)| jobs > 1 && it.ran_out_of_memory()) {
-        progress.reopen(&task.name);
-        memory::give_back();
-        *decision = decide(task);
-    }
+    // A part answers for the contracts of its own obligations. Those of no obligation are left out only by `--only`.
+    let (mut contracts, selected) = (lint::all_contracts(models), lint::contracts_of(&tasks));
+    contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
+    let schedule = Schedule { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
+    let (decisions, advice) = schedule.run(&tasks, &contracts);
     for decide::Decision { finding, fault, error } in decisions {
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));
         results.obligations.push(finding);
     }
-    // A part answers for the contracts of its own obligations. Those of no obligation are left out only by `--only`.
-    let (mut contracts, selected) = (lint::all_contracts(models), lint::contracts_of(&tasks));
-    contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
-    lint::lint(&agenda, &contracts, Effort::Quick, &settings.budget, results);
+    lint::add_advice(results, advice);
     results.interrupted = settings.budget.is_cancelled();
     if let Some(folder) = &folder {
         emit::finish(folder, settings.depth)?;

@@ -30,15 +30,15 @@ pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
-/// `work` on each item, in order, by up to `jobs` threads of which the caller is one.
-pub fn parallel_map<I: Sync, T: Send>(items: &[I], jobs: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+/// `work` on each number below `count`, in order, by up to `jobs` threads of which the caller is one.
+pub fn parallel_map<T: Send>(count: usize, jobs: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let next = AtomicUsize::new(0);
     let worker = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claimed.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+        claimed.take_while(|&index| index < count).map(|index| (index, work(index))).collect::<Vec<_>>()
     };
     let mut done = thread::scope(|scope| {
-        let helpers: Vec<_> = (1..jobs.min(items.len())).map_while(|_| spawn(scope, &worker)).collect();
+        let helpers: Vec<_> = (1..jobs.min(count)).map_while(|_| spawn(scope, &worker)).collect();
         let mut done = worker();
         done.extend(helpers.into_iter().flat_map(join));
         done
@@ -53,10 +53,8 @@ mod tests {
 
     #[test]
     fn results_keep_their_order_and_a_panic_stays_with_its_item() {
-        let items: Vec<u32> = (0..100).collect();
-        let results =
-            parallel_map(&items, 4, |&item| catching(|| if item == 7 { panic!("item {item}") } else { item }));
-        let expected = items.iter().map(|&item| if item == 7 { Err("item 7".to_owned()) } else { Ok(item) });
+        let results = parallel_map(100, 4, |item| catching(|| if item == 7 { panic!("item {item}") } else { item }));
+        let expected = (0..100).map(|item| if item == 7 { Err("item 7".to_owned()) } else { Ok(item) });
         assert_eq!(results, expected.collect::<Vec<_>>());
     }
 }

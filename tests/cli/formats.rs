@@ -37,6 +37,16 @@ fn json_keeps_the_ends_of_a_long_trace_and_csv_all_of_it() {
 }
 
 #[test]
+fn a_trace_file_too_large_for_all_signals_keeps_the_inputs_and_outputs() {
+    let model = counter(20_000).replace("contract Small  {=", "state spare : uint8[600]  contract Small  {=");
+    let sandbox = Sandbox::with_model(&model);
+    sandbox.verify(&["-o", "out"]).exits(1).prints("only about 500 signals");
+    let table = sandbox.read("out/PO_Count_fulfills_Small.trace.csv");
+    let header = table.lines().next().unwrap();
+    assert!(header.starts_with("step,tick,n,spare[0],") && header.ends_with(",spare[496],Small mode"), "{header}");
+}
+
+#[test]
 fn every_format_parses_when_the_run_ends_in_an_error() {
     let sandbox = Sandbox::with_model(LATCH);
     sandbox.write("bad.sys", "contract <&\"]]>\u{1}\u{1b}[31m {");

@@ -29,7 +29,7 @@ fn limited(sandbox: &Sandbox, limit: &str, arguments: &str) -> Finished {
 const PRINTING: [&[&str]; 6] = [
     &["verify", "model.sys"],
     &["verify", "--format", "json", "model.sys"],
-    &["simulate", "model.sys", "--entry", "Count", "--steps", "50000"],
+    &["simulate", "model.sys", "--entry", "Count", "--steps", "50"],
     &["list", "model.sys"],
     &["completions", "bash"],
     &["--help"],
@@ -44,6 +44,9 @@ fn a_closed_pipe_is_quiet_and_changes_no_status() {
         let closed = Finished::of(sandbox.command(arguments).stdout(writer));
         assert_eq!((closed.status, closed.stderr), (open.status, open.stderr), "{arguments:?}");
     }
+    let (_, writer) = std::io::pipe().unwrap();
+    let mut endless = sandbox.command(&["simulate", "model.sys", "--entry", "Count", "--steps", "1000000000000"]);
+    assert_eq!(Finished::of(endless.stdout(writer)).exits(3).stderr, "");
 }
 
 #[test]

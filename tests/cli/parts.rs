@@ -38,6 +38,8 @@ fn shards_add_up_to_the_whole() {
         .exits(1)
         .prints("4 proved, 3 violated")
         .prints("y <= 4 * 255");
+    sandbox.run(&["report", "-o", "all.txt", "1.json", "2.json", "3.json"]).exits(1);
+    assert!(sandbox.read("all.txt").contains("4 proved, 3 violated"));
     sandbox
         .run(&["report", "1.json", "2.json"])
         .exits(2)
