@@ -49,7 +49,9 @@ fn text(files: &Files, steps: usize) -> String {
             let needs: Needs = serde_json::from_str(note).ok()?;
             // C allows `$` in names, and both make and the shell would expand it.
             let instrument = needs.instrument.join(" ").replace('$', "\\$$");
-            Some(context! { name, unwind => needs.unwind, rounds => needs.rounds, instrument })
+            let bounds =
+                needs.rounds.map_or_else(|| needs.bounds("$$(($(CBMC_STEPS) + 1))"), |rounds| needs.bounds(rounds + 1));
+            Some(context! { name, bounds, rounds => needs.rounds, instrument })
         };
         with_suffix(files, suffix).filter_map(harness).collect::<Vec<_>>()
     };

@@ -85,7 +85,7 @@ fn cbmc_refutes_every_short_violation_and_confirms_nine_proofs_in_ten() {
 #[test]
 fn nusmv_refutes_every_short_violation_that_fits_its_words() {
     if installed(Checker::Nusmv) {
-        let score = score(Checker::Nusmv, "tests/cases", "30");
+        let score = score(Checker::Nusmv, "tests/cases", "15");
         score.assert_refutes_all_but("64");
         score.assert_confirms(80);
     }

@@ -47,14 +47,14 @@ pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
     let values = context! {
         p => paster.prefix.as_str(),
         file => file.as_str(),
-        unwind => needs.unwind,
+        bounds => needs.bounds(2),
         instrument => needs.instrument.join(" "),
         function => function.name.as_str(),
         parameters => function.parameters.iter().map(|ty| ty.clone().unwrap_or_else(|| "int".to_owned())).collect::<Vec<_>>(),
         shared => paster.shared(),
         bodies => Vec::<minijinja::Value>::new(),
         wraps => function.wrapping,
-        own_overflow_checks => function.wrapping,
+        own_overflow_checks => function.wrapping || (super::increments(&paster) && analysis.steps_narrow_type()),
         ..heading(subject)
     };
     Harness { text: paster.number_lines(&render("function.c", values), &file), needs }

@@ -20,6 +20,7 @@ use expression::{Block, Expr};
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use step::Main;
 use user::Paster;
 
@@ -42,6 +43,16 @@ pub struct Needs {
     pub rounds: Option<usize>,
     /// The options with which `goto-instrument` applies the C's annotations; empty if there are none.
     pub instrument: Vec<String>,
+}
+
+impl Needs {
+    /// CBMC's options for unwinding. `main` is the bound for the loop of `main`: one more than its rounds.
+    pub fn bounds(&self, main: impl Display) -> String {
+        // This loop of the instrumentation runs once for each target of an `assigns` clause.
+        let library = ",__CPROVER_contracts_write_set_check_assigns_clause_inclusion.0:1000";
+        let library = if self.instrument.is_empty() { "" } else { library };
+        format!("--unwindset main.0:{main}{library} --unwind {}", self.unwind)
+    }
 }
 
 /// CBMC 6 makes these checks by default and CBMC 5 only on request. Unwinding assertions keep a bound that is too
@@ -90,9 +101,8 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let paster = paster(subject);
     let called = called_bodies(subject, &paster.prefix);
     let wraps = called.iter().any(|called| model.bodies[called.id.0].wrapping);
-    // CBMC 6 takes `y++` on a narrow signed type for an overflow where C wraps.
-    let increments = paster.mentions("++") || paster.mentions("--");
-    let own_overflow_checks = wraps || (increments && called.iter().any(|called| called.analysis.steps_narrow_type()));
+    let own_overflow_checks =
+        wraps || (increments(&paster) && called.iter().any(|called| called.analysis.steps_narrow_type()));
     let selection = match purpose {
         // The steps before the last of an induction are assumed to be free of errors, which CBMC's checks cannot say.
         Purpose::Certificate(proof) if proof.depth > 1 => Selection::Faults,
@@ -127,7 +137,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let values = context! {
         p => paster.prefix.as_str(),
         file => file.as_str(),
-        unwind => needs.unwind,
+        bounds => needs.bounds(needs.rounds.unwrap_or(20) + 1),
         instrument => needs.instrument.join(" "),
         bodies => bodies.collect::<Vec<_>>(),
         shared => calls(subject.step).next().map(|_| paster.shared()),
@@ -137,6 +147,11 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         ..heading(subject)
     };
     Harness { text: paster.number_lines(&render(template, values), &file), needs }
+}
+
+/// CBMC 6 takes `y++` on a narrow signed type for an overflow where C wraps.
+fn increments(paster: &Paster) -> bool {
+    paster.mentions("++") || paster.mentions("--")
 }
 
 fn calls(step: &Step) -> impl Iterator<Item = Callee> {

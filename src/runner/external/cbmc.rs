@@ -142,7 +142,7 @@ fn run(session: &mut Session, file: &str, needs: &mut Needs, steps: usize) -> Re
         instrument(session, &define, file, needs)?
     };
     loop {
-        let bounds = format!("--unwindset main.0:{} --unwind {}", rounds + 1, needs.unwind);
+        let bounds = needs.bounds(rounds + 1);
         let options = [CBMC_OPTIONS, &bounds, "--json-ui --stop-on-fail --trace", &program];
         let arguments: Vec<&str> = options.iter().flat_map(|options| options.split_whitespace()).collect();
         match read(&session.run(&CBMC, &arguments)?)? {
