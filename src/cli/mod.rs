@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod format;
 mod interrupt;
+mod leading;
 mod lint;
 mod list;
 mod monitor;
@@ -87,7 +88,7 @@ pub fn main() -> ExitCode {
     }));
     memory::grow_in_large_steps();
     interrupt::survive_file_size_limit();
-    let status = match Cli::try_parse() {
+    let status = match Cli::try_parse_from(leading::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),
     };

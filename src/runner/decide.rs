@@ -142,7 +142,9 @@ impl Job<'_> {
     fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
         let (started, limits) = (Instant::now(), &self.settings.budget.limits(1));
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
-        let answer = external::check(checker, &request)?;
+        let interrupted =
+            self.settings.budget.is_cancelled().then(|| Answer::Unknown { reason: INTERRUPTED.to_owned() });
+        let answer = interrupted.map_or_else(|| external::check(checker, &request), Ok)?;
         Ok(Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 

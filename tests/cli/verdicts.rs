@@ -186,6 +186,18 @@ fn a_variant_needs_to_exist_in_only_one_of_the_models() {
 }
 
 #[test]
+fn the_configuration_may_stand_before_the_command() {
+    let guarded = "variants basic, sport; contract C { output y : int
+        #[basic] s -> s :: TRUE ==> y = 1   #[sport, v2.0..v3.0] s -> s :: TRUE ==> y = 2   s -> s :: TRUE ==> y = 3 }
+        reactor R { output y : int  contract C  {= y = 2; =} }";
+    let sandbox = Sandbox::with_model(guarded);
+    let run = |leading: &[&str]| sandbox.run(&[leading, &["verify", "model.sys"]].concat());
+    run(&["--variant", "sport", "--version", "v2.1"]).exits(0).prints("1 proved");
+    run(&["--model-version=v1.0", "--variant=sport"]).exits(1).prints("1 violated");
+    cagen(&["--version"]).exits(0).prints(env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
 fn macros_and_include_folders_reach_the_c() {
     let sandbox = Sandbox::with_model(&format!("{{=\n#include \"gain.h\"\n=}}\n{}", body("y = GAIN * x;")));
     sandbox.write("headers/gain.h", "#ifndef GAIN\n#define GAIN 3\n#endif\n");
