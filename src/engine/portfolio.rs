@@ -14,6 +14,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 /// A violation within this many steps is reported with a shortest trace.
 const SHORTEST_STEPS: usize = 20;
 const MAX_INDUCTION_DEPTH: usize = 64;
+/// In steps from all states of one depth.
+const SMALL_LAYER: usize = 1000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,22 +52,25 @@ struct Portfolio<'a> {
     walker: OnceCell<RefCell<Walker<'a>>>,
     /// No trace of at most this length violates a check.
     safe_steps: Cell<usize>,
-    /// The length beyond which bounded model checking has nothing to find.
+    /// The length beyond which the searches have nothing to find.
     max_steps: Cell<usize>,
     /// Whether a check can fail in some state, reachable or not.
     needs_state: Cell<bool>,
     simulation_boost: Cell<u64>,
+
+    breadth_first_boost: Cell<u64>,
+    guessing_boost: Cell<u64>,
     /// Inductive lemmas that were not enough for a proof.
     invariant: OnceCell<Proof>,
 }
 
 pub fn decide(system: &System, stages: Stages, limits: &Limits) -> Outcome {
     with_portfolio(system, limits, |portfolio| {
-        let mut bounded = vec![Runner::new(1, portfolio.bounded())];
-        let finding = portfolio.meter.run(portfolio.race(stages, &mut bounded));
+        let mut searches = portfolio.searches(stages);
+        let finding = portfolio.meter.run(portfolio.race(stages, &mut searches));
         match finding {
             Ok(Some(Finding::Proof(certified))) => Outcome::Proved(certified.into_proof()),
-            Ok(Some(Finding::Trace(trace))) => portfolio.violation(shrink(portfolio.tape(), &trace), bounded),
+            Ok(Some(Finding::Trace(trace))) => portfolio.violation(shrink(portfolio.tape(), &trace), searches),
             Ok(Some(Finding::Fault(reason))) => Outcome::Fault { reason },
             Ok(None) => Outcome::Unknown { reason: "no stage can decide it".to_owned() },
             Err(stop) => Outcome::Unknown { reason: stop.to_string() },
@@ -75,7 +80,7 @@ pub fn decide(system: &System, stages: Stages, limits: &Limits) -> Outcome {
 
 /// The verdict for a violating trace that was found earlier.
 pub fn confirm(system: &System, trace: Trace, limits: &Limits) -> Outcome {
-    with_portfolio(system, limits, |portfolio| portfolio.violation(trace, vec![Runner::new(1, portfolio.bounded())]))
+    with_portfolio(system, limits, |portfolio| portfolio.violation(trace, portfolio.searches(Stages::All)))
 }
 
 fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio) -> Outcome) -> Outcome {
@@ -91,6 +96,9 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         max_steps: Cell::new(usize::MAX),
         needs_state: Cell::new(false),
         simulation_boost: Cell::new(1),
+
+        breadth_first_boost: Cell::new(1),
+        guessing_boost: Cell::new(5),
         invariant: OnceCell::new(),
     })
 }
@@ -104,37 +112,58 @@ impl<'a> Portfolio<'a> {
         self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
     }
 
-    /// `bounded` outlives the race, since it goes on to look for a shorter trace.
-    async fn race(&self, stages: Stages, bounded: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
+    /// The stages that find shortest traces. Explicit search leads while its layers are small.
+    fn searches(&self, stages: Stages) -> Vec<Runner<'_, Finding>> {
+        let safe_within = |steps, next_layer| {
+            let is_small = next_layer < SMALL_LAYER;
+            self.breadth_first_boost.set(if is_small { 8 } else { 1 });
+            self.note_safe(steps);
+        };
+        let breadth_first = async move { search_breadth_first(self.tape(), safe_within, self.meter).await };
+        let bounded = Runner::new(3, self.bounded());
+        let breadth_first = Runner::new(1, breadth_first).boosted(&self.breadth_first_boost);
+        match stages {
+            Stages::Bounded => vec![bounded],
+            Stages::BreadthFirst => vec![breadth_first],
+            _ => vec![bounded, breadth_first],
+        }
+    }
+
+    fn note_safe(&self, steps: usize) {
+        self.safe_steps.set(self.safe_steps.get().max(steps));
+        if steps >= self.max_steps.get() {
+            self.meter.end_turn();
+        }
+    }
+
+    /// The `searches` outlive the race, since they go on to look for a shorter trace.
+    async fn race(&self, stages: Stages, searches: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
         let size = (self.system.terms.count() + self.cone.registers.len().pow(2) / 16) as u64;
-        let (soon, later) = (100_000 + 100 * size, 500_000 + 1000 * size);
+        let (soon, later) = (100_000 + 100 * size, 250_000 + 600 * size);
         let stateless = async {
             let proof = Proof::empty(self.system, "induction");
             let certified = certify(self.system, &proof, self.meter).await;
             self.needs_state.set(true);
             certified.ok().map(Finding::Proof)
         };
-        let breadth_first = async { search_breadth_first(self.tape(), &self.safe_steps, self.meter).await };
+
         let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
         let simulation = Runner::new(2, self.simulate()).boosted(&self.simulation_boost).after(soon);
         let chosen = |runners: &mut dyn Iterator<Item = _>| -> Vec<_> {
             runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
         };
-        let first = [
-            (Stages::Induction, Runner::new(8, stateless)),
-            (Stages::Simulation, simulation),
-            (Stages::BreadthFirst, Runner::new(1, breadth_first).after(2 * soon)),
-        ];
+        let searching = if stages == Stages::BreadthFirst { stages } else { Stages::Bounded };
+        let first = [(Stages::Induction, Runner::new(8, stateless)), (Stages::Simulation, simulation)];
         // These would ask the solver the same question as the first, so they wait a while for its answer.
         let second = [
-            (Stages::Guessing, Runner::new(8, self.guess())),
-            (Stages::Bounded, Runner::new(2, self.meter.race(bounded)).after(soon / 2)),
-            (Stages::Induction, Runner::new(1, self.induct()).after(later)),
+            (Stages::Guessing, Runner::new(4, self.guess()).boosted(&self.guessing_boost)),
+            (searching, Runner::new(3, self.meter.race(searches)).after(soon / 2)),
+            (Stages::Induction, Runner::new(2, self.induct()).after(later)),
             (Stages::Ic3, Runner::new(3, self.ic3()).after(later)),
             (Stages::Simulation, Runner::new(1, probing).after(later)),
         ];
         let mut runners = chosen(&mut first.into_iter());
-        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 10 * later };
+        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 20 * later };
         let has_waited = || stages != Stages::All || self.needs_state.get() || self.meter.spent() > patience;
         if let Some(Some(finding)) = self.meter.until(has_waited, self.meter.race(&mut runners)).await {
             return Some(finding);
@@ -144,22 +173,14 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
-    fn violation(&self, mut trace: Trace, mut bounded: Vec<Runner<'_, Finding>>) -> Outcome {
+    fn violation(&self, mut trace: Trace, mut searches: Vec<Runner<'_, Finding>>) -> Outcome {
         let needed = SHORTEST_STEPS.min(trace.steps.len() - 1);
         let excluded = || self.safe_steps.get() >= needed;
         self.max_steps.set(needed);
-        let search = async { Some(self.meter.race(&mut bounded).await.filter(|_| !excluded())) };
-        let breadth_first = async {
-            let search = search_breadth_first(self.tape(), &self.safe_steps, self.meter);
-            self.meter.until(excluded, search).await.map_or(Some(None), |finding| finding.map(Some))
-        };
-        let mut runners = vec![Runner::new(2, search), Runner::new(1, breadth_first)];
-        if !excluded() {
-            match self.meter.run(self.meter.race(&mut runners)).ok().flatten().flatten() {
-                Some(Finding::Trace(shorter)) => trace = shrink(self.tape(), &shorter),
-                Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
-                None => {}
-            }
+        match self.meter.run(self.meter.until(excluded, self.meter.race(&mut searches))).ok().flatten().flatten() {
+            Some(Finding::Trace(shorter)) => trace = shrink(self.tape(), &shorter),
+            Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
+            None => {}
         }
         let shortest = self.safe_steps.get() >= SHORTEST_STEPS.min(trace.steps.len() - 1);
         match replay(self.system, &trace) {
@@ -176,8 +197,9 @@ impl<'a> Portfolio<'a> {
             if let Some(witness) = runs.step(checks).await {
                 return Some(Finding::Trace(witness.trace));
             }
-            self.safe_steps.set(self.safe_steps.get().max(steps));
-            if steps >= self.max_steps.get() || runs.is_too_large() {
+            self.note_safe(steps);
+            self.meter.pause().await;
+            if runs.is_too_large() {
                 break;
             }
         }
@@ -206,9 +228,12 @@ impl<'a> Portfolio<'a> {
 
     async fn guess(&self) -> Option<Finding> {
         let mut per_mode = None;
-        for (level, steps) in
-            [(Level::Global, 40), (Level::PerMode, 400), (Level::Relational, 1000), (Level::PerCell, 0)]
-        {
+        for (level, steps) in [
+            (Level::Global, 40),
+            (Level::PerMode, 300 + 40 * self.tape().delayed_flags),
+            (Level::Relational, 1000),
+            (Level::PerCell, 0),
+        ] {
             while !self.walker().borrow().has_settled(steps, 3000 * steps as u64) {
                 if let Some(finding) = self.walk().await {
                     return Some(finding);
@@ -218,7 +243,11 @@ impl<'a> Portfolio<'a> {
             if let Some(certified) = guesser.prove(self.walker()).await {
                 return Some(Finding::Proof(certified));
             }
-            per_mode = per_mode.or((level == Level::PerMode).then_some(guesser));
+            if level == Level::PerMode {
+                // The first two levels find most proofs that there are.
+                self.guessing_boost.set(1);
+                per_mode = Some(guesser);
+            }
         }
         let invariant = per_mode?.invariant(self.walker()).await?;
         self.invariant.get_or_init(|| invariant);

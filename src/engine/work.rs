@@ -100,6 +100,11 @@ impl Meter {
         poll_fn(|_| if self.left() == 0 { Poll::Pending } else { Poll::Ready(()) }).await
     }
 
+    /// Lets those who wait for a condition look at it before any stage goes on.
+    pub fn end_turn(&self) {
+        self.turn_end.set(0);
+    }
+
     pub async fn spend(&self, ticks: u64) {
         self.charge(ticks);
         self.pause().await
@@ -146,17 +151,16 @@ impl Meter {
             self.pause().await;
             let index = (0..runners.len()).min_by_key(|&index| runners[index].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
-            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.clock * runner.share / 4)));
+            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.clock * runner.share / 8)));
             let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-            self.turn_end.set(outer_end);
+            self.turn_end.set(if self.turn_end.get() == 0 { 0 } else { outer_end });
             runner.clock += (self.spent() - start).div_ceil(runner.share * runner.boost.map_or(1, Cell::get));
             if let Poll::Ready(result) = progress {
                 runners.remove(index);
                 if result.is_some() {
                     return result;
                 }
-                // Lets the caller look at what has changed.
-                self.turn_end.set(self.spent());
+                self.end_turn();
             }
         }
     }

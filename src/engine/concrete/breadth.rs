@@ -5,15 +5,18 @@ use crate::engine::Proof;
 use crate::engine::portfolio::Finding;
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
-use std::cell::Cell;
 
 const MAX_CHOICES: u128 = 1024;
 const MAX_BYTES: usize = 128 << 20;
 /// A longer list of the reachable states is too much for a certificate.
 const MAX_LISTED: usize = 50_000;
 
-/// Keeps `safe_steps` at the length up to which no trace violates a check.
-pub async fn search_breadth_first(tape: &Tape<'_>, safe_steps: &Cell<usize>, meter: &Meter) -> Option<Finding> {
+/// Tells `safe_within` each length up to which no trace violates a check, and how many steps the next length takes.
+pub async fn search_breadth_first(
+    tape: &Tape<'_>,
+    safe_within: impl Fn(usize, usize),
+    meter: &Meter,
+) -> Option<Finding> {
     let choices = choices(tape)?;
     let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
     states.insert(&tape.initial);
@@ -42,7 +45,7 @@ pub async fn search_breadth_first(tape: &Tape<'_>, safe_steps: &Cell<usize>, met
         index += 1;
         if index == layer_end {
             (depth, layer_end) = (depth + 1, states.count());
-            safe_steps.set(safe_steps.get().max(depth));
+            safe_within(depth, (layer_end - index) * choices.len());
         }
         if states.bytes() > MAX_BYTES {
             return None;

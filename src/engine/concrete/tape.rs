@@ -19,6 +19,8 @@ pub struct Register {
     pub id: Id,
     pub next: Id,
     pub word: Word,
+    /// Its next value is that of an input or another register, as in a history.
+    pub is_copy: bool,
     /// The values by which it selects among behaviours, as a mode or an enumeration does, in order.
     pub cases: Vec<i128>,
     /// The constants that it is compared with and their neighbours, in order.
@@ -49,6 +51,8 @@ pub struct Tape<'a> {
     pub registers: Vec<Register>,
     /// The registers that are wider than a flag.
     pub numbers: Vec<usize>,
+    /// The number of flags that are mere copies, whose combinations take many states to show.
+    pub delayed_flags: usize,
     pub gates: Vec<Id>,
     pub demands: Vec<Demand>,
     pub initial: Vec<i128>,
@@ -91,6 +95,7 @@ impl<'a> Tape<'a> {
             id: register_ids[slot],
             next: nexts[slot],
             word: system.terms.word(register.var),
+            is_copy: *graph.node(nexts[slot]) == Node::Var,
             cases: comparisons.cases(&graph, register_ids[slot], nexts[slot]),
             landmarks: comparisons.bounds(register_ids[slot], nexts[slot]),
         };
@@ -98,6 +103,9 @@ impl<'a> Tape<'a> {
             system,
             cone,
             inputs: inputs.collect(),
+            delayed_flags: (0..nexts.len())
+                .filter(|&it| graph.is_bool(register_ids[it]) && *graph.node(nexts[it]) == Node::Var)
+                .count(),
             registers: registers().enumerate().map(register).collect(),
             demands: demands.collect(),
             initial: registers().map(|register| register.initial).collect(),

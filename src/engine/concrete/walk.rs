@@ -26,6 +26,7 @@ struct Outing {
     /// Whether it tries other inputs when a step brings nothing new.
     greedy: bool,
     steps_left: usize,
+    can_go_on: bool,
 }
 
 pub struct Walker<'a> {
@@ -110,8 +111,12 @@ impl<'a> Walker<'a> {
     /// Takes one step, and returns a trace from the root if it violates a check.
     pub fn advance(&mut self) -> Option<Trace> {
         if self.outing.steps_left == 0 {
-            let camp = self.choose_camp();
-            self.set_out(&camp);
+            if self.outing.can_go_on && self.rng.u8(..3) == 0 {
+                self.choose_manner();
+            } else {
+                let camp = self.choose_camp();
+                self.set_out(&camp);
+            }
             self.shuffle();
         }
         self.outing.steps_left -= 1;
@@ -132,7 +137,7 @@ impl<'a> Walker<'a> {
             }
             return None;
         }
-        self.outing.steps_left = 0;
+        (self.outing.steps_left, self.outing.can_go_on) = (0, false);
         None
     }
 
@@ -149,15 +154,16 @@ impl<'a> Walker<'a> {
     fn set_out(&mut self, camp: &Camp) {
         self.paths.forget();
         self.machine.set_inputs(self.paths.last_inputs(camp.path));
+        self.outing = Outing { state: camp.state.to_vec(), path: camp.path, can_go_on: true, ..Outing::default() };
+        self.choose_manner();
+    }
+
+    fn choose_manner(&mut self) {
         // The steps without news after which an outing ends. Now and then it is a good part of all steps so far.
         let doublings = self.rng.u32(..).trailing_zeros().min((self.steps / 32 + 1).ilog2());
-        self.outing = Outing {
-            state: camp.state.to_vec(),
-            path: camp.path,
-            restlessness: [0, 0, 16, 64, 256, 256][self.rng.usize(..6)],
-            greedy: self.rng.bool(),
-            steps_left: 8 << doublings,
-        };
+        self.outing.steps_left = (8 + self.rng.usize(..=self.tape.delayed_flags)) << doublings;
+        self.outing.restlessness = [0, 0, 16, 64, 256, 256][self.rng.usize(..6)];
+        self.outing.greedy = self.rng.bool();
     }
 
     fn shuffle(&mut self) {
@@ -213,7 +219,9 @@ impl<'a> Walker<'a> {
             None => return Ok(false),
         };
         std::mem::swap(&mut self.outing.state, &mut self.next);
-        if self.samples.count() < 40 + self.steps.isqrt() * 8 + 2 * self.tape.registers.len() {
+        if self.samples.count()
+            < 40 + self.steps.isqrt() * 8 + 2 * self.tape.registers.len() + 30 * self.tape.delayed_flags
+        {
             self.samples.insert(&self.outing.state);
         }
         Ok(true)

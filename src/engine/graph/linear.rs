@@ -52,14 +52,15 @@ impl Linear {
 impl Graph {
     /// `offset` plus the weighted `parts`, with all that is known substituted; `None` if it is too large.
     pub(super) fn flatten(&mut self, parts: &[(Id, i128)], mut offset: i128) -> Option<Linear> {
-        let mut terms = Vec::with_capacity(parts.len() + 2);
-        let mut pending = parts.to_vec();
+        let (mut terms, mut pending) = (Vec::with_capacity(parts.len() + 2), parts.to_vec());
+        // Aliases are expanded in rounds, since one at a time could visit the same variable exponentially often.
+        let mut aliases = Vec::new();
         while let Some((id, factor)) = pending.pop() {
             self.work += 15;
             let slot = &self.slots[id.index()];
             match (slot.range.value(), slot.alias, &slot.node) {
                 (Some(value), ..) => offset = offset.checked_add(factor.checked_mul(value)?)?,
-                (_, Some(alias), _) => pending.push((alias, factor)),
+                (_, Some(alias), _) => aliases.push((alias, factor)),
                 (.., Node::Not(inner)) => {
                     offset = offset.checked_add(factor)?;
                     pending.push((*inner, factor.checked_neg()?));
@@ -72,26 +73,19 @@ impl Graph {
                 }
                 _ => terms.push((id, factor)),
             }
+            if pending.is_empty() {
+                collect(&mut aliases)?;
+                pending.append(&mut aliases);
+            }
         }
-        terms.sort_by_key(|&(id, _)| id);
+        collect(&mut terms)?;
         let mut magnitude = offset.unsigned_abs();
         for &(id, factor) in &terms {
             let Range { lo, hi } = self.range(id);
             let largest = lo.unsigned_abs().max(hi.unsigned_abs());
             magnitude = magnitude.checked_add(largest.checked_mul(factor.unsigned_abs())?)?;
         }
-        if magnitude >= MAX_MAGNITUDE {
-            return None;
-        }
-        terms.dedup_by(|later, earlier| {
-            let same = later.0 == earlier.0;
-            if same {
-                earlier.1 += later.1;
-            }
-            same
-        });
-        terms.retain(|&(_, factor)| factor != 0);
-        Some(Linear { terms, offset })
+        (magnitude < MAX_MAGNITUDE).then_some(Linear { terms, offset })
     }
 
     pub(super) fn weighted(&mut self, parts: &[(Id, i128)], offset: i128) -> Option<Id> {
@@ -146,6 +140,22 @@ impl Graph {
         let Scaled { base, scale, offset } = self.scaled(form);
         divide_range(-offset, -offset, scale).map_or(Id::FALSE, |only| self.equals(base, only.lo))
     }
+}
+
+/// Sorts the terms, adds up the factors of equal ones and drops those that cancel. `None` on overflow.
+pub fn collect<T: Ord + Copy>(terms: &mut Vec<(T, i128)>) -> Option<()> {
+    let mut fits = true;
+    terms.sort_by_key(|term| term.0);
+    terms.dedup_by(|later, earlier| {
+        let same = later.0 == earlier.0;
+        if same {
+            let (sum, overflowed) = earlier.1.overflowing_add(later.1);
+            (earlier.1, fits) = (sum, fits && !overflowed);
+        }
+        same
+    });
+    terms.retain(|term| term.1 != 0);
+    (fits && terms.iter().all(|term| term.1 != i128::MIN)).then_some(())
 }
 
 /// The range of a sum for given ranges of its terms.

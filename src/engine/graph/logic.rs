@@ -4,7 +4,7 @@ use super::linear::{Scaled, span};
 use super::{Graph, Id, Node};
 use crate::ir::{Binary, Range};
 
-/// A comparison moves into a choice among constants that is at most this deep.
+/// A test for equality moves into a choice among constants that is at most this deep.
 const MAX_LIFTED_DEPTH: u32 = 5;
 /// How deep a condition is followed into the branches that it guards.
 const MAX_CONDITIONAL_DEPTH: u32 = 3;
@@ -162,11 +162,6 @@ impl Graph {
         match *self.node(base) {
             _ if range.hi <= bound || bound < range.lo => truth(range.hi <= bound),
             _ if self.is_bool(base) => self.not(base),
-            Node::Ite(condition, a, b) if self.is_table(base, MAX_LIFTED_DEPTH) => {
-                let bound = self.constant(bound);
-                let (then, otherwise) = (self.le(a, bound), self.le(b, bound));
-                self.ite(condition, then, otherwise)
-            }
             Node::Binary(op, a, b) if !self.is_undoing_division => {
                 let Some(largest) = self.value(b).and_then(|b| largest_dividend(op, b, bound)) else {
                     return self.intern(Node::AtMost(base, bound), Range::BOOL);
@@ -186,7 +181,10 @@ impl Graph {
         match *self.node(base) {
             _ if !range.contains(value) || range.lo == range.hi => truth(range.contains(value)),
             _ if self.is_bool(base) => self.xor(base, truth(value == 0)),
-            Node::Ite(condition, a, b) if self.is_table(base, MAX_LIFTED_DEPTH) => {
+            // A test for an end of the range stays, since it bounds the node in what it guards.
+            Node::Ite(condition, a, b)
+                if range.lo < value && value < range.hi && self.is_table(base, MAX_LIFTED_DEPTH) =>
+            {
                 let value = self.constant(value);
                 let (then, otherwise) = (self.eq(a, value), self.eq(b, value));
                 self.ite(condition, then, otherwise)

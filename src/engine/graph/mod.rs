@@ -11,7 +11,7 @@ mod linear;
 mod logic;
 
 pub use import::{Import, conjuncts};
-pub use linear::{Linear, divide_range};
+pub use linear::{Linear, collect, divide_range};
 
 use crate::ir::{Binary, Range, Word};
 use rustc_hash::FxHashMap;

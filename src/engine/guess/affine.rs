@@ -21,6 +21,10 @@ impl Span {
         Span { rows: Vec::new(), dependent: (0..columns).collect(), work: 0 }
     }
 
+    pub fn rank(&self) -> usize {
+        self.rows.len()
+    }
+
     pub fn is_everything(&self) -> bool {
         self.dependent.is_empty()
     }

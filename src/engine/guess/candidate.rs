@@ -69,8 +69,9 @@ impl<'a> Candidate<'a> {
         let flags: Vec<usize> = registers.clone().filter(is_flag).filter(is_control).collect();
         let selects = |feature: &usize| match level {
             Level::Global => false,
-            Level::PerMode => is_control(feature) || !is_flag(feature),
-            _ => is_control(feature) || !is_flag(feature) || tape.registers.len() <= 2 * FEW_FLAGS,
+            Level::PerMode => is_control(feature) || !is_flag(feature) && !tape.registers[*feature].is_copy,
+            _ if is_flag(feature) => is_control(feature) || tape.registers.len() <= 2 * FEW_FLAGS,
+            _ => !tape.registers[*feature].is_copy,
         };
         let selector = |feature: usize| Selector {
             feature,

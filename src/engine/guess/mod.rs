@@ -85,7 +85,7 @@ impl<'a> Guesser<'a> {
 
     /// The walker goes on while this stage runs, and may never stop finding samples.
     async fn read_samples(&mut self, walker: &RefCell<Walker<'_>>) {
-        let available = walker.borrow_mut().samples().count().min(self.read + 1000 + 8 * self.tape.registers.len());
+        let available = walker.borrow_mut().samples().count().min(self.read + 1000 + 40 * self.tape.registers.len());
         for index in self.read..available {
             self.candidate.include(&walker.borrow_mut().samples().get(index));
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 /// After so many widenings a bound skips landmarks, twice as many each time.
 const CAREFUL_WIDENINGS: u8 = 3;
 
+/// So few values are likelier to be all there are than the start of a count.
+const EXACT_VALUES: u128 = 3;
+
 /// `weights * features + offset = 0`. The first feature is the one that the others define.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Equation {
@@ -111,7 +114,14 @@ impl Region {
                     break;
                 }
             }
-            sums.extend(span.equations().map(|sum| sum.iter().map(|&(at, weight)| (leaders[at], weight)).collect()));
+            // Few points satisfy many long equations by accident.
+            let is_likely =
+                |sum: &Vec<_>| sum.len() <= 3 || widening.patience > 0 || self.members.len() > 2 * span.rank() + 2;
+            sums.extend(
+                span.equations()
+                    .filter(is_likely)
+                    .map(|sum| sum.iter().map(|&(at, weight)| (leaders[at], weight)).collect()),
+            );
         }
         let through_first = |weights: Vec<(usize, i128)>| {
             let subtract = |rest: i128, &(at, weight): &(usize, i128)| rest.checked_sub(first[at].checked_mul(weight)?);
@@ -140,6 +150,7 @@ impl Claim {
         let own = tape.registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.landmarks);
         let widened = match self.widenings.checked_sub(widening.patience) {
             None => seen,
+            Some(_) if seen.hi.abs_diff(seen.lo) < EXACT_VALUES => seen,
             Some(jumps) => {
                 let skipped = (1usize << (2 * jumps.saturating_sub(CAREFUL_WIDENINGS)).min(30)) - 1;
                 let below =

@@ -19,6 +19,8 @@ use arithmetic::Arithmetic;
 const HEAD_START: u64 = 300_000;
 const FAVOUR: u64 = 3;
 
+const MANY_CASES: i64 = 40;
+
 enum Progress {
     Answer(bool),
     /// More ticks may bring an answer.
@@ -41,11 +43,21 @@ pub struct Solver<'a> {
     overflowed: bool,
     /// The solver that gave the last answer.
     winner: Option<Kind>,
+    /// How many answers it had given in a row before.
+    streak: u64,
 }
 
 impl<'a> Solver<'a> {
     pub fn new(meter: &'a Meter) -> Solver<'a> {
-        Solver { graph: Graph::default(), meter, bitwise: None, arithmetic: None, overflowed: false, winner: None }
+        Solver {
+            graph: Graph::default(),
+            meter,
+            bitwise: None,
+            arithmetic: None,
+            overflowed: false,
+            winner: None,
+            streak: 0,
+        }
     }
 
     /// The number of nodes and gates.
@@ -72,7 +84,7 @@ impl<'a> Solver<'a> {
             arithmetic.rounds = 0;
         }
         loop {
-            let head_start = HEAD_START + 300 * self.graph.count() as u64;
+            let head_start = (HEAD_START + 300 * self.graph.count() as u64) * (1 + self.streak.min(16));
             let (kind, spent) = match favourite_spent > head_start + FAVOUR * other_spent {
                 _ if only_bits => (Kind::Bitwise, &mut favourite_spent),
                 true => (other, &mut other_spent),
@@ -81,6 +93,7 @@ impl<'a> Solver<'a> {
             let (start, ticks) = (self.meter.spent(), (*spent / 2).clamp(HEAD_START / 2, 50_000_000));
             match self.advance(kind, goal, ticks) {
                 Progress::Answer(answer) => {
+                    self.streak = if self.winner == Some(kind) { self.streak + 1 } else { 0 };
                     self.winner = Some(kind);
                     return answer;
                 }
@@ -119,10 +132,14 @@ impl<'a> Solver<'a> {
         )
     }
 
-    /// Arithmetic knows next to nothing about bitwise operators.
+    /// Arithmetic knows next to nothing about bitwise operators, and is slow on many cases.
     fn likely_winner(&self) -> Kind {
-        use Binary::*;
-        let is_bitwise = |id| matches!(self.graph.node(id), Node::Binary(And | Or | Xor | Shl, ..));
-        if self.graph.all().any(is_bitwise) { Kind::Bitwise } else { Kind::Arithmetic }
+        let weight = |id| match self.graph.node(id) {
+            Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => MANY_CASES,
+            Node::Equals(..) | Node::Ite(..) => 1,
+            Node::Sum(sum) if sum.terms.len() > 1 && self.graph.range(id).bits() > 12 => 1 - sum.terms.len() as i64,
+            _ => 0,
+        };
+        if self.graph.all().map(weight).sum::<i64>() >= MANY_CASES { Kind::Bitwise } else { Kind::Arithmetic }
     }
 }

@@ -3,6 +3,7 @@
 use super::sat::Light;
 use super::simplex::{Entries, Failure, Side, Simplex, Unknown};
 use crate::engine::gcd;
+use crate::engine::graph::collect;
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 use batsat::{Lit, Theory, TheoryArg, lbool};
@@ -29,19 +30,14 @@ impl Form {
 
     pub fn sum(parts: &[(&Form, i128)], offset: i128) -> Option<Form> {
         let mut sum = Form::constant(offset);
-        let mut entries = Entries::new();
+
         for &(form, weight) in parts {
             sum.offset = sum.offset.checked_add(form.offset.checked_mul(weight)?)?;
             for &(unknown, factor) in &form.entries {
-                entries.push((unknown, factor.checked_mul(weight)?));
+                sum.entries.push((unknown, factor.checked_mul(weight)?));
             }
         }
-        entries.sort_unstable();
-        for group in entries.chunk_by(|a, b| a.0 == b.0) {
-            let factor = group.iter().try_fold(0i128, |total, entry| total.checked_add(entry.1))?;
-            sum.entries.extend((factor.checked_neg()? != 0).then_some((group[0].0, factor)));
-        }
-        Some(sum)
+        collect(&mut sum.entries).map(|()| sum)
     }
 
     pub fn minus(&self, other: &Form) -> Option<Form> {
