@@ -1,13 +1,15 @@
 //! Diagnostics that carry their source lines, so that they outlive the model and can be saved and merged.
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::source::{Sources, Span};
+use crate::source::{MAX_FILE_BYTES, Sources, Span};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// An excerpt holds at most this many lines.
 const EXCERPT_LINES: usize = 6;
+/// Of very long lines, it holds this many bytes on either side of where the place starts.
+const EXCERPT_REACH: usize = 1000;
 
 /// A stretch of a source file. Lines and columns count from 1, columns in characters; the end is exclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -17,9 +19,12 @@ pub struct Place {
     pub column: usize,
     pub end_line: usize,
     pub end_column: usize,
-    /// The first few lines of the stretch, whole.
+    /// The first few lines of the stretch.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub excerpt: String,
+    /// The column at which the excerpt starts, if it is cut out of very long lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt_column: Option<usize>,
 }
 
 impl Place {
@@ -32,13 +37,19 @@ impl Place {
             end_line: end.line,
             end_column: end.column,
             excerpt: String::new(),
+            excerpt_column: None,
         }
     }
 
     pub fn new(span: Span, sources: &Sources) -> Place {
         let (place, file) = (Place::without_excerpt(span, sources), sources.file(span.file));
         let after = (place.end_line + 1).min(place.line + EXCERPT_LINES);
-        Place { excerpt: file.text[file.line_start(place.line)..file.line_start(after)].to_owned(), ..place }
+        let (lines, start) = (file.line_start(place.line)..file.line_start(after), span.start as usize);
+        let whole = |at: &usize| file.text.is_char_boundary(*at);
+        let from = (start.saturating_sub(EXCERPT_REACH).max(lines.start)..).find(whole).unwrap_or(start);
+        let to = ((start + EXCERPT_REACH).min(lines.end)..).find(whole).unwrap_or(start);
+        let excerpt_column = ((from..to) != lines).then(|| place.column - file.text[from..start].chars().count());
+        Place { excerpt: file.text[from..to].to_owned(), excerpt_column, ..place }
     }
 }
 
@@ -131,14 +142,22 @@ impl Message {
     fn passages(&self) -> Vec<(&Place, String, Vec<&Mark>)> {
         let mut passages: Vec<(&Place, String, Vec<&Mark>)> = Vec::new();
         for mark @ Mark { place, .. } in &self.marks {
-            let known = passages.last().filter(|(first, ..)| first.file == place.file && first.line <= place.line);
+            let joins = |first: &Place| {
+                let uncut = first.excerpt_column.or(place.excerpt_column).is_none();
+                uncut && first.file == place.file && first.line <= place.line
+            };
+            let known = passages.last().filter(|(first, ..)| joins(first));
             let overlap = known.and_then(|(first, text, _)| text.lines().count().checked_sub(place.line - first.line));
             match (overlap, passages.last_mut()) {
                 (Some(overlap), Some((_, text, marks))) => {
                     text.extend(place.excerpt.split_inclusive('\n').skip(overlap));
                     marks.push(mark);
                 }
-                _ => passages.push((place, place.excerpt.clone(), vec![mark])),
+                _ => {
+                    // Blanks for what was cut keep the columns right, and the renderer does not show them.
+                    let cut = place.excerpt_column.unwrap_or(1).clamp(1, MAX_FILE_BYTES as usize) - 1;
+                    passages.push((place, " ".repeat(cut) + &place.excerpt, vec![mark]));
+                }
             }
         }
         passages

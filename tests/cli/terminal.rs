@@ -44,6 +44,18 @@ reactor R { output y : int  contract Two  {= y++; =} }"
 }
 
 #[test]
+fn a_place_in_a_very_long_line_keeps_its_column() {
+    let filler = "y != -1 /* ü */ & ".repeat(2000);
+    let start = format!("contract C {{ output y : int  s -> s :: TRUE ==> {filler}");
+    let model = format!("{start}y = 77 & {filler} TRUE }} reactor R {{ output y : int  contract C  {{= y = 1; =}} }}");
+    let text = shown(&model);
+    assert!(text.contains(&format!("--> model.sys:1:{}\n", start.chars().count() + 1)), "{text}");
+    let column = |mark| text.lines().find_map(|line| Some(line[..line.find(mark)?].chars().count()));
+    assert_eq!(column("y = 77").unwrap(), column("^^^^^^ this").unwrap(), "{text}");
+    assert!(crate::common::verify(&model).stdout.len() < 5000);
+}
+
+#[test]
 fn a_lasso_is_shown_as_one() {
     assert_snapshot!(shown(
         "reactor Blink { output lit : bool  state started : bool
