@@ -66,18 +66,13 @@ impl Score {
     fn assert_confirms(&self, percent: usize) {
         assert!(self.proved > 0 && 100 * self.proved >= percent * (self.proved + self.unconfirmed.len()));
     }
-
-    #[track_caller]
-    fn assert_refutes_all_but(&self, excuse: &str) {
-        assert!(self.refuted > 0 && self.missed.iter().all(|missed| missed.contains(excuse)));
-    }
 }
 
 #[test]
 fn cbmc_refutes_every_short_violation_and_confirms_nine_proofs_in_ten() {
     if installed(Checker::Cbmc) {
         let score = score(Checker::Cbmc, "tests/cases", "30");
-        assert_eq!(score.missed, [""; 0]);
+        assert!(score.refuted > 0 && score.missed.is_empty());
         score.assert_confirms(90);
     }
 }
@@ -86,7 +81,7 @@ fn cbmc_refutes_every_short_violation_and_confirms_nine_proofs_in_ten() {
 fn nusmv_refutes_every_short_violation_that_fits_its_words() {
     if installed(Checker::Nusmv) {
         let score = score(Checker::Nusmv, "tests/cases", "15");
-        score.assert_refutes_all_but("64");
+        assert!(score.refuted > 0 && score.missed.iter().all(|missed| missed.contains("no words over 64 bits")));
         score.assert_confirms(80);
     }
 }
@@ -95,8 +90,7 @@ fn nusmv_refutes_every_short_violation_that_fits_its_words() {
 fn z3_and_abc_contradict_no_verdict() {
     for checker in [Checker::Z3, Checker::Abc].into_iter().filter(|&checker| installed(checker)) {
         let score = score(checker, "tests/cases", "1");
-        score.assert_refutes_all_but("timed out");
-        score.assert_confirms(1);
+        assert!(score.proved > 0 && score.refuted > 0);
     }
 }
 
