@@ -1,7 +1,12 @@
 //! The command line: arguments and exit status. Each command has a file with its `Arguments` and its `run`.
 
 mod check;
+mod construct;
+mod derived;
+mod diagram;
 mod doctor;
+mod extract_code;
+mod fmt;
 mod format;
 mod interrupt;
 mod leading;
@@ -16,6 +21,7 @@ mod refusal;
 mod report;
 mod simulate;
 mod verify;
+mod vvslice;
 mod watch;
 
 use crate::report::Status;
@@ -48,6 +54,12 @@ enum Command {
     Monitor(monitor::Arguments),
     List(list::Arguments),
     Report(report::Arguments),
+    Dot(diagram::Dot),
+    Tikz(diagram::Tikz),
+    ExtractCode(extract_code::Arguments),
+    Construct(construct::Arguments),
+    Vvslice(vvslice::Arguments),
+    Fmt(fmt::Arguments),
     /// List the external checkers that are installed, and how to get the others
     #[command(after_help = "Example:\n  cagen doctor")]
     Doctor,
@@ -68,6 +80,12 @@ impl Command {
             Command::Monitor(arguments) => monitor::run(arguments),
             Command::List(arguments) => list::run(arguments),
             Command::Report(arguments) => report::run(arguments),
+            Command::Dot(arguments) => diagram::dot(arguments),
+            Command::Tikz(arguments) => diagram::tikz(arguments),
+            Command::ExtractCode(arguments) => extract_code::run(arguments),
+            Command::Construct(arguments) => construct::run(arguments),
+            Command::Vvslice(arguments) => vvslice::run(arguments),
+            Command::Fmt(arguments) => fmt::run(arguments),
             Command::Doctor => {
                 output::show(doctor::run)?;
                 Ok(Status::Success)

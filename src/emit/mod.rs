@@ -5,6 +5,7 @@ mod bitvector;
 mod btor2;
 pub mod c;
 mod circuit;
+pub mod code;
 mod folder;
 pub mod horn;
 mod infix;
@@ -12,7 +13,9 @@ mod makefile;
 pub mod names;
 pub mod printer;
 pub mod smv;
+pub mod sys;
 pub mod text;
+pub mod views;
 
 pub use folder::{Folder, MARK, ModelFiles, Part};
 

@@ -23,6 +23,11 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "model.smv",
     "commands.smv",
     "horn.smt2",
+    "extracted.h",
+    "extracted.c",
+    "shared.h",
+    "types.h",
+    "diagrams.tex",
     "Makefile"
 ];
 

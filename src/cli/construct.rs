@@ -1,0 +1,38 @@
+//! `cagen construct`.
+
+use super::options::{CodeOptions, VariantOptions, find_named};
+use super::{Refusal, derived};
+use crate::emit::sys;
+use crate::model::ReactorId;
+use crate::report::Status;
+use clap::{Args, ValueHint};
+use std::path::PathBuf;
+
+/// Print the product of the contracts of a composed reactor's instances
+#[derive(Args)]
+#[command(after_help = "Example:\n  cagen construct Model.sys Top")]
+pub struct Arguments {
+    /// The model
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// The composed reactor
+    reactor: String,
+    /// Print the whole model too, with the reactor bound to the product
+    #[arg(long)]
+    with_model: bool,
+    /// Write the product to FILE
+    #[arg(short, long, value_name = "FILE", default_value = "-", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+    #[command(flatten)]
+    variants: VariantOptions,
+    #[command(flatten)]
+    code: CodeOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    let model = arguments.code.load(&arguments.file)?;
+    let names: Vec<_> = model.reactors.iter().map(|reactor| reactor.name.as_str()).collect();
+    let reactor = ReactorId(find_named(&arguments.reactor, &names, "reactor")?);
+    let text = sys::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
+    derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
+}

@@ -1,0 +1,49 @@
+//! `cagen extract-code`.
+
+use super::options::{CodeOptions, VariantOptions};
+use super::{Refusal, output};
+use crate::emit::{Folder, code};
+use crate::model::Behaviour;
+use crate::report::Status;
+use crate::report::terminal::counted;
+use clap::{Args, ValueHint};
+use std::path::{Path, PathBuf};
+
+/// Write C for each reactor, and a run-time monitor for each contract
+#[derive(Args)]
+#[command(after_help = "Example:\n  cagen extract-code -o out/code examples/counter/Counter.sys")]
+pub struct Arguments {
+    /// The model
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Write the files to DIR
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    output: PathBuf,
+    #[command(flatten)]
+    variants: VariantOptions,
+    #[command(flatten)]
+    code: CodeOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    if arguments.output == Path::new("-") {
+        return Err(Refusal::new("`extract-code` writes several files, so `--output` takes a folder and not `-`"));
+    }
+    let model = arguments.code.load(&arguments.file)?;
+    let files = code::extract(&model, &arguments.variants.selection());
+    let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
+    let folder = Folder::open(&arguments.output)?;
+    let part = folder.model(&model, &arguments.code.options())?.part("extracted code");
+    for file in &files {
+        part.write(&file.name, file.text.as_bytes())?;
+    }
+    folder.finish()?;
+    output::to_stdout(|out| {
+        let (reactors, monitors) =
+            (counted(model.reactors.len(), "reactor"), counted(model.contracts.len(), "monitor"));
+        writeln!(out, "Wrote {reactors} and {monitors} to {}.", arguments.output.display())?;
+        let mut external = model.reactors.iter().filter(|reactor| matches!(reactor.behaviour, Behaviour::Extern));
+        external.try_for_each(|it| writeln!(out, "`{0}` is `extern`, so `next_{0}` is yours to define.", it.name))
+    })?;
+    Ok(Status::Success)
+}

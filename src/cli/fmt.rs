@@ -1,0 +1,85 @@
+//! `cagen fmt`.
+
+use super::{Refusal, output};
+use crate::emit::sys;
+use crate::model::Rejected;
+use crate::report::Status;
+use crate::source::{MAX_FILE_BYTES, Sources};
+use crate::syntax;
+use clap::{Args, ValueHint};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// Format models; comments and C stay as they are
+#[derive(Args)]
+#[command(after_help = "Example:\n  cagen fmt examples/counter/Counter.sys")]
+pub struct Arguments {
+    /// The models; `-` is standard input
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// Write the formatted model to FILE
+    #[arg(short, long, value_name = "FILE", default_value = "-", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+    /// Replace each model by its formatted text
+    #[arg(short, long, visible_alias = "in-place", conflicts_with_all = ["output", "check"])]
+    write: bool,
+    /// Change nothing; name the models that are not formatted, and exit with 1 if there are any
+    #[arg(long, conflicts_with = "output")]
+    check: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
+    if arguments.files.len() > 1 && !arguments.write && !arguments.check {
+        return Err(Refusal::new("several files need `--write`, which formats each in place, or `--check`"));
+    }
+    let (mut status, mut errors) = (Status::Success, Vec::new());
+    for file in &arguments.files {
+        match format_file(arguments, file) {
+            Ok(Status::Success) => {}
+            Ok(other) => status = other,
+            Err(Refusal::Errors(found)) => errors.extend(found),
+            Err(fault) => return Err(fault),
+        }
+    }
+    if errors.is_empty() { Ok(status) } else { Err(Refusal::Errors(errors)) }
+}
+
+fn format_file(arguments: &Arguments, file: &Path) -> Result<Status, Refusal> {
+    let is_piped = file == Path::new("-");
+    let saved = if is_piped { read(io::stdin()) } else { std::fs::File::open(file).and_then(read) };
+    let saved = saved.map_err(|error| Refusal::new(format!("cannot read `{}`: {error}", file.display())))?;
+    let formatted = formatted(file, &saved)?;
+    if arguments.check {
+        if formatted == saved {
+            return Ok(Status::Success);
+        }
+        let line = 1 + saved.split('\n').zip(formatted.split('\n')).take_while(|(old, new)| old == new).count();
+        output::to_stdout(|out| writeln!(out, "{}:{line}: not formatted", file.display()))?;
+        return Ok(Status::Violated);
+    }
+    if !arguments.write || is_piped || formatted != saved {
+        let target = if arguments.write { file } else { &arguments.output };
+        output::to_file(Some(target), |out| out.write_all(formatted.as_bytes()))?;
+    }
+    Ok(Status::Success)
+}
+
+fn read(from: impl Read) -> io::Result<String> {
+    let text = io::read_to_string(from.take(MAX_FILE_BYTES + 1))?;
+    let too_large = || io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20));
+    if text.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(text) }
+}
+
+/// A byte-order mark and CRLF line ends are the editor's business, so they stay.
+fn formatted(path: &Path, saved: &str) -> Result<String, Refusal> {
+    let mut sources = Sources::default();
+    let file = sources.add(path, saved);
+    let Some(text) = sys::format(&sources.file(file).text) else {
+        let mut errors = Vec::new();
+        syntax::parse(&sources, file, &mut errors);
+        return Err(Rejected { sources, errors }.into());
+    };
+    let has_crlf = saved.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    let mark = if saved.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    Ok(mark.to_owned() + &if has_crlf { text.replace('\n', "\r\n") } else { text })
+}

@@ -1,0 +1,124 @@
+//! The fields of a state struct, and the statements that give them their initial values.
+
+use super::Unit;
+use crate::declaration::{Role, Scalar, Variable};
+use crate::emit::c::expression::{Expr, type_name};
+use crate::model::{Behaviour, Model, Port, Reactor, path};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Keywords, and the lower-case macros of compilers and common headers.
+const RESERVED: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
+    enum errno extern false float for goto i386 if inline int linux long nullptr register restrict return short signed \
+    sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union unix unsigned void \
+    volatile while _Alignas _Alignof _Atomic _Bool _Complex _Generic _Noreturn _Static_assert _Thread_local CHAR_BIT \
+    NULL";
+/// What the macros of `<stdint.h>` and `<limits.h>` start with.
+const LIMITED_TYPES: &str = "CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG INT8 UINT8 INT16 UINT16 INT32 \
+    UINT32 INT64 UINT64 INTPTR UINTPTR INTMAX UINTMAX PTRDIFF SIZE SSIZE WCHAR WINT";
+
+fn is_reserved(name: &str) -> bool {
+    let limited = name.strip_suffix("_MAX").or(name.strip_suffix("_MIN"));
+    RESERVED.split(' ').any(|word| word == name)
+        || limited.is_some_and(|ty| LIMITED_TYPES.split(' ').any(|it| it == ty))
+}
+
+#[derive(Default)]
+pub struct Fields {
+    /// The field of each variable, and of each instance.
+    pub variables: Vec<String>,
+    pub instances: Vec<String>,
+    /// For a variable that a delayed wire drives, what the wire will deliver in the next step.
+    pub delays: FxHashMap<Port, String>,
+    pub initial: Vec<String>,
+    pub headers: BTreeSet<String>,
+    pub has_enums: bool,
+    /// Each with a comment.
+    declared: Vec<(String, String)>,
+    taken: FxHashSet<String>,
+}
+
+impl Fields {
+    /// A name of the model stays as it is unless C takes it.
+    pub fn new(variables: &[Variable], instances: &[&str]) -> Fields {
+        let names = || variables.iter().map(|variable| variable.name.as_str()).chain(instances.iter().copied());
+        let mut fields = Fields { taken: names().map(str::to_owned).collect(), ..Fields::default() };
+        let own = |name: &str| if is_reserved(name) { fields.fresh(name) } else { name.to_owned() };
+        let mut own: Vec<String> = names().map(own).collect();
+        fields.instances = own.split_off(variables.len());
+        for (variable, field) in variables.iter().zip(&own) {
+            fields.add_variable(field, variable, variable.role.to_string());
+        }
+        Fields { variables: own, ..fields }
+    }
+
+    pub fn of_reactor(reactor: &Reactor) -> Fields {
+        Fields::new(&reactor.variables, &reactor.instances().iter().map(|it| it.name.as_str()).collect::<Vec<_>>())
+    }
+
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let mut name = wanted.replace(['.', '['], "_").replace(']', "");
+        while is_reserved(&name) || !self.taken.insert(name.clone()) {
+            name.push('_');
+        }
+        name
+    }
+
+    pub fn add_variable(&mut self, field: &str, Variable { ty, initial, .. }: &Variable, comment: String) {
+        let word = ty.scalar.word();
+        let is_enum = matches!(ty.scalar, Scalar::Enum(_));
+        let value = |value| match is_enum {
+            true => ty.scalar.show(value),
+            false => Expr::constant(value).stored(word.range(), word).to_string(),
+        };
+        let cell = if is_enum { ty.scalar.to_string() } else { type_name(word).to_owned() };
+        self.has_enums |= is_enum;
+        self.declared
+            .push((format!("{cell} {field}{};", ty.length.map_or(String::new(), |it| format!("[{it}]"))), comment));
+        match ty.length {
+            None => self.initial.push(format!("state->{field} = {};", value(initial[0]))),
+            Some(length) if initial.iter().all(|&it| it == initial[0]) => {
+                let first = Expr::constant(initial[0]).stored(word.range(), word);
+                self.initial.push(format!("for (int32_t i = 0; i < {length}; ++i) state->{field}[i] = {first};"));
+            }
+            Some(_) => {
+                let cells = initial.iter().enumerate();
+                self.initial.extend(cells.map(|(cell, &it)| format!("state->{field}[{cell}] = {};", value(it))));
+            }
+        }
+    }
+
+    /// The instances and the delayed wires, if `reactor` is composed. `units` is by reactor.
+    pub fn add_network(&mut self, model: &Model, reactor: &Reactor, units: &[Unit]) {
+        let Behaviour::Composed(network) = &reactor.behaviour else { return };
+        for (instance, field) in network.instances.iter().zip(&self.instances) {
+            let Unit { name, stem, .. } = &units[instance.reactor.0];
+            self.declared.push((format!("{name}_state {field};"), "instance".to_owned()));
+            self.initial.push(format!("init_{name}(&state->{field});"));
+            self.headers.insert(format!("{stem}.h"));
+        }
+        let mut delayed = BTreeMap::<Port, Variable>::new();
+        for wire in network.wires.iter().filter(|wire| wire.delayed) {
+            let [source, target] = [wire.from, wire.to].map(|port| reactor.variable(&model.reactors, port));
+            let whole = Port { cell: None, ..wire.to };
+            let memory = delayed.entry(whole).or_insert_with(|| Variable { role: Role::State, ..target.clone() });
+            memory.initial[wire.to.cells(target)].copy_from_slice(&source.initial[wire.from.cells(source)]);
+        }
+        for (port, memory) in delayed {
+            let target = path(port.instance.map_or("", |instance| &network.instances[instance].name), &memory.name);
+            let field = self.fresh(&format!("{target}.delayed"));
+            self.add_variable(&field, &memory, format!("on its way to {target}"));
+            self.delays.insert(port, field);
+        }
+    }
+
+    pub fn declarations(&self) -> Vec<String> {
+        let width = self.declared.iter().map(|(declaration, _)| declaration.len()).max().unwrap_or(0).min(48);
+        self.declared.iter().map(|(declaration, comment)| format!("{declaration:width$} /* {comment} */")).collect()
+    }
+}
+
+/// A cell of the field for `variable`.
+pub fn cell(field: &str, variable: &Variable, cell: usize) -> String {
+    if variable.ty.length.is_some() { format!("{field}[{cell}]") } else { field.to_owned() }
+}

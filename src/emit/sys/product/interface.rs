@@ -1,0 +1,199 @@
+//! The variables of a product, and which of them each variable of an instance's contract becomes.
+
+use super::{Factor, Unique};
+use crate::declaration::{Role, Variable};
+use crate::model::{Model, Network, Port, Reactor, Wire, path};
+use crate::source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A variable of the product, or one cell of it.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub signal: usize,
+    pub cell: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub signal: usize,
+    pub cell: usize,
+    pub delayed: bool,
+}
+
+pub struct Signal {
+    pub variable: Variable,
+    /// For an output that repeats other signals, where each cell comes from. Those repeat nothing themselves.
+    pub sources: Vec<Source>,
+}
+
+pub struct Interface {
+    pub signals: Vec<Signal>,
+    /// By factor and variable.
+    pub places: Vec<Vec<Place>>,
+    /// As the composed reactor would write them.
+    pub bindings: Vec<String>,
+    /// A binding of an instance's contract to something that the composed reactor cannot see.
+    pub hidden: Option<Span>,
+    /// Some clause depends on earlier steps in other ways than through the modes.
+    pub remembers: bool,
+    pub names: Unique,
+}
+
+struct Builder<'a> {
+    model: &'a Model,
+    reactor: &'a Reactor,
+    interface: Interface,
+    /// The signals of the own inputs, and of the instances' outputs and whatever else their contracts bind.
+    origins: FxHashMap<(Option<usize>, Port), usize>,
+    /// By instance and variable.
+    drivers: FxHashMap<(Option<usize>, usize), Vec<&'a Wire>>,
+}
+
+fn own(variable: usize) -> Port {
+    Port { instance: None, variable, cell: None }
+}
+
+impl Interface {
+    pub fn new(model: &Model, reactor: &Reactor, network: &Network, factors: &[Factor]) -> Interface {
+        let enumerators = model.enums.iter().flat_map(|names| &names.enumerators).map(|(name, _)| name);
+        let taken = model.constants.iter().map(|it| &it.name).chain(reactor.variables.iter().map(|it| &it.name));
+        let names = Unique(taken.chain(enumerators).cloned().collect());
+        let (signals, places, bindings) = Default::default();
+        let interface = Interface { signals, places, bindings, hidden: None, remembers: false, names };
+        let (origins, drivers) = Default::default();
+        let mut builder = Builder { model, reactor, interface, origins, drivers };
+        for wire in &network.wires {
+            builder.drivers.entry((wire.to.instance, wire.to.variable)).or_default().push(wire);
+        }
+        builder.ports(network);
+        factors.iter().for_each(|factor| builder.factor(factor));
+        builder.interface
+    }
+
+    pub fn spell(&self, Place { signal, cell }: Place) -> String {
+        let variable = &self.signals[signal].variable;
+        cell.map_or(variable.name.clone(), |cell| variable.cell_name(cell))
+    }
+
+    /// For each output that repeats other signals, its name and what it equals.
+    pub fn equations(&self) -> impl Iterator<Item = (&str, String)> {
+        self.signals.iter().filter(|signal| !signal.sources.is_empty()).map(|Signal { variable, sources }| {
+            let cells = sources.iter().enumerate().map(|(cell, source)| {
+                let value = self.signals[source.signal].variable.cell_name(source.cell);
+                let value = if source.delayed { format!("old({value})") } else { value };
+                format!("{} = {value}", variable.cell_name(cell))
+            });
+            (variable.name.as_str(), super::conjunction(cells.collect()))
+        })
+    }
+}
+
+impl Builder<'_> {
+    fn add(&mut self, variable: Variable, sources: Vec<Source>) -> usize {
+        self.interface.remembers |= variable.role == Role::Ghost || sources.iter().any(|source| source.delayed);
+        self.interface.signals.push(Signal { variable, sources });
+        self.interface.signals.len() - 1
+    }
+
+    /// A new output like `variable`, for `port` as the composed reactor names it.
+    fn add_output(&mut self, port: &str, variable: &Variable, sources: Vec<Source>) -> usize {
+        let name = self.interface.names.fresh(port.replace(['.', '['], "_").replace(']', ""));
+        self.interface.bindings.push(format!("{name} <- {port}"));
+        self.add(Variable { name, role: Role::Output, ..variable.clone() }, sources)
+    }
+
+    fn ports(&mut self, network: &Network) {
+        let (reactor, reactors) = (self.reactor, &self.model.reactors);
+        let with_role = |role| reactor.variables.iter().enumerate().filter(move |(_, it)| it.role == role);
+        for (index, input) in with_role(Role::Input) {
+            let signal = self.add(input.clone(), Vec::new());
+            self.origins.insert((None, own(index)), signal);
+        }
+        // An instance's output that leaves the reactor as it is takes the name that it has there.
+        let mut repeating = Vec::new();
+        for (index, output) in with_role(Role::Output) {
+            let &Wire { from, to, delayed, .. } = self.drivers[&(None, index)][0];
+            let origin = (from.instance, own(from.variable));
+            if delayed || from.cell.or(to.cell).is_some() || self.origins.contains_key(&origin) {
+                repeating.push((index, output));
+                continue;
+            }
+            let initial = reactor.variable(reactors, from).initial.clone();
+            let signal = self.add(Variable { initial, ..output.clone() }, Vec::new());
+            self.origins.insert(origin, signal);
+        }
+        for (instance, declared) in network.instances.iter().enumerate() {
+            for (index, variable) in reactors[declared.reactor.0].variables.iter().enumerate() {
+                if variable.role == Role::Output && !self.origins.contains_key(&(Some(instance), own(index))) {
+                    let signal = self.add_output(&path(&declared.name, &variable.name), variable, Vec::new());
+                    self.origins.insert((Some(instance), own(index)), signal);
+                }
+            }
+        }
+        for (index, output) in repeating {
+            self.add(output.clone(), self.driving(None, index, output));
+        }
+    }
+
+    /// By cell.
+    fn driving(&self, instance: Option<usize>, index: usize, variable: &Variable) -> Vec<Source> {
+        let mut sources = vec![None; variable.ty.cells()];
+        for &&Wire { from, to, delayed, .. } in &self.drivers[&(instance, index)] {
+            let signal = self.origins[&(from.instance, own(from.variable))];
+            for (cell, target) in from.cells(&self.interface.signals[signal].variable).zip(to.cells(variable)) {
+                sources[target] = Some(Source { signal, cell, delayed });
+            }
+        }
+        sources.into_iter().flatten().collect()
+    }
+
+    fn factor(&mut self, &Factor { instance, binding, contract }: &Factor) {
+        let past = contract.expressions.reads.iter().filter(|read| read.steps_ago > 0);
+        let past: FxHashSet<usize> = past.map(|read| read.variable).collect();
+        self.interface.remembers |= !past.is_empty();
+        let places = contract.variables.iter().enumerate().map(|(index, variable)| {
+            let signal = match binding.ports.get(index) {
+                Some(&port) => return self.bound(instance, port, variable, past.contains(&index), binding.span),
+                None => {
+                    let wanted = format!("{}_{}", self.reactor.instances()[instance].name, variable.name);
+                    let name = self.interface.names.fresh(wanted);
+                    self.add(Variable { name, ..variable.clone() }, Vec::new())
+                }
+            };
+            Place { signal, cell: None }
+        });
+        let places = places.collect();
+        self.interface.places.push(places);
+    }
+
+    /// The place of a contract's `variable` that is bound to a `port` of an instance.
+    fn bound(&mut self, instance: usize, port: Port, variable: &Variable, has_past: bool, binding: Span) -> Place {
+        let declared = &self.reactor.instances()[instance];
+        let reactor = self.model.reactor(declared.reactor);
+        let whole = reactor.variable(&self.model.reactors, port);
+        let owner =
+            port.instance.map_or(declared.name.clone(), |inner| path(&declared.name, &reactor.instances()[inner].name));
+        let sources: Vec<Source> = if variable.role == Role::Input {
+            self.driving(Some(instance), port.variable, whole)[port.cells(whole)].to_vec()
+        } else {
+            let origin = (Some(instance), Port { cell: None, ..port });
+            if !self.origins.contains_key(&origin) {
+                let signal = self.add_output(&path(&owner, &whole.name), whole, Vec::new());
+                self.origins.insert(origin, signal);
+                self.interface.hidden.get_or_insert(binding);
+            }
+            port.cells(whole).map(|cell| Source { signal: self.origins[&origin], cell, delayed: false }).collect()
+        };
+        let Source { signal, cell: first, .. } = sources[0];
+        let found = &self.interface.signals[signal].variable;
+        let is_same = |(index, source): (usize, &Source)| {
+            let starts_alike = || !has_past || found.initial[source.cell] == variable.initial[index];
+            (source.signal, source.cell, source.delayed) == (signal, first + index, false) && starts_alike()
+        };
+        if sources.iter().enumerate().all(is_same) && (variable.ty.length.is_none() || variable.ty == found.ty) {
+            return Place { signal, cell: (variable.ty != found.ty).then_some(first) };
+        }
+        let name = port.cell.map_or(whole.name.clone(), |cell| whole.cell_name(cell));
+        Place { signal: self.add_output(&path(&owner, &name), variable, sources), cell: None }
+    }
+}

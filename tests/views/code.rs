@@ -1,0 +1,172 @@
+use crate::Sample;
+use crate::common::{Finished, Sandbox, cagen};
+use cagen::declaration::Role;
+use cagen::model::{Binding, Model, Port, Reactor};
+use std::process::Command;
+
+/// Compiles all C files of `out/` into one program.
+fn compile(sandbox: &Sandbox, options: &[&str]) -> Finished {
+    let files = sandbox.list("out").into_iter().filter(|file| file.ends_with(".c"));
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-o", "../program"]).args(options).args(files);
+    Finished::of(gcc.current_dir(sandbox.path("out")))
+}
+
+fn run(sandbox: &Sandbox) -> Finished {
+    Finished::of(&mut Command::new(sandbox.path("program")))
+}
+
+fn field(name: &str) -> String {
+    if ["while", "double"].contains(&name) { format!("{name}_") } else { name.to_owned() }
+}
+
+/// Statements that check a monitor's modes against a cell of `simulate`, and that then let it watch the step.
+fn watch(model: &Model, reactor: &Reactor, binding: &Binding, monitor: &str, unit: &str, modes: &str) -> [String; 2] {
+    let contract = model.contract(binding.contract);
+    let is_active = |mode: &str| modes.split(' ').any(|active| active == mode);
+    let before =
+        contract.modes.iter().map(|it| format!("CHECK({monitor}.mode_{} == {});", it.name, is_active(&it.name)));
+    let copy = |(variable, &port): (&cagen::declaration::Variable, &Port)| {
+        let owner = port.instance.map_or(String::new(), |instance| format!("{}.", reactor.instances()[instance].name));
+        let bound = reactor.variable(&model.reactors, port);
+        let name = port.cell.map_or(bound.name.clone(), |cell| bound.cell_name(cell));
+        format!("__builtin_memcpy(&{monitor}.{}, &s.{owner}{name}, sizeof s.{owner}{name});", field(&variable.name))
+    };
+    let copies: String = contract.variables.iter().zip(&binding.ports).map(copy).collect();
+    [before.collect(), format!("{copies} next_{unit}(&{monitor});")]
+}
+
+/// A block that replays a random run of `simulate`, and compares every signal and every mode.
+fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
+    let (model, name) = (&sample.model, &reactor.name);
+    let simulated = cagen(&sample.arguments(&["simulate", "--entry", name, "--steps", "25"]));
+    let mut rows = simulated.stdout.lines().map(|line| line.split(',').skip(1).collect::<Vec<_>>());
+    let header = rows.next()?;
+    let signals = header.iter().take_while(|column| !column.contains(' ')).count();
+    let is_input = |column: &str| {
+        reactor.variables.iter().any(|it| it.role == Role::Input && Some(&*it.name) == column.split('[').next())
+    };
+    let variables = || model.contracts.iter().flat_map(|contract| &contract.variables);
+    let is_ghost =
+        |column: &str| variables().any(|it| it.role == Role::Ghost && column.rsplit('.').next() == Some(&it.name));
+    let unit = |binding: &Binding| {
+        let name = &model.contract(binding.contract).name;
+        if model.reactors.iter().any(|it| it.name == *name) { format!("{name}_monitor") } else { name.clone() }
+    };
+    let mut code = format!("{{ {name}_state s; __builtin_memset(&s, 1, sizeof s); init_{name}(&s);\n");
+    for (index, binding) in reactor.contracts.iter().enumerate() {
+        code += &format!("{0}_state m{index}; init_{0}(&m{index});\n", unit(binding));
+    }
+    let mut is_complete = true;
+    for row in rows {
+        is_complete = !row[..signals].contains(&"");
+        if !is_complete {
+            break;
+        }
+        let (mut before, mut after) = (String::new(), String::new());
+        for (column, value) in header.iter().zip(&row).take(signals) {
+            if is_ghost(column) {
+                continue;
+            }
+            let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+            let value = format!("(__typeof__(s.{column})){value}{}", if is_number { "ULL" } else { "" });
+            match is_input(column) {
+                true => before += &format!("s.{column} = {value};"),
+                false => after += &format!("CHECK(s.{column} == {value});"),
+            }
+        }
+        for (index, binding) in reactor.contracts.iter().enumerate() {
+            let [modes, step] =
+                watch(model, reactor, binding, &format!("m{index}"), &unit(binding), row[signals + index]);
+            after += &(modes + &step);
+        }
+        code += &format!("{before} next_{name}(&s); {after}\n");
+    }
+    if is_complete && reactor.instances().is_empty() {
+        let violated: String = (0..reactor.contracts.len()).map(|index| format!(" || m{index}.violated")).collect();
+        code += &format!("CHECK((false{violated}) == {});", simulated.status == Some(1));
+    }
+    Some(code + "}\n")
+}
+
+fn agrees_with_simulate(samples: impl Iterator<Item = Sample>) {
+    for sample in samples.filter(|_| crate::has("gcc")) {
+        let sandbox = Sandbox::new();
+        let said = sandbox.run(&sample.arguments(&["extract-code", "-o", "out"])).exits(0).stdout;
+        let headers =
+            sandbox.list("out").into_iter().filter(|file| file.ends_with(".h") && !file.ends_with(".shared.h"));
+        let mut driver: String = headers.map(|header| format!("#include \"{header}\"\n")).collect();
+        for external in said.split('`').filter_map(|word| word.strip_prefix("next_")) {
+            driver += &format!("void next_{external}({external}_state *state) {{ (void)state; }}\n");
+        }
+        driver += "#define CHECK(c) { if (!(c)) { __builtin_printf(\"%d: %s\", __LINE__, #c); return 1; } }\nint main(void) {\n";
+        driver.extend(sample.model.reactors.iter().filter_map(|reactor| replay(&sample, reactor)));
+        sandbox.write("out/test-driver.c", driver + "}\n");
+        eprintln!("{}", sample.path);
+        compile(&sandbox, &[]).exits(0);
+        run(&sandbox).exits(0);
+    }
+}
+
+#[test]
+fn half_of_the_samples_agree_with_simulate() {
+    agrees_with_simulate(crate::samples().into_iter().step_by(2));
+}
+
+#[test]
+fn the_other_half_agrees_with_simulate() {
+    agrees_with_simulate(crate::samples().into_iter().skip(1).step_by(2));
+}
+
+#[test]
+fn wraps_however_it_is_compiled_or_refuses() {
+    let sandbox = Sandbox::with_model(
+        "{= bool grows(int x) { return x + 1 > x; } =}
+        reactor Strict { input x : int output up : bool {= up = grows(x); =} }
+        reactor R { input x : int output y : int, up : bool arithmetic wrapping {= y = x * 2 / 2; up = grows(x); =} }",
+    );
+    sandbox.run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    let main = "int main(void) { R_state s; init_R(&s); s.x = INT32_MAX; next_R(&s); return s.up || s.y != -1; }";
+    sandbox.write("out/main.c", format!("#include \"R.h\"\n{main}"));
+    if crate::has("gcc") {
+        let sanitised = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"];
+        for options in [&["-O0"][..], &["-O3", "-flto"], &["-O2", "-fno-wrapv"], &["-ftrapv"], &sanitised] {
+            compile(&sandbox, options).exits(0);
+            run(&sandbox).exits(0);
+        }
+        compile(&sandbox, &["-U__GNUC__"]).exits(1).complains("R needs wrapping signed arithmetic");
+    }
+}
+
+#[test]
+fn refuses_to_compile_where_the_proofs_do_not_apply() {
+    let sandbox = Sandbox::with_model("reactor R { input x : int8 output y : int {= y = (char)x; /* not long */ =} }");
+    sandbox.run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    assert!(!sandbox.read("out/R.c").contains("LONG_MAX"));
+    if crate::has("gcc") {
+        compile(&sandbox, &["-funsigned-char"]).exits(1).complains("verified with a signed char");
+    }
+}
+
+#[test]
+fn monitors_are_no_wider_than_they_need() {
+    let contract =
+        |name, ty| format!("contract {name} {{ input x : {ty} output y : {ty} invariant i : y = x + old(x) }}");
+    let sandbox = Sandbox::with_model(&(contract("Narrow", "int16") + &contract("Wide", "int")));
+    sandbox.run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    assert!(
+        sandbox.read("out/Narrow.h").contains("int16_t old1_x;") && !sandbox.read("out/Narrow.c").contains("int64_t")
+    );
+    assert!(sandbox.read("out/Wide.c").contains("int64_t") && !sandbox.read("out/Wide.c").contains("__int128"));
+}
+
+#[test]
+fn replaces_only_its_own_files() {
+    let sandbox = Sandbox::with_model("reactor Old {} reactor stdint {}");
+    sandbox.write("out/Mine.c", "mine").run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    assert_eq!(sandbox.list("out"), [".cagen", "Mine.c", "Old.c", "Old.h", "stdint_.c", "stdint_.h"]);
+    sandbox.write("model.sys", "reactor New {}").run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    assert_eq!(sandbox.list("out"), [".cagen", "Mine.c", "New.c", "New.h"]);
+    sandbox.write("model.sys", "reactor Mine {}").run(&["extract-code", "-o", "out", "model.sys"]).exits(2);
+    assert_eq!(sandbox.read("out/Mine.c"), "mine");
+}

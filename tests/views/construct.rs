@@ -1,0 +1,84 @@
+use crate::common::{Sandbox, cagen};
+use cagen::model::Behaviour;
+
+#[test]
+fn the_wired_instances_fulfil_their_product() {
+    let mut proved = 0;
+    for sample in crate::samples() {
+        let model = &sample.model;
+        let composed = model.reactors.iter().filter(|it| matches!(it.behaviour, Behaviour::Composed(_)));
+        for reactor in
+            composed.filter(|it| it.instances().iter().all(|it| !model.reactor(it.reactor).contracts.is_empty()))
+        {
+            let construct =
+                |flags: &[&str]| cagen(&[&sample.arguments(&["construct"]), &[&*reactor.name][..], flags].concat());
+            Sandbox::with_model(&construct(&[]).exits(0).stdout).run(&["check", "model.sys"]).exits(0);
+            let name = format!("PO_{}_composition_refine", reactor.name);
+            let name = if reactor.contracts.is_empty() { name } else { format!("{name}_{}_Product", reactor.name) };
+            let sandbox = Sandbox::with_model(&construct(&["--with-model"]).exits(0).stdout);
+            let mut found = sandbox.verify(&["--only", &name]).obligation(&name);
+            // A composition fails where an instance is misused, whatever it is to establish.
+            if found["counterexample"]["failure"] == "assumption" {
+                found = sandbox.verify(&["--only", &name, "--monolithic"]).obligation(&name);
+            }
+            let is_proved = found["verdict"] == "proved";
+            assert!(is_proved || found["counterexample"]["failure"] == "run-time-error", "{}: {found}", sample.path);
+            proved += usize::from(is_proved);
+        }
+    }
+    assert!(proved > 5);
+}
+
+#[test]
+fn the_product_is_as_strong_as_its_factors() {
+    let plant = crate::plant();
+    let whole = cagen(&["construct", &plant.path, "Plant", "--with-model"]).exits(0).stdout;
+    for (right, wrong) in
+        [("sum += x;", "sum += 1;"), ("last = x;", "last = 0;"), ("LIMIT + SLACK", "LIMIT"), ("i ~> late", "i -> late")]
+    {
+        let mutant =
+            whole.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").replace(right, wrong);
+        Sandbox::with_model(&mutant).verify(&["--monolithic", "--only", "PO_Plant_"]).exits(1);
+    }
+    Sandbox::with_model(&whole).verify(&["--monolithic", "--only", "PO_Plant_"]).exits(0);
+}
+
+fn modes(contract: &str, wires: &str) -> Vec<String> {
+    let model = format!(
+        "contract C {{ input x : int output y : int {contract} }}
+        reactor R {{ input x : int output y : int contract C {{= =}} }}
+        reactor Top {{ input x : int state a, b : R {wires} }}"
+    );
+    let product = Sandbox::with_model(&model).run(&["construct", "model.sys", "Top"]).exits(0).stdout;
+    let product = crate::Sample::load(&Sandbox::with_model(&product).path("model.sys")).unwrap();
+    let mut modes: Vec<_> = product.model.contracts[0].modes.iter().map(|mode| mode.name.clone()).collect();
+    modes.sort();
+    modes
+}
+
+#[test]
+fn keeps_only_reachable_modes() {
+    let latch = "off -> off :: x <= 0 ==> y = 0  off -> On :: x > 0 ==> y = 1  On -> On :: TRUE ==> y = 1";
+    assert_eq!(modes(latch, "x -> (a.x b.x)"), ["On_On", "off_off"]);
+    assert_eq!(modes(latch, "x -> a.x a.y -> b.x"), ["On_On", "off_off"]);
+    assert_eq!(modes(latch, "x -> a.x a.y ~> b.x"), ["On_On", "On_off", "off_off"]);
+}
+
+#[test]
+fn an_instance_whose_assumption_fails_promises_nothing() {
+    let positive = "s -> s :: x > 0 ==> y > 0";
+    assert_eq!(modes(positive, "x -> a.x a.y -> b.x"), ["released_released", "released_s", "s_s"]);
+}
+
+#[test]
+fn refuses_what_has_no_product() {
+    let path = &crate::plant().path;
+    cagen(&["construct", path, "Twice"]).exits(2).complains("the instance `both` has no contract");
+    cagen(&["construct", path, "Adder"]).exits(2).complains("`Adder` is not composed");
+    let names: Vec<_> = (0..16).map(|index| format!("r{index}")).collect();
+    let model = format!(
+        "contract C {{ a -> b :: TRUE ==> TRUE }} reactor R {{ contract C {{= =}} }} reactor T {{ state {} : R }}",
+        names.join(",")
+    );
+    Sandbox::with_model(&model).run(&["construct", "model.sys", "T"]).exits(2).complains("limit of 20000 transitions");
+}
