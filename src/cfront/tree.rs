@@ -43,6 +43,7 @@ pub struct Local {
     pub name: String,
     pub ty: Qualified,
     pub is_input: bool,
+    pub is_restrict: bool,
 }
 
 /// Also a `static` local or a string literal. It never changes.

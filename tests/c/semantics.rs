@@ -153,6 +153,7 @@ fn aggregates_and_pointers() {
 #[test]
 fn what_c_leaves_open_is_unknown() {
     let bump = "int bump(int *p) { return ++*p; } int two(int a, int b) { return a - b; } @ int i = 0, j = 0;";
+    let copy = "void f(int *restrict to, const int *from) { *to = *from; } @ int a = 1, b = 2;";
     let with = |code: &str| format!("{bump} {code}");
     expect(&[
         ("int i = 0; i = i++;", 0, "unknown `i = i++`: the result depends on an order"),
@@ -172,6 +173,8 @@ fn what_c_leaves_open_is_unknown() {
         (&with("i = bump(&i) + 1; y = i;"), 0, "2"),
         ("int *f(void) { int t = 1; return &t; } @ y = *f();", 0, "unknown `*f()`: this pointer outlives `t`"),
         ("int *p; { int t = 1; p = &t; } { int u = 2; y = *p; }", 0, "unknown `*p`"),
+        (&format!("{copy} f(&a, &a);"), 0, "unknown `f(&a, &a)`: a `restrict`"),
+        (&format!("{copy} f(&a, &b); y = a;"), 0, "2"),
         ("int a, b; y = &a < &b;", 0, "unknown `&a < &b`"),
         ("int a, b; y = &a + 1 == &b;", 0, "unknown"),
         ("int a, b; y = &a == &b;", 0, "0"),

@@ -46,6 +46,8 @@ struct Writer<'a> {
     has_struct: bool,
 }
 
+/// It says nothing of what the loop computes, so it may raise a false alarm, but must never give a false proof.
+pub const INVARIANT: &str = "__CPROVER_loop_invariant";
 const MEMBERS: [&str; 5] = ["plain", "row[0]", "row[1]", "low", "high"];
 
 pub fn generate(prefix: &str, inputs: &[Variable], others: &[Variable], dice: &mut Dice) -> Code {
@@ -309,7 +311,8 @@ impl Writer<'_> {
         self.scope.readable.push(i.clone());
         self.scope.in_loop = true;
         let body = self.block(depth);
-        match self.dice.below(5) {
+        match self.dice.below(6) {
+            5 => format!("for (int {i} = 0; {i} < 3; {i}++) {INVARIANT}({i} >= 0) __CPROVER_decreases(3 - {i}) {body}"),
             0 => format!("for (int {i} = 0; {i} < 3; {i}++) {body}"),
             1 => format!("for (int {i} = 0; {i} < ({limit} & 3); {i}++) {body}"),
             2 => format!("for (uint8_t {i} = {limit}; {i}; {i} >>= 3) {body}"),

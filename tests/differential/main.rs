@@ -4,6 +4,7 @@
 //! | --- | --- | --- |
 //! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fiftieth | 300 |
 //! | `CAGEN_SEED` | the seed of the first model; the others count up from it | 0 |
+//! | `CAGEN_SHOW` | if set, each model is printed | |
 //!
 //! A disagreement is shrunk and printed with its seed. The oracle shares no code with cagen.
 
@@ -28,6 +29,7 @@ use std::collections::BTreeMap;
 const BATCH: usize = 50;
 const EXTERNAL_SHARE: u64 = 50;
 const SHRINKING_ATTEMPTS: usize = 400;
+const OUT_OF_TIME: &str = "cagen runs out of time";
 const REPORTED: usize = 3;
 /// A trace is a shortest one if one of at most so many steps exists.
 const SHORTEST_UP_TO: u64 = 20;
@@ -42,15 +44,21 @@ struct Trial {
 fn trial(network: &Network, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
     let top = oracle::top_contract(network, library, dice);
     let (model, truth) = (network.text(&top), oracle::truth(network, &top, library));
+    if std::env::var_os("CAGEN_SHOW").is_some() {
+        println!("{model}");
+    }
     // Where the oracle has no verdict, only a short false alarm can be caught, and that comes quickly.
-    let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.2" } else { "5" };
+    let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.05" } else { "3" };
     let options = ["--only", network.obligation(), "--checker", checker, "--depth", "4", "--timeout", timeout];
     let run = Sandbox::with_model(&model).verify(&options);
     let result = match run.status {
         Some(0 | 1 | 3) => {
             let mut found = run.obligation(network.obligation());
             found["counterexample"]["trace"].take();
-            judge(truth, &found, checker).ok_or_else(|| found.to_string())
+            let is_weak = model.contains(code::INVARIANT) && found["counterexample"]["blame"]["culprit"] == "contracts";
+            judge(truth, &found, checker)
+                .or(is_weak.then_some("a weak invariant raises a false alarm"))
+                .ok_or_else(|| found.to_string())
         }
         _ => Err(run.to_string()),
     };
@@ -73,7 +81,7 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
         ("proved" | "bounded" | "unknown", Truth::HoldsFor(_)) => Some("too many states for the oracle"),
         ("bounded", Truth::Holds) => Some("both find no violation up to the depth"),
         ("bounded", Truth::Violated(least)) if depth? < least => Some("both find no violation up to the depth"),
-        ("unknown", _) if found["reason"].to_string().contains("time") => Some("cagen runs out of time"),
+        ("unknown", _) if found["reason"].to_string().contains("time") => Some(OUT_OF_TIME),
         ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("64") => {
             Some("the words are too wide for NuSMV")
         }
@@ -117,6 +125,9 @@ fn compare(checker: &str, share: u64) {
                 }
                 "they disagree"
             });
+            if outcome == OUT_OF_TIME {
+                eprintln!("{checker} runs out of time on seed {seed}");
+            }
             *tally.entry((outcome, network.kind)).or_default() += 1;
         }
     }

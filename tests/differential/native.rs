@@ -14,6 +14,8 @@ static jmp_buf failure;
 static bool wrapping;
 static int fail(void) { _longjmp(failure, 1); }
 #define OPAQUE(...) ({ volatile __auto_type opaque = +(__VA_ARGS__); opaque; })
+#define __CPROVER_loop_invariant(condition)
+#define __CPROVER_decreases(measure)
 #define assert(condition) ((condition) || fail())
 #define HANDLER(name, is_error) \
     __attribute__((visibility("hidden"))) void __ubsan_handle_##name(void *a, void *b, void *c) { if (is_error) fail(); }

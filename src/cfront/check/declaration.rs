@@ -213,12 +213,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn declare_parameters(&mut self, parameters: &[Parameter]) -> Vec<LocalId> {
-        let declare = |Parameter { name, span, ty }: &Parameter| {
+        let declare = |Parameter { name, span, ty, is_restrict }: &Parameter| {
             let mut ty = ty.clone();
             if !self.unit.structs.is_complete(&ty.ty) {
                 ty.ty = self.invalid_type(*span, "the size of this parameter is not known");
             }
             let local = self.new_local(name.map_or("", |name| self.text(name)), ty);
+            self.unit.locals[local.0].is_restrict = *is_restrict;
             name.iter().for_each(|&name| self.declare(name, *span, Entity::Local(local)));
             local
         };

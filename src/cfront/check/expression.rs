@@ -158,7 +158,9 @@ impl<'a> Checker<'a> {
             Some(Entity::Function(_)) => self.unsupported(span, FUNCTION_POINTER),
             Some(&Entity::Unsupported(reason)) => self.unsupported(span, reason),
             Some(Entity::Typedef(_)) => self.invalid(span, format!("`{}` is a type, not a value", self.text(name))),
-            None => return self.annotation_name(name, span).unwrap_or_else(|| self.undeclared(name, span).into()),
+            None => {
+                return self.annotation_name(name, span).unwrap_or_else(|| self.undeclared(name, span, false).into());
+            }
         };
         value.into()
     }
@@ -268,6 +270,9 @@ impl<'a> Checker<'a> {
             return special;
         }
         let values: Vec<ExprId> = arguments.iter().map(|&argument| self.value(argument)).collect();
+        if let Some(name) = name.filter(|&name| self.lookup(name).is_none()) {
+            return self.undeclared(name, self.span(self.ast.expr_span(callee)), true);
+        }
         let Some(&Entity::Function(routine)) = name.and_then(|name| self.lookup(name)) else {
             let callee = self.value(callee);
             return match &self.unit[callee].ty {

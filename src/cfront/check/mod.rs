@@ -240,7 +240,7 @@ impl<'a> Checker<'a> {
 
     fn new_local(&mut self, name: &str, ty: Qualified) -> LocalId {
         let local = LocalId(self.unit.locals.len());
-        self.unit.locals.push(Local { name: name.to_owned(), ty, is_input: false });
+        self.unit.locals.push(Local { name: name.to_owned(), ty, is_input: false, is_restrict: false });
         self.locals.push(local);
         local
     }
@@ -266,9 +266,10 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn undeclared(&mut self, name: Symbol, span: Span) -> ExprId {
+    fn undeclared(&mut self, name: Symbol, span: Span, is_called: bool) -> ExprId {
         let text = self.text(name);
-        if self.syntax.partial_header || text.starts_with("__") {
+        let looks_standard = is_called || text.starts_with(char::is_uppercase) || text.starts_with("std");
+        if self.syntax.partial_header && looks_standard || text.starts_with("__") {
             return self.unsupported(span, format!("`{text}` is not known to the built-in checker"));
         }
         if self.errors.len() < MAX_ERRORS {

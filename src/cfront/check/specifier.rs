@@ -21,6 +21,7 @@ pub struct Parameter {
     pub name: Option<Symbol>,
     pub span: Span,
     pub ty: Qualified,
+    pub is_restrict: bool,
 }
 
 fn qualify(ty: Qualified, quals: Quals) -> Qualified {
@@ -121,7 +122,9 @@ impl Checker<'_> {
         if let Some(name) = declarator.name {
             self.declare(name, span, Entity::Unsupported(VARIABLE_LENGTH));
         }
-        Parameter { name: declarator.name, span, ty }
+        let is_restrict = matches!(&self.ast[declarator.derived],
+            [Derived::Pointer { quals, .. } | Derived::Array { quals, .. }, ..] if quals.has(Quals::RESTRICT));
+        Parameter { name: declarator.name, span, ty, is_restrict }
     }
 
     fn array(&mut self, element: Type, size: ArraySize, span: Span) -> Type {

@@ -26,7 +26,8 @@ pub fn standard_header(name: &str) -> Option<Header> {
         "stdlib.h" => (include_str!("../include/stdlib.h"), true),
         "stdio.h" => (include_str!("../include/stdio.h"), true),
         "string.h" => ("#include <stddef.h>\n", true),
-        "inttypes.h" | "math.h" => ("", true),
+        "inttypes.h" => (include_str!("../include/inttypes.h"), true),
+        "math.h" => ("", true),
         _ => return None,
     };
     Some(Header { text, partial })

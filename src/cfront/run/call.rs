@@ -1,7 +1,7 @@
 //! Calls, which are inlined.
 
 use super::flow::Flow;
-use super::memory::{Cell, Value};
+use super::memory::{Allocation, Cell, Object, ObjectId, Value};
 use super::{Cause, Frame, Machine};
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
@@ -33,14 +33,38 @@ impl Machine<'_> {
         if function.signature.parameters.as_ref().map_or(0, Vec::len) != values.len() {
             return self.give_up(span, format!("this call does not match the later definition of `{}`", function.name));
         }
-        let entry = self.now();
+        let (entry, shared) = (self.now(), self.restricted_and_shared(routine, &values));
         let returned = match &function.contract {
             Some(contract) => self.call_annotated(routine, contract, values, span),
             None => self.inline(routine, values, span),
         };
         self.forget_freed(entry);
+        for (object, both) in shared {
+            let Allocation { start, ty, .. } = self.memory.allocation(object);
+            if self.accesses.has_written(*start..start + self.unit.structs.cells(ty), entry) {
+                self.exclude(both, span, |_| "a `restrict` parameter may overlap another, and is written".to_owned())?;
+            }
+        }
         self.sequence_point(start);
         returned
+    }
+
+    /// The arrays that a `restrict` parameter shares with another parameter, and when it does.
+    fn restricted_and_shared(&mut self, routine: RoutineId, values: &[Value]) -> Vec<(ObjectId, Term)> {
+        let parameters = self.unit[routine].definition.as_ref().map_or(&[][..], |it| &it.parameters);
+        let targets =
+            |value: &Value| if let Value::Scalar(it) = value { it.pointer().targets.clone() } else { Vec::new() };
+        let mut shared = Vec::new();
+        for (index, _) in parameters.iter().enumerate().filter(|(_, it)| self.unit[**it].is_restrict) {
+            let others: Vec<_> =
+                values.iter().enumerate().filter(|it| it.0 != index).flat_map(|it| targets(it.1)).collect();
+            for own in targets(&values[index]) {
+                let Object::Stack(object) = own.object else { continue };
+                let same = others.iter().filter(|other| (other.object, other.base) == (own.object, own.base));
+                shared.extend(same.map(|other| (object, self.terms.and(own.guard, other.guard))));
+            }
+        }
+        shared
     }
 
     pub(super) fn recursion<T>(&mut self, routine: RoutineId, span: Span) -> Flow<T> {

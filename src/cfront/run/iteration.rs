@@ -19,7 +19,9 @@ struct Test {
 impl Machine<'_> {
     pub(super) fn repeat(&mut self, code: &Loop) -> Flow<()> {
         self.latest = code.span;
-        let Some(contract) = &code.contract else { return self.unroll(code, |this, end| this.iterate(code, end)) };
+        let Some(contract) = &code.contract else {
+            return self.unroll(code, |this, end| this.iterate(code, end, |_| Ok(())));
+        };
         self.annotation(false, |this| this.execute_all(&contract.snapshots))?;
         self.check_invariants(contract, "does not hold on entry")?;
         let assignable = contract.assigns.as_ref().map(|targets| self.targets(targets)).transpose()?;
@@ -84,8 +86,8 @@ impl Machine<'_> {
     }
 
     fn checked_iteration(&mut self, code: &Loop, contract: &LoopContract, end: Label) -> Flow<Test> {
-        let before = self.measure(contract)?;
-        let test = self.iterate(code, end)?;
+        let mut before = Vec::new();
+        let test = self.iterate(code, end, |this| this.measure(contract).map(|measure| before = measure))?;
         self.check_invariants(contract, "is not kept by an iteration")?;
         if let Some(&first) = contract.decreases.first() {
             // A measure has a finite type, so it cannot fall for ever.
@@ -135,8 +137,9 @@ impl Machine<'_> {
         after
     }
 
-    fn iterate(&mut self, code: &Loop, end: Label) -> Flow<Test> {
+    fn iterate(&mut self, code: &Loop, end: Label, before_body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Test> {
         let early = code.tests_first.then(|| self.test(code, end)).transpose()?;
+        before_body(self)?;
         self.join(|this, next| {
             this.continues.push(next);
             let reaches_end = this.execute(code.body);

@@ -41,6 +41,10 @@ impl Accesses {
         self.writes.clear();
     }
 
+    pub fn has_written(&self, cells: std::ops::Range<usize>, since: Moment) -> bool {
+        self.writes[since.writes..].iter().any(|write| cells.contains(&write.cell))
+    }
+
     pub fn cells_read_since(&self, moment: Moment) -> impl Iterator<Item = usize> {
         self.reads[moment.reads..].iter().map(|access| access.cell)
     }
