@@ -15,3 +15,8 @@ checkers:
 
 bench: checkers
 	cargo bench --locked --bench peers
+
+# Random models against gcc, CBMC and NuSMV, then coverage-guided bad input (needs cargo-fuzz).
+fuzz: checkers
+	CAGEN_MODELS=25000 cargo test --locked --release --test differential -- --nocapture
+	fuzz/run

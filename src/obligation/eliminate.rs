@@ -11,9 +11,15 @@ use crate::ir::{Binary, Import, Op, Term, Terms, Var};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// It is no time limit, since a step must not depend on the machine.
+pub const DEFAULT_EFFORT: u64 = 300_000_000;
 const MAX_ROUNDS: usize = 48;
 const MAX_CANDIDATES: usize = 96;
 const MAX_SPLIT_DEPTH: usize = 16;
+/// What copying one term costs, in the checker's ticks.
+const TICKS_PER_TERM: u64 = 100;
+/// Beyond the limits' effort, the goal may be copied this often.
+const FREE_COPIES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Projection {
@@ -32,6 +38,7 @@ impl Builder<'_> {
             known: FxHashMap::default(),
             limits,
             exact: true,
+            fuel: 0,
         };
         for action in &self.step.actions[first..] {
             if let Action::Assume { holds, .. } = action {
@@ -53,6 +60,8 @@ impl Builder<'_> {
             }
         }
         let goal = import.term(&mut solver.terms, goal);
+        let allowance = limits.effort.unwrap_or(DEFAULT_EFFORT) / TICKS_PER_TERM;
+        solver.fuel = allowance as usize + FREE_COPIES * solver.terms.count();
         let holds = solver.eliminate(goal, 0);
         let mut back = Import::new(&solver.terms);
         copies.iter().for_each(|&(var, copy)| back.bind(copy, self.step.terms.var(var)));
@@ -66,12 +75,18 @@ struct Eliminator<'l> {
     known: FxHashMap<Term, Term>,
     limits: &'l Limits,
     exact: bool,
+    /// How many more terms may be copied.
+    fuel: usize,
 }
 
 impl Eliminator<'_> {
     fn eliminate(&mut self, goal: Term, depth: usize) -> Term {
         if let Some(&known) = self.known.get(&goal) {
             return known;
+        }
+        if self.fuel == 0 {
+            self.exact = false;
+            return Term::FALSE;
         }
         let alternatives = self.operands_of(Binary::Or, goal);
         let result = if depth >= MAX_SPLIT_DEPTH {
@@ -158,9 +173,13 @@ impl Eliminator<'_> {
             let missed = self.terms.and(goal, uncovered);
             match engine::satisfy(&self.terms, missed, self.limits) {
                 Satisfiable::No => return covered,
-                Satisfiable::Unknown => break,
+                Satisfiable::Unknown => {
+                    self.fuel = 0;
+                    break;
+                }
                 Satisfiable::Yes(point) => {
-                    let instance = vars.iter().fold(goal, |goal, &var| self.project(goal, var, &point));
+                    let instance = vars.iter().try_fold(goal, |goal, &var| self.project(goal, var, &point));
+                    let Some(instance) = instance else { break };
                     covered = self.terms.or(covered, instance);
                 }
             }
@@ -169,16 +188,21 @@ impl Eliminator<'_> {
         covered
     }
 
-    /// `goal`, which holds at `point`, with a term in place of `var` that keeps it so.
-    fn project(&mut self, goal: Term, var: Var, point: &[i128]) -> Term {
-        for candidate in self.candidates(goal, var, point) {
+    /// `goal`, which holds at `point`, with a term in place of `var` that keeps it so; none once the fuel is out.
+    fn project(&mut self, goal: Term, var: Var, point: &[i128]) -> Option<Term> {
+        let size = self.terms.cone([goal]).len();
+        let constant = self.terms.constant(point[var.index()]);
+        let mut candidates = self.candidates(goal, var, point);
+        self.fuel = self.fuel.saturating_sub(size * (1 + candidates.len() / 4));
+        candidates.push(constant);
+        for candidate in candidates {
+            self.fuel = self.fuel.checked_sub(2 * size)?;
             let instance = self.put(goal, var, candidate);
             if self.value_at(instance, point) != 0 {
-                return instance;
+                return Some(instance);
             }
         }
-        let value = self.terms.constant(point[var.index()]);
-        self.put(goal, var, value)
+        None
     }
 
     /// Where each comparison would flip if it were linear in `var`, then what `var` is compared with.

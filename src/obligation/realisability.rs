@@ -1,7 +1,7 @@
 //! An `extern reactor`'s contracts never come to a point where no output can keep them.
 
 use super::builder::Builder;
-use super::eliminate::Projection;
+use super::eliminate::{DEFAULT_EFFORT, Projection};
 use super::monitor::{Afterlife, Monitor};
 use super::{Action, Failure, FailureKind, Suspect};
 use crate::cfront::FaultKind;
@@ -9,9 +9,6 @@ use crate::declaration::Role;
 use crate::engine::Limits;
 use crate::ir::Term;
 use crate::model::ReactorId;
-
-/// For each of the solver's questions. It is no time limit, since the step must not depend on the machine.
-const EFFORT: u64 = 300_000_000;
 
 impl Builder<'_> {
     pub fn realisability(&mut self, id: ReactorId) {
@@ -31,7 +28,7 @@ impl Builder<'_> {
         }
         let kept = self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept));
         let Projection { holds, exact } =
-            self.exists(first, kept, &Limits { effort: Some(EFFORT), ..Limits::default() });
+            self.exists(first, kept, &Limits { effort: Some(DEFAULT_EFFORT), ..Limits::default() });
 
         let (kind, message) = match exact {
             true => (FailureKind::Property, format!("no output of `{}` can keep its contracts here", reactor.name)),

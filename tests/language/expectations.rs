@@ -1,4 +1,4 @@
-//! Each case and example gives the verdicts that its `// expect:` lines state.
+//! Each case and example gives the verdicts that its `// expect:` lines state; without any, all is proved.
 
 use crate::common::cagen;
 use crate::files;
@@ -14,7 +14,10 @@ fn check(model: &Path) {
     arguments.extend(header("// args: ").flat_map(str::split_whitespace));
     let finished = cagen(&arguments);
     let expected: Vec<Vec<&str>> = header("// expect: ").map(|line| line.split_whitespace().collect()).collect();
-    assert!(!expected.is_empty(), "{} expects nothing", model.display());
+    if expected.is_empty() {
+        assert!(!finished.exits(0).verdicts().is_empty(), "{} has no obligation", model.display());
+        return;
+    }
     if let ["error", line @ ..] = &expected[0][..] {
         finished.exits(2).complains(&format!("{}:{}", model.display(), line.first().unwrap_or(&"")));
         return;

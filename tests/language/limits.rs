@@ -28,6 +28,9 @@ fn expressions_have_limits() {
     refused(&guarantee("old(old(x, 65536)) = 0"), "history depth limit");
     refused(&guarantee("forall i in 0..99999999999 : true"), "expansion limit");
     refused("contract C { input a : int[65537] }", "array size");
+    let names: Vec<String> = (0..100).map(|n| format!("a{n}")).collect();
+    refused(&format!("contract C {{ input {} : int[65536] }}", names.join(",")), "expansion limit");
+    refused("contract C { input a : int[100]  invariant i : a = old(a, 65536) }", "expansion limit");
 }
 
 #[test]

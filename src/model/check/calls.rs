@@ -1,6 +1,7 @@
 //! Built-in functions, conversions, and the model's own functions, which are inlined.
 
-use super::expression::{Lowering, MAX_HISTORY, Value};
+use super::expression::{Lowering, Value};
+use super::reads::MAX_HISTORY;
 use super::variables::built_in_type;
 use super::{Checker, Namespace, all};
 use crate::declaration::{Role, Scalar, Type, Variable};

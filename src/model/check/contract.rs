@@ -1,6 +1,7 @@
 //! Checks a contract: its history, clauses, transitions and initial modes.
 
-use super::expression::{Lowering, MAX_HISTORY};
+use super::expression::Lowering;
+use super::reads::MAX_HISTORY;
 use super::variables::{Interface, Interfaces};
 use super::{Checker, Namespace, all, declared_twice};
 use crate::declaration::Role;
@@ -35,11 +36,9 @@ impl<'a> Checker<'a> {
             modes.push(Mode { name: IMPLICIT_MODE.to_owned(), initial: true, span });
             transitions.push(Transition { from: 0, to: 0, assumption: always.clone(), guarantee: always, guard, span });
         }
-        for (guarantee, invariant) in
-            transitions.iter_mut().map(|t| &mut t.guarantee).zip(std::iter::repeat(&invariants))
-        {
-            for invariant in invariant {
-                lowering.spend(invariant.conjuncts.len(), invariant.span)?;
+        for Transition { guarantee, .. } in &mut transitions {
+            for invariant in &invariants {
+                lowering.checker.spend(invariant.conjuncts.len(), invariant.span)?;
                 guarantee.holds = lowering.terms().and(guarantee.holds, invariant.holds);
                 guarantee.conjuncts.extend(&invariant.conjuncts);
             }
@@ -124,7 +123,9 @@ impl<'a> Automaton<'_, 'a> {
             ClauseUse::Named(name) => {
                 let missing = || format!("there is no clause `{}`, and no `==>` follows", name.text);
                 let position = self.clauses.find(name, &mut self.lowering.checker.errors, missing)?;
-                self.clauses.values[position].clone()?
+                let (assumption, guarantee) = self.clauses.values[position].clone()?;
+                self.lowering.checker.spend(assumption.conjuncts.len() + guarantee.conjuncts.len(), name.span)?;
+                (assumption, guarantee)
             }
         };
         Some(Transition { from, to, assumption, guarantee, guard: guard?, span })

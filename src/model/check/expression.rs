@@ -1,19 +1,17 @@
 //! Type-checks a contract expression and lowers it to a term, in one pass.
 
-use super::globals::MAX_EXPANDED_NODES;
 use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Binary, Range, Term, Terms};
+use crate::ir::{Binary, Term, Terms};
 use crate::model::{Condition, Expressions, Formula, Read};
 use crate::source::Span;
-use crate::syntax::{Expr, ExprKind, Name, Operator};
+use crate::syntax::{Expr, ExprKind, Operator};
 use rustc_hash::FxHashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-pub const MAX_HISTORY: usize = 65_536;
 /// Through nested expressions, constants and function calls.
 const MAX_DEPTH: usize = 20_000;
 /// For the solver, on one `case` or index: about a second.
@@ -60,7 +58,9 @@ pub struct Lowering<'c, 'a> {
     /// By variable: the depth of its `history` line.
     pub history: FxHashMap<usize, usize>,
     pub expressions: Expressions,
-    read_terms: FxHashMap<Read, Term>,
+    pub read_terms: FxHashMap<Read, Term>,
+    /// By variable and cell.
+    pub deepest_reads: FxHashMap<(usize, usize), usize>,
     pub formulas: Vec<Formula>,
     /// Quantified variables and parameters, innermost last.
     pub locals: Vec<(String, Value)>,
@@ -101,6 +101,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             history: FxHashMap::default(),
             expressions: Expressions::default(),
             read_terms: FxHashMap::default(),
+            deepest_reads: FxHashMap::default(),
             formulas: Vec::new(),
             locals: Vec::new(),
             calling: Vec::new(),
@@ -212,7 +213,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
     }
 
     pub fn value(&mut self, expr: &Expr) -> Option<Value> {
-        self.spend(1, expr.span)?;
+        self.checker.spend(1, expr.span)?;
         if self.checker.depth >= MAX_DEPTH {
             self.checker.fuel = 0;
             return self.checker.fail(expr.span, format!("this is over the nesting limit of {MAX_DEPTH} definitions"));
@@ -221,17 +222,6 @@ impl<'c, 'a> Lowering<'c, 'a> {
         let value = self.lower(expr);
         self.checker.depth -= 1;
         value
-    }
-
-    /// Once the fuel has run out, which is reported once, all lowering fails.
-    pub fn spend(&mut self, nodes: usize, span: Span) -> Option<()> {
-        let before = self.checker.fuel;
-        self.checker.fuel = before.saturating_sub(nodes);
-        if self.checker.fuel == 0 && before > 0 {
-            let message = format!("the model's expressions are over the expansion limit of {MAX_EXPANDED_NODES} terms");
-            return self.checker.fail(span, message);
-        }
-        (self.checker.fuel > 0).then_some(())
     }
 
     fn lower(&mut self, expr: &Expr) -> Option<Value> {
@@ -257,103 +247,6 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
             ExprKind::Temporal { operator, window, operand } => self.temporal(*operator, window.as_deref(), operand),
         }
-    }
-
-    fn reference(&mut self, owner: Option<&Name>, name: &Name) -> Option<Value> {
-        let text = name.text.as_str();
-        if let Some(owner) = owner.filter(|owner| owner.text != "self") {
-            return self.checker.fail(owner.span, "an expression reads only own variables, as `x` or `self.x`");
-        }
-        if let Some((_, value)) = self.locals.iter().rfind(|local| local.0 == text && owner.is_none()) {
-            return Some(value.clone());
-        }
-        if let Some(variable) = self.variables.and_then(|variables| variables.position(text)) {
-            return self.read(variable, 0, name.span);
-        }
-        if self.checker.globals.constants.position(text).is_some() {
-            let (ty, value) = self.checker.constant(name)?;
-            return Some(Value::of(&ty, self.terms().constant(value)));
-        }
-        if let Some((variable, steps)) = self.history_name(text) {
-            let of = &self.variable(variable).name;
-            if self.history.get(&variable).is_some_and(|&depth| steps <= depth) {
-                return self.read(variable, steps, name.span);
-            }
-            let error = Diagnostic::error(name.span, format!("`{text}` is beyond the declared history of `{of}`"));
-            return self
-                .checker
-                .report(error.with_help(format!("declare `history {of}({steps})`, or write `old({of}, {steps})`")));
-        }
-        if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
-            return Some(Value::Int(self.terms().constant(value), None));
-        }
-        if self.checker.unread_c.contains(text) {
-            return None;
-        }
-        let what = if self.variables.is_some() { "variable or constant" } else { "constant" };
-        let known = self.variables.into_iter().flat_map(Namespace::names).chain(self.checker.globals.constants.names());
-        let known = known.chain(self.locals.iter().map(|local| local.0.as_str())).chain(["TRUE", "FALSE"]);
-        let error = super::unknown(self.checker.errors.len(), name, format!("there is no {what} `{text}`"), known);
-        self.checker.report(error)
-    }
-
-    /// The variable and the distance in `h_x_3`.
-    pub fn history_name(&self, text: &str) -> Option<(usize, usize)> {
-        let (variable, steps) = text.strip_prefix("h_")?.rsplit_once('_')?;
-        Some((self.variables?.position(variable)?, steps.parse().ok()?))
-    }
-
-    fn read(&mut self, variable: usize, earlier: usize, span: Span) -> Option<Value> {
-        let steps_ago = self.steps_ago + earlier;
-        if steps_ago > MAX_HISTORY {
-            return self.checker.fail(span, format!("this is over the history depth limit of {MAX_HISTORY} steps"));
-        }
-        if steps_ago == 0 {
-            self.present_reads.push((variable, span));
-        }
-        match self.variable(variable).ty.length {
-            Some(_) => Some(Value::Array { variable, steps_ago }),
-            None => self.cell(Read { variable, cell: 0, steps_ago }, span),
-        }
-    }
-
-    pub fn cell(&mut self, read: Read, span: Span) -> Option<Value> {
-        let ty = &self.variable(read.variable).ty.scalar;
-        if !self.read_terms.contains_key(&read) {
-            // Each step further back costs the monitor a register.
-            let nearer = Read { steps_ago: read.steps_ago.saturating_sub(1), ..read };
-            self.spend(if self.read_terms.contains_key(&nearer) { 1 } else { read.steps_ago.min(4096) }, span)?;
-            let var = self.terms().new_var(ty.word());
-            self.expressions.reads.push(read);
-            self.read_terms.insert(read, self.expressions.terms.var(var));
-        }
-        Some(Value::of(ty, self.read_terms[&read]))
-    }
-
-    fn index(&mut self, array: &Expr, index: &Expr) -> Option<Value> {
-        let (whole, at) = (self.value(array), self.integer(index));
-        let (variable, steps_ago) = match whole? {
-            Value::Array { variable, steps_ago } => (variable, steps_ago),
-            other => return self.checker.fail(array.span, format!("expected an array, found {}", other.kind())),
-        };
-        let (declared, at) = (self.variable(variable), at?);
-        let cells = Range { lo: 0, hi: declared.ty.cells() as i128 - 1 };
-        let inside = self.terms().in_range(at, cells);
-        let context = if inside == Term::TRUE { Vec::new() } else { self.context.clone() };
-        let matters = self.terms().conjunction(context);
-        let safe = self.terms().implies(matters, inside);
-        let claim = || format!("this index can be outside 0..{} of `{}`", cells.hi, declared.name);
-        self.demand(safe, index.span, claim, "guard it, as in `i < 4 => a[i] > 0`, or bound it in the assumption")?;
-        let possible = self.terms().range(at).intersect(cells).unwrap_or(Range::point(0));
-        self.spend((possible.hi - possible.lo) as usize, index.span)?;
-        let mut selected = None;
-        for cell in (possible.lo..=possible.hi).rev() {
-            let value = self.cell(Read { variable, cell: cell as usize, steps_ago }, index.span)?;
-            let (value, number) = (self.alike(&value.clone(), value, index.span)?, self.terms().constant(cell));
-            let here = self.terms().eq(at, number);
-            selected = Some(selected.map_or(value, |later| self.terms().ite(here, value, later)));
-        }
-        Some(Value::of(&declared.ty.scalar, selected?))
     }
 
     /// Reports `claim` unless `valid` holds for all values of the variables.

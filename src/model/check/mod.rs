@@ -12,6 +12,7 @@ mod hierarchy;
 mod network;
 mod operators;
 mod reactor;
+mod reads;
 mod temporal;
 mod variables;
 
@@ -20,7 +21,7 @@ use crate::cfront::{self, Program};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax::{File, Name};
-use globals::Globals;
+use globals::{Globals, MAX_EXPANDED_NODES};
 use rustc_hash::FxHashMap;
 
 pub(super) fn model(
@@ -93,6 +94,17 @@ impl Checker<'_> {
 
     fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Option<T> {
         self.report(Diagnostic::error(span, message))
+    }
+
+    /// Once the fuel has run out, which is reported once, all lowering fails.
+    fn spend(&mut self, nodes: usize, span: Span) -> Option<()> {
+        let before = self.fuel;
+        self.fuel = before.saturating_sub(nodes);
+        if self.fuel == 0 && before > 0 {
+            let message = format!("the model is over the expansion limit of {MAX_EXPANDED_NODES} terms");
+            return self.fail(span, message);
+        }
+        (self.fuel > 0).then_some(())
     }
 
     fn unknown<'k, T>(&mut self, name: &Name, message: String, known: impl IntoIterator<Item = &'k str>) -> Option<T> {

@@ -120,7 +120,7 @@ impl Lowering<'_, '_> {
         if cells != others {
             return self.checker.fail(right.1, format!("expected an array of {cells} cells, found one of {others}"));
         }
-        self.spend(cells, left.1)?;
+        self.checker.spend(cells, left.1)?;
         (0..cells).try_fold(Term::TRUE, |so_far, cell| {
             let a = self.cell(Read { variable: *a, cell, steps_ago: *a_ago }, left.1)?;
             let b = self.cell(Read { variable: *b, cell, steps_ago: *b_ago }, right.1)?;
@@ -168,7 +168,7 @@ impl Lowering<'_, '_> {
     ) -> Option<Value> {
         let [first, last] = range.each_ref().map(|end| self.known_integer(end, "end of a range"));
         let (first, last) = (first?, last?);
-        self.spend(usize::try_from(last.saturating_sub(first).max(0)).unwrap_or(usize::MAX), span)?;
+        self.checker.spend(usize::try_from(last.saturating_sub(first).max(0)).unwrap_or(usize::MAX), span)?;
         let (operator, mut result) = match quantifier {
             Quantifier::Forall => (Operator::AndAlso, Value::Bool(Term::TRUE)),
             Quantifier::Exists => (Operator::OrElse, Value::Bool(Term::FALSE)),

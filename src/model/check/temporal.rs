@@ -102,7 +102,7 @@ impl Lowering<'_, '_> {
             (_, Some([first, last])) => {
                 let first = self.count(first, 0..=MAX_WINDOW, "temporal bound")?;
                 let last = self.count(last, first..=MAX_WINDOW, "temporal bound")?;
-                self.spend(5 * last, operand.span)?;
+                self.checker.spend(5 * last, operand.span)?;
                 let within = (first..last).fold(formula, |further, _| {
                     let further = self.add(step(further));
                     self.or(formula, further)

@@ -110,6 +110,7 @@ impl<'a> Checker<'a> {
 
     fn variables(&mut self, group: &'a Group, role: Role, into: &mut Interface<'a>) -> Option<()> {
         let ty = self.ty(&group.ty)?;
+        self.spend(ty.cells() * group.names.len(), group.ty.name.span)?;
         let initial = match &group.initial {
             None => vec![0; ty.cells()],
             Some(Initial::Every(value)) => vec![self.value_of_type(value, &ty.scalar)?; ty.cells()],
