@@ -1,7 +1,7 @@
 //! The text of every file that a model is read from, and positions in it.
 
 use std::fmt;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// The largest model or C file that is read.
@@ -74,12 +74,19 @@ pub struct Sources {
 
 impl Sources {
     pub fn read(&mut self, path: &Path) -> io::Result<FileId> {
-        let mut text = String::new();
-        io::Read::read_to_string(&mut io::Read::take(std::fs::File::open(path)?, MAX_FILE_BYTES + 1), &mut text)?;
-        if text.len() as u64 > MAX_FILE_BYTES {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
-        Ok(self.add(path, &text))
+        let valid = match str::from_utf8(&bytes) {
+            Ok(text) => return Ok(self.add(path, text)),
+            Err(error) => &bytes[..error.valid_up_to()],
+        };
+        let readable = self.add(path, &String::from_utf8_lossy(valid));
+        let end = self.file(readable).text.len();
+        let place = self.position(Span::new(readable, end, end));
+        Err(io::Error::other(format!("the text at {place} is not UTF-8; save the file as UTF-8")))
     }
 
     pub fn add(&mut self, path: &Path, text: &str) -> FileId {

@@ -18,12 +18,7 @@ pub(super) fn read(sources: &mut Sources, root: FileId, errors: &mut Vec<Diagnos
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::InvalidData => {
-            format!("cannot read `{}`: it is not UTF-8 text; save it as UTF-8", path.display())
-        }
-        _ => format!("cannot read `{}`: {error}", path.display()),
-    }
+    format!("cannot read `{}`: {error}", path.display())
 }
 
 struct Reader<'a> {

@@ -33,6 +33,10 @@ pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Bu
     let expected = if at == 0 { anything.to_owned() } else { alternatives(rules) };
     let diagnostic = Diagnostic::error(span, format!("expected {expected}, found {}", show(found)));
     let first_word = token(text);
+    let last_word = text[..at].trim_end().rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or("");
+    if first_word == "ltl" && matches!(last_word, "G" | "F" | "X" | "Y" | "Z" | "H" | "O") {
+        return diagnostic.with_help(format!("`{last_word}` is an operator here; `self.{last_word}` names a port"));
+    }
     match hint(found, rules) {
         Some(help) => diagnostic.with_help(help),
         None if words.contains(&first_word) || !text[..at].trim_end().trim_start_matches(first_word).is_empty() => {

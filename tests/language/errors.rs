@@ -94,6 +94,7 @@ fn misuse_is_named() {
         ("extern reactor R { output y : bool  ltl p : G y }", "real bodies"),
         ("reactor R { arithmetic wrapping }", "C body"),
         ("reactor R { output y : bool  noninterference n : y -> y {= =} }", "is no input"),
+        ("reactor R { output Y : int  ltl p : G Y > 0 {= =} }", "`self.Y` names a port"),
         ("reactor R { output y : int  ltl p : G y {= =} }", "expected a boolean"),
         ("reactor R { output y : bool  ltl p : F[3,1] y {= =} }", "temporal bound"),
         ("reactor R { input x : int  output y : int  y -> x }", "a wire starts at"),
@@ -102,4 +103,11 @@ fn misuse_is_named() {
         ("contract C { input x : int } reactor R { input x : int  contract C[x <- x, x <- x] {= =} }", "bound twice"),
     ];
     in_model.into_iter().for_each(|(model, text)| refused(model, text));
+}
+
+#[test]
+fn another_encoding_is_located() {
+    let sandbox = Sandbox::new();
+    sandbox.write("model.sys", b"contract C { }\r\n// 20 \xB0C");
+    sandbox.run(&["check", "model.sys"]).exits(2).complains("model.sys:2:7 is not UTF-8");
 }
