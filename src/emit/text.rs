@@ -28,6 +28,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "shared.h",
     "types.h",
     "diagrams.tex",
+    "report/page",
     "Makefile"
 ];
 

@@ -1,6 +1,7 @@
 //! Results, and their forms for people and for other programs.
 
 pub mod csv;
+pub mod html;
 pub mod junit;
 mod merge;
 mod message;

@@ -29,7 +29,7 @@ use crate::emit::{self, Folder};
 use crate::ir::System;
 use crate::model::Model;
 use crate::obligation::Scope;
-use crate::report::{Message, Results};
+use crate::report::{Message, Results, html};
 use schedule::Schedule;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
@@ -94,6 +94,10 @@ pub fn verify(
     lint::add_advice(results, advice);
     results.interrupted = settings.budget.is_cancelled();
     if let Some(folder) = &folder {
+        if !results.write_only {
+            results.conclude();
+            folder.write(html::FILE, html::render(results, models).as_bytes())?;
+        }
         emit::finish(folder, settings.depth)?;
     }
     Ok(())

@@ -7,6 +7,7 @@ mod code;
 mod construct;
 mod diagrams;
 mod fmt;
+mod report;
 mod slice;
 
 use cagen::model::{self, Model};

@@ -175,7 +175,7 @@ fn guard(model: &Model, guard: &Guard) -> Option<String> {
     (!guard.is_unconditional()).then(|| format!("#[{}]", variants.chain(versions).collect::<Vec<_>>().join(", ")))
 }
 
-/// Breaks between conjuncts where it can, else between words.
+/// Breaks between conjuncts where it can, else before a connective, else between words.
 fn lines(model: &Model, condition: &Condition, lead: &str) -> Vec<String> {
     let mut texts = condition
         .conjuncts
@@ -187,9 +187,12 @@ fn lines(model: &Model, condition: &Condition, lead: &str) -> Vec<String> {
     for (index, text) in [first.or(Some("TRUE")), second].into_iter().flatten().chain(texts).enumerate() {
         let text = if second.is_some() && is_loose(text) { format!("({})", one_line(text)) } else { one_line(text) };
         let text = if index == 0 { text } else { format!("& {text}") };
-        for (position, word) in words(&text).enumerate() {
+        let words: Vec<&str> = words(&text).collect();
+        let connects = |word: &str| matches!(word, "&" | "&&" | "|" | "||" | "=>");
+        for (position, &word) in words.iter().enumerate() {
             let line = lines.last_mut().expect("there is a first line");
-            let needs = if position == 0 { text.len() } else { word.len() };
+            let phrase = words[position + 1..].iter().take_while(|next| connects(word) && !connects(next));
+            let needs = if position == 0 { text.len() } else { phrase.fold(word.len(), |sum, it| sum + 1 + it.len()) };
             match (index, position) {
                 (0, 0) => *line += word,
                 _ if line.len() + needs < LINE + lead.len() => *line += &format!(" {word}"),

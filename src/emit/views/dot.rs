@@ -9,6 +9,8 @@ const HEAD: &str = r##"digraph model {
     edge [fontname="Courier", fontsize=10, color="#44546a", arrowsize=0.8];
 "##;
 
+const INCHES_PER_CHARACTER: f64 = 0.075;
+
 pub fn dot(diagrams: &[Diagram]) -> String {
     let mut text = HEAD.to_owned();
     // Graphviz stacks clusters from the bottom up.
@@ -26,9 +28,16 @@ pub fn dot(diagrams: &[Diagram]) -> String {
 
 fn automaton(number: usize, Automaton { modes, arrows, .. }: &Automaton) -> Vec<String> {
     let mut statements = Vec::new();
+    // Graphviz leaves a loop's label only as much room as its node is wide.
+    let mut columns = vec![0; modes.len()];
+    for arrow in arrows.iter().filter(|arrow| arrow.from == arrow.to) {
+        let lines = arrow.guard.iter().chain(&arrow.assumption).chain(&arrow.guarantee);
+        columns[arrow.from] = lines.map(String::len).fold(columns[arrow.from], usize::max);
+    }
     for (index, mode) in modes.iter().enumerate() {
+        let width = (columns[index] as f64 * INCHES_PER_CHARACTER).max(0.75);
         let look = r##"shape=box, style="rounded,filled", fillcolor="#e8eefb""##;
-        statements.push(format!("m{number}_{index} [label=<{}>, {look}]", escape(&mode.name)));
+        statements.push(format!("m{number}_{index} [label=<{}>, width={width:.2}, {look}]", escape(&mode.name)));
         if mode.initial {
             statements.push(format!("start{number}_{index} [shape=point, width=0.1]"));
             statements.push(format!("start{number}_{index} -> m{number}_{index}"));

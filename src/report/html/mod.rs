@@ -1,0 +1,38 @@
+//! Results as one page that works offline. The page gets its data as JSON and its diagrams as SVG, and its script
+//! puts the model's text into text nodes only.
+
+mod data;
+
+use super::{Results, terminal};
+use crate::emit::views::{self, Diagram, escape};
+use crate::model::Model;
+use data::Page;
+
+pub const FILE: &str = "report.html";
+
+const STYLE: &str = include_str!("../../../templates/report/style.css");
+const SCRIPTS: [&str; 4] = [
+    include_str!("../../../templates/report/source.js"),
+    include_str!("../../../templates/report/waveform.js"),
+    include_str!("../../../templates/report/diagrams.js"),
+    include_str!("../../../templates/report/page.js"),
+];
+
+/// The page has no times in it, so the same verdicts give the same bytes.
+pub fn render(results: &Results, models: &[Model]) -> String {
+    let page = Page::new(results, models);
+    let pictures = page.subjects.iter().map(|&(model, subject)| {
+        let picture = views::svg(&Diagram::new(&models[model], subject, &Default::default()));
+        format!("<template id=\"{}\">{picture}</template>\n", escape(&data::diagram_key(models, model, subject)))
+    });
+    let verdicts = results.obligations.iter().map(|it| format!("<li>{}: {}</li>\n", escape(&it.name), it.verdict));
+    let values = minijinja::context! {
+        title => escape(&terminal::list(results.files.iter().cloned())),
+        style => STYLE,
+        script => SCRIPTS.concat(),
+        verdicts => verdicts.collect::<String>(),
+        pictures => pictures.collect::<String>(),
+        data => page.to_json(),
+    };
+    crate::emit::text::render("report/page", values)
+}
