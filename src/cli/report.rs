@@ -1,8 +1,10 @@
 //! `cagen report`.
 
 use super::format::FormatOptions;
+use super::options::CodeOptions;
 use super::{Refusal, output};
-use crate::report::{self, FORMAT_VERSION, Results, Status, terminal};
+use crate::report::{self, FORMAT_VERSION, Results, Status, html, terminal};
+use crate::runner;
 use clap::{Args, ValueHint};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,6 +25,11 @@ pub struct Arguments {
     /// Fail on a warning
     #[arg(long)]
     deny_warnings: bool,
+    /// Also write the report as a page; the models must be where the parts read them
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    code: CodeOptions,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
@@ -37,9 +44,25 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     unread.into_iter().for_each(|refusal| refusal.add_to(&mut results));
     results.deny_warnings |= arguments.deny_warnings;
     results.conclude();
+    if let Some(Err(refusal)) = arguments.html.as_ref().map(|page| write_page(page, &results, &arguments.code)) {
+        refusal.add_to(&mut results);
+        results.conclude();
+    }
     output::to_stderr(|out| terminal::write_messages(out, &results));
-    arguments.format.write(&results, None, arguments.output.as_deref())?;
+    let page_on_stdout = arguments.html.is_some() && output::file(arguments.html.as_deref()).is_none();
+    if !page_on_stdout || output::file(arguments.output.as_deref()).is_some() {
+        arguments.format.write(&results, None, arguments.output.as_deref())?;
+    }
     Ok(results.exit_status)
+}
+
+/// The page shows the source and draws diagrams, so it needs the very models that the results are about.
+fn write_page(page: &Path, results: &Results, code: &CodeOptions) -> Result<(), Refusal> {
+    let models = code.load_all(&results.files.iter().map(PathBuf::from).collect::<Vec<_>>())?;
+    if !results.fingerprint.starts_with(&runner::text_digest(&models)) {
+        return Err(Refusal::new("no page is written: the models here are not those that the results are about"));
+    }
+    Ok(output::to_file(Some(page), |out| out.write_all(html::render(results, &models).as_bytes()))?)
 }
 
 fn read(file: &Path) -> io::Result<Vec<Results>> {

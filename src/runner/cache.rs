@@ -5,14 +5,13 @@ use crate::emit::Folder;
 use crate::engine::{self, Evidence, Limits, Outcome};
 use crate::ir::System;
 use serde::{Deserialize, Serialize};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     key: String,
     /// Present if the trace is a shortest one. A replay cannot show that, so this ties the claim to the very trace.
-    shortest: Option<u64>,
+    shortest: Option<String>,
     evidence: Evidence,
 }
 
@@ -50,8 +49,8 @@ impl<'a> Cache<'a> {
         self.folder.write_cached(&self.file, &serde_json::to_vec(&Entry { key: self.key.clone(), shortest, evidence })?)
     }
 
-    fn seal(&self, outcome: &Outcome) -> Option<u64> {
+    fn seal(&self, outcome: &Outcome) -> Option<String> {
         let Outcome::Violated { trace, .. } = outcome else { return None };
-        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.key, &trace.steps)))
+        Some(super::digest((&self.key, &trace.steps)))
     }
 }

@@ -31,7 +31,7 @@ use crate::model::Model;
 use crate::obligation::Scope;
 use crate::report::{Message, Results, html};
 use schedule::Schedule;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
 
 /// A full disk fails every write; the results name only this many.
@@ -93,23 +93,28 @@ pub fn verify(
     }
     lint::add_advice(results, advice);
     results.interrupted = settings.budget.is_cancelled();
-    if let Some(folder) = &folder {
-        if !results.write_only {
-            results.conclude();
-            folder.write(html::FILE, html::render(results, models).as_bytes())?;
-        }
-        emit::finish(folder, settings.depth)?;
+    let Some(folder) = &folder else { return Ok(()) };
+    if !results.write_only {
+        results.conclude();
+        let written = folder.write(html::FILE, html::render(results, models).as_bytes());
+        results.errors.extend(written.err().map(Message::from));
     }
-    Ok(())
+    Ok(emit::finish(folder, settings.depth)?)
 }
 
-/// Leaves out the paths, which differ between the machines that run the parts of one job.
+/// What [`Results::fingerprint`] starts with. It leaves out the paths, which differ between the machines that run the
+/// parts of one job.
+pub fn text_digest(models: &[Model]) -> String {
+    digest(models.iter().flat_map(|model| model.sources.files()).map(|(_, file)| &file.text).collect::<Vec<_>>())
+}
+
 fn fingerprint(models: &[Model], settings: &Settings) -> String {
-    let mut hasher = std::hash::DefaultHasher::new();
-    models.iter().flat_map(|model| model.sources.files()).for_each(|(_, file)| file.text.hash(&mut hasher));
     let Scope { selection, monolithic } = &settings.scope;
-    (&selection.variants, &selection.version, monolithic, &settings.c_options.defines).hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    text_digest(models) + &digest((&selection.variants, &selection.version, monolithic, &settings.c_options.defines))
+}
+
+fn digest(value: impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value))
 }
 
 /// All that a verdict depends on.

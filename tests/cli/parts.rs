@@ -48,6 +48,18 @@ fn shards_add_up_to_the_whole() {
 }
 
 #[test]
+fn the_merged_page_has_all_parts_and_needs_their_model() {
+    let sandbox = Sandbox::with_model(&many());
+    shards(&sandbox, 2, &[]);
+    let merge = || sandbox.run(&["report", "--html", "-", "1.json", "2.json"]);
+    let page = merge().exits(1).stdout;
+    assert!(page.contains("PO_R7_fulfills_Any: violated"));
+    assert!(page.contains("PO_R2_fulfills_Any: proved") && page.contains("<svg"));
+    sandbox.write("model.sys", many() + "// edited");
+    merge().exits(2).complains("no page is written");
+}
+
+#[test]
 fn shards_of_a_selection_add_up_to_the_selection() {
     let sandbox = Sandbox::with_model(&many());
     shards(&sandbox, 3, &["--only", "R1", "--only", "R2"]);
