@@ -143,7 +143,7 @@ fn declaration(name: &str, word: Word) -> Value {
 pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
     let (step, sources) = (&subject.expansion.step, &subject.model.sources);
     let mut smv = Smv { names: Names::new(is_reserved), defines: Vec::new(), uses_zero: false };
-    [SAFE, CERTIFICATE, RUNNING, ZERO].iter().for_each(|name| smv.names.reserve(name));
+    [SAFE, CERTIFICATE, RUNNING, ZERO, "no_failure"].iter().for_each(|name| smv.names.reserve(name));
     let names: Vec<String> = step.terms.vars().map(|var| smv.names.fresh(step.name(var))).collect();
     let sort = |var: Var| Sort::of(step.terms.word(var));
     let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
@@ -183,8 +183,9 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
                 let smv = &mut printer.notation.spelling;
                 if let Action::Check { failure, .. } = action {
                     let stem = if is_violation(failure) { "check" } else { "modelled" };
-                    holds = smv.define(stem, &holds);
-                    checks.push(context! { name => holds.to_string(), reached => reached.to_string(), remark });
+                    let name = smv.names.fresh(stem);
+                    holds = smv.define(&format!("{name}.holds"), &holds);
+                    checks.push(context! { name, holds => holds.to_string(), reached => reached.to_string(), remark });
                 }
                 reached = smv.define("passed", &Infix::binary(&reached, "&", Level::And, &holds));
             }

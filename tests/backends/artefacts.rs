@@ -222,6 +222,25 @@ fn enums_and_arrays_reach_the_harness() {
     );
 }
 
+#[test]
+fn temporal_and_information_flow_properties_reach_every_back_end() {
+    let model = "
+        {= static int half(int x) __CPROVER_requires(x != 3) __CPROVER_ensures(1) { return x / 2; } =}
+        reactor Arbiter {
+            input request : bool, key : uint8  output grant, led : bool  state n, last : uint8
+            ltl idle : G F grant
+            ltl earned : G (grant => O request)
+            noninterference fair : key -> grant
+            noninterference dark : key -> led
+            {= if (request || n) n = (n + 1) % 4; grant = n == 3; led = last > 200; last = key; =}
+        }
+        reactor Halves { input x : int  output y : int  ltl any : G (y <= 2000000000)  {= y = half(x); =} }";
+    let sandbox = Sandbox::with_model(model);
+    let verdicts = sandbox.verify(&[]).verdicts();
+    assert_eq!(verdicts.iter().filter(|verdict| verdict.contains("violated")).count(), 3, "{verdicts:?}");
+    assert_agreement(&sandbox, &[], &verdicts.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
 const ANNOTATED: &str = "
     {=
         int ceiling = 100;

@@ -25,7 +25,9 @@ pub enum Selection {
 impl Selection {
     fn includes(self, fault: &Fault) -> bool {
         // Through a pointer, CBMC checks an index against the whole object and not against its row or member.
-        let is_unseen = matches!(fault.cause, Cause::Uninitialised | Cause::MissingReturn | Cause::Index);
+        // Where it runs the real bodies, it ignores their annotations.
+        let is_unseen =
+            matches!(fault.cause, Cause::Uninitialised | Cause::MissingReturn | Cause::Index | Cause::Annotation);
         match self {
             Selection::Faults => true,
             Selection::Errors => fault.kind == FaultKind::Error,

@@ -56,9 +56,9 @@ impl Needs {
 }
 
 /// CBMC 6 makes these checks by default and CBMC 5 only on request. Unwinding assertions keep a bound that is too
-/// small from cutting a loop short unnoticed.
+/// small from cutting a loop short unnoticed. MiniSat's preprocessor costs more than it saves on these programs.
 pub const CBMC_OPTIONS: &str = "--bounds-check --pointer-check --div-by-zero-check --signed-overflow-check \
-    --undefined-shift-check --unwinding-assertions --object-bits 12";
+    --undefined-shift-check --unwinding-assertions --object-bits 12 --no-sat-preprocessor";
 
 /// A body that the step calls.
 struct Called {
