@@ -26,7 +26,8 @@ pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<It
         return Box::new(cases.into_iter());
     }
     let flags = proof.lemmas.iter().filter_map(|&lemma| alternatives(&proof.terms, lemma)).max_by_key(Vec::len);
-    let flags = flags.filter(|flags| flags.len() >= MIN_MODES).unwrap_or_default();
+    let mut flags = flags.filter(|flags| flags.len() >= MIN_MODES).unwrap_or_default();
+    flags.sort_unstable();
     // Each flag as the first that is set, and then none.
     Box::new((0..=flags.len()).map(move |first| {
         let clear = flags[..first].iter().map(|&flag| (flag, Range::point(0)));

@@ -57,6 +57,8 @@ struct Portfolio<'a> {
     /// Whether a check can fail in some state, reachable or not.
     needs_state: Cell<bool>,
     simulation_boost: Cell<u64>,
+    search_boost: Cell<u64>,
+    ic3_boost: Cell<u64>,
 
     breadth_first_boost: Cell<u64>,
     guessing_boost: Cell<u64>,
@@ -96,6 +98,8 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         max_steps: Cell::new(usize::MAX),
         needs_state: Cell::new(false),
         simulation_boost: Cell::new(1),
+        search_boost: Cell::new(3),
+        ic3_boost: Cell::new(1),
 
         breadth_first_boost: Cell::new(1),
         guessing_boost: Cell::new(5),
@@ -131,6 +135,9 @@ impl<'a> Portfolio<'a> {
 
     fn note_safe(&self, steps: usize) {
         self.safe_steps.set(self.safe_steps.get().max(steps));
+        if steps >= SHORTEST_STEPS {
+            self.search_boost.set(1);
+        }
         if steps >= self.max_steps.get() {
             self.meter.end_turn();
         }
@@ -139,7 +146,7 @@ impl<'a> Portfolio<'a> {
     /// The `searches` outlive the race, since they go on to look for a shorter trace.
     async fn race(&self, stages: Stages, searches: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
         let size = (self.system.terms.count() + self.cone.registers.len().pow(2) / 16) as u64;
-        let (soon, later) = (100_000 + 100 * size, 250_000 + 600 * size);
+        let (soon, later) = (50_000 + 50 * size, 100_000 + 300 * size);
         let stateless = async {
             let proof = Proof::empty(self.system, "induction");
             let certified = certify(self.system, &proof, self.meter).await;
@@ -153,17 +160,17 @@ impl<'a> Portfolio<'a> {
             runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
         };
         let searching = if stages == Stages::BreadthFirst { stages } else { Stages::Bounded };
-        let first = [(Stages::Induction, Runner::new(8, stateless)), (Stages::Simulation, simulation)];
+        let first = [(Stages::Induction, Runner::new(16, stateless)), (Stages::Simulation, simulation)];
         // These would ask the solver the same question as the first, so they wait a while for its answer.
         let second = [
-            (Stages::Guessing, Runner::new(4, self.guess()).boosted(&self.guessing_boost)),
-            (searching, Runner::new(3, self.meter.race(searches)).after(soon / 2)),
-            (Stages::Induction, Runner::new(2, self.induct()).after(later)),
-            (Stages::Ic3, Runner::new(3, self.ic3()).after(later)),
+            (Stages::Guessing, Runner::new(8, self.guess()).boosted(&self.guessing_boost)),
+            (searching, Runner::new(2, self.meter.race(searches)).boosted(&self.search_boost).after(soon / 4)),
+            (Stages::Induction, Runner::new(3, self.induct()).after(later)),
+            (Stages::Ic3, Runner::new(4, self.ic3()).boosted(&self.ic3_boost).after(later)),
             (Stages::Simulation, Runner::new(1, probing).after(later)),
         ];
         let mut runners = chosen(&mut first.into_iter());
-        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 20 * later };
+        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 50 * later };
         let has_waited = || stages != Stages::All || self.needs_state.get() || self.meter.spent() > patience;
         if let Some(Some(finding)) = self.meter.until(has_waited, self.meter.race(&mut runners)).await {
             return Some(finding);
@@ -218,7 +225,7 @@ impl<'a> Portfolio<'a> {
 
     async fn simulate(&self) -> Option<Finding> {
         while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
-            self.simulation_boost.set(if self.walker().borrow().is_progressing() { 4 } else { 1 });
+            self.simulation_boost.set(if self.walker().borrow().is_progressing() { 8 } else { 1 });
             if let Some(finding) = self.walk().await {
                 return Some(finding);
             }
@@ -227,7 +234,6 @@ impl<'a> Portfolio<'a> {
     }
 
     async fn guess(&self) -> Option<Finding> {
-        let mut per_mode = None;
         for (level, steps) in [
             (Level::Global, 40),
             (Level::PerMode, 300 + 40 * self.tape().delayed_flags),
@@ -245,12 +251,14 @@ impl<'a> Portfolio<'a> {
             }
             if level == Level::PerMode {
                 // The first two levels find most proofs that there are.
+                if let Some(invariant) = self.meter.within(self.meter.spent(), guesser.invariant(self.walker())).await {
+                    self.invariant.get_or_init(|| invariant);
+                }
                 self.guessing_boost.set(1);
-                per_mode = Some(guesser);
+                self.ic3_boost.set(4);
             }
         }
-        let invariant = per_mode?.invariant(self.walker()).await?;
-        self.invariant.get_or_init(|| invariant);
+
         None
     }
 
@@ -266,7 +274,7 @@ impl<'a> Portfolio<'a> {
     /// Induction over ever more steps.
     async fn induct(&self) -> Option<Finding> {
         let stage = |mut proof: Proof| async move {
-            let mut runs = Unrolling::new(self.system, self.cone, Start::Anywhere, self.meter);
+            let mut runs = Unrolling::new(self.system, self.cone, Start::Within(&[]), self.meter);
             for depth in 1..=MAX_INDUCTION_DEPTH {
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {

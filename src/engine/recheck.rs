@@ -88,8 +88,8 @@ pub async fn examine(
     }
     let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
     for case in cases(system, cone, proof) {
-        let mut runs = Unrolling::new(system, cone, Start::Anywhere, meter);
-        case.into_iter().for_each(|(register, range)| runs.confine(register, range));
+        let mut runs = Unrolling::new(system, cone, Start::Within(&case), meter);
+
         for state in 1..=proof.depth {
             runs.assume_lemmas(proof);
             if runs.step(if state == proof.depth { checks } else { Checks::Assumed }).await.is_some() {

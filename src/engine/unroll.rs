@@ -32,7 +32,8 @@ pub struct Unrolling<'a> {
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Initial,
-    Anywhere,
+    /// Any state in which these registers lie in these ranges.
+    Within(&'a [(usize, Range)]),
     /// A value for each register of the cone.
     At(&'a [i128]),
 }
@@ -47,12 +48,23 @@ impl<'a> Unrolling<'a> {
     pub fn new(system: &'a System, cone: &'a Cone, start: Start, meter: &'a Meter) -> Unrolling<'a> {
         let mut solver = Solver::new(meter);
         let mut state = vec![None; system.registers.len()];
+        let mut ranges = vec![None; system.registers.len()];
+        if let Start::Within(case) = start {
+            case.iter().for_each(|&(register, range)| ranges[register] = Some(range));
+        }
         for (slot, &index) in cone.registers.iter().enumerate() {
             let register = system.registers[index];
             state[index] = Some(match start {
                 Start::Initial => solver.graph.constant(register.initial),
                 Start::At(values) => solver.graph.constant(values[slot]),
-                Start::Anywhere => solver.graph.variable(system.terms.word(register.var).range()),
+                Start::Within(_) => match ranges[index].unwrap_or(system.terms.word(register.var).range()) {
+                    Range { lo, hi } if lo == hi => solver.graph.constant(lo),
+                    range => {
+                        let variable = solver.graph.variable(system.terms.word(register.var).range());
+                        solver.graph.narrow(variable, range);
+                        variable
+                    }
+                },
             });
         }
         Unrolling { system, cone, solver, start: state.clone(), state, inputs: Vec::new() }
@@ -102,11 +114,6 @@ impl<'a> Unrolling<'a> {
             value.inspect(|&value| import.bind(var, value));
         }
         import
-    }
-
-    /// Keeps the runs in whose present state the register lies in the range.
-    pub fn confine(&mut self, register: usize, range: Range) {
-        self.state[register].inspect(|&value| self.solver.graph.narrow(value, range));
     }
 
     pub fn assume_lemmas(&mut self, proof: &Proof) {

@@ -1,15 +1,20 @@
 //! Explicit breadth-first search, for systems whose steps have few choices.
 
+use super::tape::Input;
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
+use crate::engine::graph::{Id, Node, nearest};
+use crate::engine::guess::Flags;
 use crate::engine::portfolio::Finding;
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
-const MAX_CHOICES: u128 = 1024;
+const MAX_CHOICES: usize = 1024;
 const MAX_BYTES: usize = 128 << 20;
-/// A longer list of the reachable states is too much for a certificate.
-const MAX_LISTED: usize = 50_000;
+/// More values in the list of the reachable states are too much for a certificate.
+const MAX_LISTED: usize = 4_000_000;
 
 /// Tells `safe_within` each length up to which no trace violates a check, and how many steps the next length takes.
 pub async fn search_breadth_first(
@@ -51,25 +56,43 @@ pub async fn search_breadth_first(
             return None;
         }
     }
-    if states.count() > MAX_LISTED {
+    if states.count() * tape.registers.len() > MAX_LISTED {
         return None;
     }
     let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
     let registers = proof.registers(tape.cone);
-    let reachable = (0..states.count()).map(|index| states.get(index)).collect();
+    let reachable: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
+    // These lemmas add nothing, but they let the recheck go mode by mode.
+    let mut flags = Flags::new(tape, &registers);
+    reachable.iter().for_each(|state| flags.include(state));
+    proof.lemmas = flags.at_least_one(&mut proof.terms);
     proof.lemmas.push(one_of(&mut proof.terms, &registers, reachable));
     meter.charge(100 * (states.count() * registers.len()) as u64);
     Some(Finding::checked(tape.system, &proof, meter).await)
 }
 
-/// Every combination of inputs, if there are few.
+/// Every combination of inputs that makes a difference, if there are few.
 fn choices(tape: &Tape) -> Option<Vec<Vec<i128>>> {
-    let ranges = || tape.inputs.iter().map(|input| input.range);
-    let count = ranges().fold(1u128, |count, range| count.saturating_mul(range.hi.abs_diff(range.lo) + 1));
-    let extend = |prefixes: Vec<Vec<i128>>, range: Range| {
-        prefixes.iter().flat_map(|prefix| (range.lo..=range.hi).map(|last| [&prefix[..], &[last]].concat())).collect()
-    };
-    (count <= MAX_CHOICES).then(|| ranges().fold(vec![Vec::new()], extend))
+    // For each input that is only compared with constants, the values at which a comparison changes.
+    let mut edges: FxHashMap<Id, Vec<i128>> = tape.inputs.iter().map(|input| (input.id, Vec::new())).collect();
+    for (_, node) in &tape.code {
+        match *node {
+            Node::AtMost(id, bound) => edges.get_mut(&id).into_iter().for_each(|edges| edges.push(bound + 1)),
+            Node::Equals(id, value) => edges.get_mut(&id).into_iter().for_each(|it| it.extend([value, value + 1])),
+            _ => node.operands().for_each(|id| _ = edges.remove(&id)),
+        }
+    }
+    tape.registers.iter().map(|it| &it.next).chain(&tape.gates).for_each(|id| _ = edges.remove(id));
+    tape.inputs.iter().try_fold(vec![Vec::new()], |prefixes, &Input { id, range, .. }| {
+        let values: Vec<i128> = match edges.get(&id) {
+            Some(edges) => {
+                BTreeSet::from_iter(edges.iter().chain([&range.lo]).map(|&it| nearest(range, it))).into_iter().collect()
+            }
+            None => (range.lo..=range.hi).take(MAX_CHOICES + 1).collect(),
+        };
+        let extended = prefixes.iter().flat_map(|prefix| values.iter().map(|&last| [&prefix[..], &[last]].concat()));
+        (prefixes.len() * values.len() <= MAX_CHOICES).then(|| extended.collect())
+    })
 }
 
 /// The term that holds in exactly the given states: a decision diagram whose edges are intervals.

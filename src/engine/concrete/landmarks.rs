@@ -1,11 +1,12 @@
 //! What the text of a system says about the values that matter.
 
 use crate::engine::graph::{Graph, Id, Node};
-use crate::ir::{Op, System};
+use crate::ir::{Op, System, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A number that is tested for equality with this many constants is an enumeration or an index.
 const MIN_TESTS: usize = 3;
+const MIN_BUFFER_CELLS: usize = 4;
 /// The nodes below a comparison that are searched for the registers which it is about.
 const MAX_VISITED: usize = 24;
 
@@ -17,6 +18,11 @@ pub fn of_system(system: &System, code: &[(Id, Node)]) -> Vec<i128> {
     });
     let all = written.chain(comparisons(code).map(|it| it.1)).chain(system.registers.iter().map(|it| it.initial));
     sorted(all.filter(|value| value.unsigned_abs() < 1 << 100).flat_map(|it| [it - 1, it, it + 1, -it]).collect())
+}
+
+/// Whether a comparison with the value is likely to be a check for signed overflow.
+pub fn is_near_overflow(value: i128) -> bool {
+    [31, 63].into_iter().any(|bits| value.unsigned_abs().abs_diff(1 << bits) < 1 << (bits - 5))
 }
 
 fn sorted(mut values: Vec<i128>) -> Vec<i128> {
@@ -43,7 +49,7 @@ impl Comparisons {
     pub fn new(graph: &Graph, code: &[(Id, Node)], watched: impl Iterator<Item = Id>) -> Comparisons {
         let mut bounds: FxHashMap<Id, Vec<i128>> = watched.map(|id| (id, Vec::new())).collect();
         let (mut tests, mut pending) = (bounds.clone(), Vec::new());
-        for (operand, value, is_test) in comparisons(code) {
+        for (operand, value, is_test) in comparisons(code).filter(|it| !is_near_overflow(it.1)) {
             if let Some(tests) = tests.get_mut(&operand).filter(|_| is_test) {
                 tests.push(value);
             }
@@ -103,4 +109,24 @@ fn assigned_constants(graph: &Graph, id: Id, next: Id) -> Option<Vec<i128>> {
         }
     }
     Some(constants)
+}
+
+/// For each register that is one of several to store a value unchanged, that value and its word.
+pub fn buffers(graph: &Graph, registers: &[Id], nexts: &[Id], words: &[Word]) -> Vec<Option<(Id, Word)>> {
+    let stored = |(&id, &next): (&Id, &Id)| {
+        let inner = |&value: &Id| match *graph.node(value) {
+            Node::Ite(_, then, otherwise) if otherwise == id => Some(then),
+            Node::Ite(_, then, otherwise) if then == id => Some(otherwise),
+            _ => None,
+        };
+        std::iter::successors(Some(next), inner).last().unwrap_or(next)
+    };
+    // A cell that is fed by an earlier one joins its buffer.
+    let (mut roots, mut sizes) = (FxHashMap::default(), FxHashMap::<_, usize>::default());
+    for ((&id, value), &word) in registers.iter().zip(registers.iter().zip(nexts).map(stored)).zip(words) {
+        let root = (roots.get(&value).map_or(value, |root: &(Id, Word)| root.0), word);
+        roots.insert(id, root);
+        *sizes.entry(root).or_default() += usize::from(word.bits > 1 && graph.value(value).is_none());
+    }
+    registers.iter().map(|id| Some(roots[id]).filter(|root| sizes[root] >= MIN_BUFFER_CELLS)).collect()
 }

@@ -13,9 +13,10 @@ mod tape;
 mod walk;
 
 pub use breadth::search_breadth_first;
+pub use landmarks::is_near_overflow;
 pub use machine::Machine;
 pub use probe::probe;
 pub use shrink::shrink;
 pub use states::States;
-pub use tape::Tape;
+pub use tape::{Register, Tape};
 pub use walk::Walker;

@@ -21,6 +21,8 @@ pub struct Register {
     pub word: Word,
     /// Its next value is that of an input or another register, as in a history.
     pub is_copy: bool,
+    /// Shared by the cells of an array or a long history: the value that they store, and their word.
+    pub buffer: Option<(Id, Word)>,
     /// The values by which it selects among behaviours, as a mode or an enumeration does, in order.
     pub cases: Vec<i128>,
     /// The constants that it is compared with and their neighbours, in order.
@@ -30,6 +32,10 @@ pub struct Register {
 impl Register {
     pub fn is_control(&self) -> bool {
         !self.cases.is_empty()
+    }
+
+    pub fn is_control_flag(&self) -> bool {
+        self.is_control() && self.word.bits == 1
     }
 }
 
@@ -53,6 +59,8 @@ pub struct Tape<'a> {
     pub numbers: Vec<usize>,
     /// The number of flags that are mere copies, whose combinations take many states to show.
     pub delayed_flags: usize,
+    /// The number of registers that are no control registers.
+    pub quantities: usize,
     pub gates: Vec<Id>,
     pub demands: Vec<Demand>,
     pub initial: Vec<i128>,
@@ -91,24 +99,28 @@ impl<'a> Tape<'a> {
             Demand { id, end }
         });
         let comparisons = Comparisons::new(&graph, &code, register_ids.iter().chain(&nexts).copied());
-        let register = |(slot, register): (usize, crate::ir::Register)| Register {
+        let words: Vec<Word> = registers().map(|register| system.terms.word(register.var)).collect();
+        let buffers = landmarks::buffers(&graph, register_ids, &nexts, &words);
+        let register = |slot: usize| Register {
             id: register_ids[slot],
             next: nexts[slot],
-            word: system.terms.word(register.var),
+            word: words[slot],
             is_copy: *graph.node(nexts[slot]) == Node::Var,
+            buffer: buffers[slot],
             cases: comparisons.cases(&graph, register_ids[slot], nexts[slot]),
             landmarks: comparisons.bounds(register_ids[slot], nexts[slot]),
         };
+        let initial = registers().map(|register| register.initial).collect();
+        let registers: Vec<Register> = (0..nexts.len()).map(register).collect();
         Tape {
             system,
             cone,
             inputs: inputs.collect(),
-            delayed_flags: (0..nexts.len())
-                .filter(|&it| graph.is_bool(register_ids[it]) && *graph.node(nexts[it]) == Node::Var)
-                .count(),
-            registers: registers().enumerate().map(register).collect(),
+            delayed_flags: registers.iter().filter(|register| register.word.bits == 1 && register.is_copy).count(),
+            quantities: registers.iter().filter(|register| !register.is_control()).count(),
+            registers,
             demands: demands.collect(),
-            initial: registers().map(|register| register.initial).collect(),
+            initial,
             landmarks: landmarks::of_system(system, &code),
             numbers: (0..nexts.len()).filter(|&slot| !graph.is_bool(register_ids[slot])).collect(),
             gates,

@@ -85,8 +85,7 @@ impl<'a> Walker<'a> {
 
     /// Whether it has taken `steps` steps, more for each quantity and cell, and news has become rare or has taken `ticks`.
     pub fn has_settled(&self, steps: usize, ticks: u64) -> bool {
-        let quantities = self.tape.registers.iter().filter(|register| !register.is_control()).count();
-        let wanted = steps + quantities * 5 / 4 + self.last_cell * 5 / 4;
+        let wanted = steps + self.tape.quantities * 5 / 4 + self.last_cell * 5 / 4;
         let enough = self.steps >= wanted.min(2 * steps + 12 * self.tape.registers.len());
         enough && (self.spent >= ticks || !self.is_progressing())
     }
@@ -122,6 +121,10 @@ impl<'a> Walker<'a> {
         self.outing.steps_left -= 1;
         self.steps += 1;
         self.machine.set_state(&self.outing.state);
+        if self.steps.is_power_of_two() && self.steps < self.tape.quantities {
+            // A long run of progress would fill every buffer with one value.
+            self.shuffle();
+        }
         for attempt in 1..=TRIES {
             let decision = match self.habit {
                 Some((id, value)) if attempt == 2 && self.machine.decide(id, value, &mut self.rng) => self.habit,

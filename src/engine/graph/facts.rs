@@ -54,7 +54,11 @@ impl Graph {
         let range = self.range(id);
         match self.node(id).clone() {
             Node::Var => consequences.extend(self.slots[id.index()].alias.map(|alias| (alias, range))),
-            Node::And(..) => consequences.extend(self.implied(id, false, &mut { DISJUNCTION_FUEL })),
+            Node::And(..) => {
+                let mut fuel = DISJUNCTION_FUEL;
+                consequences.extend(self.implied(id, false, &mut fuel));
+                self.work += 25 * u64::from(DISJUNCTION_FUEL - fuel);
+            }
             Node::Ite(condition, a, b) => self.narrow_branches(condition, [a, b], range, consequences),
             Node::Xor(a, b) => self.define(&[(a, 1), (b, 2 * range.lo - 1)], -range.lo, consequences),
             Node::Sum(sum) => {

@@ -49,7 +49,7 @@ pub enum Node {
 
 impl Node {
     /// For the `values` of all older nodes. A variable has none of its own.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, values: &[i128]) -> Option<i128> {
         let of = |id: Id| values[id.index()];
         Some(match *self {

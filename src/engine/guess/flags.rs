@@ -1,30 +1,34 @@
 //! Lemmas about runs of neighbouring flags, such as a contract's modes: one at least is set, or one at most.
 
+use crate::engine::concrete::Tape;
 use crate::ir::{Term, Terms};
 
 pub struct Flags {
-    /// The features that are registers of one bit.
-    features: Vec<usize>,
+    /// The control flags, and their places in the cone.
+    flags: Vec<Term>,
+    slots: Vec<usize>,
     /// For each flag, the points in which it is set, as a bit set.
     set_in: Vec<Vec<u64>>,
     points: usize,
 }
 
 impl Flags {
-    pub fn new(features: Vec<usize>) -> Flags {
-        Flags { set_in: vec![Vec::new(); features.len()], features, points: 0 }
+    pub fn new(tape: &Tape, registers: &[Term]) -> Flags {
+        let slots: Vec<usize> = (0..registers.len()).filter(|&slot| tape.registers[slot].is_control_flag()).collect();
+        let flags = slots.iter().map(|&slot| registers[slot]).collect();
+        Flags { flags, set_in: vec![Vec::new(); slots.len()], slots, points: 0 }
     }
 
-    pub fn include(&mut self, point: &[i128]) {
-        for (set_in, &feature) in self.set_in.iter_mut().zip(&self.features) {
+    pub fn include(&mut self, state: &[i128]) {
+        for (set_in, &slot) in self.set_in.iter_mut().zip(&self.slots) {
             set_in.resize(self.points / 64 + 1, 0);
-            set_in[self.points / 64] |= (point[feature] as u64) << (self.points % 64);
+            set_in[self.points / 64] |= (state[slot] as u64) << (self.points % 64);
         }
         self.points += 1;
     }
 
     /// For the shortest runs in which a flag is always set.
-    pub fn at_least_one(&self, terms: &mut Terms, features: &[Term]) -> Vec<Term> {
+    pub fn at_least_one(&self, terms: &mut Terms) -> Vec<Term> {
         let covering = |flags: &mut dyn Iterator<Item = usize>| {
             let mut covered = vec![0u64; self.points.div_ceil(64)];
             for flag in flags {
@@ -36,38 +40,38 @@ impl Flags {
             None
         };
         let (mut lemmas, mut start) = (Vec::new(), 0);
-        while let Some(last) = covering(&mut (start..self.features.len())) {
+        while let Some(last) = covering(&mut (start..self.flags.len())) {
             let first = covering(&mut (start..=last).rev()).unwrap_or(start);
             if first < last {
-                lemmas.push(terms.disjunction(self.features[first..=last].iter().map(|&flag| features[flag])));
+                lemmas.push(terms.disjunction(self.flags[first..=last].iter().copied()));
             }
             start = last + 1;
         }
         lemmas
     }
 
-    /// The longest runs of flags that exclude each other, as features.
-    pub fn exclusive_runs(&self) -> Vec<&[usize]> {
+    /// The longest runs of flags that exclude each other.
+    pub fn exclusive_runs(&self) -> Vec<&[Term]> {
         let (mut runs, mut start) = (Vec::new(), 0);
         let mut taken = vec![0u64; self.points.div_ceil(64)];
         for (flag, set_in) in self.set_in.iter().enumerate() {
             if taken.iter().zip(set_in).any(|(taken, set)| taken & set != 0) {
-                runs.push(&self.features[start..flag]);
+                runs.push(&self.flags[start..flag]);
                 start = flag;
                 taken.fill(0);
             }
             taken.iter_mut().zip(set_in).for_each(|(taken, set)| *taken |= set);
         }
-        runs.push(&self.features[start..]);
+        runs.push(&self.flags[start..]);
         runs.retain(|run| run.len() > 2);
         runs
     }
 }
 
 /// Its size is linear in the number of flags.
-pub fn at_most_one(terms: &mut Terms, flags: impl Iterator<Item = Term>) -> Term {
+pub fn at_most_one(terms: &mut Terms, flags: &[Term]) -> Term {
     let (mut any, mut two) = (Term::FALSE, Term::FALSE);
-    for flag in flags {
+    for &flag in flags {
         let second = terms.and(any, flag);
         (any, two) = (terms.or(any, flag), terms.or(two, second));
     }

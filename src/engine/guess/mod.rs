@@ -7,10 +7,11 @@
 mod affine;
 mod candidate;
 mod flags;
+mod lemmas;
 mod region;
 mod vocabulary;
 
-pub use candidate::evaluate;
+pub use flags::Flags;
 pub use vocabulary::Vocabulary;
 
 use super::Proof;
@@ -18,7 +19,7 @@ use super::concrete::{Machine, Tape, Walker};
 use super::recheck::{Certified, Flaw, examine};
 use super::unroll::{Checks, Witness};
 use super::work::Meter;
-use crate::ir::StepEnd;
+use crate::ir::{Evaluator, StepEnd, Terms};
 use candidate::Candidate;
 use std::cell::RefCell;
 
@@ -62,10 +63,12 @@ impl<'a> Guesser<'a> {
     async fn converge(&mut self, walker: &RefCell<Walker<'_>>, checks: Checks) -> Option<Result<Certified, Proof>> {
         loop {
             self.read_samples(walker).await;
-            let (proof, known) = (self.candidate.proof(), self.candidate.count());
+            let (started, mut first_break) = (self.meter.spent(), None);
+            let (proof, known) = (self.candidate.proof(), self.candidate.points.len());
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;
             let (tape, meter, mut is_hopeless) = (self.tape, self.meter, false);
             let learn = async |witness: Witness, broken: &mut [bool]| {
+                let first_break = *first_break.get_or_insert(meter.spent());
                 let states = self.learn(&witness, checks).await;
                 for state in states.iter().flatten() {
                     let values = evaluate(&proof.terms, tape, state);
@@ -73,11 +76,12 @@ impl<'a> Guesser<'a> {
                     meter.charge(6 * proof.terms.count() as u64);
                 }
                 is_hopeless = states.is_none() || self.candidate.bytes() > MAX_BYTES;
-                !is_hopeless
+                // Going on with stale lemmas pays only until it has cost as much as starting again.
+                !is_hopeless && meter.spent() - first_break < 2 * (first_break - started)
             };
             match examine(tape.system, tape.cone, &proof, checks, meter, learn).await {
                 Ok(certified) => return Some(certified.ok_or(proof)),
-                Err(Flaw::Consecution) if !is_hopeless && self.candidate.count() > known => {}
+                Err(Flaw::Consecution) if !is_hopeless && self.candidate.points.len() > known => {}
                 Err(_) => return None,
             }
         }
@@ -102,7 +106,7 @@ impl<'a> Guesser<'a> {
         machine.set_state(&state);
         machine.set_inputs(&tape.own_inputs(&witness.trace.steps[0]));
         (machine.step() == StepEnd::Continues).then(|| machine.next_state(&mut state))?;
-        let mut walker = Walker::new(tape, &state, self.candidate.count() as u64);
+        let mut walker = Walker::new(tape, &state, self.candidate.points.len() as u64);
         while !walker.has_settled(24, 50_000 + self.meter.spent() / 50) {
             if walker.advance().is_some() {
                 (checks == Checks::Assumed).then_some(())?;
@@ -116,4 +120,17 @@ impl<'a> Guesser<'a> {
         self.meter.spend(machine.take_work() + std::mem::take(&mut self.candidate.work)).await;
         Some((0..count).step_by(count.div_ceil(16)).map(|index| samples.get(index)).collect())
     }
+}
+
+/// The values of terms over the registers in a state of the cone.
+pub fn evaluate<'t>(terms: &'t Terms, tape: &Tape, state: &[i128]) -> Evaluator<'t> {
+    let mut evaluator = Evaluator::new(terms);
+    let mut values = tape.cone.registers.iter().zip(state).peekable();
+    for var in terms.vars() {
+        if let Some((_, &value)) = values.next_if(|(index, _)| **index == var.index()) {
+            evaluator.set(var, value);
+        }
+    }
+    evaluator.update();
+    evaluator
 }

@@ -1,10 +1,12 @@
 //! What all known states that satisfy one condition have in common.
 
 use super::affine::Span;
-use crate::engine::concrete::Tape;
+use super::vocabulary::Vocabulary;
+use crate::engine::concrete::Register;
 use crate::engine::gcd;
 use crate::ir::Range;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// After so many widenings a bound skips landmarks, twice as many each time.
 const CAREFUL_WIDENINGS: u8 = 3;
@@ -36,6 +38,8 @@ pub struct Claim {
 pub struct Region {
     /// Indices of points.
     pub members: Vec<usize>,
+    /// For each mode that is ever active, in how many members it is.
+    modes: BTreeMap<usize, usize>,
     columns: Vec<Column>,
     pub claims: Vec<Claim>,
     pub equations: Vec<Equation>,
@@ -47,9 +51,8 @@ pub struct Region {
 
 /// How bounds grow.
 pub struct Widening<'a> {
-    pub tape: &'a Tape<'a>,
-    /// For each feature, all values that it can have.
-    pub limits: &'a [Range],
+    pub landmarks: &'a [i128],
+    pub vocabulary: &'a Vocabulary<'a>,
     /// How often a bound just follows the points before it jumps to a landmark.
     pub patience: u8,
 }
@@ -58,6 +61,7 @@ impl Region {
     pub fn new(point: &[i128]) -> Region {
         Region {
             members: Vec::new(),
+            modes: BTreeMap::new(),
             columns: point.iter().map(|&value| Column { seen: Range::point(value), signature: 0 }).collect(),
             claims: point.iter().map(|&value| Claim { bounds: Range::point(value), widenings: 0 }).collect(),
             equations: Vec::new(),
@@ -67,7 +71,8 @@ impl Region {
     }
 
     /// `weight` is random and odd.
-    pub fn include(&mut self, points: &[Vec<i128>], index: usize, weight: u64) {
+    pub fn include(&mut self, points: &[Vec<i128>], index: usize, modes: &[usize], weight: u64) {
+        modes.iter().for_each(|&mode| *self.modes.entry(mode).or_default() += 1);
         self.members.push(index);
         for ((column, &value), &first) in self.columns.iter_mut().zip(&points[index]).zip(&points[self.members[0]]) {
             if value != first {
@@ -78,8 +83,33 @@ impl Region {
         }
     }
 
-    /// Brings the claims and equations up to date, and returns the ticks. Equations are among the registers.
-    /// They relate more than two only if at most `max_rank` differ, and then no modes.
+    pub fn ever_has(&self, mode: usize) -> bool {
+        self.modes.contains_key(&mode)
+    }
+
+    pub fn always_has(&self, mode: usize) -> bool {
+        self.modes.get(&mode) == Some(&self.members.len())
+    }
+
+    pub fn constant_modes(&self) -> impl Iterator<Item = usize> + Clone {
+        self.modes.iter().filter(|it| *it.1 == self.members.len()).map(|it| *it.0)
+    }
+
+    /// What one cell of a buffer has held, all of them can hold.
+    pub fn pool_buffers(&mut self, vocabulary: &Vocabulary) {
+        let cells = || vocabulary.registers.iter().enumerate().filter_map(|(feature, it)| Some((feature, it.buffer?)));
+        let mut pooled: FxHashMap<_, Range> = FxHashMap::default();
+        for (feature, buffer) in cells() {
+            let seen = self.columns[feature].seen;
+            pooled.entry(buffer).and_modify(|range| *range = range.hull(seen)).or_insert(seen);
+        }
+        for (feature, buffer) in cells() {
+            self.columns[feature].seen = pooled[&buffer];
+        }
+    }
+
+    /// Brings the claims and equations up to date, and returns the ticks. Equations relate more than two
+    /// features only if at most `max_rank` differ, and then no modes.
     pub fn summarise(&mut self, points: &[Vec<i128>], widening: &Widening, max_rank: usize) -> u64 {
         if std::mem::replace(&mut self.summarised, self.members.len()) == self.members.len() {
             return 0;
@@ -87,9 +117,9 @@ impl Region {
         for (feature, (claim, column)) in self.claims.iter_mut().zip(&self.columns).enumerate() {
             claim.widen(column.seen, feature, widening);
         }
-        let (first, registers) = (&points[self.members[0]], &widening.tape.registers);
+        let (first, registers) = (&points[self.members[0]], &widening.vocabulary.registers);
         let mut varying: Vec<usize> =
-            (0..registers.len()).filter(|&it| self.columns[it].seen.value().is_none()).collect();
+            (0..widening.vocabulary.related).filter(|&it| self.columns[it].signature != 0).collect();
         varying.sort_by_key(|&feature| self.columns[feature].seen.hi.abs_diff(self.columns[feature].seen.lo));
         let (mut sums, mut leaders, mut by_signature) = (Vec::new(), Vec::new(), FxHashMap::default());
         for feature in varying {
@@ -104,7 +134,9 @@ impl Region {
                 ]);
             }
         }
-        leaders.retain(|&feature| registers[feature].word.bits > 1 || !registers[feature].is_control());
+        let buffers_matter = self.members.len() == points.len() || widening.patience > 0;
+        let is_left_out = |it: &&Register| it.is_control_flag() || it.buffer.is_some() && !buffers_matter;
+        leaders.retain(|&feature| !registers.get(feature).is_some_and(is_left_out));
         let mut span = Span::new(leaders.len());
         if (2..=max_rank).contains(&leaders.len()) {
             // The latest points are the most varied.
@@ -146,8 +178,9 @@ impl Claim {
         if seen.within(self.bounds) {
             return;
         }
-        let (limit, tape) = (widening.limits[feature], widening.tape);
-        let own = tape.registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.landmarks);
+        let Vocabulary { blank, features, registers, .. } = widening.vocabulary;
+        let limit = blank.terms.range(features[feature]);
+        let own = registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.landmarks);
         let widened = match self.widenings.checked_sub(widening.patience) {
             None => seen,
             Some(_) if seen.hi.abs_diff(seen.lo) < EXACT_VALUES => seen,
@@ -156,12 +189,12 @@ impl Claim {
                 let below =
                     |all: &[i128]| Some(all[all.partition_point(|&it| it <= seen.lo).checked_sub(1 + skipped)?]);
                 let above = |all: &[i128]| all.get(all.partition_point(|&it| it < seen.hi) + skipped).copied();
-                // The ends of a word are compared with only to exclude an overflow. Most counts stop at 0.
-                let lo = below(own).filter(|&lo| lo > limit.lo + 1 && (seen.lo < 0 || lo >= 0));
-                let hi = above(own).filter(|&hi| hi < limit.hi - 1 && (seen.hi > 0 || hi <= 0));
+                // Most counts stop at 0.
+                let lo = below(own).filter(|&lo| seen.lo < 0 || lo >= 0);
+                let hi = above(own).filter(|&hi| seen.hi > 0 || hi <= 0);
                 Range {
-                    lo: lo.or_else(|| below(&tape.landmarks)).map_or(limit.lo, |lo| lo.max(limit.lo)),
-                    hi: hi.or_else(|| above(&tape.landmarks)).map_or(limit.hi, |hi| hi.min(limit.hi)),
+                    lo: lo.or_else(|| below(widening.landmarks)).map_or(limit.lo, |lo| lo.max(limit.lo)),
+                    hi: hi.or_else(|| above(widening.landmarks)).map_or(limit.hi, |hi| hi.min(limit.hi)),
                 }
             }
         };

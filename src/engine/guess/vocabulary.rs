@@ -1,31 +1,50 @@
 //! What a guessed invariant may talk about: the registers, and terms over them that the system suggests.
 
 use super::Level;
+use super::candidate::FEW_FLAGS;
 use crate::engine::Proof;
-use crate::engine::concrete::Tape;
+use crate::engine::concrete::{Register, Tape, is_near_overflow};
 use crate::ir::{Binary, Op, Term, Terms};
 use rustc_hash::FxHashSet;
 
+const FEW_VALUES: usize = 12;
+const MAX_DERIVED: usize = 8;
 const MAX_PREDICATES: usize = 48;
 /// With more numbers than this, only those that the system compares are subtracted from each other.
 const MAX_PAIRED: usize = 8;
 
-pub struct Vocabulary {
+pub struct Vocabulary<'a> {
     /// It has no lemmas.
     pub blank: Proof,
-    /// The terms whose values are watched. The registers of the cone come first.
+    /// The registers that are features, and their places in the cone.
+    pub registers: Vec<&'a Register>,
+    pub slots: Vec<usize>,
+    /// The places and terms of the other registers: the control flags, if they are many.
+    pub modes: Vec<(usize, Term)>,
+    /// A quantity with more values than this does not select regions.
+    pub few_values: usize,
+    /// The terms whose values are watched, starting with the registers.
     pub features: Vec<Term>,
+    /// So many features may be in equations: the registers, and remainders and wrapped values that are compared.
+    pub related: usize,
     /// The features that are comparisons.
     pub predicates: std::ops::Range<usize>,
     /// From here on, the features are sums and differences of registers.
     pub first_combination: usize,
 }
 
-impl Vocabulary {
-    pub fn new(tape: &Tape, level: Level) -> Vocabulary {
+impl<'a> Vocabulary<'a> {
+    pub fn is_control(&self, feature: usize) -> bool {
+        self.registers.get(feature).is_some_and(|register| register.is_control())
+    }
+
+    pub fn new(tape: &'a Tape, level: Level) -> Vocabulary<'a> {
         let mut blank = Proof::empty(tape.system, "guessed invariants");
         let registers = blank.registers(tape.cone);
-        let mut features = registers.clone();
+        let has_modes = tape.registers.iter().filter(|register| register.is_control_flag()).count() > FEW_FLAGS;
+        let (modes, slots): (Vec<usize>, Vec<usize>) =
+            (0..registers.len()).partition(|&slot| has_modes && tape.registers[slot].is_control_flag());
+        let mut features: Vec<Term> = slots.iter().map(|&slot| registers[slot]).collect();
         let (mut definitions, mut predicates) = (Vec::new(), Vec::new());
         if level >= Level::PerMode {
             for next in [true, false] {
@@ -33,8 +52,18 @@ impl Vocabulary {
                 predicates.extend(reading.comparisons(tape, &registers, next));
             }
         }
-        let mut seen: FxHashSet<Term> = features.iter().copied().collect();
+        let mut seen: FxHashSet<Term> = registers.iter().copied().collect();
         let mut is_new = |term: &Term| blank.terms.value(*term).is_none() && seen.insert(*term);
+        if level >= Level::Relational {
+            let operands = predicates.iter().flat_map(|&predicate| blank.terms.op(predicate).operands());
+            let is_reduced = |&term: &Term| {
+                use Binary::*;
+                matches!(blank.terms.op(term), Op::Wrap(..) | Op::Binary(Rem | And | Div | Shr, ..))
+                    && !blank.terms.is_bool(term)
+            };
+            features.extend(operands.filter(is_reduced).filter(&mut is_new).take(MAX_DERIVED));
+        }
+        let related = features.len();
         features.extend(definitions.into_iter().filter(&mut is_new));
         let first_predicate = features.len();
         if level >= Level::Relational {
@@ -48,7 +77,18 @@ impl Vocabulary {
             let combinations = combinations(&mut blank.terms, &registers, &features[first_predicate..]);
             features.extend(combinations.into_iter().filter(|&term| seen.insert(term)));
         }
-        Vocabulary { blank, features, predicates: first_predicate..first_combination, first_combination }
+        Vocabulary {
+            few_values: FEW_VALUES + tape.quantities + modes.len(),
+            blank,
+            features,
+            related,
+            registers: slots.iter().map(|&slot| &tape.registers[slot]).collect(),
+            slots,
+            modes: modes.into_iter().map(|slot| (slot, registers[slot])).collect(),
+
+            predicates: first_predicate..first_combination,
+            first_combination,
+        }
     }
 }
 
@@ -90,7 +130,12 @@ impl Reading<'_> {
         match op.map(|operand| copies[operand.index()].unwrap_or(operand)) {
             Op::Var(_) => None,
             Op::Not(condition) | Op::Ite(condition, ..) if !self.terms.is_bool(condition) => None,
-            Op::Fit(word, a) => Some(self.terms.wrap(word, a)),
+            Op::Fit(_, a) => Some(a),
+            Op::Binary(Binary::Le, a, b)
+                if self.terms.value(a).or(self.terms.value(b)).is_some_and(is_near_overflow) =>
+            {
+                None
+            }
             op => self.terms.try_build(op),
         }
     }

@@ -84,7 +84,8 @@ impl<'a> Solver<'a> {
             arithmetic.rounds = 0;
         }
         loop {
-            let head_start = (HEAD_START + 300 * self.graph.count() as u64) * (1 + self.streak.min(16));
+            let head_start = (HEAD_START + 300 * self.graph.count() as u64)
+                * (1 + self.streak.min(if favourite == Kind::Bitwise { 16 } else { 1 }));
             let (kind, spent) = match favourite_spent > head_start + FAVOUR * other_spent {
                 _ if only_bits => (Kind::Bitwise, &mut favourite_spent),
                 true => (other, &mut other_spent),
