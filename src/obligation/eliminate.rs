@@ -12,12 +12,14 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// It is no time limit, since a step must not depend on the machine.
-pub const DEFAULT_EFFORT: u64 = 300_000_000;
+pub const DEFAULT_EFFORT: u64 = 2_000_000_000;
 const MAX_ROUNDS: usize = 48;
 const MAX_CANDIDATES: usize = 96;
 const MAX_SPLIT_DEPTH: usize = 16;
 /// What copying one term costs, in the checker's ticks.
 const TICKS_PER_TERM: u64 = 100;
+/// The fuel that a question to the solver gets at first.
+const FIRST_STAKE: usize = 1_000;
 /// Beyond the limits' effort, the goal may be copied this often.
 const FREE_COPIES: usize = 8;
 
@@ -171,12 +173,9 @@ impl Eliminator<'_> {
         for _ in 0..MAX_ROUNDS {
             let uncovered = self.terms.not(covered);
             let missed = self.terms.and(goal, uncovered);
-            match engine::satisfy(&self.terms, missed, self.limits) {
+            match self.satisfy(missed) {
                 Satisfiable::No => return covered,
-                Satisfiable::Unknown => {
-                    self.fuel = 0;
-                    break;
-                }
+                Satisfiable::Unknown => break,
                 Satisfiable::Yes(point) => {
                     let instance = vars.iter().try_fold(goal, |goal, &var| self.project(goal, var, &point));
                     let Some(instance) = instance else { break };
@@ -186,6 +185,21 @@ impl Eliminator<'_> {
         }
         self.exact = false;
         covered
+    }
+
+    /// Asks with growing effort, so that the fuel pays for about what the answer took.
+    fn satisfy(&mut self, goal: Term) -> Satisfiable {
+        let mut stake = FIRST_STAKE;
+        while self.fuel > 0 {
+            stake = stake.min(self.fuel);
+            self.fuel -= stake;
+            let limits = Limits { effort: Some(stake as u64 * TICKS_PER_TERM), ..self.limits.clone() };
+            match engine::satisfy(&self.terms, goal, &limits) {
+                Satisfiable::Unknown => stake *= 4,
+                answer => return answer,
+            }
+        }
+        Satisfiable::Unknown
     }
 
     /// `goal`, which holds at `point`, with a term in place of `var` that keeps it so; none once the fuel is out.

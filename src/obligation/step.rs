@@ -67,6 +67,13 @@ pub struct Failure {
     pub suspects: Vec<Suspect>,
 }
 
+impl Failure {
+    /// Whether it marks a limit of cagen and no fault of the model.
+    pub fn is_obstacle(&self) -> bool {
+        matches!(self.kind, FailureKind::Code(FaultKind::LoopBound | FaultKind::Unsupported))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
     Guarantee,

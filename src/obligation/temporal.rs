@@ -9,9 +9,11 @@
 use super::builder::{Builder, Cells};
 use super::history::History;
 use super::monitor::{Afterlife, Monitor};
-use super::{Failure, FailureKind};
+use super::{Action, Expansion, Failure, FailureKind};
+use crate::cfront::Unrolling;
 use crate::declaration::{Role, Scalar};
-use crate::ir::{Import, Term, Word};
+use crate::engine;
+use crate::ir::{GateKind, Import, Register, Term, Word};
 use crate::model::{Depth, Formula, Reactor, ReactorId, TemporalProperty};
 
 impl<'m> Builder<'m> {
@@ -34,6 +36,20 @@ impl<'m> Builder<'m> {
             import.bind(var, present[read.variable][read.cell]);
         }
         Tableau::new(self, &property.formulas, import).refute(property);
+    }
+
+    /// The registers that the assumptions so far or the `roots` depend on, in any number of steps. Only these need to
+    /// repeat in a loop, so an idle counter does not make it endlessly long.
+    fn influences(&self, roots: impl Iterator<Item = Term>) -> Vec<Register> {
+        let mut probe = self.step.clone();
+        probe.actions.extend(roots.map(|holds| Action::Assume { holds, meaning: String::new() }));
+        let Expansion { step, mut system, .. } = probe.expand(&self.model.program, &Unrolling::default().exact());
+        // Code that is not fully unrolled may hide a dependence.
+        if step.actions.iter().any(|action| matches!(action, Action::Check { failure, .. } if failure.is_obstacle())) {
+            return probe.registers;
+        }
+        system.gates.retain(|gate| gate.kind == GateKind::Assume);
+        engine::simplify(&system).1.into_iter().map(|index| probe.registers[index]).collect()
     }
 
     /// The monitors of all of a reactor's contracts, and whether none is released. One whose guarantee was violated
@@ -129,7 +145,7 @@ impl<'b, 'm> Tableau<'b, 'm> {
 
         let any_pending = self.builder.terms().disjunction(self.pending.iter().copied());
         let settled = self.builder.terms().not(any_pending);
-        let complete = if self.needs_loop { self.closed_loop(settled) } else { settled };
+        let complete = if self.needs_loop { self.closed_loop(still, settled) } else { settled };
         let refuted = self.builder.terms().and(still, complete);
         let holds = self.builder.terms().not(refuted);
         let message = format!("the temporal property `{}` is violated", property.name);
@@ -138,9 +154,9 @@ impl<'b, 'm> Tableau<'b, 'm> {
     }
 
     /// Guesses where a loop starts. Inside it the result says that it closes fairly; before it, that all is `settled`.
-    fn closed_loop(&mut self, settled: Term) -> Term {
+    fn closed_loop(&mut self, plausible: Term, settled: Term) -> Term {
         let builder = &mut *self.builder;
-        let registers = builder.step.registers.clone();
+        let registers = builder.influences(self.pending.iter().copied().chain([plausible]));
         let (entered, starts) =
             (builder.flag("loop.entered".to_owned(), false), builder.choose("loop.starts".to_owned(), &Scalar::Bool));
         let inside = builder.terms().or(entered.value, starts);

@@ -14,8 +14,17 @@ fn liveness_fails_with_a_lasso_and_safety_with_a_prefix() {
         ltl never_twice : G (n = 3 => X n = 0) & G (n = 1 => old(n) = 0)
         {= grant = X; n = (n + 1) % 4; =} }";
     let expected =
-        ["served violated 5", "fairly_served proved", "bounded violated 3", "soon proved", "never_twice proved"];
+        ["served violated 2", "fairly_served proved", "bounded violated 3", "soon proved", "never_twice proved"];
     verdicts(model, &expected.map(|line| format!("R_ltl_{line}")).each_ref().map(String::as_str));
+}
+
+#[test]
+fn only_state_that_matters_has_to_repeat() {
+    let model = "reactor R { input go : bool  output done, late : bool  state uptime : uint32
+        ltl done : G F done
+        ltl late : F late
+        {= uptime++; done = go; late = uptime > 30; =} }";
+    verdicts(model, &["R_ltl_done violated 2", "R_ltl_late proved"]);
 }
 
 #[test]
