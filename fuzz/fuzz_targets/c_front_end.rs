@@ -6,6 +6,7 @@ use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, Unro
 use cagen::declaration::{Role, Scalar, Type, Variable};
 use cagen::diagnostic::Diagnostic;
 use cagen::ir::{Terms, Word};
+use cagen::report::Message;
 use cagen::runner::threads::with_large_stack;
 use cagen::source::{Sources, Span};
 use std::path::Path;
@@ -39,7 +40,7 @@ fn run(text: &str) {
         Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, text.len()), wrapping: false };
     let code = Code { constants: &[], enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &[body] };
     match Program::parse(&mut sources, &code, &Default::default()) {
-        Err(errors) => errors.iter().for_each(|error| drop(error.render(&sources))),
+        Err(errors) => errors.iter().for_each(|error| show(error, &sources)),
         Ok(program) => {
             call(&program, Callee::Body(BodyId(0)), &words, &sources);
             (0..program.annotated_functions().len())
@@ -59,7 +60,11 @@ fn call(program: &Program, callee: Callee, words: &[Word], sources: &Sources) {
     for event in effect.events.iter().rev().take(20) {
         if let Event::Check { holds, fault } = event {
             assert!(terms.is_bool(*holds));
-            Diagnostic::error(fault.span, &fault.message).render(sources);
+            show(&Diagnostic::error(fault.span, &fault.message), sources);
         }
     }
+}
+
+fn show(error: &Diagnostic, sources: &Sources) {
+    Message::new(error, sources).render(error.severity);
 }

@@ -3,6 +3,7 @@
 #![no_main]
 
 use cagen::obligation::{Scope, plan};
+use cagen::report::Message;
 use cagen::runner::threads::with_large_stack;
 use cagen::source::Sources;
 use std::path::Path;
@@ -22,7 +23,7 @@ fn read(text: &str) {
     match cagen::model::load_source(sources, root, &Default::default()) {
         Err(rejected) => {
             assert!(!rejected.errors.is_empty());
-            rejected.errors.iter().for_each(|error| drop(error.render(&rejected.sources)));
+            rejected.errors.iter().for_each(|error| drop(Message::new(error, &rejected.sources).render(error.severity)));
         }
         Ok(model) => {
             let obligations = plan(&model, &Scope::default()).map(|plan| plan.obligations).unwrap_or_default();

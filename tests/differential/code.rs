@@ -155,7 +155,11 @@ impl Writer<'_> {
 
     fn index(&mut self, length: usize, depth: usize) -> String {
         let raw = self.expression(depth);
-        if self.dice.one_in(12) { raw } else { format!("««(unsigned){raw}» % {length}»") }
+        if self.dice.one_in(12) {
+            format!("⟦INDEX(⟧{raw}⟦, {length})⟧")
+        } else {
+            format!("««(unsigned){raw}» % {length}»")
+        }
     }
 
     fn expression(&mut self, depth: usize) -> String {
@@ -231,7 +235,8 @@ impl Writer<'_> {
         match self.dice.below(if depth == 0 { 12 } else { 20 }) {
             2 | 3 => {
                 let (place, (op, right)) = (self.place(), self.operation(1));
-                format!("{place} {op}= {right};")
+                // gcc would do the operation in the type of the place, and miss its overflow.
+                format!("⟦OPAQUE(OPAQUE({0}) {op} {1}); ⟧{place} {op}= {right};", for_gcc(&place), for_gcc(&right))
             }
             4 => self.dice.pick(&["@++;", "@--;", "++@;", "--@;"]).replace('@', &self.place()),
             5..=7 => self.declaration(),

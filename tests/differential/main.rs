@@ -55,7 +55,8 @@ fn trial(network: &Network, library: &Library, dice: &mut Dice, checker: &str) -
         Some(0 | 1 | 3) => {
             let mut found = run.obligation(network.obligation());
             found["counterexample"]["trace"].take();
-            let is_weak = model.contains(code::INVARIANT) && found["counterexample"]["blame"]["culprit"] == "contracts";
+            let is_early = |steps| !matches!(truth, Truth::Violated(least) if least < steps);
+            let is_weak = model.contains(code::INVARIANT) && found["steps"].as_u64().is_some_and(is_early);
             judge(truth, &found, checker)
                 .or(is_weak.then_some("a weak invariant raises a false alarm"))
                 .ok_or_else(|| found.to_string())

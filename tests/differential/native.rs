@@ -13,9 +13,12 @@ const RUNTIME: &str = r#"
 static jmp_buf failure;
 static bool wrapping;
 static int fail(void) { _longjmp(failure, 1); }
-#define OPAQUE(...) ({ volatile __auto_type opaque = +(__VA_ARGS__); opaque; })
+static int fails(void step(int64_t *), int64_t *cells) { if (_setjmp(failure)) return 1; step(cells); return 0; }
+#define OPAQUE(...) ({ __auto_type opaque = +(__VA_ARGS__); opaque; })
 #define __CPROVER_loop_invariant(condition)
 #define __CPROVER_decreases(measure)
+/* In `a[i] += x`, UBSan checks the index only after the load. */
+#define INDEX(value, length) ({ unsigned long index = (value); if (index >= (length)) fail(); index; })
 #define assert(condition) ((condition) || fail())
 #define HANDLER(name, is_error) \
     __attribute__((visibility("hidden"))) void __ubsan_handle_##name(void *a, void *b, void *c) { if (is_error) fail(); }
@@ -40,8 +43,9 @@ fn step_function(Body { name, variables, code, wrapping, .. }: &Body) -> String 
     let (shared, body) = (for_gcc(&code.shared), for_gcc(&code.body).replace("return;", "goto done;"));
     let wrapping = u8::from(*wrapping);
     format!(
-        "{shared}\nint {name}(int64_t *cells) {{ wrapping = {wrapping}; if (_setjmp(failure)) return 1;\n\
-         {declare}{{\n{body}\n}}\ndone:\n{store}return 0; }}\n"
+        "{shared}\nstatic void {name}_step(int64_t *cells) {{ wrapping = {wrapping};\n\
+         {declare}{{\n{body}\n}}\ndone:\n{store}}}\n\
+         int {name}(int64_t *cells) {{ return fails({name}_step, cells); }}\n"
     )
 }
 
@@ -50,7 +54,18 @@ impl Library {
         let folder = tempfile::tempdir().unwrap();
         let functions: String = bodies.map(step_function).collect();
         std::fs::write(folder.path().join("steps.c"), format!("{RUNTIME}{HANDLERS}{functions}")).unwrap();
-        let compile = ["-std=gnu11", "-w", "-fPIC", "-fsigned-char", CHECKS, "-c", "steps.c"];
+        let compile = [
+            "-std=gnu11",
+            "-w",
+            "-pipe",
+            "-fno-asynchronous-unwind-tables",
+            "-ftrack-macro-expansion=0",
+            "-fPIC",
+            "-fsigned-char",
+            CHECKS,
+            "-c",
+            "steps.c",
+        ];
         for arguments in [&compile[..], &["-shared", "-o", "steps.so", "steps.o"]] {
             let output = Command::new("gcc").args(arguments).current_dir(&folder).output().expect("gcc runs");
             assert!(output.status.success(), "{:.3000}", String::from_utf8_lossy(&output.stderr));
