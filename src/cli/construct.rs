@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 /// Print the product of the contracts of a composed reactor's instances
 #[derive(Args)]
-#[command(after_help = "Example:\n  cagen construct Model.sys Top")]
+#[command(after_help = "Example:\n  cagen construct examples/design/Pump.sys Pump")]
 pub struct Arguments {
     /// The model
     #[arg(value_hint = ValueHint::FilePath)]

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 /// Draw the wiring of reactors and the automata of contracts, for Graphviz
 #[derive(Args)]
-#[command(after_help = "Example:\n  cagen dot examples/heater/Heater.sys --entry Thermostat")]
+#[command(after_help = "Example:\n  cagen dot examples/design/Pump.sys --entry Pump")]
 pub struct Dot {
     #[command(flatten)]
     options: DiagramOptions,

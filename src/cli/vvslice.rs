@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 /// Print a model as one file, with only the transitions of the selected variants and version
 #[derive(Args)]
-#[command(after_help = "Example:\n  cagen vvslice Model.sys --variant sport --model-version v1.2")]
+#[command(after_help = "Example:\n  cagen vvslice examples/cruise/Cruise.sys --variant sport --model-version v2.0")]
 pub struct Arguments {
     /// The model
     #[arg(value_hint = ValueHint::FilePath)]

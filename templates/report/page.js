@@ -2,7 +2,7 @@
 
 const VERDICTS = { violated: "✗", unknown: "?", bounded: "?", vacuous: "∅", proved: "✓" };
 const TREE_DEPTH = 8;
-const LINKS_SHOWN = 30;
+const LINKS_SHOWN = 12;
 const WARNINGS_QUOTED = 100;
 const byName = new Map(data.obligations.map((obligation) => [obligation.name, obligation]));
 const users = new Map();

@@ -110,9 +110,9 @@ function waveform(trace, isPaired, choose) {
     const names = html("div", { class: "signals", style: `--digits: ${Math.min(digits, 24)}ch` },
       html("span", { class: "dim", style: "grid-column: 1 / -1" }, "step"),
       rows.map((row, index) => [html("span", {}, row.name), html("span", { class: "dim" }, row.role), values[index]]));
-    const cursor = vector("rect", { class: "cursor", y: 0.5, width: width - 1, height: height - 1, rx: 3, "pointer-events": "none" });
+    const cursor = vector("rect", { class: "cursor", y: 0.5, width: width - 1, height: height - 1, rx: 3 });
     const picture = vector("svg", { width: trace.steps.length * width, height },
-      timeline(trace, width, height), rows.map((row, index) => wave(row, (index + 1) * ROW, width)), cursor);
+      timeline(trace, width, height), cursor, rows.map((row, index) => wave(row, (index + 1) * ROW, width)));
     picture.onclick = (event) => choose(Math.floor((event.clientX - picture.getBoundingClientRect().left) / width));
     pane.replaceChildren(names, picture);
     moveCursor = () => {

@@ -170,3 +170,15 @@ fn replaces_only_its_own_files() {
     sandbox.write("model.sys", "reactor Mine {}").run(&["extract-code", "-o", "out", "model.sys"]).exits(2);
     assert_eq!(sandbox.read("out/Mine.c"), "mine");
 }
+
+#[test]
+fn the_manual_s_program_runs() {
+    let (sandbox, model) = (Sandbox::new(), crate::common::project_path("examples/counter/Counter.sys"));
+    sandbox.run(&["extract-code", "-o", "out", model.to_str().unwrap()]).exits(0);
+    let manual = include_str!("../../docs/code.md");
+    sandbox.write("out/main.c", manual.split("```").find_map(|block| block.strip_prefix("c\n")).unwrap());
+    if crate::has("gcc") {
+        compile(&sandbox, &["-O2", "-pedantic"]).exits(0);
+        run(&sandbox).exits(0);
+    }
+}

@@ -82,3 +82,24 @@ fn refuses_what_has_no_product() {
     );
     Sandbox::with_model(&model).run(&["construct", "model.sys", "T"]).exits(2).complains("limit of 20000 transitions");
 }
+
+#[test]
+fn a_long_chain_has_a_small_product_unless_its_first_link_can_be_released() {
+    let chain = |first: &str| {
+        let contract = |name, assumed| {
+            format!(
+                "contract {name} {{ input x : int output y : int s -> s :: {assumed} ==> y > 0 }}
+            reactor {name} {{ input x : int output y : int contract {name} {{= y = 1; =}} }}"
+            )
+        };
+        let links: String = (1..300).map(|at| format!("state r{at} : Link r{}.y -> r{at}.x\n", at - 1)).collect();
+        let top = format!("reactor Top {{ input x : int state r0 : First x -> r0.x {links} }}");
+        Sandbox::with_model(&(contract("First", first) + &contract("Link", "x > 0") + &top)).run(&[
+            "construct",
+            "model.sys",
+            "Top",
+        ])
+    };
+    assert_eq!(chain("TRUE").exits(0).stdout.matches("::").count(), 1);
+    chain("x > 0").exits(2).complains("over the limit");
+}

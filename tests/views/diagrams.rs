@@ -1,6 +1,7 @@
 use crate::common::{Finished, Sandbox, cagen};
 use cagen::emit::views;
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
 /// Operators that mean something to DOT, HTML or TeX, names that Graphviz reserves, and a comment with all the rest.
 const AWKWARD: &str = r#"variants a_1, b
@@ -115,4 +116,19 @@ fn boxes_of_random_graphs_never_overlap() {
             }
         }
     }
+}
+
+#[test]
+fn watch_draws_again_after_a_save() {
+    let sandbox = Sandbox::with_model("reactor First {}");
+    let mut command = sandbox.command(&["dot", "model.sys", "--watch", "-o", "graph.dot"]);
+    let mut watcher = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut rounds = BufReader::new(watcher.stderr.take().unwrap()).lines();
+    let mut next_picture = || rounds.next().map(|_| sandbox.read("graph.dot")).unwrap_or_default();
+    let first = next_picture();
+    std::fs::rename(sandbox.write("saved", "reactor Second {}").path("saved"), sandbox.path("model.sys")).unwrap();
+    let second = next_picture();
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
+    assert!(first.contains("First") && second.contains("Second"), "{first}{second}");
 }

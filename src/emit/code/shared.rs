@@ -58,13 +58,12 @@ impl Shared {
         let stem = main.and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy();
         let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let blocks: Vec<String> = model.shared.iter().map(|&block| paster.paste(block)).collect();
-        let wide_long = model.constants.iter().any(|constant| constant.ty.word().bits == 64);
         Shared {
             header: format!("{stem}.shared.h"),
             types: (!model.enums.is_empty()).then(|| format!("{stem}.types.h")),
             identifiers: blocks.iter().flat_map(|block| identifiers(block)).map(str::to_owned).collect(),
             defined: model.program.defined_names().map(str::to_owned).collect(),
-            needs: blocks.iter().fold(Needs { wide_long, signed_char: false }, |needs, block| needs.with(block)),
+            needs: blocks.iter().fold(Needs::default(), |needs, block| needs.with(block)),
             blocks,
         }
     }
@@ -99,7 +98,7 @@ impl Shared {
                 defined => self.defined.iter().cloned().collect::<Vec<_>>(),
                 is_annotated => paster.mentions("__CPROVER"),
                 defines => defines.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>(),
-                constants => cfront::declarations(&model.constants, &[]).trim_end(),
+                constants => constants(model),
                 blocks => self.blocks.clone(),
             };
             let text = paster.number_lines(&render("shared.h", values), &self.header);
@@ -107,4 +106,13 @@ impl Shared {
         }
         files
     }
+}
+
+/// With `long long` for 64 bits, which a `long` may not have.
+fn constants(model: &Model) -> String {
+    let widened = |line: &str| {
+        let value = line.splitn(3, ' ').last().unwrap_or_default();
+        format!("{}{}", &line[..line.len() - value.len()], value.replace('L', "LL"))
+    };
+    cfront::declarations(&model.constants, &[]).lines().map(widened).collect::<Vec<_>>().join("\n")
 }

@@ -12,11 +12,13 @@ const FEW_BLANKS: usize = 16;
 pub fn format(text: &str) -> Option<String> {
     let before = tokens(text)?;
     let formatted = join(align(lines(&before)));
-    let essence =
-        |tokens: &[Token]| tokens.iter().map(|it| (it.rule, it.starts, it.text.to_owned())).collect::<Vec<_>>();
-    let is_same = formatted == text || tokens(&formatted).is_some_and(|after| essence(&after) == essence(&before));
+    let is_same = formatted == text || tokens(&formatted).is_some_and(|after| essence(&after).eq(essence(&before)));
     assert!(is_same, "formatting would have changed the model");
     Some(formatted)
+}
+
+fn essence<'a>(tokens: &'a [Token]) -> impl Iterator<Item = (Rule, Option<Rule>, &'a str)> {
+    tokens.iter().map(|token| (token.rule, token.starts, token.text))
 }
 
 #[derive(Default)]

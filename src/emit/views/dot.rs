@@ -67,11 +67,8 @@ fn wiring(number: usize, Wiring { blocks, wires, .. }: &Wiring) -> Vec<String> {
     let edges = wires.iter().map(|wire| {
         let ((from, output), (to, input)) = (wire.from, wire.to);
         let label = escape(format!("{} {}", wire.cells, if wire.delayed { "delay" } else { "" }).trim());
-        let look = [
-            wire.delayed.then(|| "style=dashed".to_owned()),
-            (wire.delayed && to < from).then(|| "constraint=false".to_owned()),
-            (!label.is_empty()).then(|| format!("label=<{label}>")),
-        ];
+        let look =
+            [wire.delayed.then(|| "style=dashed".to_owned()), (!label.is_empty()).then(|| format!("label=<{label}>"))];
         let look = look.into_iter().flatten().collect::<Vec<_>>().join(", ");
         format!("b{number}_{from}:o{output}:e -> b{number}_{to}:i{input}:w [{look}]").replace(" []", "")
     });

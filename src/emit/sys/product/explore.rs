@@ -8,9 +8,12 @@ use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{Import, Op, Term, Terms};
 use crate::model::{Read, Setting};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-pub const MAX_TRANSITIONS: usize = 20_000;
+const MAX_TRANSITIONS: usize = 20_000;
+/// The clauses of the factors that are tried for the transitions, or that become a part of one.
+const MAX_CLAUSES: usize = 1_000_000;
 /// For the solver, on one combination: about 10 ms.
 const EFFORT: u64 = 10_000_000;
 /// A mode of each factor; none once it is released.
@@ -33,7 +36,7 @@ pub struct Edge {
 /// What one factor does in a step.
 pub struct Move {
     pub kind: MoveKind,
-    /// Its assumption reads the present value of one of the product's outputs.
+    /// Some input of the factor is an output of the product.
     pub reads_outputs: bool,
     target: Option<usize>,
     holds: Term,
@@ -46,15 +49,23 @@ pub enum MoveKind {
 }
 
 pub fn explore(factors: &[Factor], interface: &Interface, setting: &Setting) -> Result<Automaton, String> {
-    let too_large = || format!("the product is over the limit of {MAX_TRANSITIONS} transitions");
-    let mut logic = Logic { interface, terms: Terms::default(), cells: Default::default(), known: Default::default() };
+    let too_large =
+        || format!("the product is over the limit of {MAX_TRANSITIONS} transitions or {MAX_CLAUSES} clauses");
+    let mut logic = Logic {
+        interface,
+        terms: Terms::default(),
+        cells: Default::default(),
+        known: Default::default(),
+        fuel: MAX_CLAUSES,
+    };
     let moves: Vec<_> = factors.iter().enumerate().map(|(index, factor)| logic.moves(index, factor, setting)).collect();
+    let neighbours = logic.neighbours(&moves);
     let mut found: Vec<Modes> = vec![Vec::new()];
     for factor in factors {
         let modes = factor.contract.modes.iter().enumerate();
         let mut starts: Vec<_> = modes.filter(|(_, mode)| mode.initial).map(|(index, _)| Some(index)).collect();
         let last = starts.pop().flatten();
-        if found.len() * (starts.len() + 1) > MAX_TRANSITIONS {
+        if found.len() * (starts.len() + 1) > MAX_TRANSITIONS.min(MAX_CLAUSES / factors.len()) {
             return Err(too_large());
         }
         let others = starts.iter().flat_map(|&start| found.iter().map(move |modes| [modes, &[start][..]].concat()));
@@ -66,9 +77,8 @@ pub fn explore(factors: &[Factor], interface: &Interface, setting: &Setting) -> 
     let (initial, mut edges, mut from) = (found.len(), Vec::new(), 0);
     while let Some(modes) = found.get(from) {
         let options = modes.iter().zip(&moves).map(|(mode, moves)| &moves[mode.unwrap_or(moves.len() - 1)][..]);
-        for moves in
-            logic.combinations(&options.collect::<Vec<_>>(), MAX_TRANSITIONS - edges.len()).ok_or_else(too_large)?
-        {
+        let combinations = logic.combinations(&options.collect::<Vec<_>>(), &neighbours);
+        for moves in combinations.filter(|new| edges.len() + new.len() <= MAX_TRANSITIONS).ok_or_else(too_large)? {
             let to = *numbers.entry(moves.iter().map(|it| it.target).collect()).or_insert_with_key(|modes| {
                 found.push(modes.clone());
                 found.len() - 1
@@ -92,6 +102,7 @@ struct Logic<'a> {
     /// By signal, cell and steps ago.
     cells: FxHashMap<(usize, usize, usize), Term>,
     known: FxHashMap<Term, bool>,
+    fuel: usize,
 }
 
 impl Logic<'_> {
@@ -118,16 +129,9 @@ impl Logic<'_> {
             let Place { signal, cell: bound } = places[variable];
             import.bind(var, self.cell(signal, bound.unwrap_or(cell), steps_ago));
         }
-        let mut is_late: Vec<bool> =
-            places.iter().map(|it| interface.signals[it.signal].variable.role == Role::Output).collect();
-        let reads_late = |is_late: &[bool], term| {
-            from.vars_in([term])
-                .iter()
-                .any(|var| reads[var.index()].steps_ago == 0 && is_late[reads[var.index()].variable])
-        };
-        for ghost in &contract.ghosts {
-            is_late[ghost.variable] = ghost.reads_output || reads_late(&is_late, ghost.next);
-        }
+        let is_output = |place: &Place| interface.signals[place.signal].variable.role == Role::Output;
+        let reads_outputs =
+            contract.variables.iter().zip(places).any(|(it, place)| it.role == Role::Input && is_output(place));
         let mut leaving = vec![Vec::new(); contract.modes.len() + 1];
         for (number, transition) in contract.transitions.iter().enumerate().filter(|(_, it)| it.guard.admits(setting)) {
             leaving[transition.from].push(number);
@@ -141,51 +145,55 @@ impl Logic<'_> {
                 assumed = self.terms.or(assumed, assumption);
                 moves.push(Move {
                     kind: MoveKind::Take(number),
-                    reads_outputs: reads_late(&is_late, transition.assumption.holds),
+                    reads_outputs,
                     target: Some(transition.to),
                     holds: self.terms.and(assumption, guarantee),
                 });
             }
-            let (reads_outputs, holds) = (moves.iter().any(|it| it.reads_outputs), self.terms.not(assumed));
+            let holds = self.terms.not(assumed);
             moves.push(Move { kind: MoveKind::Release(numbers), reads_outputs, target: None, holds });
             moves.into_iter().filter(|it| self.can_hold(it.holds)).map(Rc::new).collect()
         });
         by_mode.collect()
     }
 
-    /// One of the `options` of each factor, in all ways that can hold together; none if there are more than `limit`.
-    fn combinations(&mut self, options: &[&[Rc<Move>]], limit: usize) -> Option<Vec<Vec<Rc<Move>>>> {
-        let mut combinations = Vec::new();
-        // For each factor so far: the next option to try, and what those before it demand.
-        let mut path = vec![(0, Term::TRUE)];
-        while let Some(&(next, before)) = path.last() {
-            let depth = path.len() - 1;
-            let Some(option) = options.get(depth).and_then(|options| options.get(next)) else {
-                if depth == options.len() && self.can_hold(before) {
-                    combinations
-                        .push(path.iter().zip(options).map(|(at, options)| options[at.0 - 1].clone()).collect());
-                }
-                if combinations.len() > limit {
-                    return None;
-                }
-                path.pop();
-                continue;
-            };
-            path[depth].0 += 1;
-            let all = self.terms.and(before, option.holds);
-            if options[depth].len() == 1 || (self.fits(&path, options, option.holds) && self.can_hold(all)) {
-                path.push((0, all));
-            }
-        }
-        Some(combinations)
+    /// For each factor, the earlier ones that were the last to mention one of its signals.
+    fn neighbours(&self, moves: &[Vec<Vec<Rc<Move>>>]) -> Vec<BTreeSet<usize>> {
+        let mut latest = FxHashMap::default();
+        let by_factor = moves.iter().enumerate().map(|(factor, moves)| {
+            let vars = self.terms.vars_in(moves.iter().flatten().map(|it| it.holds));
+            vars.into_iter().filter_map(|var| latest.insert(var, factor)).collect()
+        });
+        by_factor.collect()
     }
 
-    /// Most options that fail do so against the factor before them, which is a smaller question and a recurring one.
-    fn fits(&mut self, path: &[(usize, Term)], options: &[&[Rc<Move>]], holds: Term) -> bool {
-        path.len().checked_sub(2).is_none_or(|previous| {
-            let both = self.terms.and(options[previous][path[previous].0 - 1].holds, holds);
-            self.can_hold(both)
-        })
+    /// One of the `options` of each factor, in all ways that can hold together; none once the fuel has run out.
+    fn combinations(&mut self, options: &[&[Rc<Move>]], neighbours: &[BTreeSet<usize>]) -> Option<Vec<Vec<Rc<Move>>>> {
+        let mut candidates: Vec<Vec<Rc<Move>>> = Vec::new();
+        // For each factor so far, how many of its options have been tried.
+        let mut tried = vec![0];
+        while let Some(&next) = tried.last() {
+            let depth = tried.len() - 1;
+            let chosen = |factor: usize| &options[factor][tried[factor] - 1];
+            self.fuel = self.fuel.checked_sub(if depth == options.len() { depth } else { 1 })?;
+            let Some(option) = options.get(depth).and_then(|options| options.get(next)) else {
+                candidates.extend((depth == options.len()).then(|| (0..depth).map(|it| chosen(it).clone()).collect()));
+                tried.pop().filter(|_| candidates.len() <= MAX_TRANSITIONS)?;
+                continue;
+            };
+            // Most options that fail do so against a neighbour, which is a small question and a recurring one.
+            let near = neighbours[depth].iter().map(|&factor| chosen(factor).holds);
+            let fits = options[depth].len() == 1 || self.can_all_hold(near.chain([option.holds]));
+            tried[depth] += 1;
+            tried.extend(fits.then_some(0));
+        }
+        candidates.retain(|moves| self.can_all_hold(moves.iter().map(|it| it.holds)));
+        Some(candidates)
+    }
+
+    fn can_all_hold(&mut self, goals: impl Iterator<Item = Term>) -> bool {
+        let all = self.terms.conjunction(goals);
+        self.can_hold(all)
     }
 
     fn can_hold(&mut self, goal: Term) -> bool {
