@@ -20,8 +20,8 @@ pub type Case = Vec<(usize, Range)>;
 
 /// Cases that cover all states.
 pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<Item = Case>> {
-    if !proof.lemmas.is_empty()
-        && let Some(cases) = by_index(system, cone)
+    if let Some(cases) = by_index(system, cone)
+        && proof.lemmas.iter().any(|&lemma| relates_cells(&proof.terms, lemma))
     {
         return Box::new(cases.into_iter());
     }
@@ -33,6 +33,12 @@ pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<It
         let clear = flags[..first].iter().map(|&flag| (flag, Range::point(0)));
         clear.chain(flags.get(first).map(|&flag| (flag, Range::point(1)))).collect()
     }))
+}
+
+/// Bounds on single cells are as easy without cases.
+fn relates_cells(terms: &Terms, lemma: Term) -> bool {
+    let is_cell = |&term: &Term| matches!(terms.op(term), Op::Var(_)) && !terms.is_bool(term);
+    terms.cone([lemma]).into_iter().filter(is_cell).count() > MIN_CELLS
 }
 
 /// The registers of a lemma that is a disjunction of flags.

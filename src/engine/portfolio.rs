@@ -98,7 +98,7 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         max_steps: Cell::new(usize::MAX),
         needs_state: Cell::new(false),
         simulation_boost: Cell::new(1),
-        search_boost: Cell::new(3),
+        search_boost: Cell::new(2),
         ic3_boost: Cell::new(1),
 
         breadth_first_boost: Cell::new(1),
@@ -120,7 +120,7 @@ impl<'a> Portfolio<'a> {
     fn searches(&self, stages: Stages) -> Vec<Runner<'_, Finding>> {
         let safe_within = |steps, next_layer| {
             let is_small = next_layer < SMALL_LAYER;
-            self.breadth_first_boost.set(if is_small { 8 } else { 1 });
+            self.breadth_first_boost.set(if is_small { 4 } else { 1 });
             self.note_safe(steps);
         };
         let breadth_first = async move { search_breadth_first(self.tape(), safe_within, self.meter).await };
@@ -155,7 +155,7 @@ impl<'a> Portfolio<'a> {
         };
 
         let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
-        let simulation = Runner::new(2, self.simulate()).boosted(&self.simulation_boost).after(soon);
+        let simulation = Runner::new(3, self.simulate()).boosted(&self.simulation_boost).after(soon);
         let chosen = |runners: &mut dyn Iterator<Item = _>| -> Vec<_> {
             runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
         };
@@ -164,8 +164,8 @@ impl<'a> Portfolio<'a> {
         // These would ask the solver the same question as the first, so they wait a while for its answer.
         let second = [
             (Stages::Guessing, Runner::new(8, self.guess()).boosted(&self.guessing_boost)),
-            (searching, Runner::new(2, self.meter.race(searches)).boosted(&self.search_boost).after(soon / 4)),
-            (Stages::Induction, Runner::new(3, self.induct()).after(later)),
+            (searching, Runner::new(3, self.meter.race(searches)).boosted(&self.search_boost).after(soon / 4)),
+            (Stages::Induction, Runner::new(2, self.induct()).after(later)),
             (Stages::Ic3, Runner::new(4, self.ic3()).boosted(&self.ic3_boost).after(later)),
             (Stages::Simulation, Runner::new(1, probing).after(later)),
         ];
@@ -255,7 +255,7 @@ impl<'a> Portfolio<'a> {
                     self.invariant.get_or_init(|| invariant);
                 }
                 self.guessing_boost.set(1);
-                self.ic3_boost.set(4);
+                self.ic3_boost.set(3);
             }
         }
 

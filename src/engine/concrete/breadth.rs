@@ -4,7 +4,7 @@ use super::tape::Input;
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
 use crate::engine::graph::{Id, Node, nearest};
-use crate::engine::guess::Flags;
+
 use crate::engine::portfolio::Finding;
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
@@ -62,10 +62,6 @@ pub async fn search_breadth_first(
     let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
     let registers = proof.registers(tape.cone);
     let reachable: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
-    // These lemmas add nothing, but they let the recheck go mode by mode.
-    let mut flags = Flags::new(tape, &registers);
-    reachable.iter().for_each(|state| flags.include(state));
-    proof.lemmas = flags.at_least_one(&mut proof.terms);
     proof.lemmas.push(one_of(&mut proof.terms, &registers, reachable));
     meter.charge(100 * (states.count() * registers.len()) as u64);
     Some(Finding::checked(tape.system, &proof, meter).await)

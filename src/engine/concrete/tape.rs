@@ -55,7 +55,7 @@ pub struct Tape<'a> {
     pub code: Vec<(Id, Node)>,
     pub inputs: Vec<Input>,
     pub registers: Vec<Register>,
-    /// The registers that are wider than a flag.
+    /// The registers that are wider than a flag, with only one cell of each buffer.
     pub numbers: Vec<usize>,
     /// The number of flags that are mere copies, whose combinations take many states to show.
     pub delayed_flags: usize,
@@ -101,6 +101,8 @@ impl<'a> Tape<'a> {
         let comparisons = Comparisons::new(&graph, &code, register_ids.iter().chain(&nexts).copied());
         let words: Vec<Word> = registers().map(|register| system.terms.word(register.var)).collect();
         let buffers = landmarks::buffers(&graph, register_ids, &nexts, &words);
+        let mut seen = rustc_hash::FxHashSet::default();
+        let is_number = |&slot: &usize| words[slot].bits > 1 && buffers[slot].is_none_or(|buffer| seen.insert(buffer));
         let register = |slot: usize| Register {
             id: register_ids[slot],
             next: nexts[slot],
@@ -122,7 +124,7 @@ impl<'a> Tape<'a> {
             demands: demands.collect(),
             initial,
             landmarks: landmarks::of_system(system, &code),
-            numbers: (0..nexts.len()).filter(|&slot| !graph.is_bool(register_ids[slot])).collect(),
+            numbers: (0..nexts.len()).filter(is_number).collect(),
             gates,
             code,
             graph,

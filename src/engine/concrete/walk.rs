@@ -92,7 +92,9 @@ impl<'a> Walker<'a> {
 
     /// The samples so far, which include the extremes of each cell.
     pub fn samples(&mut self) -> &States {
-        for camp in self.camps.take_changed() {
+        let mut changed: Vec<Camp> = self.camps.take_changed().collect();
+        changed.dedup_by(|a, b| std::rc::Rc::ptr_eq(&a.state, &b.state));
+        for camp in changed {
             self.samples.insert(&camp.state);
         }
         &self.samples

@@ -152,6 +152,11 @@ impl Graph {
         self.range(id).value()
     }
 
+    /// What a fact says that a variable equals. Following these never leads back.
+    pub fn alias(&self, id: Id) -> Option<Id> {
+        self.slots[id.index()].alias
+    }
+
     pub fn is_bool(&self, id: Id) -> bool {
         self.range(id).within(Range::BOOL)
     }

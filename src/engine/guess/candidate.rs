@@ -62,6 +62,7 @@ impl<'a> Candidate<'a> {
         let selects = |&feature: &usize| match vocabulary.registers.get(feature) {
             _ if level == Level::Global => false,
             Some(register) if register.word.bits > 1 => !register.is_copy && register.buffer.is_none(),
+            None if feature < vocabulary.related => tape.registers.iter().any(|register| register.buffer.is_some()),
             _ => vocabulary.is_control(feature) || level >= Level::Relational && registers.len() <= 2 * FEW_FLAGS,
         };
         let selector = |feature: usize| Selector {
@@ -69,9 +70,19 @@ impl<'a> Candidate<'a> {
             values: Vec::new(),
             max_values: vocabulary.few_values + vocabulary.registers.get(feature).map_or(0, |it| 2 * it.cases.len()),
         };
+        let counts_modes = |feature: usize| {
+            let highest = vocabulary.registers[feature].landmarks.last();
+            highest.is_some_and(|&highest| (FEW_FLAGS as i128..=vocabulary.modes.len() as i128 + 1).contains(&highest))
+        };
         Candidate {
-            selectors: registers.clone().chain(vocabulary.predicates.clone()).filter(selects).map(selector).collect(),
-            cell: registers.filter(|&feature| level == Level::PerCell && vocabulary.is_control(feature)).collect(),
+            selectors: (0..vocabulary.related)
+                .chain(vocabulary.predicates.clone())
+                .filter(selects)
+                .map(selector)
+                .collect(),
+            cell: registers
+                .filter(|&feature| level == Level::PerCell && (vocabulary.is_control(feature) || counts_modes(feature)))
+                .collect(),
             cells: 0,
             has_halves: true,
             flags: Flags::new(tape, &vocabulary.blank.registers(tape.cone)),
@@ -136,7 +147,8 @@ impl<'a> Candidate<'a> {
             let values: Vec<i128> = self.cell.iter().map(|&feature| point[feature]).collect();
             let predicates = self.vocabulary.predicates.clone();
             self.cells += usize::from(!self.regions.contains_key(&Guard::Cell(values.clone())));
-            let (has_halves, has_cells) = (self.cells * predicates.len() <= MAX_CELLS, self.cells <= MAX_CELLS);
+            let (has_halves, has_cells) =
+                (self.cells * predicates.len() <= MAX_CELLS, self.cells <= MAX_CELLS + 2 * self.vocabulary.modes.len());
             let halves = predicates.map(|feature| Guard::Half(values.clone(), feature, point[feature]));
             guards.extend(halves.filter(|_| has_halves));
             guards.extend(has_cells.then_some(Guard::Cell(values)));

@@ -5,7 +5,7 @@ use super::candidate::{Candidate, FEW_FLAGS, Guard};
 use super::flags::at_most_one;
 use super::region::{Equation, Region};
 use crate::engine::Proof;
-use crate::ir::{Binary, Range, Term, Terms};
+use crate::ir::{Binary, Op, Range, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With more flags than this, even the richer levels do not list those that are clear.
@@ -27,6 +27,14 @@ pub fn write(candidate: &Candidate) -> Proof {
     let mut writer = Writer { candidate, terms: &mut proof.terms, everywhere, general, runs: FxHashMap::default() };
     let mut lemmas = writer.global_lemmas();
     lemmas.extend(writer.regional_lemmas());
+    // A long equation is cheapest to assume when all short ones have been.
+    lemmas.extend(
+        everywhere
+            .equations
+            .iter()
+            .filter(|it| it.is_long())
+            .filter_map(|it| it.term(writer.terms, &candidate.vocabulary.features)),
+    );
     lemmas.retain(|&lemma| lemma != Term::TRUE);
     Proof { lemmas, ..proof }
 }
@@ -107,7 +115,9 @@ impl Writer<'_> {
         let (region, everywhere, is_global) = (&regions[guard], self.everywhere, *guard == Guard::Always);
         let mut facts = Vec::new();
         for equation in &region.equations {
-            if is_global || !self.general.contains(equation) && !everywhere.defined[equation.weights[0].0] {
+            if is_global && !equation.is_long()
+                || !self.general.contains(equation) && !everywhere.defined[equation.weights[0].0]
+            {
                 facts.extend(equation.term(self.terms, &vocabulary.features));
             }
         }
@@ -120,8 +130,7 @@ impl Writer<'_> {
             let limit = self.terms.range(term);
             let known = if is_global { limit } else { everywhere.claims[feature].bounds };
             let is_implied = known.within(claim.bounds) || region.defined[feature] || everywhere.defined[feature];
-            let is_pointless =
-                !is_global && (claim.bounds.hi == 0 && is_excluded(&term) || self.is_idle(guard, feature));
+            let is_pointless = !is_global && claim.bounds.hi == 0 && is_excluded(&term) || self.is_idle(guard, feature);
             if !is_implied && !is_pointless {
                 let Range { lo, hi } = claim.bounds;
                 let end = |end: i128, is_news: bool, limit: i128| if is_news || lo == hi { end } else { limit };
@@ -131,7 +140,7 @@ impl Writer<'_> {
         }
         let is_news = |&mode: &usize| is_global || *guard != Guard::Mode(mode) && !everywhere.always_has(mode);
         facts.extend(region.constant_modes().filter(is_news).map(|mode| vocabulary.modes[mode].1));
-        if is_global || *level >= Level::Relational && vocabulary.modes.len() <= MAX_LISTED_FLAGS {
+        if is_global || *level == Level::Relational && vocabulary.modes.len() <= MAX_LISTED_FLAGS {
             let modes = vocabulary.modes.iter().enumerate().filter(|(mode, _)| !region.ever_has(*mode));
             let clear = modes.filter(|(mode, it)| is_global || everywhere.ever_has(*mode) && !is_excluded(&it.1));
             facts.extend(clear.map(|(_, mode)| self.terms.not(mode.1)));
@@ -147,7 +156,7 @@ impl Writer<'_> {
     fn is_idle(&self, guard: &Guard, feature: usize) -> bool {
         let Candidate { vocabulary, regions, cell, level, .. } = self.candidate;
         let registers = &vocabulary.features[..vocabulary.registers.len()];
-        let is_constant = |feature: usize| regions[guard].claims[feature].bounds.value().is_some();
+        let bounds = |feature: usize| regions[guard].claims[feature].bounds;
         match guard {
             Guard::Is(selector, _) if *selector == feature => true,
             Guard::Cell(_) if cell.contains(&feature) => true,
@@ -156,10 +165,21 @@ impl Writer<'_> {
                 let whole = regions[&Guard::Cell(values.clone())].claims[feature].bounds;
                 feature >= registers.len() || whole.within(regions[guard].claims[feature].bounds)
             }
-            _ if feature >= vocabulary.first_combination => {
-                let mut parts = self.terms.op(vocabulary.features[feature]).operands();
-                parts.any(|part| registers.binary_search(&part).is_ok_and(is_constant))
+            Guard::Is(selector, _)
+                if feature >= vocabulary.predicates.start
+                    && *selector < vocabulary.related
+                    && !vocabulary.is_control(*selector) =>
+            {
+                true
             }
+            _ if feature >= vocabulary.predicates.end => {
+                let Op::Binary(op, a, b) = self.terms.op(vocabulary.features[feature]) else { return false };
+                let [Ok(a), Ok(b)] = [a, b].map(|part| registers.binary_search(&part).map(bounds)) else {
+                    return false;
+                };
+                a.value().or(b.value()).is_some() || op.range(a, b).is_some_and(|range| range.within(bounds(feature)))
+            }
+            Guard::Always => false,
             _ => *level == Level::PerMode && vocabulary.registers.get(feature).is_some_and(|it| it.buffer.is_some()),
         }
     }
@@ -175,6 +195,10 @@ impl Writer<'_> {
 }
 
 impl Equation {
+    fn is_long(&self) -> bool {
+        self.weights.len() > 4
+    }
+
     fn term(&self, terms: &mut Terms, features: &[Term]) -> Option<Term> {
         let mut sides = [self.offset.max(0), self.offset.min(0).checked_neg()?].map(|it| terms.constant(it));
         for &(feature, weight) in &self.weights {

@@ -11,7 +11,6 @@ mod lemmas;
 mod region;
 mod vocabulary;
 
-pub use flags::Flags;
 pub use vocabulary::Vocabulary;
 
 use super::Proof;

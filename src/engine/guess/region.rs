@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 /// After so many widenings a bound skips landmarks, twice as many each time.
 const CAREFUL_WIDENINGS: u8 = 3;
 
+/// Among more features than this, control registers are taken to be indices.
+const MANY_LEADERS: usize = 16;
 /// So few values are likelier to be all there are than the start of a count.
 const EXACT_VALUES: u128 = 3;
 
@@ -135,10 +137,14 @@ impl Region {
             }
         }
         let buffers_matter = self.members.len() == points.len() || widening.patience > 0;
-        let is_left_out = |it: &&Register| it.is_control_flag() || it.buffer.is_some() && !buffers_matter;
+        let is_long = leaders.len() > MANY_LEADERS;
+        let is_left_out = |it: &&Register| {
+            it.is_control_flag() || it.is_control() && is_long || it.buffer.is_some() && !buffers_matter
+        };
         leaders.retain(|&feature| !registers.get(feature).is_some_and(is_left_out));
         let mut span = Span::new(leaders.len());
-        if (2..=max_rank).contains(&leaders.len()) {
+        let is_cell = |feature: usize| registers.get(feature).is_some_and(|it| it.buffer.is_some());
+        if (2..=max_rank).contains(&leaders.len()) && !leaders.iter().all(|&feature| is_cell(feature)) {
             // The latest points are the most varied.
             for &member in self.members[1..].iter().rev() {
                 span.include(leaders.iter().map(|&feature| points[member][feature].wrapping_sub(first[feature])));
@@ -146,9 +152,11 @@ impl Region {
                     break;
                 }
             }
-            // Few points satisfy many long equations by accident.
-            let is_likely =
-                |sum: &Vec<_>| sum.len() <= 3 || widening.patience > 0 || self.members.len() > 2 * span.rank() + 2;
+            // Few points satisfy many long equations by accident, and one among cells alone is of no use.
+            let is_likely = |sum: &Vec<(usize, i128)>| {
+                let has_evidence = sum.len() <= 3 || widening.patience > 0 || self.members.len() > 2 * span.rank() + 2;
+                has_evidence && !sum.iter().all(|&(at, _)| is_cell(leaders[at]))
+            };
             sums.extend(
                 span.equations()
                     .filter(is_likely)
@@ -181,7 +189,8 @@ impl Claim {
         let Vocabulary { blank, features, registers, .. } = widening.vocabulary;
         let limit = blank.terms.range(features[feature]);
         let own = registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.landmarks);
-        let widened = match self.widenings.checked_sub(widening.patience) {
+        let patience = if feature < registers.len() { widening.patience } else { 0 };
+        let widened = match self.widenings.checked_sub(patience) {
             None => seen,
             Some(_) if seen.hi.abs_diff(seen.lo) < EXACT_VALUES => seen,
             Some(jumps) => {

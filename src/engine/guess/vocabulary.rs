@@ -25,12 +25,10 @@ pub struct Vocabulary<'a> {
     pub few_values: usize,
     /// The terms whose values are watched, starting with the registers.
     pub features: Vec<Term>,
-    /// So many features may be in equations: the registers, and remainders and wrapped values that are compared.
+    /// So many features may be in equations: the registers, their digits, and distances between them that wrap.
     pub related: usize,
-    /// The features that are comparisons.
+    /// The features that are comparisons. Those after them are sums and differences.
     pub predicates: std::ops::Range<usize>,
-    /// From here on, the features are sums and differences of registers.
-    pub first_combination: usize,
 }
 
 impl<'a> Vocabulary<'a> {
@@ -45,24 +43,16 @@ impl<'a> Vocabulary<'a> {
         let (modes, slots): (Vec<usize>, Vec<usize>) =
             (0..registers.len()).partition(|&slot| has_modes && tape.registers[slot].is_control_flag());
         let mut features: Vec<Term> = slots.iter().map(|&slot| registers[slot]).collect();
-        let (mut definitions, mut predicates) = (Vec::new(), Vec::new());
+        let (mut definitions, mut parts, mut predicates) = (Vec::new(), Vec::new(), Vec::new());
         if level >= Level::PerMode {
             for next in [true, false] {
-                let mut reading = Reading { terms: &mut blank.terms, definitions: &mut definitions };
+                let mut reading = Reading { terms: &mut blank.terms, definitions: &mut definitions, parts: &mut parts };
                 predicates.extend(reading.comparisons(tape, &registers, next));
             }
         }
         let mut seen: FxHashSet<Term> = registers.iter().copied().collect();
         let mut is_new = |term: &Term| blank.terms.value(*term).is_none() && seen.insert(*term);
-        if level >= Level::Relational {
-            let operands = predicates.iter().flat_map(|&predicate| blank.terms.op(predicate).operands());
-            let is_reduced = |&term: &Term| {
-                use Binary::*;
-                matches!(blank.terms.op(term), Op::Wrap(..) | Op::Binary(Rem | And | Div | Shr, ..))
-                    && !blank.terms.is_bool(term)
-            };
-            features.extend(operands.filter(is_reduced).filter(&mut is_new).take(MAX_DERIVED));
-        }
+        features.extend(parts.into_iter().filter(&mut is_new).take(MAX_DERIVED));
         let related = features.len();
         features.extend(definitions.into_iter().filter(&mut is_new));
         let first_predicate = features.len();
@@ -87,7 +77,6 @@ impl<'a> Vocabulary<'a> {
             modes: modes.into_iter().map(|slot| (slot, registers[slot])).collect(),
 
             predicates: first_predicate..first_combination,
-            first_combination,
         }
     }
 }
@@ -97,6 +86,8 @@ struct Reading<'a> {
     terms: &'a mut Terms,
     /// Equations for registers whose next value depends on nothing but the next values of others.
     definitions: &'a mut Vec<Term>,
+    /// Digits of registers, and distances between them that wrap.
+    parts: &'a mut Vec<Term>,
 }
 
 impl Reading<'_> {
@@ -116,6 +107,7 @@ impl Reading<'_> {
                 comparisons.extend(built);
             }
             let holder = holders[term.index()].filter(|_| source.value(term).is_none());
+            self.parts.extend(built.filter(|&part| is_part(self.terms, part) && holder.is_none()));
             if let (Some(register), Some(value)) = (holder, built) {
                 self.definitions.push(self.terms.eq(register, value));
             }
@@ -138,6 +130,20 @@ impl Reading<'_> {
             }
             op => self.terms.try_build(op),
         }
+    }
+}
+
+fn is_part(terms: &Terms, term: Term) -> bool {
+    let is_register = |term| matches!(terms.op(term), Op::Var(_));
+    let is_shifted = |term| match terms.op(term) {
+        Op::Binary(Binary::Shr | Binary::Div, a, b) => is_register(a) && terms.value(b).is_some(),
+        _ => is_register(term),
+    };
+    match terms.op(term) {
+        _ if terms.is_bool(term) => false,
+        Op::Binary(Binary::And | Binary::Rem, a, b) => is_shifted(a) && terms.value(b).is_some(),
+        Op::Wrap(_, a) => matches!(terms.op(a), Op::Binary(Binary::Sub, a, b) if is_register(a) && is_register(b)),
+        _ => false,
     }
 }
 

@@ -87,6 +87,7 @@ impl Ic3<'_> {
     }
 
     async fn solve(&mut self, assumptions: &[Lit]) -> bool {
+        self.meter.charge(2000 + 50 * assumptions.len() as u64);
         loop {
             self.meter.pause().await;
             if let Some(answer) = self.transition.solver.cnf.sat.solve(assumptions, self.meter.left(), self.meter) {

@@ -35,7 +35,7 @@ pub struct Arithmetic {
     /// Those spent on the open question.
     pub rounds: u32,
     /// The values of all nodes in the last model.
-    pub model: Vec<i128>,
+    pub model: Option<Vec<i128>>,
 }
 
 impl Arithmetic {
@@ -47,7 +47,7 @@ impl Arithmetic {
             quotients: FxHashMap::default(),
             asserted: 0,
             rounds: 0,
-            model: Vec::new(),
+            model: None,
         }
     }
 
@@ -68,7 +68,7 @@ impl Arithmetic {
         }
         meter.charge(40 * graph.count() as u64);
         if let Some(values) = graph.evaluate(|id| self.guess(graph, id)).filter(|values| values[goal.index()] == 1) {
-            self.model = values;
+            self.model = Some(values);
             return Some(Progress::Answer(true));
         }
         self.rounds += 1;

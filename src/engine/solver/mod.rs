@@ -1,8 +1,10 @@
-//! Answers questions about a graph. Two solvers take turns: one knows integers and the other knows bits.
+//! Answers questions about a graph. Two solvers take turns: one knows integers and the other knows bits. If both are
+//! slow and the values are few, these are all tried.
 
 mod arithmetic;
 mod bitwise;
 mod cnf;
+mod exhaustive;
 mod nonlinear;
 mod sat;
 mod simplex;
@@ -14,6 +16,7 @@ use super::graph::{Graph, Id, Node};
 use super::work::Meter;
 use crate::ir::Binary;
 use arithmetic::Arithmetic;
+use exhaustive::Exhaustive;
 
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
 const HEAD_START: u64 = 300_000;
@@ -41,6 +44,8 @@ pub struct Solver<'a> {
     bitwise: Option<Bitwise>,
     arithmetic: Option<Arithmetic>,
     overflowed: bool,
+    /// The last model, unless it is that of the bitwise solver.
+    model: Option<Vec<i128>>,
     /// The solver that gave the last answer.
     winner: Option<Kind>,
     /// How many answers it had given in a row before.
@@ -55,6 +60,7 @@ impl<'a> Solver<'a> {
             bitwise: None,
             arithmetic: None,
             overflowed: false,
+            model: None,
             winner: None,
             streak: 0,
         }
@@ -83,7 +89,17 @@ impl<'a> Solver<'a> {
         if let Some(arithmetic) = &mut self.arithmetic {
             arithmetic.rounds = 0;
         }
+        self.model = None;
+        let mut exhaustive = None;
         loop {
+            if favourite_spent + other_spent > HEAD_START {
+                let all = exhaustive.get_or_insert_with(|| Exhaustive::new(&self.graph, goal));
+                if all.cost / 2 < favourite_spent + other_spent {
+                    let answer = all.solve(&self.graph, self.meter).await;
+                    self.model = Some(std::mem::take(&mut all.values));
+                    return answer;
+                }
+            }
             let head_start = (HEAD_START + 300 * self.graph.count() as u64)
                 * (1 + self.streak.min(if favourite == Kind::Bitwise { 16 } else { 1 }));
             let (kind, spent) = match favourite_spent > head_start + FAVOUR * other_spent {
@@ -96,6 +112,7 @@ impl<'a> Solver<'a> {
                 Progress::Answer(answer) => {
                     self.streak = if self.winner == Some(kind) { self.streak + 1 } else { 0 };
                     self.winner = Some(kind);
+                    self.model = self.arithmetic.as_mut().and_then(|solver| solver.model.take());
                     return answer;
                 }
                 Progress::Stuck => only_bits = true,
@@ -112,9 +129,9 @@ impl<'a> Solver<'a> {
 
     /// The value of a variable or constant in the last model.
     pub fn value(&self, variable: Id) -> i128 {
-        match (self.winner, &self.arithmetic, &self.bitwise) {
-            (Some(Kind::Arithmetic), Some(solver), _) => solver.model[variable.index()],
-            (Some(Kind::Bitwise), _, Some(solver)) => solver.value(&self.graph, variable),
+        match (&self.model, &self.bitwise) {
+            (Some(values), _) => values[variable.index()],
+            (_, Some(solver)) => solver.value(&self.graph, variable),
             _ => unreachable!("a model comes after an answer"),
         }
     }
