@@ -23,11 +23,6 @@ pub struct Obstacle {
     pub step: usize,
 }
 
-/// Whether the failure marks a limit of the C front end and no fault of the model.
-pub fn is_obstacle(failure: &Failure) -> bool {
-    matches!(failure.kind, FailureKind::Code(FaultKind::LoopBound | FaultKind::Unsupported))
-}
-
 pub fn has_check(expansion: &Expansion, kind: FaultKind) -> bool {
     let mut actions = expansion.step.actions.iter();
     actions.any(|action| matches!(action, Action::Check { failure, .. } if failure.kind == FailureKind::Code(kind)))
@@ -50,7 +45,7 @@ pub fn search(
         };
         let mut outcome = check(&assuming(&expansion, set_aside));
         match &mut outcome {
-            Outcome::Violated { trace, gate, .. } if is_obstacle(expansion.failure(*gate)) => {
+            Outcome::Violated { trace, gate, .. } if expansion.failure(*gate).is_obstacle() => {
                 let failure = expansion.failure(*gate).clone();
                 if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
                     if unrolling.deepen(failure.span) {

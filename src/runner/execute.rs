@@ -1,7 +1,7 @@
 //! Runs a step on given values. The C is run as it is, with no annotation in its place and with its loops unrolled
 //! as far as the run needs.
 
-use super::{builtin, explain};
+use super::explain;
 use crate::cfront::{FaultKind, Unrolling};
 use crate::declaration::Role;
 use crate::ir::{StepEnd, Term, Var};
@@ -116,7 +116,7 @@ pub fn execute(
                     let cause = explain::cause(model, failure, values);
                     match failure.kind {
                         FailureKind::Code(FaultKind::LoopBound) if unrolling.deepen(failure.span) => continue 'deeper,
-                        _ if builtin::is_obstacle(failure) => ending = Some(Ending::Blocked { cause }),
+                        _ if failure.is_obstacle() => ending = Some(Ending::Blocked { cause }),
                         FailureKind::Code(_) => ending = Some(Ending::Failed { cause }),
                         _ => breach = Some(cause),
                     }
