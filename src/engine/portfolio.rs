@@ -234,12 +234,18 @@ impl<'a> Portfolio<'a> {
     }
 
     async fn guess(&self) -> Option<Finding> {
+        let (few, more) = (40, 300 + 40 * self.tape().delayed_flags);
+        let mut per_mode = None;
         for (level, steps) in [
-            (Level::Global, 40),
-            (Level::PerMode, 300 + 40 * self.tape().delayed_flags),
+            (Level::Global, few),
+            (Level::PerMode, more / 2),
+            (Level::PerValue, more),
             (Level::Relational, 1000),
             (Level::PerCell, 0),
         ] {
+            if let Some(guesser) = per_mode.take_if(|_| level == Level::Relational) {
+                self.hand_over(guesser).await;
+            }
             while !self.walker().borrow().has_settled(steps, 3000 * steps as u64) {
                 if let Some(finding) = self.walk().await {
                     return Some(finding);
@@ -249,17 +255,18 @@ impl<'a> Portfolio<'a> {
             if let Some(certified) = guesser.prove(self.walker()).await {
                 return Some(Finding::Proof(certified));
             }
-            if level == Level::PerMode {
-                // The first two levels find most proofs that there are.
-                if let Some(invariant) = self.meter.within(self.meter.spent(), guesser.invariant(self.walker())).await {
-                    self.invariant.get_or_init(|| invariant);
-                }
-                self.guessing_boost.set(1);
-                self.ic3_boost.set(3);
-            }
+            per_mode = per_mode.or((level == Level::PerMode).then_some(guesser));
         }
-
         None
+    }
+
+    /// The first levels of guessing find most proofs that there are. After them IC3 leads, with what they learnt.
+    async fn hand_over(&self, mut guesser: Guesser<'_>) {
+        if let Some(invariant) = self.meter.within(self.meter.spent(), guesser.invariant(self.walker())).await {
+            self.invariant.get_or_init(|| invariant);
+        }
+        self.guessing_boost.set(1);
+        self.ic3_boost.set(3);
     }
 
     /// Runs a stage without lemmas until there are some, and then again with them.

@@ -5,7 +5,7 @@ use super::Tape;
 use super::paths::Path;
 use crate::ir::Range;
 use fastrand::Rng;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::hash::Hasher;
 use std::rc::Rc;
 
@@ -39,6 +39,7 @@ pub struct Camps {
     cells: FxHashMap<u64, usize>,
     /// For each cell, one for each register that is not a flag.
     records: Vec<Vec<Record>>,
+    covered: FxHashSet<(usize, usize)>,
     sites: Vec<Site>,
     /// The latest are last.
     frontier: Vec<usize>,
@@ -49,23 +50,27 @@ pub struct Camps {
 }
 
 impl Camps {
-    pub fn cells(&self) -> usize {
-        self.records.len()
+    /// How many values the control registers have shown, each by itself.
+    pub fn coverage(&self) -> usize {
+        self.covered.len()
     }
 
     /// Keeps the state if it is new, and then returns its path.
     pub fn note(&mut self, tape: &Tape, state: &[i128], path: impl FnOnce() -> Path) -> Option<Path> {
         let mut hasher = FxHasher::default();
-        for (register, value) in tape.registers.iter().zip(state).filter(|it| it.0.is_control()) {
-            hasher.write_usize(register.cases.binary_search(value).unwrap_or(usize::MAX));
-        }
-        let (key, count, mut sites) = (hasher.finish(), self.cells(), self.sites.len());
+        let cases = || {
+            let control = tape.registers.iter().enumerate().filter(|(_, register)| register.is_control());
+            control.map(|(slot, register)| (slot, register.cases.binary_search(&state[slot]).unwrap_or(usize::MAX)))
+        };
+        cases().for_each(|(_, case)| hasher.write_usize(case));
+        let (key, count, mut sites) = (hasher.finish(), self.records.len(), self.sites.len());
         let numbers = tape.numbers.iter().map(|&register| state[register]);
         let cell = match self.cells.get(&key) {
             Some(&cell) => cell,
             None if count * (state.len() + 32) > MAX_CELL_VALUES => key as usize % count,
             None => {
                 self.cells.insert(key, count);
+                self.covered.extend(cases().filter(|&(slot, case)| case != 0 || tape.registers[slot].word.bits > 1));
                 self.records
                     .push(numbers.clone().map(|it| Record { reach: Range::point(it), sites: [None; 2] }).collect());
                 self.improved.push(sites);

@@ -55,7 +55,7 @@ pub struct Tape<'a> {
     pub code: Vec<(Id, Node)>,
     pub inputs: Vec<Input>,
     pub registers: Vec<Register>,
-    /// The registers that are wider than a flag, with only one cell of each buffer.
+    /// The registers that are wider than a flag, with only one cell of each buffer if an index tracks the rest.
     pub numbers: Vec<usize>,
     /// The number of flags that are mere copies, whose combinations take many states to show.
     pub delayed_flags: usize,
@@ -101,8 +101,12 @@ impl<'a> Tape<'a> {
         let comparisons = Comparisons::new(&graph, &code, register_ids.iter().chain(&nexts).copied());
         let words: Vec<Word> = registers().map(|register| system.terms.word(register.var)).collect();
         let buffers = landmarks::buffers(&graph, register_ids, &nexts, &words);
+        let has_index =
+            register_ids.iter().zip(&nexts).any(|(&id, &next)| comparisons.cases(&graph, id, next).len() > 2);
         let mut seen = rustc_hash::FxHashSet::default();
-        let is_number = |&slot: &usize| words[slot].bits > 1 && buffers[slot].is_none_or(|buffer| seen.insert(buffer));
+        let is_number = |&slot: &usize| {
+            words[slot].bits > 1 && buffers[slot].is_none_or(|buffer| seen.insert(buffer) || !has_index)
+        };
         let register = |slot: usize| Register {
             id: register_ids[slot],
             next: nexts[slot],

@@ -43,8 +43,8 @@ pub struct Walker<'a> {
     habit: Option<(Id, i128)>,
     steps: usize,
     spent: u64,
-    /// The values of `steps` when the last cell, and the last new state, was found.
-    last_cell: usize,
+    /// The values of `steps` when a control register last took a new value, and when a state was last new.
+    last_case: usize,
     last_news: usize,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Walker<'a> {
             habit: None,
             steps: 0,
             spent: 0,
-            last_cell: 0,
+            last_case: 0,
             last_news: 0,
         }
     }
@@ -83,9 +83,9 @@ impl<'a> Walker<'a> {
         self.steps <= self.last_news + self.last_news / 8 + 8
     }
 
-    /// Whether it has taken `steps` steps, more for each quantity and cell, and news has become rare or has taken `ticks`.
+    /// Whether it has taken `steps` steps, more for each quantity and case, and news has become rare or has taken `ticks`.
     pub fn has_settled(&self, steps: usize, ticks: u64) -> bool {
-        let wanted = steps + self.tape.quantities * 5 / 4 + self.last_cell * 5 / 4;
+        let wanted = steps + self.tape.quantities * 5 / 4 + self.last_case * 5 / 4;
         let enough = self.steps >= wanted.min(2 * steps + 12 * self.tape.registers.len());
         enough && (self.spent >= ticks || !self.is_progressing())
     }
@@ -206,7 +206,7 @@ impl<'a> Walker<'a> {
             }
         }
         self.machine.work += 60 + 6 * self.next.len() as u64;
-        let cells = self.camps.cells();
+        let coverage = self.camps.coverage();
         let news = (self.paths.length(from) < MAX_PATH)
             .then(|| self.camps.note(self.tape, &self.next, || self.paths.extend(from, &self.machine)))
             .flatten();
@@ -215,7 +215,7 @@ impl<'a> Walker<'a> {
                 self.paths.keep();
                 self.outing.steps_left = self.outing.steps_left.max(8);
                 self.last_news = self.steps;
-                self.last_cell = if self.camps.cells() > cells { self.steps } else { self.last_cell };
+                self.last_case = if self.camps.coverage() > coverage { self.steps } else { self.last_case };
                 path
             }
             None if last || !self.outing.greedy && self.next != self.outing.state => {

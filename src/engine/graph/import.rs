@@ -3,6 +3,8 @@
 use super::{Graph, Id};
 use crate::ir::{Binary, Gate, GateKind, Op, Range, Term, Terms, Var};
 
+const MAX_ADDENDS: usize = 600;
+
 /// A variable that is not bound becomes a new variable of the graph.
 pub struct Import<'a> {
     terms: &'a Terms,
@@ -67,6 +69,17 @@ impl<'a> Import<'a> {
         self.pending.push(root);
         while let Some(&term) = self.pending.last() {
             graph.work += 15;
+            if self.copies[term.index()].is_none()
+                && let Some(addends) = self.addends(term)
+            {
+                let waiting = self.pending.len();
+                self.pending.extend(addends.iter().rev().filter(|addend| self.copies[addend.index()].is_none()));
+                if self.pending.len() > waiting {
+                    continue;
+                }
+                let parts: Vec<_> = addends.iter().rev().filter_map(|it| Some((self.copies[it.index()]?, 1))).collect();
+                self.copies[term.index()] = graph.weighted(&parts, 0);
+            }
             if self.copies[term.index()].is_none() {
                 match self.copy(graph, term) {
                     Ok(copy) => self.copies[term.index()] = Some(copy),
@@ -79,6 +92,21 @@ impl<'a> Import<'a> {
             self.pending.pop();
         }
         self.operand(graph, root).expect("the root is copied last")
+    }
+
+    /// The terms of a long chain of additions. Adding them at once saves building every partial sum.
+    fn addends(&self, root: Term) -> Option<Vec<Term>> {
+        let is_sum = |term: Term| matches!(self.terms.op(term), Op::Binary(Binary::Add, ..));
+        let (mut pending, mut addends) = (is_sum(root).then(|| vec![root])?, Vec::new());
+        while let Some(term) = pending.pop() {
+            if is_sum(term) && self.copies[term.index()].is_none() && pending.len() + addends.len() < MAX_ADDENDS {
+                pending.extend(self.terms.op(term).operands());
+            } else {
+                addends.push(term);
+            }
+        }
+        addends.sort_unstable();
+        (addends.len() > 4).then_some(addends)
     }
 
     fn operand(&self, graph: &mut Graph, term: Term) -> Result<Id, Term> {

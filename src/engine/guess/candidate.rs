@@ -61,6 +61,7 @@ impl<'a> Candidate<'a> {
         let registers = 0..vocabulary.registers.len();
         let selects = |&feature: &usize| match vocabulary.registers.get(feature) {
             _ if level == Level::Global => false,
+            _ if level == Level::PerMode => vocabulary.is_control(feature),
             Some(register) if register.word.bits > 1 => !register.is_copy && register.buffer.is_none(),
             None if feature < vocabulary.related => tape.registers.iter().any(|register| register.buffer.is_some()),
             _ => vocabulary.is_control(feature) || level >= Level::Relational && registers.len() <= 2 * FEW_FLAGS,
@@ -95,6 +96,11 @@ impl<'a> Candidate<'a> {
             regions: BTreeMap::new(),
             rng: Rng::with_seed(1),
         }
+    }
+
+    /// Whether it is the same as that of the level before.
+    pub fn adds_nothing(&self) -> bool {
+        self.level == Level::PerValue && self.selectors.iter().all(|it| self.vocabulary.is_control(it.feature))
     }
 
     /// Roughly.

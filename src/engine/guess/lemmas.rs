@@ -92,7 +92,7 @@ impl Writer<'_> {
         let is_other_mode = value == 0 && self.runs.contains_key(&vocabulary.features[feature]);
         // A quantity selects only if its values are few and dense, as those of an index or a short count are.
         let selects = vocabulary.is_control(feature) || bounds.hi.abs_diff(bounds.lo) <= vocabulary.few_values as u128;
-        selects && !self.everywhere.defined[feature] && !(is_other_mode && *level == Level::PerMode)
+        selects && !self.everywhere.defined[feature] && !(is_other_mode && *level < Level::Relational)
     }
 
     fn condition(&mut self, guard: &Guard) -> Term {
@@ -180,7 +180,7 @@ impl Writer<'_> {
                 a.value().or(b.value()).is_some() || op.range(a, b).is_some_and(|range| range.within(bounds(feature)))
             }
             Guard::Always => false,
-            _ => *level == Level::PerMode && vocabulary.registers.get(feature).is_some_and(|it| it.buffer.is_some()),
+            _ => *level < Level::Relational && vocabulary.registers.get(feature).is_some_and(|it| it.buffer.is_some()),
         }
     }
 

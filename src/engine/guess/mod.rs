@@ -30,6 +30,8 @@ pub enum Level {
     Global,
     /// The same for each value of each control register, and registers that are functions of others.
     PerMode,
+    /// Also for each value of an index or a short count.
+    PerValue,
     /// Also the system's own comparisons, sums and differences of registers, strides, and tighter bounds.
     Relational,
     /// Also for each combination of values of the control registers.
@@ -62,6 +64,9 @@ impl<'a> Guesser<'a> {
     async fn converge(&mut self, walker: &RefCell<Walker<'_>>, checks: Checks) -> Option<Result<Certified, Proof>> {
         loop {
             self.read_samples(walker).await;
+            if self.candidate.adds_nothing() {
+                return None;
+            }
             let (started, mut first_break) = (self.meter.spent(), None);
             let (proof, known) = (self.candidate.proof(), self.candidate.points.len());
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;

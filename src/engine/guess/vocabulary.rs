@@ -45,9 +45,9 @@ impl<'a> Vocabulary<'a> {
         let mut features: Vec<Term> = slots.iter().map(|&slot| registers[slot]).collect();
         let (mut definitions, mut parts, mut predicates) = (Vec::new(), Vec::new(), Vec::new());
         if level >= Level::PerMode {
-            for next in [true, false] {
+            for view in [View::After, View::Before, View::Mixed] {
                 let mut reading = Reading { terms: &mut blank.terms, definitions: &mut definitions, parts: &mut parts };
-                predicates.extend(reading.comparisons(tape, &registers, next));
+                predicates.extend(reading.comparisons(tape, &registers, view));
             }
         }
         let mut seen: FxHashSet<Term> = registers.iter().copied().collect();
@@ -81,6 +81,15 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
+/// Which values of a step are read as the registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum View {
+    Before,
+    After,
+    /// Both, since most registers keep their values in most steps.
+    Mixed,
+}
+
 /// Rewrites terms of a step as terms over the state before it or after it.
 struct Reading<'a> {
     terms: &'a mut Terms,
@@ -91,13 +100,18 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// The comparisons of the step that read only the registers, or only their `next` values.
-    fn comparisons(&mut self, tape: &Tape, registers: &[Term], next: bool) -> Vec<Term> {
+    /// The comparisons of the step that read nothing but what the view shows.
+    fn comparisons(&mut self, tape: &Tape, registers: &[Term], view: View) -> Vec<Term> {
         let source = &tape.system.terms;
         let mut holders = vec![None; source.count()];
-        for (&index, &register) in tape.cone.registers.iter().zip(registers).rev() {
+        for ((&index, &register), slot) in tape.cone.registers.iter().zip(registers).zip(&tape.registers).rev() {
             let held = tape.system.registers[index];
-            holders[if next { held.next } else { source.var(held.var) }.index()] = Some(register);
+            if view != View::After && (view == View::Before || !slot.is_copy) {
+                holders[source.var(held.var).index()].get_or_insert(register);
+            }
+            if view != View::Before {
+                holders[held.next.index()] = Some(register);
+            }
         }
         let mut copies: Vec<Option<Term>> = Vec::with_capacity(source.count());
         let mut comparisons = Vec::new();
@@ -108,7 +122,7 @@ impl Reading<'_> {
             }
             let holder = holders[term.index()].filter(|_| source.value(term).is_none());
             self.parts.extend(built.filter(|&part| is_part(self.terms, part) && holder.is_none()));
-            if let (Some(register), Some(value)) = (holder, built) {
+            if let (Some(register), Some(value), View::After) = (holder, built, view) {
                 self.definitions.push(self.terms.eq(register, value));
             }
             let as_truth = |register| if source.is_bool(term) { self.terms.nonzero(register) } else { register };
@@ -142,6 +156,7 @@ fn is_part(terms: &Terms, term: Term) -> bool {
     match terms.op(term) {
         _ if terms.is_bool(term) => false,
         Op::Binary(Binary::And | Binary::Rem, a, b) => is_shifted(a) && terms.value(b).is_some(),
+        Op::Binary(Binary::Shr, a, _) if is_shifted(term) => terms.range(term).bits() * 3 <= terms.range(a).bits(),
         Op::Wrap(_, a) => matches!(terms.op(a), Op::Binary(Binary::Sub, a, b) if is_register(a) && is_register(b)),
         _ => false,
     }

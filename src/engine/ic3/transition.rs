@@ -66,6 +66,7 @@ impl Transition {
         meter.spend(graph.take_work()).await;
 
         let mut solver = Bitwise::new(meter);
+        solver.cnf.decides_gates = false;
         for &id in pairs.iter().flatten().chain(&inputs).chain([&passed, &violated]) {
             while !solver.prepare(&graph, id, meter.left(), meter) {
                 meter.pause().await;

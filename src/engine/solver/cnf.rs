@@ -7,6 +7,8 @@ use batsat::Lit;
 
 pub struct Cnf {
     pub sat: Sat,
+    /// Branching on inputs alone is quicker for many easy questions, and slower for hard ones.
+    pub decides_gates: bool,
     literals: Vec<Option<Lit>>,
 }
 
@@ -30,7 +32,7 @@ fn define(out: Lit, gate: &Gate, literal: impl Fn(Wire) -> Lit, mut add: impl Fn
 
 impl Cnf {
     pub fn new(limits: &Limits) -> Cnf {
-        Cnf { sat: Sat::new(limits), literals: Vec::new() }
+        Cnf { sat: Sat::new(limits), decides_gates: true, literals: Vec::new() }
     }
 
     pub fn literal(&mut self, circuit: &Circuit, root: Wire) -> Lit {
@@ -46,7 +48,11 @@ impl Cnf {
                 if pending.len() > waiting {
                     continue;
                 }
-                let out = self.sat.literal();
+                let out = if self.decides_gates || *gate == Gate::Input {
+                    self.sat.literal()
+                } else {
+                    self.sat.implied_literal()
+                };
                 let operand = |wire| known(&self.literals, wire).expect("operands are encoded first");
                 define(out, gate, operand, |clause| self.sat.add(clause));
                 self.literals[index] = Some(out);

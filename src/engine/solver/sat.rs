@@ -63,8 +63,12 @@ impl Light {
     }
 
     pub fn literal(&mut self) -> Lit {
+        self.variable(true)
+    }
+
+    fn variable(&mut self, is_decided: bool) -> Lit {
         self.work += TICKS_PER_CLAUSE;
-        Lit::new(self.solver.new_var_default(), true)
+        Lit::new(self.solver.new_var(lbool::UNDEF, is_decided), true)
     }
 
     pub fn add(&mut self, clause: &[Lit]) {
@@ -126,6 +130,11 @@ impl Sat {
 
     pub fn literal(&mut self) -> Lit {
         self.light.literal()
+    }
+
+    /// For a value that propagation finds once all other variables have theirs.
+    pub fn implied_literal(&mut self) -> Lit {
+        self.light.variable(false)
     }
 
     pub fn add(&mut self, clause: &[Lit]) {
