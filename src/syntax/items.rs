@@ -77,12 +77,12 @@ impl Builder {
             Rule::enumeration => {
                 Item::Enum { name: self.first_name(&pair), enumerators: self.names(&child(&pair, Rule::names)) }
             }
-            Rule::function => Item::Function(Function {
+            Rule::function => Item::Function(Box::new(Function {
                 name: self.first_name(&pair),
                 parameters: self.groups(&pair),
                 result: self.type_name(&pair),
                 body: self.inner_expr(&pair),
-            }),
+            })),
             Rule::contract_head => Item::Contract(block(self.first_name(&pair))),
             Rule::reactor_head => {
                 Item::Reactor { block: block(self.first_name(&pair)), external: has(&pair, Rule::kw_extern) }

@@ -35,7 +35,7 @@ pub enum Item {
         name: Name,
         enumerators: Vec<Name>,
     },
-    Function(Function),
+    Function(Box<Function>),
     Contract(Block),
     Reactor {
         block: Block,
