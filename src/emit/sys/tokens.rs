@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
         if rule == Rule::definition {
             *starts = Some(rule);
         }
-        if rule != Rule::code && inner.len() > 0 {
+        if rule != Rule::code && !inner.is_empty() {
             inner.for_each(|child| self.leaves(child, base, rule, starts));
         } else if !text.is_empty() {
             let breaks = self.gap(offset);
