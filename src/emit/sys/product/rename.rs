@@ -62,7 +62,7 @@ impl<'a> Written<'a> {
 impl<'a> Renamer<'a> {
     pub fn new(model: &'a Model, factors: &'a [Factor<'a>], interface: &'a Interface) -> Renamer<'a> {
         let functions = items(model).filter_map(|item| match &item.node {
-            Item::Function(function) => Some((function.name.text.as_str(), (function, item.span))),
+            Item::Function(function) => Some((function.name.text.as_str(), (&**function, item.span))),
             _ => None,
         });
         let enumerators = model.enums.iter().flat_map(|names| &names.enumerators).map(|(name, _)| name.as_str());
