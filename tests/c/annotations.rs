@@ -47,6 +47,7 @@ fn a_function_is_proved_against_its_contract() {
     function("int f(int a) $ensures($return_value > 0);", "unknown", "no body");
     function("int f(int a) $ensures($return_value == 1) { return f(a); }", "unknown", "recursion");
     function("void f(int a) $ensures(0) { for (;;) {} }", "unknown", "this loop");
+    function(&format!("int f(int *p) $requires(p != 0) {FRESH} {{ return *p; }}"), "proved", "");
     function("void f(int *p) $assigns(*p) { *p = 1; }", "unknown", "is_fresh");
     function(
         &format!("void f(uint8_t *p) {FRESH} $assigns(*p) $ensures(*p == $old(*p) / 2) {{ *p >>= 1; }}"),

@@ -12,6 +12,11 @@ use std::sync::{Mutex, MutexGuard};
 /// Each `#include` counts as at least this many bytes, so that the limit also bounds their number.
 const SMALLEST_FILE: usize = 1024;
 
+/// The lexer panics on some texts that end in a backslash and a line break.
+pub fn padded(text: &str) -> String {
+    format!("{text}\n\n")
+}
+
 #[derive(Debug)]
 pub struct Files<'a>(Mutex<Opened<'a>>);
 
@@ -51,7 +56,7 @@ impl rucc_session::FileSystem for Files<'_> {
         } else if path.is_file() {
             let read = opened.sources.read(path);
             let file = read.inspect_err(|why| opened.failures.push(format!("{}: {why}", path.display())))?;
-            let bytes = SourceBytes::new(opened.sources.file(file).text.clone());
+            let bytes = SourceBytes::new(padded(&opened.sources.file(file).text));
             opened.by_path.insert(path.to_owned(), (file, bytes.clone()));
             bytes
         } else {

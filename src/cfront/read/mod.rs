@@ -211,8 +211,15 @@ impl Reader<'_> {
 
 fn syntax_error(complaint: &rucc_diag::Diagnostic, positions: &Positions, sources: &Sources) -> Diagnostic {
     let span = positions.span(complaint.span);
-    let error = Diagnostic::error(span, &complaint.message);
     let text = sources.text(span);
+    if complaint.message == format!("unknown type name '{text}'") {
+        let error = Diagnostic::error(span, format!("`{text}` is not a type in C"));
+        return error.suggesting(
+            text,
+            ["int8_t", "int16_t", "int32_t", "int64_t", "uint8_t", "uint16_t", "uint32_t", "uint64_t"],
+        );
+    }
+    let error = Diagnostic::error(span, &complaint.message);
     let is_name = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     if is_name && complaint.message.contains("found") && !complaint.message.contains(text) {
         return error.with_help(format!("`{text}` is a macro or an entry of `defines`, and is replaced here"));

@@ -1,6 +1,6 @@
 //! Runs the preprocessor over one block of C after another, with the macros of the earlier ones.
 
-use super::files::{Files, Origin, Positions};
+use super::files::{Files, Origin, Positions, padded};
 use super::growth::Growth;
 use super::headers::SYSTEM_DIR;
 use crate::cfront::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDED_BYTES};
@@ -102,7 +102,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn generated(&mut self, text: String, cause: Span) -> Vec<PpToken> {
-        self.run(Path::new(SYSTEM_DIR), text, Origin::Generated(cause))
+        self.run(Path::new(SYSTEM_DIR), padded(&text), Origin::Generated(cause))
     }
 
     /// Like [`Preprocessor::generated`], for a text that uses the user's macros.
@@ -132,7 +132,7 @@ impl<'a> Preprocessor<'a> {
 
     fn block(&mut self, block: Span, save_macros: bool) -> (Vec<PpToken>, Vec<Symbol>) {
         let opened = self.files.opened();
-        let (path, text) = (opened.sources.file(block.file).path.clone(), opened.sources.text(block).to_owned());
+        let (path, text) = (opened.sources.file(block.file).path.clone(), padded(opened.sources.text(block)));
         drop(opened);
         let mut survey = Survey::default();
         self.surveyed.clear();
@@ -141,7 +141,11 @@ impl<'a> Preprocessor<'a> {
         for (tokens, included_at) in &survey.texts {
             if let Err((at, excess)) = self.growth.expand(tokens) {
                 let at = included_at.unwrap_or(at);
-                let span = Span { start: block.start + at.lo, end: block.start + at.hi, ..block };
+                let span = Span {
+                    start: block.end.min(block.start + at.lo),
+                    end: block.end.min(block.start + at.hi),
+                    ..block
+                };
                 let message = excess.message();
                 if self.errors.iter().all(|error| error.message != message) {
                     self.errors.push(Diagnostic::error(span, message));
@@ -234,12 +238,12 @@ impl<'a> Preprocessor<'a> {
             let included = &self.positions.map.files()[index];
             let directive = included.included_from.map(|at| self.positions.span(at)).unwrap_or_default();
             let origin = match opened.by_path.get(Path::new(&included.name)) {
-                Some(&(file, ref bytes)) => {
+                Some(&(file, _)) => {
                     let source = opened.sources.file(directive.file);
                     let line = source.line_of(directive.start);
                     let end = source.text[..source.line_start(line + 1)].trim_end_matches('\n').len();
                     self.includes.push(Include { directive: Span { end: end as u32, ..directive }, file });
-                    Origin::Text(Span::new(file, 0, bytes.len()))
+                    Origin::Text(Span::new(file, 0, opened.sources.file(file).text.len()))
                 }
                 None => Origin::Generated(directive),
             };

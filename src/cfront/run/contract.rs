@@ -67,7 +67,12 @@ impl Machine<'_> {
             self.memory.fill(self.first_cell(parameter), cells);
         }
         let first_fresh = self.memory.len();
-        for &requirement in &contract.requires {
+        // Making these objects first lets an earlier clause compare the pointers with null.
+        let (simple, others): (Vec<Requirement>, Vec<_>) = contract.requires.iter().partition(|requirement| {
+            matches!(**requirement, Requirement::Fresh { pointer, bytes, .. }
+                if matches!(self.unit[pointer].kind, ExprKind::Local(_)) && super::constant(self.unit, bytes).is_ok())
+        });
+        for requirement in simple.into_iter().chain(others) {
             match requirement {
                 Requirement::Holds(condition) => {
                     self.annotation(false, |this| this.conditions(&[condition], Self::assume))?
