@@ -9,6 +9,7 @@ mod guess;
 mod ic3;
 mod portfolio;
 mod recheck;
+mod shares;
 mod solver;
 mod store;
 mod unroll;

@@ -5,6 +5,7 @@ use super::cone::Cone;
 use super::guess::{Guesser, Level};
 use super::ic3::ic3;
 use super::recheck::{Certified, certify, replay};
+use super::shares::{self, Shares};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
 use super::{Limits, Outcome, Proof};
@@ -14,8 +15,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 /// A violation within this many steps is reported with a shortest trace.
 const SHORTEST_STEPS: usize = 20;
 const MAX_INDUCTION_DEPTH: usize = 64;
-/// In steps from all states of one depth.
-const SMALL_LAYER: usize = 1000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +55,7 @@ struct Portfolio<'a> {
     max_steps: Cell<usize>,
     /// Whether a check can fail in some state, reachable or not.
     needs_state: Cell<bool>,
-    simulation_boost: Cell<u64>,
-    search_boost: Cell<u64>,
-    ic3_boost: Cell<u64>,
-
-    breadth_first_boost: Cell<u64>,
-    guessing_boost: Cell<u64>,
+    shares: Shares,
     /// Inductive lemmas that were not enough for a proof.
     invariant: OnceCell<Proof>,
 }
@@ -97,12 +91,7 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         safe_steps: Cell::new(0),
         max_steps: Cell::new(usize::MAX),
         needs_state: Cell::new(false),
-        simulation_boost: Cell::new(1),
-        search_boost: Cell::new(2),
-        ic3_boost: Cell::new(1),
-
-        breadth_first_boost: Cell::new(1),
-        guessing_boost: Cell::new(5),
+        shares: Shares::default(),
         invariant: OnceCell::new(),
     })
 }
@@ -116,16 +105,15 @@ impl<'a> Portfolio<'a> {
         self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
     }
 
-    /// The stages that find shortest traces. Explicit search leads while its layers are small.
+    /// The stages that find shortest traces.
     fn searches(&self, stages: Stages) -> Vec<Runner<'_, Finding>> {
         let safe_within = |steps, next_layer| {
-            let is_small = next_layer < SMALL_LAYER;
-            self.breadth_first_boost.set(if is_small { 4 } else { 1 });
+            self.shares.reached_layer(next_layer);
             self.note_safe(steps);
         };
         let breadth_first = async move { search_breadth_first(self.tape(), safe_within, self.meter).await };
-        let bounded = Runner::new(3, self.bounded());
-        let breadth_first = Runner::new(1, breadth_first).boosted(&self.breadth_first_boost);
+        let bounded = Runner::new(|| shares::BOUNDED, self.bounded());
+        let breadth_first = Runner::new(|| self.shares.breadth_first.get(), breadth_first);
         match stages {
             Stages::Bounded => vec![bounded],
             Stages::BreadthFirst => vec![breadth_first],
@@ -136,7 +124,7 @@ impl<'a> Portfolio<'a> {
     fn note_safe(&self, steps: usize) {
         self.safe_steps.set(self.safe_steps.get().max(steps));
         if steps >= SHORTEST_STEPS {
-            self.search_boost.set(1);
+            self.shares.short_traces_excluded();
         }
         if steps >= self.max_steps.get() {
             self.meter.end_turn();
@@ -153,21 +141,22 @@ impl<'a> Portfolio<'a> {
             self.needs_state.set(true);
             certified.ok().map(Finding::Proof)
         };
-
+        let shares = &self.shares;
         let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
-        let simulation = Runner::new(3, self.simulate()).boosted(&self.simulation_boost).after(soon);
+        let simulation = Runner::new(|| shares.simulation.get(), self.simulate()).after(soon);
         let chosen = |runners: &mut dyn Iterator<Item = _>| -> Vec<_> {
             runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
         };
         let searching = if stages == Stages::BreadthFirst { stages } else { Stages::Bounded };
-        let first = [(Stages::Induction, Runner::new(16, stateless)), (Stages::Simulation, simulation)];
+        let first =
+            [(Stages::Induction, Runner::new(|| shares::STATELESS, stateless)), (Stages::Simulation, simulation)];
         // These would ask the solver the same question as the first, so they wait a while for its answer.
         let second = [
-            (Stages::Guessing, Runner::new(8, self.guess()).boosted(&self.guessing_boost)),
-            (searching, Runner::new(3, self.meter.race(searches)).boosted(&self.search_boost).after(soon / 4)),
-            (Stages::Induction, Runner::new(2, self.induct()).after(later)),
-            (Stages::Ic3, Runner::new(4, self.ic3()).boosted(&self.ic3_boost).after(later)),
-            (Stages::Simulation, Runner::new(1, probing).after(later)),
+            (Stages::Guessing, Runner::new(|| shares.guessing.get(), self.guess())),
+            (searching, Runner::new(|| shares.searches.get(), self.meter.race(searches)).after(soon / 4)),
+            (Stages::Induction, Runner::new(|| shares.induction.get(), self.induct()).after(later)),
+            (Stages::Ic3, Runner::new(|| shares.ic3.get(), self.ic3()).after(later)),
+            (Stages::Simulation, Runner::new(|| shares::PROBING, probing).after(later)),
         ];
         let mut runners = chosen(&mut first.into_iter());
         let patience = if self.cone.registers.is_empty() { u64::MAX } else { 50 * later };
@@ -225,7 +214,7 @@ impl<'a> Portfolio<'a> {
 
     async fn simulate(&self) -> Option<Finding> {
         while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
-            self.simulation_boost.set(if self.walker().borrow().is_progressing() { 8 } else { 1 });
+            self.shares.simulated(self.walker().borrow().is_progressing());
             if let Some(finding) = self.walk().await {
                 return Some(finding);
             }
@@ -260,13 +249,12 @@ impl<'a> Portfolio<'a> {
         None
     }
 
-    /// The first levels of guessing find most proofs that there are. After them IC3 leads, with what they learnt.
+    /// Gives the inductive part of a failed guess to the stages that can build on it.
     async fn hand_over(&self, mut guesser: Guesser<'_>) {
         if let Some(invariant) = self.meter.within(self.meter.spent(), guesser.invariant(self.walker())).await {
             self.invariant.get_or_init(|| invariant);
         }
-        self.guessing_boost.set(1);
-        self.ic3_boost.set(3);
+        self.shares.plain_guesses_failed();
     }
 
     /// Runs a stage without lemmas until there are some, and then again with them.
@@ -283,6 +271,7 @@ impl<'a> Portfolio<'a> {
         let stage = |mut proof: Proof| async move {
             let mut runs = Unrolling::new(self.system, self.cone, Start::Within(&[]), self.meter);
             for depth in 1..=MAX_INDUCTION_DEPTH {
+                self.shares.reached_induction(depth);
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {
                     (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));

@@ -13,7 +13,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
 const SHORTEST_TURN: u64 = 100_000;
-/// The limits are looked at this often.
+/// The memory is looked at this often.
 const LONGEST_TURN: u64 = 20_000_000;
 
 /// The limit that ended the work.
@@ -55,25 +55,20 @@ pub struct Meter {
 /// A stage in a race. It gives up by returning `None`.
 pub struct Runner<'a, T> {
     stage: Pin<Box<dyn Future<Output = Option<T>> + 'a>>,
-    share: u64,
-    /// A further factor on the share, which the stage sets.
-    boost: Option<&'a Cell<u64>>,
-    /// Its ticks, divided by its share.
+    share: Box<dyn Fn() -> u64 + 'a>,
+    spent: u64,
+    /// Its ticks, each divided by its share at the time.
     clock: u64,
 }
 
 impl<'a, T> Runner<'a, T> {
-    pub fn new(share: u64, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
-        Runner { stage: Box::pin(stage), share, boost: None, clock: 0 }
+    pub fn new(share: impl Fn() -> u64 + 'a, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
+        Runner { stage: Box::pin(stage), share: Box::new(share), spent: 0, clock: 0 }
     }
 
     /// Makes it wait until the others have had `ticks` for each of their shares.
     pub fn after(self, ticks: u64) -> Runner<'a, T> {
         Runner { clock: ticks, ..self }
-    }
-
-    pub fn boosted(self, boost: &'a Cell<u64>) -> Runner<'a, T> {
-        Runner { boost: Some(boost), ..self }
     }
 }
 
@@ -87,7 +82,10 @@ impl Meter {
     }
 
     pub fn charge(&self, ticks: u64) {
-        self.spent.set(self.spent() + ticks);
+        let before = self.spent.replace(self.spent() + ticks);
+        if before / SHORTEST_TURN != self.spent() / SHORTEST_TURN && self.limits.interruption().is_some() {
+            self.end_turn();
+        }
     }
 
     /// What remains of the running stage's turn.
@@ -114,8 +112,9 @@ impl Meter {
     pub fn run<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
         let mut work = pin!(work);
         let effort = self.limits.effort.unwrap_or(u64::MAX);
+        let mut next_look = self.spent() + LONGEST_TURN;
         loop {
-            self.turn_end.set(effort.min(self.spent() + LONGEST_TURN));
+            self.turn_end.set(effort.min(next_look));
             if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 return Ok(result);
             }
@@ -125,8 +124,11 @@ impl Meter {
             if self.spent() >= effort {
                 return Err(Stop::Effort);
             }
-            if self.limits.memory.is_some_and(|limit| resident_bytes() > limit) {
-                return Err(Stop::Memory);
+            if self.spent() >= next_look {
+                next_look = self.spent() + LONGEST_TURN;
+                if self.limits.memory.is_some_and(|limit| resident_bytes() > limit) {
+                    return Err(Stop::Memory);
+                }
             }
         }
     }
@@ -135,7 +137,7 @@ impl Meter {
     pub async fn within<T>(&self, ticks: u64, work: impl Future<Output = Option<T>>) -> Option<T> {
         let timer = async { Some(None) };
         let work = async { Some(work.await) };
-        self.race(&mut vec![Runner::new(1, work), Runner::new(1, timer).after(ticks)]).await.flatten()
+        self.race(&mut vec![Runner::new(|| 1, work), Runner::new(|| 1, timer).after(ticks)]).await.flatten()
     }
 
     /// The result of `work`, unless `done` holds at one of its pauses first.
@@ -151,10 +153,11 @@ impl Meter {
             self.pause().await;
             let index = (0..runners.len()).min_by_key(|&index| runners[index].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
-            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.clock * runner.share / 8)));
+            self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 8)));
             let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
             self.turn_end.set(if self.turn_end.get() == 0 { 0 } else { outer_end });
-            runner.clock += (self.spent() - start).div_ceil(runner.share * runner.boost.map_or(1, Cell::get));
+            runner.spent += self.spent() - start;
+            runner.clock += (self.spent() - start).div_ceil((runner.share)());
             if let Poll::Ready(result) = progress {
                 runners.remove(index);
                 if result.is_some() {

@@ -112,8 +112,14 @@ impl<'a> Walker<'a> {
     /// Takes one step, and returns a trace from the root if it violates a check.
     pub fn advance(&mut self) -> Option<Trace> {
         if self.outing.steps_left == 0 {
-            if self.outing.can_go_on && self.rng.u8(..3) == 0 {
+            // A long history shows its variety when a restless stretch is followed by a steady one.
+            let settles = self.tape.delayed_flags > 8 && self.outing.restlessness == 256;
+            if self.outing.can_go_on && (settles || self.rng.u8(..3) == 0) {
                 self.choose_manner();
+                if settles {
+                    (self.outing.restlessness, self.outing.greedy) = (0, false);
+                    self.outing.steps_left += self.tape.delayed_flags;
+                }
             } else {
                 let camp = self.choose_camp();
                 self.set_out(&camp);

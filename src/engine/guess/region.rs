@@ -122,6 +122,9 @@ impl Region {
         let (first, registers) = (&points[self.members[0]], &widening.vocabulary.registers);
         let mut varying: Vec<usize> =
             (0..widening.vocabulary.related).filter(|&it| self.columns[it].signature != 0).collect();
+        if widening.vocabulary.has_long_history && self.members.len() < points.len() {
+            varying.retain(|&feature| !registers.get(feature).is_some_and(|it| it.word.bits == 1 && it.is_copy));
+        }
         varying.sort_by_key(|&feature| self.columns[feature].seen.hi.abs_diff(self.columns[feature].seen.lo));
         let (mut sums, mut leaders, mut by_signature) = (Vec::new(), Vec::new(), FxHashMap::default());
         for feature in varying {

@@ -23,6 +23,8 @@ pub struct Vocabulary<'a> {
     pub modes: Vec<(usize, Term)>,
     /// A quantity with more values than this does not select regions.
     pub few_values: usize,
+    /// There are so many delayed flags that some agree by accident in any small region.
+    pub has_long_history: bool,
     /// The terms whose values are watched, starting with the registers.
     pub features: Vec<Term>,
     /// So many features may be in equations: the registers, their digits, and distances between them that wrap.
@@ -68,6 +70,7 @@ impl<'a> Vocabulary<'a> {
             features.extend(combinations.into_iter().filter(|&term| seen.insert(term)));
         }
         Vocabulary {
+            has_long_history: tape.delayed_flags > 2 * FEW_FLAGS && level < Level::Relational,
             few_values: FEW_VALUES + tape.quantities + modes.len(),
             blank,
             features,
