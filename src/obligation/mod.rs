@@ -15,7 +15,6 @@ mod temporal;
 mod vacuity;
 mod wiring;
 
-pub use crate::model::path;
 pub use expand::{Expansion, Replay};
 pub use lint::{Effort, lint};
 pub use observe::{monitoring, simulation};

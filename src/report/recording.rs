@@ -3,7 +3,7 @@
 use crate::declaration::{Role, Scalar};
 use crate::ir::{Evaluator, StepEnd, Term};
 use crate::model::Model;
-use crate::obligation::{self, Action, MonitorView, Step};
+use crate::obligation::{Action, MonitorView, Step};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -94,7 +94,7 @@ pub enum MonitorOutcome {
 
 impl RecordedSignal {
     pub fn path(&self) -> String {
-        obligation::path(&self.instance, &self.name)
+        crate::model::path(&self.instance, &self.name)
     }
 
     pub fn show(&self, value: i128) -> String {
@@ -105,7 +105,7 @@ impl RecordedSignal {
 
 impl RecordedMonitor {
     pub fn path(&self) -> String {
-        obligation::path(&self.instance, &self.contract)
+        crate::model::path(&self.instance, &self.contract)
     }
 
     /// The names of some modes, between commas.

@@ -186,7 +186,7 @@ impl<'a> Main<'a> {
                 .map(|(value, result)| (self.stored(value, word), result))
                 .unzip();
             let mut scratch =
-                || self.printer.notation.names.fresh(&crate::obligation::path(&call.instance, &variable.name));
+                || self.printer.notation.names.fresh(&crate::model::path(&call.instance, &variable.name));
             match (variable.ty.length, results[0]) {
                 (None, _) if variable.role == Role::Input => arguments.extend(values),
                 (None, result) => {

@@ -128,7 +128,7 @@ pub fn side_by_side(run: &Recording, steps: &[&RecordedStep]) -> (Vec<Column>, u
     let within = |source: Source, copy: &str| {
         let rest = source.instance(run).strip_prefix(copy)?;
         let inner = if rest.is_empty() { rest } else { rest.strip_prefix('.')? };
-        Some((!inner.is_empty(), source.heading(run), crate::obligation::path(inner, source.name(run))))
+        Some((!inner.is_empty(), source.heading(run), crate::model::path(inner, source.name(run))))
     };
     let sources = sources(run);
     let twins: FxHashMap<_, _> = sources.iter().filter_map(|&it| Some((within(it, RUNS[1])?, it))).collect();
