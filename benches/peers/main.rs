@@ -67,7 +67,8 @@ fn main() {
     let options = Options::parse();
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
     std::fs::create_dir_all(&scratch).expect("the target folder is writable");
-    let is_chosen = |model: &Model| options.filters.is_empty() || options.filters.iter().any(|it| model.name.contains(it));
+    let is_chosen =
+        |model: &Model| options.filters.is_empty() || options.filters.iter().any(|it| model.name.contains(it));
     println!("| model | obligation | verdict | cagen, ms | best peer | its ms | ratio |");
     println!("| --- | --- | --- | ---: | --- | ---: | ---: |");
     let limit = Duration::from_secs_f64(options.limit);
@@ -133,7 +134,8 @@ fn measure_obligation(model: &Model, name: &str, limit: Duration, scratch: &Path
     assert!(is_safe.zip(known).is_none_or(|(found, known)| found == known), "{} is not {verdict}", model.name);
     let violated_after = (is_safe.or(known) == Some(false)).then_some(steps.unwrap_or(u64::MAX));
     let best_peer = best_peer(model, name, is_safe.or(known), violated_after, limit, scratch);
-    let row = Row { model: model.name.clone(), obligation: name.to_owned(), own, best_peer, is_decided: is_safe.is_some() };
+    let row =
+        Row { model: model.name.clone(), obligation: name.to_owned(), own, best_peer, is_decided: is_safe.is_some() };
     let milliseconds = |time: Duration| format!("{:.1}", time.as_secs_f64() * 1000.0);
     let (peer, time) = best_peer.map_or(("none", String::new()), |(peer, time)| (peer, milliseconds(time)));
     let emphasised = |ratio: f64| if ratio < TARGET_RATIO { format!("**{ratio:.1}**") } else { format!("{ratio:.1}") };

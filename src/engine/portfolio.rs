@@ -98,7 +98,10 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
 
 impl<'a> Portfolio<'a> {
     fn tape(&self) -> &'a Tape<'a> {
-        self.tape.get_or_init(|| Tape::new(self.system, self.cone))
+        self.tape.get_or_init(|| {
+            self.meter.charge(300 * self.system.terms.count() as u64);
+            Tape::new(self.system, self.cone)
+        })
     }
 
     fn walker(&self) -> &RefCell<Walker<'a>> {

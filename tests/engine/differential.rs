@@ -1,6 +1,6 @@
 use crate::random::{Builder, assignments, seeds, shortest_violation, system};
 use cagen::engine::{Aig, Limits, Outcome, Satisfiable, Stages, check_with, replay, satisfy};
-use cagen::ir::{Evaluator, Run, StepEnd};
+use cagen::ir::{Evaluator, Range, Run, StepEnd, Term};
 
 #[test]
 fn satisfy_agrees_with_enumeration() {
@@ -23,6 +23,40 @@ fn satisfy_agrees_with_enumeration() {
             Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}"),
             Satisfiable::No => assert!(!assignments(&builder.terms, &vars).iter().any(holds), "seed {seed}"),
             Satisfiable::Unknown => panic!("seed {seed} is undecided"),
+        }
+    }
+}
+
+/// Wide words cannot be enumerated, so each goal is made to hold at a chosen point.
+#[test]
+fn satisfy_never_denies_a_planted_solution() {
+    for seed in seeds(2000) {
+        let mut builder = Builder::new(seed);
+        builder.max_wrap = [8, 16, 32, 64][builder.rng.usize(..4)];
+        let vars: Vec<_> = (0..3).map(|_| builder.variable(builder.max_wrap)).collect();
+        builder.grow(10);
+        let probes: Vec<_> =
+            (0..6).map(|probe| if probe % 2 == 0 { builder.pick() } else { builder.truth() }).collect();
+        let Builder { terms, mut rng, .. } = builder;
+        let (mut evaluator, mut goals) = (Evaluator::new(&terms), terms.clone());
+        vars.iter().for_each(|&var| evaluator.set(var, rng.i128(..) >> rng.u32(60..128)));
+        evaluator.update();
+        let mut goal = Term::TRUE;
+        for probe in probes {
+            let (value, slack) = (evaluator.value(probe), i128::from(!terms.is_bool(probe)) * rng.i128(0..3));
+            let near =
+                goals.in_range(probe, Range { lo: value.saturating_sub(slack), hi: value.saturating_add(slack) });
+            goal = goals.and(goal, near);
+        }
+        match satisfy(&goals, goal, &Limits { effort: Some(3_000_000), ..Limits::default() }) {
+            Satisfiable::Yes(values) => {
+                let mut evaluator = Evaluator::new(&goals);
+                vars.iter().zip(values).for_each(|(&var, value)| evaluator.set(var, value));
+                evaluator.update();
+                assert!(evaluator.holds(goal), "seed {seed}");
+            }
+            Satisfiable::No => panic!("seed {seed} has a solution"),
+            Satisfiable::Unknown => {}
         }
     }
 }

@@ -13,12 +13,13 @@ const OPERATORS: [Binary; 20] = {
 pub struct Builder {
     pub terms: Terms,
     pub rng: Rng,
+    pub max_wrap: u8,
     pool: Vec<Term>,
 }
 
 impl Builder {
     pub fn new(seed: u64) -> Builder {
-        Builder { terms: Terms::default(), rng: Rng::with_seed(seed), pool: Vec::new() }
+        Builder { terms: Terms::default(), rng: Rng::with_seed(seed), max_wrap: 5, pool: Vec::new() }
     }
 
     pub fn word(&mut self, max_bits: u8) -> Word {
@@ -62,12 +63,52 @@ impl Builder {
         truth
     }
 
+    /// A chain of choices on one index, as a read of an array is.
+    fn table(&mut self, index: Term) -> Term {
+        let last = self.pick();
+        (0..self.rng.i128(2..12)).fold(last, |otherwise, place| {
+            let (place, cell) = (self.terms.constant(place), self.pick());
+            let selected = self.terms.eq(index, place);
+            self.terms.ite(selected, cell, otherwise)
+        })
+    }
+
+    /// Flags of which one is set at first, and which pass it on under conditions.
+    fn automaton(&mut self, modes: &[Var]) -> Vec<Register> {
+        let mut nexts = vec![Term::FALSE; modes.len()];
+        for (from, &mode) in modes.iter().enumerate() {
+            let condition = self.truth();
+            let otherwise = if self.rng.u8(..4) == 0 { self.truth() } else { self.terms.not(condition) };
+            for (guard, to) in [(condition, (from + 1) % modes.len()), (otherwise, self.rng.usize(..modes.len()))] {
+                let taken = self.terms.and(self.terms.var(mode), guard);
+                nexts[to] = self.terms.or(nexts[to], taken);
+            }
+        }
+        modes.iter().zip(nexts).map(|(&var, next)| Register { var, initial: (var == modes[0]).into(), next }).collect()
+    }
+
+    /// Cells of which the index selects one to be overwritten.
+    fn buffer(&mut self, cells: &[Var], index: Term) -> Vec<Register> {
+        let value = self.pick();
+        let cell = |(place, &var): (usize, &Var)| {
+            let (place, stored) = (self.terms.constant(place as i128), self.terms.wrap(self.terms.word(var), value));
+            let selected = self.terms.eq(index, place);
+            Register { var, initial: 0, next: self.terms.ite(selected, stored, self.terms.var(var)) }
+        };
+        cells.iter().enumerate().map(cell).collect()
+    }
+
     pub fn grow(&mut self, count: usize) {
         for _ in 0..count {
             let (a, b) = (self.pick(), self.pick());
-            let op = match self.rng.u8(..10) {
+            let op = match self.rng.u8(..11) {
+                10 => {
+                    let table = self.table(a);
+                    self.pool.push(table);
+                    continue;
+                }
                 0 | 1 => Op::Ite(self.truth(), a, b),
-                2 => Op::Wrap(self.word(5), a),
+                2 => Op::Wrap(self.word(self.max_wrap), a),
                 _ => Op::Binary(OPERATORS[self.rng.usize(..OPERATORS.len())], a, b),
             };
             self.pool.extend(self.terms.try_build(op));
@@ -80,6 +121,10 @@ pub fn system(seed: u64) -> System {
     let mut builder = Builder::new(seed);
     let inputs: Vec<_> = (0..builder.rng.usize(0..=2)).map(|_| builder.variable(3)).collect();
     let vars: Vec<_> = (0..builder.rng.usize(1..=3)).map(|_| builder.variable(5)).collect();
+    let group_bits = [0, 0, 0, 0, 1, 2][builder.rng.usize(..6)];
+    let group: Vec<_> =
+        (0..4).filter(|_| group_bits > 0).map(|_| builder.terms.new_var(Word::unsigned(group_bits))).collect();
+    builder.pool.extend(group.iter().map(|&var| builder.terms.var(var)));
     let mut gates = Vec::new();
     for _ in 0..builder.rng.usize(0..3) {
         builder.grow(3);
@@ -110,7 +155,11 @@ pub fn system(seed: u64) -> System {
         let initial = word.wrap(builder.rng.i128(0..3));
         registers.push(Register { var, initial, next: builder.terms.wrap(word, next) });
     }
-    let mut holds = if builder.rng.u8(..3) == 0 { builder.truth() } else { Term::FALSE };
+    match group_bits {
+        1 => registers.extend(builder.automaton(&group)),
+        _ => registers.extend(builder.buffer(&group, builder.terms.var(registers[0].var))),
+    }
+    let mut holds = if group_bits > 0 || builder.rng.u8(..3) == 0 { builder.truth() } else { Term::FALSE };
     for register in registers.iter().take(builder.rng.usize(1..=2)) {
         let rare = builder.terms.word(register.var).wrap(builder.rng.i128(0..32));
         let (value, rare) = (builder.terms.var(register.var), builder.terms.constant(rare));

@@ -72,6 +72,23 @@ fn deep_induction_does_not_hide_a_violation_in_its_first_steps() {
     assert!(objection(&system, &bounds(&[], 2)).contains("start"));
 }
 
+/// The recheck splits on a lemma that lists flags, and each of its cases must be looked at.
+#[test]
+fn the_recheck_finds_a_violation_in_any_mode() {
+    for faulty in 0..5 {
+        let mut terms = Terms::default();
+        let vars = [Word::BOOL; 5].map(|word| terms.new_var(word));
+        let flags = vars.map(|var| terms.var(var));
+        let mut proof = Proof { terms: terms.clone(), lemmas: Vec::new(), depth: 1, method: String::new() };
+        proof.lemmas.push(proof.terms.disjunction(flags));
+        let register = |at: usize| Register { var: vars[at], initial: (at == 0).into(), next: flags[(at + 4) % 5] };
+        let others = terms.disjunction((0..5).filter(|&at| at != faulty).map(|at| flags[at]));
+        let gates = vec![Gate { kind: GateKind::Check, holds: others }];
+        let system = System { terms, inputs: Vec::new(), registers: (0..5).map(register).collect(), gates };
+        assert!(objection(&system, &proof).contains("violation"), "mode {faulty}");
+    }
+}
+
 #[test]
 fn the_recheck_refuses_lemmas_about_something_else() {
     let mut number = bounds(&[(0, 9), (0, 9)], 1);

@@ -34,7 +34,12 @@ fn product(bound: i64) -> String {
 
 fn percentage(bound: i64) -> String {
     let contract = format!("s -> s :: 0 <= part & part <= whole & whole <= {bound} ==> 0 <= share & share <= 100");
-    implementation("input part, whole : int  output share : int", &contract, "", "share = whole ? 100 * part / whole : 0;")
+    implementation(
+        "input part, whole : int  output share : int",
+        &contract,
+        "",
+        "share = whole ? 100 * part / whole : 0;",
+    )
 }
 
 fn interpolation(bound: i64) -> String {
@@ -54,7 +59,12 @@ fn division(bound: i64) -> String {
 /// The state has `shift` fractional bits and no saturation, so its bound has to be found.
 fn low_pass(shift: u32) -> String {
     let body = format!("sum += x - (sum >> {shift}); y = sum >> {shift};");
-    implementation("input x : int  output y : int", "s -> s :: 0 <= x & x <= 4095 ==> 0 <= y & y <= 4095", "state sum : int", &body)
+    implementation(
+        "input x : int  output y : int",
+        "s -> s :: 0 <= x & x <= 4095 ==> 0 <= y & y <= 4095",
+        "state sum : int",
+        &body,
+    )
 }
 
 fn biquad(shift: u32, accumulator: &str) -> String {

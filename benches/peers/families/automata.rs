@@ -66,7 +66,12 @@ fn nondeterministic(modes: usize) -> String {
          if (!busy) {{ busy = request; waited = 0; }} else if (ready || waited == {modes}) {{ grant = true; busy = false; }}
          else waited++;"
     );
-    implementation("input request, ready : bool  output grant : bool", &contract, "state busy : bool, waited : int", &body)
+    implementation(
+        "input request, ready : bool  output grant : bool",
+        &contract,
+        "state busy : bool, waited : int",
+        &body,
+    )
 }
 
 fn refinement(modes: usize) -> String {

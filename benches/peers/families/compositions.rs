@@ -8,7 +8,11 @@ pub fn all() -> Vec<Generated> {
     let mut models = Vec::new();
     for count in [10, 100, 1000] {
         let increment = part("abs(x) <= 1000000 ==> y = x + 1", "y = x + 1;");
-        models.push(safe("pipeline-add", count, pipeline(&increment, count, &format!("abs(x) <= 1000 ==> y = x + {count}"))));
+        models.push(safe(
+            "pipeline-add",
+            count,
+            pipeline(&increment, count, &format!("abs(x) <= 1000 ==> y = x + {count}")),
+        ));
         let too_wide = format!("x >= 0 & x <= {} ==> y > x", 1_000_002 - count);
         models.push(faulty("pipeline-bug", count, pipeline(&increment, count, &too_wide)));
         let monotone = part("TRUE ==> y >= x", "y = x < 0 ? 0 : x;");

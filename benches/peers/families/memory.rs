@@ -38,13 +38,23 @@ fn running_sum(cells: usize) -> String {
     let earlier = joined(cells - 1, " + ", |age| format!("old(x, {})", age + 1));
     let contract = format!("s -> s :: TRUE ==> y = (x + {earlier}) / {cells}");
     let body = format!("sum += x - line[{cells} - 1];\n{}\ny = sum / {cells};", shifted(cells));
-    implementation("input x : int16  output y : int16", &contract, &format!("state line : int16[{cells}], sum : int"), &body)
+    implementation(
+        "input x : int16  output y : int16",
+        &contract,
+        &format!("state line : int16[{cells}], sum : int"),
+        &body,
+    )
 }
 
 fn ring_delay(cells: usize) -> String {
     let contract = format!("s -> s :: TRUE ==> y = old(x, {cells})");
     let body = format!("y = ring[at]; ring[at] = x; at = (at + 1) % {cells};");
-    implementation("input x : int16  output y : int16", &contract, &format!("state ring : int16[{cells}], at : uint16"), &body)
+    implementation(
+        "input x : int16  output y : int16",
+        &contract,
+        &format!("state ring : int16[{cells}], at : uint16"),
+        &body,
+    )
 }
 
 fn ring_sum(cells: usize) -> String {
@@ -55,7 +65,8 @@ fn ring_sum(cells: usize) -> String {
 
 /// What comes out was in range when it went in.
 fn queue(cells: usize, has_room: &str) -> String {
-    let contract = format!("s -> s :: 1 <= item & item <= 1000 ==> used <= {cells} & (valid => 1 <= front & front <= 1000)");
+    let contract =
+        format!("s -> s :: 1 <= item & item <= 1000 ==> used <= {cells} & (valid => 1 <= front & front <= 1000)");
     let body = format!(
         "valid = false;
          if (push && used {has_room} {cells}) {{ slots[head] = item; head = (head + 1) % {cells}; used++; }}

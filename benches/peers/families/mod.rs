@@ -27,7 +27,9 @@ fn faulty(family: &str, size: impl std::fmt::Display, text: String) -> Generated
 
 /// A reactor `R` that is to fulfil a contract `C` with the same ports.
 fn implementation(ports: &str, contract: &str, state: &str, body: &str) -> String {
-    format!("contract C {{\n{ports}\n{contract}\n}}\nreactor R {{\n{ports}\n{state}\ncontract C\n{{=\n{body}\n=}}\n}}\n")
+    format!(
+        "contract C {{\n{ports}\n{contract}\n}}\nreactor R {{\n{ports}\n{state}\ncontract C\n{{=\n{body}\n=}}\n}}\n"
+    )
 }
 
 fn joined(count: usize, separator: &str, part: impl Fn(usize) -> String) -> String {
@@ -35,5 +37,8 @@ fn joined(count: usize, separator: &str, part: impl Fn(usize) -> String) -> Stri
 }
 
 pub fn all() -> Vec<Generated> {
-    [counters::all(), arithmetic::all(), automata::all(), memory::all(), compositions::all()].into_iter().flatten().collect()
+    [counters::all(), arithmetic::all(), automata::all(), memory::all(), compositions::all()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

@@ -60,6 +60,16 @@ impl Machine<'_> {
         self.value(decision) != value && self.steer(decision, Range::point(value), rng).is_some()
     }
 
+    /// Tries to set one of the flags, which are registers, in the next state.
+    pub fn raise(&mut self, flags: impl Iterator<Item = usize>, rng: &mut Rng) {
+        self.find_levers(self.tape.code.len());
+        let nexts = flags.map(|flag| self.tape.registers[flag].next);
+        let open: Vec<Id> = nexts.filter(|&next| self.is_free(next) || self.value(next) == 1).collect();
+        if let Some(next) = rng.choice(open) {
+            self.decide(next, 1, rng);
+        }
+    }
+
     /// A value of the input from the kinds at which faults gather.
     pub fn draw(&self, index: usize, rng: &mut Rng) -> i128 {
         let (range, landmarks) = (self.tape.inputs[index].range, &self.tape.landmarks);

@@ -139,6 +139,9 @@ impl<'a> Walker<'a> {
                 _ if attempt > 1 || self.rng.u32(..256) < self.outing.restlessness => self.change_inputs(),
                 _ => None,
             };
+            if attempt == 1 && (self.steps <= self.last_case + 2 || self.steps.is_multiple_of(8)) {
+                self.seek_new_mode();
+            }
             self.machine.repair(&mut self.rng);
             match self.try_step(attempt == TRIES) {
                 Ok(false) => continue,
@@ -175,6 +178,14 @@ impl<'a> Walker<'a> {
         self.outing.steps_left = (8 + self.rng.usize(..=self.tape.delayed_flags)) << doublings;
         self.outing.restlessness = [0, 0, 16, 64, 256, 256][self.rng.usize(..6)];
         self.outing.greedy = self.rng.bool();
+    }
+
+    fn seek_new_mode(&mut self) {
+        let is_unseen = |&slot: &usize| self.camps.extent[slot].hi == 0 && self.tape.registers[slot].is_control_flag();
+        let mut unseen = (0..self.tape.registers.len()).filter(is_unseen).peekable();
+        if unseen.peek().is_some() {
+            self.machine.raise(unseen, &mut self.rng);
+        }
     }
 
     fn shuffle(&mut self) {

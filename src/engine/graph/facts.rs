@@ -5,7 +5,7 @@ use super::{Graph, Id, Linear, Node};
 use crate::ir::{Binary, Range};
 
 /// The nodes that are visited to find what all cases of a disjunction have in common.
-const DISJUNCTION_FUEL: u32 = 200;
+const DISJUNCTION_FUEL: u32 = 100;
 /// A bound on a longer sum says next to nothing about its terms.
 const MAX_NARROWED_TERMS: usize = 4;
 

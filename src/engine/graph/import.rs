@@ -68,7 +68,7 @@ impl<'a> Import<'a> {
     pub fn term(&mut self, graph: &mut Graph, root: Term) -> Id {
         self.pending.push(root);
         while let Some(&term) = self.pending.last() {
-            graph.work += 15;
+            graph.work += 8;
             if self.copies[term.index()].is_none()
                 && let Some(addends) = self.addends(term)
             {
@@ -150,6 +150,11 @@ impl<'a> Import<'a> {
                 }
                 let is_shift = matches!(op, Binary::Shl | Binary::Shr);
                 let mut right = if is_shift { self.confined(graph, b)? } else { self.operand(graph, b)? };
+                match op {
+                    Binary::And if graph.is_bool(left) && graph.is_bool(right) => return Ok(graph.and(left, right)),
+                    Binary::Or if graph.is_bool(left) && graph.is_bool(right) => return Ok(graph.or(left, right)),
+                    _ => {}
+                }
                 if op.range(graph.range(left), graph.range(right)).is_none() {
                     (left, right) = (self.confined(graph, a)?, self.confined(graph, b)?);
                 }

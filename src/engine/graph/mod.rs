@@ -110,15 +110,20 @@ impl Default for Graph {
             is_undoing_division: false,
             work: 2000,
         };
-        graph.constant(0);
-        graph.constant(1);
+        for value in [0, 1] {
+            graph.insert(Node::Const(value), Range::point(value));
+        }
         graph
     }
 }
 
 impl Graph {
     pub fn constant(&mut self, value: i128) -> Id {
-        self.insert(Node::Const(value), Range::point(value))
+        match value {
+            0 => Id::FALSE,
+            1 => Id::TRUE,
+            _ => self.insert(Node::Const(value), Range::point(value)),
+        }
     }
 
     pub fn variable(&mut self, range: Range) -> Id {

@@ -26,7 +26,17 @@ pub fn write(candidate: &Candidate) -> Proof {
     let general = everywhere.equations.iter().collect();
     let mut writer = Writer { candidate, terms: &mut proof.terms, everywhere, general, runs: FxHashMap::default() };
     let mut lemmas = writer.global_lemmas();
-    lemmas.extend(writer.regional_lemmas());
+    // The recheck goes through the modes of the largest automaton. With their lemmas first, most others fold away.
+    let mut runs = if candidate.level > Level::Global { candidate.flags.exclusive_runs() } else { Vec::new() };
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    writer.runs = runs.iter().flat_map(|run| run.iter().map(|&flag| (flag, run[0]))).collect();
+    let mut exclusions: Vec<Term> = runs.iter().map(|run| at_most_one(writer.terms, run)).collect();
+    lemmas.extend(exclusions.drain(..runs.len().min(1)));
+    let (leading, others): (Vec<_>, Vec<_>) = writer
+        .regional_lemmas()
+        .into_iter()
+        .partition(|(condition, _)| writer.runs.get(condition) == runs.first().map(|run| &run[0]));
+    lemmas.extend(leading.into_iter().map(|it| it.1).chain(exclusions).chain(others.into_iter().map(|it| it.1)));
     // A long equation is cheapest to assume when all short ones have been.
     lemmas.extend(
         everywhere
@@ -41,15 +51,9 @@ pub fn write(candidate: &Candidate) -> Proof {
 
 impl Writer<'_> {
     fn global_lemmas(&mut self) -> Vec<Term> {
-        let Candidate { flags, level, selectors, vocabulary, .. } = self.candidate;
+        let Candidate { flags, selectors, vocabulary, .. } = self.candidate;
         let mut lemmas = self.facts(&Guard::Always);
         lemmas.extend(flags.at_least_one(self.terms));
-        if *level > Level::Global {
-            for run in flags.exclusive_runs() {
-                lemmas.push(at_most_one(self.terms, run));
-                self.runs.extend(run.iter().map(|&flag| (flag, run[0])));
-            }
-        }
         for selector in selectors.iter().filter(|it| it.values.len() <= FEW_FLAGS && vocabulary.is_control(it.feature))
         {
             if selector.values.windows(2).any(|pair| pair[0] + 1 < pair[1]) {
@@ -61,7 +65,8 @@ impl Writer<'_> {
         lemmas
     }
 
-    fn regional_lemmas(&mut self) -> Vec<Term> {
+    /// Each with its condition.
+    fn regional_lemmas(&mut self) -> Vec<(Term, Term)> {
         let (mut lemmas, mut cells, mut twins) = (Vec::new(), Vec::new(), FxHashMap::default());
         for (guard, region) in &self.candidate.regions {
             if region.members.len() < self.everywhere.members.len() && self.is_telling(guard) {
@@ -71,13 +76,13 @@ impl Writer<'_> {
                 let twin = *twins.entry(&region.members).or_insert(condition);
                 let facts = if twin == condition { self.facts(guard) } else { vec![twin] };
                 let facts = self.terms.conjunction(facts);
-                lemmas.push(self.terms.or(elsewhere, facts));
+                lemmas.push((condition, self.terms.or(elsewhere, facts)));
             }
             if matches!(guard, Guard::Cell(_)) {
                 cells.push(self.condition(guard));
             }
         }
-        lemmas.extend((!cells.is_empty()).then(|| self.terms.disjunction(cells)));
+        lemmas.extend((!cells.is_empty()).then(|| (Term::TRUE, self.terms.disjunction(cells))));
         lemmas
     }
 

@@ -167,7 +167,7 @@ impl Ic3<'_> {
                 return Some(tape.trace(path.map(|threat| &threat.inputs[..])));
             }
             let blocked = self.frames[level..].iter().rposition(|it| it.cubes.iter().any(|it| subsumes(it, &cube)));
-            self.meter.charge(self.frames[level..].iter().map(|it| 10 * it.cubes.len() as u64).sum());
+            self.meter.charge(self.frames[level..].iter().map(|it| 25 * it.cubes.len() as u64).sum());
             let blocked = match blocked {
                 Some(distance) => level + distance,
                 None => match self.unreachable_part(&cube, level).await {
@@ -206,7 +206,7 @@ impl Ic3<'_> {
 
     fn add_cube(&mut self, cube: Cube, level: usize) {
         for frame in &mut self.frames[1..=level] {
-            self.meter.charge(10 * frame.cubes.len() as u64);
+            self.meter.charge(25 * frame.cubes.len() as u64);
             frame.cubes.retain(|other| !subsumes(&cube, other));
         }
         let clause = [self.negation(&cube, false), vec![!self.frames[level].switch]].concat();

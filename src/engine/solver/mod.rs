@@ -50,6 +50,9 @@ pub struct Solver<'a> {
     winner: Option<Kind>,
     /// How many answers it had given in a row before.
     streak: u64,
+    /// How much the first `weighed` nodes speak for the bitwise solver.
+    cases: i64,
+    weighed: usize,
 }
 
 impl<'a> Solver<'a> {
@@ -63,6 +66,8 @@ impl<'a> Solver<'a> {
             model: None,
             winner: None,
             streak: 0,
+            cases: 0,
+            weighed: 0,
         }
     }
 
@@ -82,7 +87,8 @@ impl<'a> Solver<'a> {
         if self.graph.is_contradictory() || self.graph.value(goal) == Some(0) {
             return false;
         }
-        let favourite = self.winner.unwrap_or_else(|| self.likely_winner());
+        let have_competed = self.bitwise.is_some() && (self.arithmetic.is_some() || self.overflowed);
+        let favourite = self.winner.filter(|_| have_competed).unwrap_or_else(|| self.likely_winner());
         let other = if favourite == Kind::Bitwise { Kind::Arithmetic } else { Kind::Bitwise };
         let (mut favourite_spent, mut other_spent) = (0, 0);
         let mut only_bits = self.overflowed;
@@ -151,13 +157,15 @@ impl<'a> Solver<'a> {
     }
 
     /// Arithmetic knows next to nothing about bitwise operators, and is slow on many cases.
-    fn likely_winner(&self) -> Kind {
+    fn likely_winner(&mut self) -> Kind {
         let weight = |id| match self.graph.node(id) {
             Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => MANY_CASES,
             Node::Equals(..) | Node::Ite(..) => 1,
             Node::Sum(sum) if sum.terms.len() > 1 && self.graph.range(id).bits() > 12 => 1 - sum.terms.len() as i64,
             _ => 0,
         };
-        if self.graph.all().map(weight).sum::<i64>() >= MANY_CASES { Kind::Bitwise } else { Kind::Arithmetic }
+        self.cases += self.graph.all().skip(self.weighed).map(weight).sum::<i64>();
+        self.weighed = self.graph.count();
+        if self.cases >= MANY_CASES { Kind::Bitwise } else { Kind::Arithmetic }
     }
 }
