@@ -1,7 +1,7 @@
 //! Modes and transitions that no run reaches.
 
-use super::Linter;
 use super::witness::Search;
+use super::{Linter, Question};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Satisfiable};
@@ -80,7 +80,7 @@ impl Linter<'_> {
         for _ in 0..self.effort.searches() {
             let Some(index) = open.pop() else { break };
             let (taken, end) = (run.monitor.view.taken[index], run.builder.step.actions.len());
-            match self.search(&mut run, end, taken) {
+            match self.search(&mut run, end, taken, Question::RoutineRun) {
                 Search::Found(witness) => open.retain(|&other| !witness.taken[other]),
                 Search::Impossible => {
                     causes[index] = Some("no run gets here with a past that meets its assumption and guarantee")

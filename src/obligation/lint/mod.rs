@@ -21,12 +21,24 @@ pub enum Effort {
     Thorough,
 }
 
+#[derive(Clone, Copy)]
+enum Question {
+    /// About one step, whatever came before.
+    Values,
+    /// A search that most good contracts cause, such as whether `y = old(y) + 1` runs out of numbers.
+    RoutineRun,
+    /// A search that few good contracts cause.
+    SuspiciousRun,
+}
+
 impl Effort {
-    /// For one question, in the checker's ticks.
-    fn ticks(self) -> u64 {
-        match self {
-            Effort::Quick => 2_000_000,
-            Effort::Thorough => 2_000_000_000,
+    /// In the checker's ticks.
+    fn ticks(self, question: Question) -> u64 {
+        match (self, question) {
+            (Effort::Quick, Question::Values) => 2_000_000,
+            (Effort::Quick, Question::RoutineRun) => 300_000,
+            (Effort::Quick, Question::SuspiciousRun) => 10_000_000,
+            (Effort::Thorough, _) => 2_000_000_000,
         }
     }
 
@@ -41,8 +53,13 @@ impl Effort {
 
 pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Vec<Diagnostic> {
     let contract = model.contract(id);
-    let linter =
-        Linter { model, id, contract, effort, limits: Limits { effort: Some(effort.ticks()), ..limits.clone() } };
+    let linter = Linter {
+        model,
+        id,
+        contract,
+        effort,
+        limits: Limits { effort: Some(effort.ticks(Question::Values)), ..limits.clone() },
+    };
     let (mut warnings, live) = linter.dead_parts();
     let selected =
         model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
@@ -94,7 +111,7 @@ impl<'m> Linter<'m> {
     }
 
     /// Looks for a run that comes to the action at `place` with `goal` true.
-    fn search(&self, run: &mut FreeRun, place: usize, goal: Term) -> Search {
+    fn search(&self, run: &mut FreeRun, place: usize, goal: Term, question: Question) -> Search {
         let holds = run.builder.terms().not(goal);
         let failure = Failure {
             kind: FailureKind::Property,
@@ -103,7 +120,8 @@ impl<'m> Linter<'m> {
             suspects: Vec::new(),
         };
         run.builder.step.actions.insert(place, Action::Check { holds, failure });
-        let search = witness::search(self.model, &run.builder.step, &self.limits);
+        let limits = Limits { effort: Some(self.effort.ticks(question)), ..self.limits.clone() };
+        let search = witness::search(self.model, &run.builder.step, &limits);
         run.builder.step.actions.remove(place);
         search
     }
@@ -141,7 +159,7 @@ impl<'m> Linter<'m> {
         while !suspects.is_empty() && warnings.len() < self.effort.searches() {
             let suspect_active = run.builder.terms().disjunction(suspects.iter().map(|&mode| active[mode]));
             let (goal, place) = (run.builder.terms().and(in_gap, suspect_active), run.release);
-            let Search::Found(witness) = self.search(&mut run, place, goal) else { break };
+            let Search::Found(witness) = self.search(&mut run, place, goal, Question::SuspiciousRun) else { break };
             let Some(position) = suspects.iter().position(|&mode| witness.ends_with(active[mode])) else { break };
             let mode = suspects.remove(position);
             let name = &contract.modes[mode].name;
@@ -168,7 +186,7 @@ impl<'m> Linter<'m> {
             return None;
         }
         let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
-        let Search::Found(witness) = self.search(&mut run, place, stuck) else { return None };
+        let Search::Found(witness) = self.search(&mut run, place, stuck, Question::RoutineRun) else { return None };
         let transitions = self.contract.transitions.iter().zip(&run.monitor.view.enabled);
         let mut guarantees =
             transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);
