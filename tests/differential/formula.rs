@@ -114,7 +114,7 @@ impl Formula {
             Number(value) => (10, value.to_string()),
             Word(_, text) => (11, text.clone()),
             Read(variable, 0) => (11, names[*variable].name.clone()),
-            Read(variable, ago) if (variable + least as usize) % 2 == 0 => {
+            Read(variable, ago) if (variable + least as usize).is_multiple_of(2) => {
                 (11, format!("h_{}_{ago}", names[*variable].name))
             }
             Read(variable, ago) => (11, format!("old({}, {ago})", names[*variable].name)),

@@ -86,6 +86,7 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
         ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("64") => {
             Some("the words are too wide for NuSMV")
         }
+        ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("signal") => Some("NuSMV aborts"),
         _ => None,
     }
 }
