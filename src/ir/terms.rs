@@ -3,7 +3,7 @@
 //! Equal terms of one arena have equal handles, and a term's operands are older than it, so a pass is a loop and
 //! never a recursion. A handle means nothing in another arena: carry terms over with [`Import`].
 
-use super::{Op, Range, Word};
+use super::{Binary, Op, Range, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,6 +110,21 @@ impl Terms {
     pub fn vars_in(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
         let var = |term| if let Op::Var(var) = self.op(term) { Some(var) } else { None };
         self.cone(roots).into_iter().filter_map(var).collect()
+    }
+
+    /// The leaves of a tree of one connective.
+    pub fn operands_of(&self, connective: Binary, root: Term) -> Vec<Term> {
+        let (mut pending, mut seen, mut leaves) = (vec![root], FxHashSet::default(), Vec::new());
+        while let Some(term) = pending.pop() {
+            match self.op(term) {
+                _ if !seen.insert(term) => {}
+                Op::Binary(op, a, b) if op == connective && self.is_bool(a) && self.is_bool(b) => {
+                    pending.extend([b, a])
+                }
+                _ => leaves.push(term),
+            }
+        }
+        leaves
     }
 
     /// `root` with variables replaced by terms whose ranges lie in those of their words.

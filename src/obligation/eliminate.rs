@@ -90,7 +90,7 @@ impl Eliminator<'_> {
             self.exact = false;
             return Term::FALSE;
         }
-        let alternatives = self.operands_of(Binary::Or, goal);
+        let alternatives = self.terms.operands_of(Binary::Or, goal);
         let result = if depth >= MAX_SPLIT_DEPTH {
             self.by_solver(goal)
         } else if alternatives.len() > 1 {
@@ -111,28 +111,13 @@ impl Eliminator<'_> {
         result
     }
 
-    /// The leaves of a tree of one connective.
-    fn operands_of(&self, connective: Binary, root: Term) -> Vec<Term> {
-        let (mut pending, mut seen, mut leaves) = (vec![root], FxHashSet::default(), Vec::new());
-        while let Some(term) = pending.pop() {
-            match self.terms.op(term) {
-                _ if !seen.insert(term) => {}
-                Op::Binary(op, a, b) if op == connective && self.terms.is_bool(a) && self.terms.is_bool(b) => {
-                    pending.extend([b, a])
-                }
-                _ => leaves.push(term),
-            }
-        }
-        leaves
-    }
-
     fn bound_in(&self, term: Term) -> Vec<Var> {
         self.terms.vars_in([term]).into_iter().filter(|var| self.bound.contains(var)).collect()
     }
 
     /// The conjuncts of `goal`, joined where they share a bound variable.
     fn independent_groups(&mut self, goal: Term) -> Vec<Term> {
-        let conjuncts = self.operands_of(Binary::And, goal);
+        let conjuncts = self.terms.operands_of(Binary::And, goal);
         let (mut sets, mut first_user) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
         for (index, &conjunct) in conjuncts.iter().enumerate() {
             self.bound_in(conjunct)
@@ -155,12 +140,13 @@ impl Eliminator<'_> {
         };
         let defines =
             |side, value| as_bound(side).filter(|var| !self.bound_in(value).contains(var)).map(|var| (var, value));
-        let (var, value) =
-            self.operands_of(Binary::And, goal).into_iter().find_map(|conjunct| match self.terms.op(conjunct) {
+        let (var, value) = self.terms.operands_of(Binary::And, goal).into_iter().find_map(|conjunct| {
+            match self.terms.op(conjunct) {
                 Op::Binary(Binary::Eq, a, b) => defines(a, b).or_else(|| defines(b, a)),
                 Op::Not(inner) => defines(inner, Term::FALSE),
                 _ => defines(conjunct, Term::TRUE),
-            })?;
+            }
+        })?;
         Some(self.put(goal, var, value))
     }
 

@@ -125,3 +125,10 @@ fn claims_about_real_bodies_do_not_stop_at_function_contracts() {
         reactor R { input x : int  output y : int  contract C  ltl p : G y = 1  noninterference n : x -> y {= y = one(x); =} }";
     verdicts(model, &["one_contract proved", "R_fulfills_C violated 1", "R_ltl_p proved", "R_noninterference_n proved"]);
 }
+
+#[test]
+fn a_function_must_keep_its_own_contract() {
+    let model = "{= int wrong(int x) __CPROVER_ensures(__CPROVER_return_value > 0) { return x; }
+        int unusable(int x) __CPROVER_requires(x > 0 && x < 0) { return x; } =}";
+    verdicts(model, &["wrong_contract violated 1", "unusable_contract vacuous"]);
+}

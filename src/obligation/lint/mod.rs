@@ -10,8 +10,9 @@ use super::{Action, Failure, FailureKind};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::Term;
+use crate::ir::{Binary, Term};
 use crate::model::{Contract, ContractId, Model, Selection, Setting};
+use std::collections::BTreeSet;
 use witness::Search;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +137,7 @@ impl<'m> Linter<'m> {
         let mut terms = contract.expressions.terms.clone();
         let mut accepted = vec![Term::FALSE; contract.modes.len()];
         transitions().for_each(|t| accepted[t.from] = terms.or(accepted[t.from], t.assumption.holds));
-        let anywhere = terms.disjunction(accepted.iter().copied().collect::<std::collections::BTreeSet<_>>());
+        let anywhere = terms.disjunction(accepted.iter().copied().collect::<BTreeSet<_>>());
         let mut may_miss = rustc_hash::FxHashMap::default();
         let mut suspects: Vec<usize> = (0..accepted.len()).filter(|&mode| live[mode]).collect();
         suspects.retain(|&mode| {
@@ -182,7 +183,10 @@ impl<'m> Linter<'m> {
     fn impasse(&self, setting: &Setting) -> Option<Diagnostic> {
         let mut run = self.free_run(setting);
         let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits);
-        if !escape.exact || escape.holds == Term::TRUE {
+        // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
+        let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
+        let is_way_out = |enabled: &Term| *enabled == Term::FALSE || ways_out.contains(enabled);
+        if !escape.exact || run.monitor.view.enabled.iter().all(is_way_out) {
             return None;
         }
         let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
