@@ -117,3 +117,10 @@ fn random_formulas_agree_with_the_semantics() {
         }
     }
 }
+
+#[test]
+fn a_contract_whose_guarantee_was_violated_excuses_nothing() {
+    let model = "contract C { input go : bool  output y : bool  s -> s :: go ==> y }
+        reactor R { input go : bool  output y : bool  contract C  ltl p : G go {= =} }";
+    verdicts(model, &["R_fulfills_C violated 1", "R_ltl_p violated 2"]);
+}
