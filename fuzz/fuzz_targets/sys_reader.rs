@@ -23,7 +23,10 @@ fn read(text: &str) {
     match cagen::model::load_source(sources, root, &Default::default()) {
         Err(rejected) => {
             assert!(!rejected.errors.is_empty());
-            rejected.errors.iter().for_each(|error| drop(Message::new(error, &rejected.sources).render(error.severity)));
+            rejected
+                .errors
+                .iter()
+                .for_each(|error| drop(Message::new(error, &rejected.sources).render(error.severity)));
         }
         Ok(model) => {
             let obligations = plan(&model, &Scope::default()).map(|plan| plan.obligations).unwrap_or_default();

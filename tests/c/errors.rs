@@ -12,6 +12,7 @@ fn mistakes_are_located() {
         ("#include <stdlib.h>\n@ int count = 0; y = cuont;", 0, "invalid `cuont`"),
         ("uint16 a = 1;", 0, "invalid `uint16`…did you mean `uint16_t`?"),
         ("y = 1;\\\\\n", 0, "invalid…stray"),
+        ("y = !\\\x0b\n", 0, "invalid"),
         ("y = THREEE;", 0, "invalid `THREEE`…did you mean `THREE`?"),
         ("int THREE = 1;", 0, "invalid `THREE`…is a macro or an entry of `defines`"),
         ("#define y 1\n@", 0, "invalid…`y` is a macro"),
