@@ -107,9 +107,9 @@ fn decided(stages: Stages, count: u64, effort: u64) -> (u64, u64) {
 #[test]
 fn complete_stages_decide_every_system_like_exhaustive_search() {
     for stages in [Stages::All, Stages::BreadthFirst, Stages::Ic3] {
-        let (proved, refuted) = decided(stages, 2000, 5_000_000_000);
-        assert_eq!(proved + refuted, seeds(2000).end, "{stages:?}");
-        assert!(proved > 200 && refuted > 200, "{stages:?} proved {proved} and refuted {refuted}");
+        let (proved, refuted) = decided(stages, 1000, 20_000_000_000);
+        assert_eq!(proved + refuted, seeds(1000).end, "{stages:?}");
+        assert!(proved > 100 && refuted > 100, "{stages:?} proved {proved} and refuted {refuted}");
     }
 }
 

@@ -98,15 +98,13 @@ impl Ic3<'_> {
 
     /// Solves with one more clause, and keeps the atoms of `cube` whose assumptions a refutation needs.
     async fn refute(&mut self, clause: &[Lit], first: &[Lit], cube: &Cube, next: bool) -> Option<Cube> {
-        let sat = &mut self.transition.solver.cnf.sat;
-        let switch = sat.literal();
-        sat.add(&[clause, &[!switch]].concat());
+        let switch = self.transition.solver.cnf.sat.set_temporary(clause, &self.meter.limits);
         let assumed = self.literals(cube, next);
         let satisfiable = self.solve(&[&[switch], first, &assumed].concat()).await;
         let sat = &mut self.transition.solver.cnf.sat;
         let needed = cube.iter().zip(assumed).filter(|&(_, literal)| !satisfiable && sat.needed(literal));
         let core = needed.map(|(&entry, _)| entry).collect();
-        sat.add(&[!switch]);
+
         (!satisfiable).then_some(core)
     }
 

@@ -8,6 +8,7 @@ use cadical_sys::{CaDiCal, Status, Terminator};
 
 /// The conflicts on one question after which it counts as hard.
 const HARD_CONFLICTS: u64 = 4000;
+const MAX_SPENT_SWITCHES: usize = 500;
 const TICKS_PER_CONFLICT: u64 = 1500;
 const TICKS_PER_PROPAGATION: u64 = 45;
 const TICKS_PER_CLAUSE: u64 = 90;
@@ -117,6 +118,13 @@ pub struct Sat {
     heavy_model: Vec<bool>,
     /// Those of the question that is still open.
     conflicts: u64,
+    /// For each variable, whether BatSat may branch on it.
+    decided: Vec<bool>,
+    /// The clause that holds for one question. Its first literal switches it off.
+    temporary: Vec<Lit>,
+    /// The switches of earlier such clauses, and those that BatSat has forgotten since.
+    spent_switches: Vec<Lit>,
+    free_switches: Vec<Lit>,
 }
 
 fn dimacs(literal: Lit) -> i32 {
@@ -125,16 +133,62 @@ fn dimacs(literal: Lit) -> i32 {
 
 impl Sat {
     pub fn new(limits: &Limits) -> Sat {
-        Sat { light: Light::new(limits), unseen: Vec::new(), heavy: None, heavy_model: Vec::new(), conflicts: 0 }
+        Sat {
+            light: Light::new(limits),
+            unseen: Vec::new(),
+            heavy: None,
+            heavy_model: Vec::new(),
+            conflicts: 0,
+            decided: Vec::new(),
+            temporary: Vec::new(),
+            spent_switches: Vec::new(),
+            free_switches: Vec::new(),
+        }
     }
 
     pub fn literal(&mut self) -> Lit {
-        self.light.literal()
+        self.variable(true)
     }
 
     /// For a value that propagation finds once all other variables have theirs.
     pub fn implied_literal(&mut self) -> Lit {
-        self.light.variable(false)
+        self.variable(false)
+    }
+
+    fn variable(&mut self, is_decided: bool) -> Lit {
+        self.decided.push(is_decided);
+        self.light.variable(is_decided)
+    }
+
+    /// Replaces the temporary clause. It holds where the returned literal is assumed.
+    pub fn set_temporary(&mut self, clause: &[Lit], limits: &Limits) -> Lit {
+        if let Some(&off) = self.temporary.first() {
+            self.add_unlogged(&[off]);
+            self.spent_switches.push(!off);
+        }
+        if self.heavy.is_none() && self.spent_switches.len() >= MAX_SPENT_SWITCHES + self.unseen.len() / 16 {
+            self.restart(limits);
+        }
+        let switch = self.free_switches.pop().unwrap_or_else(|| self.variable(false));
+        let clause = [&[!switch], clause].concat();
+        self.add_unlogged(&clause);
+        self.temporary = clause;
+        switch
+    }
+
+    fn add_unlogged(&mut self, clause: &[Lit]) {
+        if self.heavy.is_some() { self.add(clause) } else { self.light.add(clause) }
+    }
+
+    /// BatSat cannot drop a variable, and pays for each in every model.
+    fn restart(&mut self, limits: &Limits) {
+        self.light = Light::new(limits);
+        let variables: Vec<Lit> = self.decided.iter().map(|&is_decided| self.light.variable(is_decided)).collect();
+        let literal = |&number: &i32| variables[number.unsigned_abs() as usize - 1].apply_sign(number > 0);
+        for clause in self.unseen.split_inclusive(|&number| number == 0) {
+            self.light.add(&clause[..clause.len() - 1].iter().map(literal).collect::<Vec<_>>());
+        }
+        self.free_switches.append(&mut self.spent_switches);
     }
 
     pub fn add(&mut self, clause: &[Lit]) {
@@ -156,6 +210,9 @@ impl Sat {
     }
 
     fn solve_hard(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
+        if self.heavy.is_none() && !self.temporary.is_empty() {
+            self.add(&self.temporary.clone());
+        }
         let solver = self.heavy.get_or_insert_with(|| {
             let mut solver = CaDiCal::new();
             solver.set("phase", 0);
