@@ -72,8 +72,12 @@ fn main() {
     println!("| model | obligation | verdict | cagen, ms | best peer | its ms | ratio |");
     println!("| --- | --- | --- | ---: | --- | ---: | ---: |");
     let limit = Duration::from_secs_f64(options.limit);
-    let models = models(&scratch).into_iter().filter(is_chosen);
-    summarise(&models.flat_map(|model| measure(&model, limit, &scratch)).collect::<Vec<_>>());
+    let models: Vec<Model> = models(&scratch).into_iter().filter(is_chosen).collect();
+    let rows: Vec<Row> = models.iter().flat_map(|model| measure(model, limit, &scratch)).collect();
+    summarise(&rows);
+    for model in models.iter().filter(|model| model.name.starts_with(MODEL_FOLDERS[0])) {
+        compare_whole(model, &rows, &scratch);
+    }
 }
 
 fn models(scratch: &Path) -> Vec<Model> {
@@ -187,5 +191,15 @@ fn summarise(rows: &[Row]) {
     println!("Geometric mean of the ratio where both decide: {mean:.1}.");
     for row in rows.iter().filter(|row| row.ratio().is_some_and(|ratio| ratio < TARGET_RATIO)) {
         println!("Below {TARGET_RATIO}: {} in {}.", row.obligation, row.model);
+    }
+}
+
+/// One run on all obligations of a model, against the best peer for each, added up.
+fn compare_whole(model: &Model, rows: &[Row], scratch: &Path) {
+    let peers = rows.iter().filter(|row| row.model == model.name).map(|row| Some(row.best_peer?.1));
+    let own = best_time(&mut cagen(model, &["verify"]), OWN_LIMIT, scratch);
+    if let (Some(peers), Some((own, _))) = (peers.sum::<Option<Duration>>(), own) {
+        let ratio = peers.div_duration_f64(own);
+        println!("All of {}: {own:.1?}, and {peers:.1?} for the best peers, a ratio of {ratio:.1}.", model.name);
     }
 }

@@ -1,5 +1,8 @@
-//! The built-in checker against exhaustive search.
+//! The built-in checker: against exhaustive search, against wrong evidence, and on the benchmark's families.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod differential;
+mod families;
 mod random;
 mod verdicts;

@@ -121,8 +121,8 @@ pub fn system(seed: u64) -> System {
     let mut builder = Builder::new(seed);
     let inputs: Vec<_> = (0..builder.rng.usize(0..=2)).map(|_| builder.variable(3)).collect();
     let group_bits = [0, 0, 0, 0, 1, 2][builder.rng.usize(..6)];
- let (most, widest) = if group_bits > 0 { (2, 3) } else { (3, 5) };
- let vars: Vec<_> = (0..builder.rng.usize(1..=most)).map(|_| builder.variable(widest)).collect();
+    let (most, widest) = if group_bits > 0 { (2, 3) } else { (3, 5) };
+    let vars: Vec<_> = (0..builder.rng.usize(1..=most)).map(|_| builder.variable(widest)).collect();
     let group: Vec<_> =
         (0..4).filter(|_| group_bits > 0).map(|_| builder.terms.new_var(Word::unsigned(group_bits))).collect();
     builder.pool.extend(group.iter().map(|&var| builder.terms.var(var)));
