@@ -13,7 +13,9 @@ use std::path::PathBuf;
 
 /// Check a recorded log against a contract
 #[derive(Args)]
-#[command(after_help = "Example:\n  cagen monitor examples/counter/Counter.sys --contract Sweep examples/counter/log.csv")]
+#[command(
+    after_help = "Example:\n  cagen monitor examples/counter/Counter.sys --contract Sweep examples/counter/log.csv"
+)]
 pub struct Arguments {
     /// The model
     #[arg(value_hint = ValueHint::FilePath)]

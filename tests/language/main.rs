@@ -5,6 +5,7 @@ mod common;
 
 mod errors;
 mod expectations;
+mod explanations;
 mod limits;
 mod lint;
 mod manual;

@@ -123,7 +123,10 @@ fn claims_about_real_bodies_do_not_stop_at_function_contracts() {
     let model = "{= static int one(int x) __CPROVER_ensures(__CPROVER_return_value >= 0) { return 1; } =}
         contract C { output y : int  invariant i : y = 1 }
         reactor R { input x : int  output y : int  contract C  ltl p : G y = 1  noninterference n : x -> y {= y = one(x); =} }";
-    verdicts(model, &["one_contract proved", "R_fulfills_C violated 1", "R_ltl_p proved", "R_noninterference_n proved"]);
+    verdicts(
+        model,
+        &["one_contract proved", "R_fulfills_C violated 1", "R_ltl_p proved", "R_noninterference_n proved"],
+    );
 }
 
 #[test]

@@ -124,3 +124,23 @@ fn a_contract_whose_guarantee_was_violated_excuses_nothing() {
         reactor R { input go : bool  output y : bool  contract C  ltl p : G go {= =} }";
     verdicts(model, &["R_fulfills_C violated 1", "R_ltl_p violated 2"]);
 }
+
+#[test]
+fn a_late_iteration_can_make_state_matter() {
+    let model = "reactor R { input go : bool  output done : bool  state rounds : uint8 := 40  state age : uint8
+        ltl p : F done
+        {= age = age < 3 ? age + 1 : 3; done = false; for (int i = 0; i < rounds; i++) if (i == 39) done = age == 3; =} }";
+    verdicts(model, &["R_ltl_p proved"]);
+}
+
+#[test]
+fn an_endless_run_is_found_through_loops_and_without_a_lasso() {
+    let model = "contract Echoes { input go : bool  output n : uint64  s -> s :: go = (old(n) % 2 = 0) ==> true }
+        contract Small { output n : uint8  s -> s :: old(n) < 100 ==> true }
+        reactor Long { input go : bool  output n : uint64  contract Echoes  ltl p : true {= n++; =} }
+        reactor Loops { output n : uint8  state k : uint8 := 40  contract Small  ltl p : true {= for (n = 0; n < k;) n++; =} }
+        reactor Grows { output n : uint8  state k : uint8 := 40  contract Small  ltl p : true {= for (int i = 0; i < k; i++) n++; =} }";
+    let found = verify(model).verdicts();
+    let properties: Vec<&String> = found.iter().filter(|line| line.contains("_ltl_")).collect();
+    assert_eq!(properties, ["PO_Long_ltl_p proved", "PO_Loops_ltl_p proved", "PO_Grows_ltl_p vacuous"]);
+}

@@ -185,8 +185,7 @@ impl<'a> Main<'a> {
                 .take(variable.ty.cells())
                 .map(|(value, result)| (self.stored(value, word), result))
                 .unzip();
-            let mut scratch =
-                || self.printer.notation.names.fresh(&crate::model::path(&call.instance, &variable.name));
+            let mut scratch = || self.printer.notation.names.fresh(&crate::model::path(&call.instance, &variable.name));
             match (variable.ty.length, results[0]) {
                 (None, _) if variable.role == Role::Input => arguments.extend(values),
                 (None, result) => {
