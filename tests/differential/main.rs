@@ -2,7 +2,7 @@
 //!
 //! | variable | meaning | default |
 //! | --- | --- | --- |
-//! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fiftieth | 300 |
+//! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fifteenth | 300 |
 //! | `CAGEN_SEED` | the seed of the first model; the others count up from it | 0 |
 //! | `CAGEN_SHOW` | if set, each model is printed | |
 //!
@@ -27,7 +27,7 @@ use oracle::Truth;
 use std::collections::BTreeMap;
 
 const BATCH: usize = 50;
-const EXTERNAL_SHARE: u64 = 50;
+const EXTERNAL_SHARE: u64 = 15;
 const SHRINKING_ATTEMPTS: usize = 400;
 const OUT_OF_TIME: &str = "cagen runs out of time";
 const REPORTED: usize = 3;

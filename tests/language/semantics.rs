@@ -150,3 +150,10 @@ fn c_text_does_not_close_its_block_early() {
         reactor R { output y : int  contract C {= /* =} */ y = '='; // it's done =} }";
     verdicts(model, &["R_fulfills_C proved"]);
 }
+
+#[test]
+fn a_state_variable_of_a_composed_reactor_keeps_its_initial_value() {
+    let model = "contract Is { output v : int := 4  s -> s :: true ==> v = 4 }
+        reactor R { state four : int := 4  state five : int := 5  contract Is[v <- four], Is[v <- five] }";
+    verdicts(model, &["R_composition_refine_Is proved", "R_composition_refine_Is_2 violated 1"]);
+}

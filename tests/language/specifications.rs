@@ -135,3 +135,14 @@ fn a_function_must_keep_its_own_contract() {
         int unusable(int x) __CPROVER_requires(x > 0 && x < 0) { return x; } =}";
     verdicts(model, &["wrong_contract violated 1", "unusable_contract vacuous"]);
 }
+
+#[test]
+fn an_instance_is_known_by_a_contract_on_one_cell() {
+    let model = "contract Four { output v : int  invariant i : v = 4 }
+        extern reactor Pair { output y : int[2]  contract Four[v <- y[1]] }
+        reactor R { output a, b : int  state p : Pair  contract Four[v <- a], Four[v <- b]  p.y[0] -> a  p.y[1] -> b }";
+    verdicts(
+        model,
+        &["Pair_realisable proved", "R_composition_refine_Four violated 1", "R_composition_refine_Four_2 proved"],
+    );
+}
