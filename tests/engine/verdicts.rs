@@ -50,6 +50,14 @@ fn the_recheck_accepts_proofs() {
 }
 
 #[test]
+fn the_recheck_follows_registers_that_only_lemmas_read() {
+    let mut system = counter(20);
+    system.gates.truncate(1);
+    assert_eq!(objection(&system, &bounds(&[(0, 9), (0, 9)], 1)), "");
+    assert!(objection(&system, &bounds(&[(0, 9), (0, 8)], 1)).contains("not inductive"));
+}
+
+#[test]
 fn the_recheck_names_the_condition_that_fails() {
     let objects = |forbidden, ranges: &[_], depth, word| {
         let objection = objection(&counter(forbidden), &bounds(ranges, depth));
@@ -94,7 +102,8 @@ fn the_recheck_refuses_lemmas_about_something_else() {
     let mut number = bounds(&[(0, 9), (0, 9)], 1);
     number.lemmas.push(number.terms.constant(2));
     let mut more = bounds(&[(0, 9), (0, 9)], 1);
-    more.terms.new_var(BYTE);
+    let stranger = more.terms.new_var(BYTE);
+    more.lemmas.push(more.terms.nonzero(more.terms.var(stranger)));
     for proof in [number, more] {
         assert!(objection(&counter(20), &proof).contains("not about"));
     }

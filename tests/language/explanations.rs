@@ -74,4 +74,5 @@ fn a_trace_has_each_signal_once_at_every_level() {
     assert_eq!(signals, ["x", "y", "a.i", "a.o", "a.n"]);
     let registers: Vec<&str> = step.registers.iter().map(|register| step.name(register.var)).collect();
     assert_eq!(registers, ["a.last.o", "a.last.n"]);
+    assert!(["a.i", "y"].iter().all(|wired| step.names.iter().any(|name| name == wired)));
 }
