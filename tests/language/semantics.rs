@@ -157,3 +157,15 @@ fn a_state_variable_of_a_composed_reactor_keeps_its_initial_value() {
         reactor R { state four : int := 4  state five : int := 5  contract Is[v <- four], Is[v <- five] }";
     verdicts(model, &["R_composition_refine_Is proved", "R_composition_refine_Is_2 violated 1"]);
 }
+
+#[test]
+fn a_register_that_a_lemma_equates_with_a_function_of_itself_stays_free() {
+    let differences = ["-32", "0", "1", "32", "33"].map(|value| format!("y - old(y, 2) mod 127 = {value}"));
+    let model = format!(
+        "contract Top {{ input a : uint16  output y : int8 := -1  output z : uint8  s -> s :: a = 0 ==> {} }}
+        contract C {{ input a : uint16  output y : int8  output z : uint8  contract step := true ==> (y = 0 | y = 32) & z = 0
+            s -> s :: step  M -> s :: step  N -> s :: step  refines Top }}",
+        differences.join(" | ")
+    );
+    verdicts(&model, &["C_refines_Top proved"]);
+}

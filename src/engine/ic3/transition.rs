@@ -3,7 +3,7 @@
 use crate::engine::Proof;
 use crate::engine::circuit::Wire;
 use crate::engine::concrete::Tape;
-use crate::engine::graph::{Graph, Id, Import};
+use crate::engine::graph::{Graph, Id, Import, Node};
 use crate::engine::guess::{Level, Vocabulary, evaluate};
 use crate::engine::solver::Bitwise;
 use crate::engine::work::Meter;
@@ -56,7 +56,7 @@ impl Transition {
         let comparisons = terms.len();
         for (&register, &id) in registers.iter().zip(&state) {
             let range = graph.range(id);
-            if range.value().is_none() && graph.resolve(id) == id {
+            if range.value().is_none() && !follows_from_others(&mut graph, id) {
                 terms.extend((0..range.bits()).rev().map(|index| bit(&mut proof.terms, register, index)));
             }
         }
@@ -94,6 +94,17 @@ impl Transition {
     /// In the last model.
     pub fn inputs(&self) -> Vec<i128> {
         self.inputs.iter().map(|&id| self.solver.value(&self.graph, id)).collect()
+    }
+}
+
+/// Whether the lemmas fix a register by other registers. An alias such as `x = x % 127` does not: it may read the
+/// register itself, unless it is linear.
+fn follows_from_others(graph: &mut Graph, register: Id) -> bool {
+    let alias = graph.resolve(register);
+    let is_other = |id: Id| id != register && *graph.node(id) == Node::Var;
+    match graph.node(alias) {
+        Node::Sum(sum) => sum.terms.iter().all(|&(term, _)| is_other(term)),
+        _ => is_other(alias),
     }
 }
 
