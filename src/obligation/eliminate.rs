@@ -12,7 +12,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// It is no time limit, since a step must not depend on the machine.
-pub const DEFAULT_EFFORT: u64 = 2_000_000_000;
+const DEFAULT_EFFORT: u64 = 2_000_000_000;
 const MAX_ROUNDS: usize = 48;
 const MAX_CANDIDATES: usize = 96;
 const MAX_SPLIT_DEPTH: usize = 16;

@@ -1,7 +1,7 @@
 //! An `extern reactor`'s contracts never come to a point where no output can keep them.
 
 use super::builder::Builder;
-use super::eliminate::{DEFAULT_EFFORT, Projection};
+use super::eliminate::Projection;
 use super::monitor::{Afterlife, Monitor};
 use super::{Action, Failure, FailureKind, Suspect};
 use crate::cfront::FaultKind;
@@ -27,8 +27,7 @@ impl Builder<'_> {
             self.advance(monitor, outputs);
         }
         let kept = self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept));
-        let Projection { holds, exact } =
-            self.exists(first, kept, &Limits { effort: Some(DEFAULT_EFFORT), ..Limits::default() });
+        let Projection { holds, exact } = self.exists(first, kept, &Limits::default());
 
         let (kind, message) = match exact {
             true => (FailureKind::Property, format!("no output of `{}` can keep its contracts here", reactor.name)),
