@@ -169,3 +169,16 @@ fn a_register_that_a_lemma_equates_with_a_function_of_itself_stays_free() {
     );
     verdicts(&model, &["C_refines_Top proved"]);
 }
+
+#[test]
+fn a_simulation_blames_a_released_instance_unless_the_top_is_released_too() {
+    let model = "contract Small { input x : int  s -> s :: x < 10 ==> true }
+        contract Modest { input x : int  s -> s :: x < 100 ==> true }
+        reactor Part { input x : int  contract Small {= =} }
+        reactor Top { input x : int  state part : Part  contract Modest  x -> part.x }";
+    let sandbox = Sandbox::with_model(model);
+    for (second, status) in [(5, 0), (50, 1), (500, 0)] {
+        sandbox.write("in.csv", format!("x\n1\n{second}\n"));
+        sandbox.run(&["simulate", "model.sys", "--entry", "Top", "--inputs", "in.csv"]).exits(status);
+    }
+}
