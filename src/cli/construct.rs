@@ -1,9 +1,8 @@
 //! `cagen construct`.
 
-use super::options::{CodeOptions, VariantOptions, find_named};
+use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::{Refusal, derived};
 use crate::emit::sys;
-use crate::model::ReactorId;
 use crate::report::Status;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
@@ -31,8 +30,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
-    let names: Vec<_> = model.reactors.iter().map(|reactor| reactor.name.as_str()).collect();
-    let reactor = ReactorId(find_named(&arguments.reactor, &names, "reactor")?);
+    let reactor = find_reactor(&model, &arguments.reactor)?;
     let text = sys::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
     derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

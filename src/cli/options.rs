@@ -4,7 +4,7 @@ use super::Refusal;
 use super::watch::Watched;
 use crate::cfront;
 use crate::diagnostic::Diagnostic;
-use crate::model::{self, Model, Selection};
+use crate::model::{self, Model, ReactorId, Selection};
 use crate::obligation::Scope;
 use crate::report::terminal;
 use crate::runner::{Budget, Part, Shard, memory};
@@ -138,6 +138,11 @@ fn parse_memory(text: &str) -> Result<u64, &'static str> {
     };
     let bytes = number.trim().parse::<f64>().ok().zip(shift).map(|(number, shift)| number * (1u64 << shift) as f64);
     bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as u64).ok_or("write a size such as 512M or 4G")
+}
+
+pub fn find_reactor(model: &Model, wanted: &str) -> Result<ReactorId, Refusal> {
+    let names: Vec<_> = model.reactors.iter().map(|reactor| reactor.name.as_str()).collect();
+    find_named(wanted, &names, "reactor").map(ReactorId)
 }
 
 /// The index of the `wanted` name among the `known` ones, which are each a `noun`.

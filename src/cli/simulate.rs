@@ -1,11 +1,10 @@
 //! `cagen simulate`.
 
 use super::Refusal;
-use super::options::{CodeOptions, VariantOptions, find_named};
+use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::playback::{Form, Playback, PlaybackOptions};
 use crate::cfront::Unrolling;
 use crate::declaration::Role;
-use crate::model::ReactorId;
 use crate::obligation;
 use crate::report::{RECORDED_STEPS, Status};
 use crate::runner::random::RandomInputs;
@@ -47,8 +46,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = &arguments.code.load(&arguments.file)?;
-    let names: Vec<_> = model.reactors.iter().map(|reactor| reactor.name.as_str()).collect();
-    let reactor = ReactorId(find_named(&arguments.entry, &names, "reactor")?);
+    let reactor = find_reactor(model, &arguments.entry)?;
     let step = obligation::simulation(model, reactor, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let usual_form = if io::stdout().is_terminal() { Form::Table } else { Form::Csv };

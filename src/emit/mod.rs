@@ -19,11 +19,11 @@ pub mod views;
 
 pub use folder::{Folder, MARK, ModelFiles, Part};
 
-use crate::cfront::{FaultKind, Unrolling};
+use crate::cfront::Unrolling;
 use crate::engine::Proof;
 use crate::ir::{Term, Trace, Var};
 use crate::model::Model;
-use crate::obligation::{Action, Expansion, Failure, FailureKind, Obligation, Step};
+use crate::obligation::{Action, Expansion, Obligation, Step};
 use circuit::Circuit;
 use std::collections::BTreeSet;
 use std::io;
@@ -127,11 +127,6 @@ pub fn finish(folder: &Folder, depth: usize) -> io::Result<()> {
     folder.finish()?;
     makefile::write(folder, depth)?;
     folder.finish()
-}
-
-/// Whether the check's failure is the model's fault, and not a limit of the C front end.
-pub fn is_violation(failure: &Failure) -> bool {
-    !matches!(failure.kind, FailureKind::Code(FaultKind::LoopBound | FaultKind::Unsupported))
 }
 
 /// The variables that the step chooses, in order.

@@ -5,7 +5,7 @@ use super::infix::{Infix, Level};
 use super::names::Names;
 use super::printer::Printer;
 use super::text::{comment, heading, place, quote, render};
-use super::{Subject, is_violation, roots};
+use super::{Subject, roots};
 use crate::engine::Proof;
 use crate::ir::{Binary, Range, Term, Var, Word};
 use crate::obligation::Action;
@@ -182,7 +182,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
                 let mut holds = printer.notation.fitted(&holds, Sort::Bool);
                 let smv = &mut printer.notation.spelling;
                 if let Action::Check { failure, .. } = action {
-                    let stem = if is_violation(failure) { "check" } else { "modelled" };
+                    let stem = if failure.is_obstacle() { "modelled" } else { "check" };
                     let name = smv.names.fresh(stem);
                     holds = smv.define(&format!("{name}.holds"), &holds);
                     checks.push(context! { name, holds => holds.to_string(), reached => reached.to_string(), remark });

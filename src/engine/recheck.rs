@@ -6,7 +6,7 @@ use super::cases::cases;
 use super::cone::Cone;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
-use crate::ir::{Op, Run, StepEnd, System, Trace};
+use crate::ir::{Run, StepEnd, System, Trace};
 
 /// A proof that has passed [`examine`], which alone can make one.
 pub struct Certified(Proof);
@@ -58,8 +58,7 @@ pub fn replay(system: &System, trace: &Trace) -> Option<usize> {
 }
 
 pub async fn certify(system: &System, proof: &Proof, meter: &Meter) -> Result<Certified, Flaw> {
-    let register = |term| if let Op::Var(var) = proof.terms.op(term) { Some(var.index()) } else { None };
-    let read = proof.terms.cone(proof.lemmas.iter().copied()).into_iter().filter_map(register);
+    let read = proof.terms.vars_in(proof.lemmas.iter().copied()).into_iter().map(|var| var.index());
     let cone = Cone::of(system, read.filter(|&index| index < system.registers.len()));
     examine(system, &cone, proof, Checks::Tested, meter, async |_, _| false).await?.ok_or(Flaw::Safety)
 }

@@ -2,7 +2,7 @@
 
 use super::Answer;
 use super::session::Trouble;
-use crate::emit::{Subject, is_violation};
+use crate::emit::Subject;
 use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{GateKind, Import, Run, StepEnd, System, Term, Terms, Trace};
 
@@ -35,7 +35,7 @@ pub fn confirm(subject: &Subject, checker: &str, mut steps: Vec<Vec<i128>>) -> R
                 ending = format!("its inputs end the run in step {} without a violation", index + 1);
                 break;
             }
-            StepEnd::Violated(gate) if is_violation(subject.expansion.failure(gate)) => {
+            StepEnd::Violated(gate) if !subject.expansion.failure(gate).is_obstacle() => {
                 steps.truncate(index + 1);
                 return Ok(Violation { trace: Trace { steps }, gate });
             }
