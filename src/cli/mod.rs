@@ -25,9 +25,10 @@ mod vvslice;
 mod watch;
 
 use crate::report::Status;
-use crate::runner::{memory, threads};
-use clap::{CommandFactory, Parser, Subcommand};
+use crate::runner::threads;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use refusal::Refusal;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// A verifier for mode-based embedded software, specified by contract automata
@@ -46,6 +47,7 @@ Exit status:
   0 all is proved, 1 something is violated, 2 bad usage or input, 3 something is undecided, 4 internal fault";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Verify(verify::Arguments),
     Check(check::Arguments),
@@ -100,13 +102,21 @@ impl Command {
     }
 }
 
+fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    let mut all = Cli::command();
+    // A command's arguments and summary are made when it is called, or else for the list in the help.
+    if words.get(1).and_then(|word| all.find_subcommand(word)).is_none() {
+        all.build();
+    }
+    Cli::from_arg_matches_mut(&mut all.try_get_matches_from_mut(words)?).map_err(|error| error.format(&mut all))
+}
+
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
-    memory::grow_in_large_steps();
     interrupt::survive_file_size_limit();
-    let status = match Cli::try_parse_from(leading::move_behind_command(std::env::args_os().collect())) {
+    let status = match parse(&leading::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),
     };

@@ -1,4 +1,4 @@
-//! How much memory a run may take unless the user says, and how it is got and given back.
+//! How much memory a run may take unless the user says, and how it is given back.
 
 /// Half of what the machine has, or three quarters of what its container or batch job is allowed.
 pub fn default_memory() -> Option<u64> {
@@ -6,21 +6,10 @@ pub fn default_memory() -> Option<u64> {
     allowed.chain(physical().map(|bytes| bytes / 2)).min()
 }
 
-/// By default glibc grows a thread's heap with a system call for every page, and maps each large block anew.
-pub fn grow_in_large_steps() {
-    // SAFETY: `mallopt` takes no pointer, and only address space is reserved.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if address_space_limit().is_none() {
-        unsafe {
-            libc::mallopt(libc::M_TOP_PAD, 64 << 20);
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
-        }
-    }
-}
-
 /// Returns freed memory to the system, so that it does not count against the next obligation.
 pub fn give_back() {
-    // SAFETY: `malloc_trim` touches only memory that is free.
+    mimalloc::collect(true);
+    // SAFETY: `malloc_trim` touches only memory that is free. The C library's heap is CaDiCaL's.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0);
@@ -34,7 +23,7 @@ fn physical() -> Option<u64> {
 }
 
 /// Half of `ulimit -v`, which also counts stacks and arenas that are reserved and never used.
-fn address_space_limit() -> Option<u64> {
+pub(super) fn address_space_limit() -> Option<u64> {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is to a live `rlimit`.
     let known = unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) } == 0;

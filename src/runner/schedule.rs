@@ -6,6 +6,10 @@ use super::{Agenda, Progress, Settings, Task, memory, threads};
 use crate::emit::{Folder, ModelFiles};
 use crate::obligation::Effort;
 
+/// Looking over so few contracts, with so few transitions, is quicker than starting a thread for it.
+const FEW_CONTRACTS: usize = 8;
+const SMALL_CONTRACT: usize = 8;
+
 pub struct Schedule<'a> {
     pub agenda: &'a Agenda<'a>,
     pub settings: &'a Settings,
@@ -19,7 +23,11 @@ impl Schedule<'_> {
     pub fn run(&self, tasks: &[Task], contracts: &[ContractRef]) -> (Vec<Decision>, Vec<Advice>) {
         let (budget, count) = (&self.settings.budget, tasks.len() + contracts.len());
         self.progress.standing().total = tasks.len();
-        let done = threads::parallel_map(count, budget.threads(count), |index| match index.checked_sub(tasks.len()) {
+        let is_large =
+            |&&(model, id): &&ContractRef| self.agenda.models[model].0.contract(id).transitions.len() > SMALL_CONTRACT;
+        let jobs =
+            budget.threads(tasks.len() + contracts.iter().filter(is_large).count() + contracts.len() / FEW_CONTRACTS);
+        let done = threads::parallel_map(count, jobs, |index| match index.checked_sub(tasks.len()) {
             None => (Some(self.decide(&tasks[index])), None),
             Some(index) => (None, Some(lint::advise(self.agenda, contracts[index], Effort::Quick, budget))),
         });

@@ -18,8 +18,10 @@ fn join<T>(handle: ScopedJoinHandle<'_, T>) -> T {
     handle.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
-pub fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    thread::scope(|scope| spawn(scope, &work).map_or_else(&work, join))
+/// On the caller's thread, since starting another takes a tenth of a short run.
+pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    let room = super::memory::address_space_limit().map_or(usize::MAX, |bytes| bytes as usize / 2);
+    stacker::grow(STACK_BYTES[0].min(room), work)
 }
 
 /// The result of `work`, or the message of its panic.
