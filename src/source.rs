@@ -7,6 +7,15 @@ use std::path::{Path, PathBuf};
 /// The largest model or C file that is read.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+/// All of a stream, which may be endless.
+pub fn read_at_most(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::other(format!("it is over the file size limit of {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
 
@@ -74,11 +83,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn read(&mut self, path: &Path) -> io::Result<FileId> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20)));
-        }
+        let bytes = read_at_most(std::fs::File::open(path)?, MAX_FILE_BYTES)?;
         let valid = match str::from_utf8(&bytes) {
             Ok(text) => return Ok(self.add(path, text)),
             Err(error) => &bytes[..error.valid_up_to()],

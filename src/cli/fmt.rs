@@ -1,13 +1,12 @@
 //! `cagen fmt`.
 
-use super::{Refusal, output};
+use super::{Refusal, input, output};
 use crate::emit::sys;
 use crate::model::Rejected;
 use crate::report::Status;
 use crate::source::{MAX_FILE_BYTES, Sources};
 use crate::syntax;
 use clap::{Args, ValueHint};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// Format models; comments and C stay as they are
@@ -46,8 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 
 fn format_file(arguments: &Arguments, file: &Path) -> Result<Status, Refusal> {
     let is_piped = file == Path::new("-");
-    let saved = if is_piped { read(io::stdin()) } else { std::fs::File::open(file).and_then(read) };
-    let saved = saved.map_err(|error| Refusal::new(format!("cannot read `{}`: {error}", file.display())))?;
+    let saved = input::text(file, MAX_FILE_BYTES).map_err(|error| input::unreadable(file, &error))?;
     let formatted = formatted(file, &saved)?;
     if arguments.check {
         if formatted == saved {
@@ -62,12 +60,6 @@ fn format_file(arguments: &Arguments, file: &Path) -> Result<Status, Refusal> {
         output::to_file(Some(target), |out| out.write_all(formatted.as_bytes()))?;
     }
     Ok(Status::Success)
-}
-
-fn read(from: impl Read) -> io::Result<String> {
-    let text = io::read_to_string(from.take(MAX_FILE_BYTES + 1))?;
-    let too_large = || io::Error::other(format!("it is over the file size limit of {} MiB", MAX_FILE_BYTES >> 20));
-    if text.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(text) }
 }
 
 /// A byte-order mark and CRLF line ends are the editor's business, so they stay.

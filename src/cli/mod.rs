@@ -8,6 +8,7 @@ mod doctor;
 mod extract_code;
 mod fmt;
 mod format;
+mod input;
 mod interrupt;
 mod leading;
 mod lint;

@@ -1,6 +1,6 @@
 //! What `simulate` and `monitor` share: reading rows from CSV, running a step on them, and printing the run.
 
-use super::{Refusal, output};
+use super::{Refusal, input, output};
 use crate::declaration::Role;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::Model;
@@ -11,7 +11,7 @@ use crate::runner::execute::{self, Ending, Stimulus};
 use crate::runner::samples::{self, Samples};
 use crate::source::Sources;
 use clap::{Args, ValueEnum, ValueHint};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -71,19 +71,7 @@ struct Event {
 impl Playback<'_> {
     /// Reads a file, or standard input for `-`.
     pub fn read(&self, path: &Path) -> Result<Samples, Refusal> {
-        let unreadable = |error| Refusal::new(format!("cannot read {}: {error}", path.display()));
-        let file: Box<dyn Read> = if path == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(std::fs::File::open(path).map_err(unreadable)?)
-        };
-        let mut bytes = Vec::new();
-        if file.take(MAX_CSV_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_CSV_BYTES {
-            return Err(unreadable(io::Error::other(format!(
-                "it is over the CSV size limit of {} MiB",
-                MAX_CSV_BYTES >> 20
-            ))));
-        }
+        let bytes = input::bytes(path, MAX_CSV_BYTES).map_err(|error| input::unreadable(path, &error))?;
         let mut sources = Sources::default();
         let file = sources.add(path, &String::from_utf8_lossy(&bytes));
         let (signals, _) = execute::open_signals(self.step, self.given);

@@ -2,12 +2,15 @@
 
 use super::format::FormatOptions;
 use super::options::CodeOptions;
-use super::{Refusal, output};
+use super::{Refusal, input, output};
 use crate::report::{self, FORMAT_VERSION, Results, Status, html, terminal};
 use crate::runner;
 use clap::{Args, ValueHint};
 use std::io;
 use std::path::{Path, PathBuf};
+
+/// The largest file of results that is read.
+const MAX_RESULTS_BYTES: u64 = 1 << 30;
 
 /// Merge the JSON results of the parts of a job into one report and one exit status
 #[derive(Args)]
@@ -37,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     for file in &arguments.files {
         match read(file) {
             Ok(found) => parts.extend(found.into_iter().map(|part| (file.display().to_string(), part))),
-            Err(error) => unread.push(Refusal::new(format!("cannot read {}: {error}", file.display()))),
+            Err(error) => unread.push(input::unreadable(file, &error)),
         }
     }
     let mut results = report::merge(parts);
@@ -71,7 +74,7 @@ fn read(file: &Path) -> io::Result<Vec<Results>> {
         format_version: u32,
     }
 
-    let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) }?;
+    let text = input::text(file, MAX_RESULTS_BYTES)?;
     let documents = || serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     let parts = documents().into_iter().collect::<Result<Vec<Results>, _>>();
     let versions: Vec<_> = match &parts {
