@@ -4,6 +4,7 @@ mod check;
 mod contract;
 mod files;
 mod flat;
+pub mod question;
 mod reactor;
 mod variants;
 

@@ -1,6 +1,6 @@
 //! Applies precedence to the flat sequence of operands and operators that the grammar yields.
 
-use super::items::{Builder, both, child, children};
+use super::items::{Builder, both, child, children, list};
 use super::reader::{Pair, Rule};
 use super::*;
 use crate::diagnostic::Diagnostic;
@@ -80,7 +80,7 @@ impl Builder {
     }
 
     pub fn inner_exprs(&mut self, parent: &Pair) -> Vec<Expr> {
-        children(parent, Rule::expr).map(|expr| self.expr(expr)).collect()
+        list(children(parent, Rule::expr).map(|expr| self.expr(expr)))
     }
 
     pub fn expr(&mut self, pair: Pair) -> Expr {
@@ -162,7 +162,7 @@ impl Builder {
         let word = prefix.clone().into_inner().next().map_or(prefix.as_str(), |word| word.as_str());
         let quantified = |quantifier, body, range: Option<_>| ExprKind::Quantified {
             quantifier,
-            variable: self.first_name(prefix),
+            variable: Box::new(self.first_name(prefix)),
             range: range.expect("the grammar demands a range"),
             body,
         };
@@ -195,11 +195,13 @@ impl Builder {
                 let mut parts = self.inner_exprs(pair).into_iter();
                 ExprKind::Case(std::iter::from_fn(|| parts.next().zip(parts.next())).collect())
             }
-            Rule::call => ExprKind::Call { function: self.first_name(pair), arguments: self.inner_exprs(pair) },
+            Rule::call => {
+                ExprKind::Call { function: Box::new(self.first_name(pair)), arguments: self.inner_exprs(pair) }
+            }
             _ => match self.qualified(pair) {
                 (None, name) if matches!(name.text.as_str(), "TRUE" | "true") => ExprKind::Bool(true),
                 (None, name) if matches!(name.text.as_str(), "FALSE" | "false") => ExprKind::Bool(false),
-                (owner, name) => ExprKind::Reference { owner, name },
+                (owner, name) => ExprKind::Reference { owner: owner.map(Box::new), name },
             },
         }
     }

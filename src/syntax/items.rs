@@ -27,6 +27,13 @@ fn has(pair: &Pair, rule: Rule) -> bool {
     children(pair, rule).next().is_some()
 }
 
+/// Most lists have one element, for which `collect` would reserve four.
+pub(super) fn list<T>(elements: impl Iterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::with_capacity(1);
+    elements.for_each(|element| list.push(element));
+    list
+}
+
 pub(super) fn both<T>(mut parts: impl Iterator<Item = T>) -> [T; 2] {
     [(); 2].map(|()| parts.next().expect("the grammar demands two of these"))
 }
@@ -54,14 +61,17 @@ impl Builder {
     }
 
     fn names(&self, pair: &Pair) -> Vec<Name> {
-        children(pair, Rule::name).map(|name| self.name(name)).collect()
+        list(children(pair, Rule::name).map(|name| self.name(name)))
     }
 
     /// `name` or `owner.name`.
     pub fn qualified(&self, pair: &Pair) -> (Option<Name>, Name) {
-        let mut names = self.names(pair);
-        let name = names.pop().expect("the grammar demands a name");
-        (names.pop(), name)
+        let mut names = children(pair, Rule::name).map(|name| self.name(name));
+        let first = names.next().expect("the grammar demands a name");
+        match names.next() {
+            Some(second) => (Some(first), second),
+            None => (None, first),
+        }
     }
 
     pub fn item(&mut self, pair: Pair) -> Spanned<Item> {
@@ -99,29 +109,35 @@ impl Builder {
                 let role = roles.into_iter().find(|(word, _)| has(&pair, *word)).map_or(Role::State, |found| found.1);
                 Member::Declaration { role, groups: self.groups(&pair) }
             }
-            Rule::bindings => Member::Bindings(children(&pair, Rule::binding).map(|b| self.binding(&b)).collect()),
+            Rule::bindings => Member::Bindings(list(children(&pair, Rule::binding).map(|b| self.binding(&b)))),
             Rule::history => Member::History(
                 children(&pair, Rule::depth).map(|depth| (self.first_name(&depth), self.inner_expr(&depth))).collect(),
             ),
             Rule::initial => Member::Initial(self.names(&child(&pair, Rule::names))),
             Rule::named_clause => {
-                Member::NamedClause { name: self.first_name(&pair), clause: self.clause(&child(&pair, Rule::clause)) }
+                let clause = Box::new(self.clause(&child(&pair, Rule::clause)));
+                Member::NamedClause { name: self.first_name(&pair), clause }
             }
-            Rule::invariant => Member::Invariant { name: self.first_name(&pair), holds: self.inner_expr(&pair) },
+            Rule::invariant => {
+                Member::Invariant { name: self.first_name(&pair), holds: Box::new(self.inner_expr(&pair)) }
+            }
             Rule::ghost => {
                 let mut values = self.inner_exprs(&pair);
                 let next = values.pop().expect("the grammar demands a next value");
                 let initial = values.pop().map(Initial::Every);
-                Member::Ghost { variable: Group { names: self.names(&pair), ty: self.type_name(&pair), initial }, next }
+                let variable = Group { names: self.names(&pair), ty: self.type_name(&pair), initial };
+                Member::Ghost { variable: Box::new(variable), next: Box::new(next) }
             }
-            Rule::transition => Member::Transition(self.transition(&pair)),
+            Rule::transition => Member::Transition(Box::new(self.transition(&pair))),
             Rule::code => Member::Body(self.span(&child(&pair, Rule::code_text))),
             Rule::wire => {
-                let mut ports: Vec<Port> = children(&pair, Rule::port).map(|port| self.port(&port)).collect();
-                Member::Wire { from: ports.remove(0), to: ports, delayed: has(&pair, Rule::delay_arrow) }
+                let mut ports = children(&pair, Rule::port).map(|port| self.port(&port));
+                let from = Box::new(ports.next().expect("the grammar demands a source"));
+                Member::Wire { from, to: list(ports), delayed: has(&pair, Rule::delay_arrow) }
             }
             Rule::ltl => {
-                Member::Temporal { name: self.first_name(&pair), formula: self.expr(child(&pair, Rule::formula)) }
+                let formula = Box::new(self.expr(child(&pair, Rule::formula)));
+                Member::Temporal { name: self.first_name(&pair), formula }
             }
             Rule::noninterference => {
                 let [secrets, observed] = both(children(&pair, Rule::names).map(|names| self.names(&names)));
@@ -138,7 +154,7 @@ impl Builder {
     }
 
     fn groups(&mut self, parent: &Pair) -> Vec<Group> {
-        children(parent, Rule::group).map(|group| self.group(&group)).collect()
+        list(children(parent, Rule::group).map(|group| self.group(&group)))
     }
 
     fn group(&mut self, pair: &Pair) -> Group {
@@ -154,8 +170,8 @@ impl Builder {
         TypeName { name: self.first_name(&pair), length: self.index(&pair) }
     }
 
-    fn index(&mut self, parent: &Pair) -> Option<Expr> {
-        children(parent, Rule::index).next().map(|index| self.inner_expr(&index))
+    fn index(&mut self, parent: &Pair) -> Option<Box<Expr>> {
+        children(parent, Rule::index).next().map(|index| Box::new(self.inner_expr(&index)))
     }
 
     fn transition(&mut self, pair: &Pair) -> Transition {
@@ -165,17 +181,17 @@ impl Builder {
             last: children(&entry, Rule::label).nth(1).map(|label| self.name(label)),
         });
         let guard = guard.collect();
-        let mut names = self.names(pair).into_iter();
-        let [from, to] = both(&mut names);
+        let mut names = children(pair, Rule::name);
+        let [from, to] = both(&mut names).map(|name| self.name(name));
         let clause = match names.next() {
-            Some(name) => ClauseUse::Named(name),
+            Some(name) => ClauseUse::Named(self.name(name)),
             None => ClauseUse::Inline(self.clause(&child(pair, Rule::clause))),
         };
         Transition { guard, from, to, clause }
     }
 
     fn clause(&mut self, pair: &Pair) -> Clause {
-        let [assumption, guarantee] = both(self.inner_exprs(pair).into_iter());
+        let [assumption, guarantee] = both(children(pair, Rule::expr)).map(|expr| self.expr(expr));
         Clause { assumption, guarantee }
     }
 

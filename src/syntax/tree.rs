@@ -1,4 +1,5 @@
-//! The syntax tree. Everything keeps its source order and its span.
+//! The syntax tree. Everything keeps its source order and its span. Large or rare parts are boxed, since each node
+//! takes as much room as the largest of its kind.
 
 use crate::declaration::Role;
 use crate::source::{FileId, Span};
@@ -74,14 +75,14 @@ pub enum Member {
     // Only in a contract:
     History(Vec<(Name, Expr)>),
     Initial(Vec<Name>),
-    NamedClause { name: Name, clause: Clause },
-    Invariant { name: Name, holds: Expr },
-    Ghost { variable: Group, next: Expr },
-    Transition(Transition),
+    NamedClause { name: Name, clause: Box<Clause> },
+    Invariant { name: Name, holds: Box<Expr> },
+    Ghost { variable: Box<Group>, next: Box<Expr> },
+    Transition(Box<Transition>),
     // Only in a reactor:
     Body(Span),
-    Wire { from: Port, to: Vec<Port>, delayed: bool },
-    Temporal { name: Name, formula: Expr },
+    Wire { from: Box<Port>, to: Vec<Port>, delayed: bool },
+    Temporal { name: Name, formula: Box<Expr> },
     Noninterference { name: Name, secrets: Vec<Name>, observed: Vec<Name> },
     Wrapping,
 }
@@ -103,7 +104,7 @@ pub enum Initial {
 #[derive(Clone, Debug)]
 pub struct TypeName {
     pub name: Name,
-    pub length: Option<Expr>,
+    pub length: Option<Box<Expr>>,
 }
 
 #[derive(Clone, Debug)]
@@ -145,7 +146,7 @@ pub struct Binding {
 pub struct Port {
     pub owner: Option<Name>,
     pub name: Name,
-    pub index: Option<Expr>,
+    pub index: Option<Box<Expr>>,
     pub span: Span,
 }
 
@@ -156,7 +157,7 @@ pub enum ExprKind {
     Bool(bool),
     Number(i128),
     Reference {
-        owner: Option<Name>,
+        owner: Option<Box<Name>>,
         name: Name,
     },
     Parenthesised(Box<Expr>),
@@ -179,12 +180,12 @@ pub enum ExprKind {
     },
     Case(Vec<(Expr, Expr)>),
     Call {
-        function: Name,
+        function: Box<Name>,
         arguments: Vec<Expr>,
     },
     Quantified {
         quantifier: Quantifier,
-        variable: Name,
+        variable: Box<Name>,
         range: Box<[Expr; 2]>,
         body: Box<Expr>,
     },

@@ -144,3 +144,15 @@ fn an_endless_run_is_found_through_loops_and_without_a_lasso() {
     let properties: Vec<&String> = found.iter().filter(|line| line.contains("_ltl_")).collect();
     assert_eq!(properties, ["PO_Long_ltl_p proved", "PO_Loops_ltl_p proved", "PO_Grows_ltl_p vacuous"]);
 }
+
+#[test]
+fn what_guards_an_index_now_says_nothing_of_other_steps() {
+    let model =
+        |formula| format!("reactor R {{ input a : int[4], i : uint8, done : bool  ltl p : {formula} {{= =}} }}");
+    for formula in
+        ["i < 4 => X a[i] > 0", "i < 4 => a[i] > 0 U done", "i < 4 & done S a[i] > 0", "i > 3 | a[i] > 0 T done"]
+    {
+        crate::refused(&model(formula), "can be outside 0..3");
+    }
+    verdicts(&model("(i < 4 => a[i] >= a[i]) S true"), &["R_ltl_p proved"]);
+}

@@ -3,8 +3,9 @@
 use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{self, Limits, Satisfiable};
+use crate::engine::Limits;
 use crate::ir::{Binary, Term, Terms};
+use crate::model::question::{self, Answer};
 use crate::model::{Condition, Expressions, Formula, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
@@ -228,7 +229,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         match &expr.node {
             ExprKind::Bool(value) => Some(Value::Bool(self.terms().constant((*value).into()))),
             ExprKind::Number(value) => Some(Value::Int(self.terms().constant(*value), None)),
-            ExprKind::Reference { owner, name } => self.reference(owner.as_ref(), name),
+            ExprKind::Reference { owner, name } => self.reference(owner.as_deref(), name),
             ExprKind::Parenthesised(inner) => self.value(inner),
             ExprKind::Index { array, index } => self.index(array, index),
             ExprKind::Not(operand) => self.complement(operand),
@@ -236,7 +237,12 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 let operand = self.integer(operand)?;
                 Some(Value::Int(self.exact(Binary::Sub, Term::FALSE, operand, expr.span)?, None))
             }
-            ExprKind::Chain { first, rest } => self.chain(first, rest),
+            ExprKind::Chain { first, rest } => match rest[0].0.node {
+                Operator::Until | Operator::Since | Operator::Triggered => {
+                    self.in_other_steps(|this| this.chain(first, rest))
+                }
+                _ => self.chain(first, rest),
+            },
             ExprKind::Choice { condition, then, otherwise } => {
                 self.first_match([(Some(&**condition), &**then), (None, &**otherwise)], expr.span)
             }
@@ -265,12 +271,12 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
         }
         let limits = Limits { effort: Some(SIDE_CONDITION_EFFORT), ..Limits::default() };
-        let evidence = match engine::satisfy(&self.expressions.terms, broken, &limits) {
-            Satisfiable::No => return Some(()),
-            Satisfiable::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
-            Satisfiable::Yes(_) if reads.is_empty() => String::new(),
-            Satisfiable::Yes(values) => {
-                let shown = reads.iter().take(6).map(|&(var, read)| read.show(self.declared, values[var.index()]));
+        let evidence = match question::satisfy(&self.expressions.terms, broken, &limits) {
+            Answer::No => return Some(()),
+            Answer::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
+            Answer::Yes(_) if reads.is_empty() => String::new(),
+            Answer::Yes(point) => {
+                let shown = reads.iter().take(6).map(|&(var, read)| read.show(self.declared, point.value(var)));
                 format!(", for example when {}", shown.collect::<Vec<_>>().join(", "))
             }
         };

@@ -79,12 +79,17 @@ impl Lowering<'_, '_> {
         }))
     }
 
+    /// What guards an index now says nothing of other steps.
+    pub fn in_other_steps(&mut self, lower: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+        let context = std::mem::take(&mut self.context);
+        let value = lower(self);
+        self.context = context;
+        value
+    }
+
     pub fn temporal(&mut self, operator: Temporal, window: Option<&[Expr; 2]>, operand: &Expr) -> Option<Value> {
         use Temporal::*;
-        // What guards an index now says nothing of other steps.
-        let context = std::mem::take(&mut self.context);
-        let value = self.value(operand);
-        self.context = context;
+        let value = self.in_other_steps(|this| this.value(operand));
         let formula = self.formula((value?, operand.span))?;
         let is_dual = matches!(operator, Globally | Historically | WeakYesterday);
         let formula = if is_dual { self.not(formula) } else { formula };

@@ -4,9 +4,8 @@ use super::witness::Search;
 use super::{Linter, Question};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{self, Satisfiable};
 use crate::ir::Term;
-use crate::model::{Setting, Transition};
+use crate::model::{Setting, Transition, question};
 use rustc_hash::FxHashMap;
 
 /// One dead transition can cut off many modes.
@@ -46,9 +45,8 @@ impl Linter<'_> {
         let both: Vec<Term> =
             self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
         let mut known = FxHashMap::default();
-        let mut never = |term| {
-            *known.entry(term).or_insert_with(|| matches!(engine::satisfy(&terms, term, &self.limits), Satisfiable::No))
-        };
+        let mut never =
+            |term| *known.entry(term).or_insert_with(|| question::is_impossible(&terms, term, &self.limits));
         let cause = |(transition, both): (&Transition, Term)| match never(both) {
             false => None,
             true if never(transition.assumption.holds) => Some("no values meet its assumption"),

@@ -9,9 +9,9 @@ use super::monitor::{Afterlife, Monitor};
 use super::{Action, Failure, FailureKind};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{self, Limits, Satisfiable};
+use crate::engine::Limits;
 use crate::ir::{Binary, Term};
-use crate::model::{Contract, ContractId, Model, Selection, Setting};
+use crate::model::{Contract, ContractId, Model, Selection, Setting, question};
 use std::collections::BTreeSet;
 use witness::Search;
 
@@ -144,7 +144,7 @@ impl<'m> Linter<'m> {
             *may_miss.entry(accepted[mode]).or_insert_with(|| {
                 let refused = terms.not(accepted[mode]);
                 let gap = terms.and(refused, anywhere);
-                gap != Term::FALSE && !matches!(engine::satisfy(&terms, gap, &self.limits), Satisfiable::No)
+                !question::is_impossible(&terms, gap, &self.limits)
             })
         });
         if suspects.is_empty() {

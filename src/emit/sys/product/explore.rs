@@ -4,9 +4,9 @@
 use super::interface::{Interface, Place};
 use super::{Factor, Unique};
 use crate::declaration::Role;
-use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Import, Op, Term, Terms};
-use crate::model::{Read, Setting};
+use crate::engine::Limits;
+use crate::ir::{Import, Term, Terms};
+use crate::model::{Read, Setting, question};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -197,18 +197,7 @@ impl Logic<'_> {
     }
 
     fn can_hold(&mut self, goal: Term) -> bool {
-        *self.known.entry(goal).or_insert_with(|| {
-            // The solver's work grows with the arena, so it gets one with the goal alone.
-            let (mut alone, mut copies) = (Terms::default(), FxHashMap::default());
-            for term in self.terms.cone([goal]) {
-                let op = match self.terms.op(term) {
-                    Op::Var(var) => Op::Var(alone.new_var(self.terms.word(var))),
-                    op => op.map(|operand| copies[&operand]),
-                };
-                copies.insert(term, alone.build(op));
-            }
-            let limits = Limits { effort: Some(EFFORT), ..Limits::default() };
-            !matches!(engine::satisfy(&alone, copies[&goal], &limits), Satisfiable::No)
-        })
+        let limits = || Limits { effort: Some(EFFORT), ..Limits::default() };
+        *self.known.entry(goal).or_insert_with(|| !question::is_impossible(&self.terms, goal, &limits()))
     }
 }
