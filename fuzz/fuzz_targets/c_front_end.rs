@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, Unrolling};
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, Unrolling, arbitrary_cells};
 use cagen::declaration::{Role, Scalar, Type, Variable};
 use cagen::diagnostic::Diagnostic;
 use cagen::ir::{Terms, Word};
@@ -13,7 +13,7 @@ use std::path::Path;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // Any other include could name any file on this machine.
-    let rest = ["stdlib", "stddef", "stdio"]
+    let rest = ["stdlib", "stddef", "stdio", "string"]
         .iter()
         .fold(text.to_owned(), |rest, it| rest.replace(&format!("#include <{it}.h>"), ""));
     if !rest.contains("include") && !rest.contains("embed") {
@@ -35,28 +35,26 @@ fn run(text: &str) {
         variable("y", Role::Output, Word::signed(64), None),
         variable("s", Role::State, Word::unsigned(8), Some(4)),
     ];
-    let words: Vec<Word> = variables.iter().flat_map(|it| vec![it.ty.scalar.word(); it.ty.cells()]).collect();
-    let body =
-        Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, text.len()), wrapping: false };
-    let code = Code { constants: &[], enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &[body] };
+    let text = Span::new(file, body_start, text.len());
+    let bodies = [Body { reactor: "R".to_owned(), variables, text, wrapping: false }];
+    let code = Code { constants: &[], enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &bodies };
     match Program::parse(&mut sources, &code, &Default::default()) {
         Err(errors) => errors.iter().for_each(|error| show(error, &sources)),
         Ok(program) => {
-            call(&program, Callee::Body(BodyId(0)), &words, &sources);
+            call(&program, Callee::Body(BodyId(0)), &bodies[0].variables, &sources);
             (0..program.annotated_functions().len())
                 .for_each(|it| call(&program, Callee::Function(FunctionId(it)), &[], &sources));
         }
     }
 }
 
-fn call(program: &Program, callee: Callee, words: &[Word], sources: &Sources) {
+fn call(program: &Program, callee: Callee, variables: &[Variable], sources: &Sources) {
     let mut terms = Terms::default();
-    let variables: Vec<_> = words.iter().map(|&word| terms.new_var(word)).collect();
-    let arguments: Vec<_> = variables.iter().map(|&var| terms.var(var)).collect();
+    let arguments = arbitrary_cells(variables, &mut terms);
     let effect = program.call(callee, &arguments, &mut terms, &Unrolling::default());
-    assert!(effect.results.iter().zip(words).all(|(&result, word)| terms.range(result).within(word.range())));
+    assert!(effect.results.iter().zip(&arguments).all(|(&result, &cell)| terms.range(result).within(terms.range(cell))));
     let chosen = effect.events.iter().filter(|event| matches!(event, Event::Choose { .. })).count();
-    assert_eq!(words.len() + chosen, terms.vars().len());
+    assert_eq!(arguments.len() + chosen, terms.vars().len());
     for event in effect.events.iter().rev().take(20) {
         if let Event::Check { holds, fault } = event {
             assert!(terms.is_bool(*holds));

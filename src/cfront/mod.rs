@@ -15,7 +15,7 @@ pub use read::declarations;
 
 use crate::declaration::{Constant, Enum, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Term, Terms, Var, Word};
+use crate::ir::{Term, Terms, Var};
 use crate::source::{FileId, Sources, Span};
 use limits::{MAX_ERRORS, MAX_UNROLLING};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,6 +83,13 @@ pub enum Callee {
     Body(BodyId),
     /// An annotated function on arbitrary arguments, checked against its contract. It takes no arguments.
     Function(FunctionId),
+}
+
+/// Arguments for a [`Callee::Body`] with these variables: a new variable of `terms` for each cell.
+pub fn arbitrary_cells(variables: &[Variable], terms: &mut Terms) -> Vec<Term> {
+    let words = variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+    let cells: Vec<Var> = words.map(|word| terms.new_var(word)).collect();
+    cells.into_iter().map(|var| terms.var(var)).collect()
 }
 
 /// How often to unroll each loop whose condition does not fold to a constant.
@@ -186,8 +193,6 @@ pub struct Effect {
 struct CheckedBody {
     routine: RoutineId,
     wrapping: bool,
-    /// Of each cell of the variables.
-    words: Vec<Word>,
 }
 
 /// Parsed and checked C.
@@ -222,7 +227,7 @@ impl Program {
             return Ok(program);
         }
         if errors.is_empty() && program.obstacle.is_none() {
-            errors = read_only::indirect_writes(&program);
+            errors = read_only::indirect_writes(&program, code.bodies);
         }
         errors.sort_by_key(|error| error.span);
         errors.dedup();
@@ -235,10 +240,7 @@ impl Program {
         let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
         self.function_routines = annotated.collect();
         errors.extend(read_only::direct_writes(&unit, bodies.iter().chain(&self.function_routines).copied()));
-        let checked_body = |(routine, body): (RoutineId, &Body)| {
-            let words = body.variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
-            CheckedBody { routine, wrapping: body.wrapping, words: words.collect() }
-        };
+        let checked_body = |(routine, body): (RoutineId, &Body)| CheckedBody { routine, wrapping: body.wrapping };
         self.bodies = bodies.into_iter().zip(code.bodies).map(checked_body).collect();
         self.obstacle = unsupported.map(|(span, reason)| Fault::unsupported(span, reason));
         (self.unit, self.constants) = (unit, constants);

@@ -2,7 +2,7 @@
 
 use super::run::ReadOnly;
 use super::tree::{RoutineId, Unit};
-use super::{BodyId, Callee, Program, Unrolling};
+use super::{Body, BodyId, Callee, Program, Unrolling, arbitrary_cells};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Terms;
 use crate::source::Span;
@@ -33,7 +33,7 @@ pub fn direct_writes(unit: &Unit, roots: impl IntoIterator<Item = RoutineId>) ->
 }
 
 /// Follows pointers by running each body that has a pointer to something read-only and writes through some pointer.
-pub fn indirect_writes(program: &Program) -> Vec<Diagnostic> {
+pub fn indirect_writes(program: &Program, bodies: &[Body]) -> Vec<Diagnostic> {
     let unit = &program.unit;
     let mut errors = Vec::new();
     if !unit.routines.iter().any(|routine| routine.facts.writes_through_pointer) {
@@ -45,8 +45,7 @@ pub fn indirect_writes(program: &Program) -> Vec<Diagnostic> {
         let facts = || reachable.iter().map(|&routine| &unit[routine].facts);
         if facts().any(|it| it.writes_through_pointer) && (stores_address || facts().any(|it| it.exposes_read_only)) {
             let mut terms = Terms::default();
-            let variables: Vec<_> = body.words.iter().map(|&word| terms.new_var(word)).collect();
-            let arguments: Vec<_> = variables.into_iter().map(|var| terms.var(var)).collect();
+            let arguments = arbitrary_cells(&bodies[index].variables, &mut terms);
             let outcome =
                 program.run(Callee::Body(BodyId(index)), &arguments, &mut terms, &Unrolling::default().exact());
             let mut writes = outcome.forbidden_writes;

@@ -204,6 +204,7 @@ pub enum ExprKind {
         yields_old: bool,
     },
     Call(RoutineId, Vec<ExprId>),
+    Bulk(Bulk),
     Assert(ExprId),
     /// `body` holds for all, or some, `variable` that lie within each of the `bounds`.
     Quantifier {
@@ -213,6 +214,27 @@ pub enum ExprKind {
         body: ExprId,
     },
     Unsupported(String),
+}
+
+/// A call of `memset`, `memcpy` or `memmove`. Its pointers have one type.
+#[derive(Clone, Copy, Debug)]
+pub struct Bulk {
+    pub routine: RoutineId,
+    pub to: ExprId,
+    pub source: Source,
+    pub size: Size,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Byte(ExprId),
+    Copy { pointer: ExprId, may_overlap: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Size {
+    Bytes(ExprId),
+    Elements(usize),
 }
 
 /// Values with their offsets; the other cells become zero.
@@ -268,6 +290,8 @@ pub struct LoopContract {
     pub assigns: Option<Vec<Target>>,
     /// Compared in lexicographic order.
     pub decreases: Vec<ExprId>,
+    /// The loop's condition may change what decreases.
+    pub test_has_effects: bool,
     /// Stores the operand of each `__CPROVER_loop_entry`.
     pub snapshots: Vec<StmtId>,
 }

@@ -65,6 +65,7 @@ pub enum Contents {
 
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// Empty for an anonymous struct, whose members count as those of the struct around it.
     pub name: String,
     pub ty: Qualified,
     /// In cells.
@@ -88,6 +89,12 @@ impl From<&declaration::Type> for Type {
     fn from(ty: &declaration::Type) -> Type {
         let scalar = if ty.scalar == declaration::Scalar::Bool { Type::Bool } else { Type::Int(ty.scalar.word()) };
         ty.length.into_iter().fold(scalar, |element, length| Type::Array(Arc::new(element), length))
+    }
+}
+
+impl Field {
+    fn anonymous_struct(&self) -> Option<StructId> {
+        if let (Type::Struct(id), "") = (&self.ty.ty, self.name.as_str()) { Some(*id) } else { None }
     }
 }
 
@@ -149,6 +156,23 @@ impl Structs {
         if let Contents::Fields { fields, .. } = self.contents(id) { fields } else { &[] }
     }
 
+    /// The positions of the fields that lead to a member.
+    pub fn path(&self, id: StructId, name: &str) -> Option<Vec<usize>> {
+        self.fields(id).iter().enumerate().find_map(|(position, field)| match field.anonymous_struct() {
+            Some(inner) => Some([vec![position], self.path(inner, name)?].concat()),
+            None => (field.name == name).then(|| vec![position]),
+        })
+    }
+
+    pub fn member_names(&self, id: StructId) -> Vec<&str> {
+        self.fields(id).iter().flat_map(|field| self.names_of(field)).collect()
+    }
+
+    /// The members that a field adds to its struct.
+    pub fn names_of<'a>(&'a self, field: &'a Field) -> Vec<&'a str> {
+        field.anonymous_struct().map_or_else(|| vec![field.name.as_str()], |inner| self.member_names(inner))
+    }
+
     /// Why the values of this type cannot be looked into.
     pub fn unsupported(&self, ty: &Type) -> Option<&'static str> {
         match ty {
@@ -207,7 +231,9 @@ impl Structs {
                 }
                 Type::Struct(id) => {
                     let Some(field) = self.fields(*id).iter().rfind(|field| field.offset <= offset) else { break };
-                    path += &format!(".{}", field.name);
+                    if !field.name.is_empty() {
+                        path += &format!(".{}", field.name);
+                    }
                     (ty, offset) = (&field.ty.ty, offset - field.offset);
                 }
                 _ => break,

@@ -139,6 +139,13 @@ fn a_loop_with_an_invariant_is_not_unrolled() {
 }
 
 #[test]
+fn a_measure_covers_the_side_effects_of_the_test() {
+    let endless = "int i; i = 5; while ((i = 5)) $loop_invariant(i >= 0) $decreases(i) i--;";
+    caller("", endless, "FALSE", "violated", "does not decrease");
+    caller("", "int n = x; while (n-- > 0) $loop_invariant(n >= 0) $decreases(n) {}", "TRUE", "proved", "");
+}
+
+#[test]
 fn an_invariant_covers_every_way_out_of_its_loop() {
     let search = "y = -1; int i = 0; do $loop_invariant(0 <= i && i < 300 && y == $loop_entry(y)) $decreases(300 - i) { \
                   if (i == x + 100) { y = i; return; } } while (++i < 300);";

@@ -19,6 +19,10 @@ fn mistakes_are_located() {
         ("y = a; y = b;", 0, "invalid `a`…invalid `b`"),
         ("struct p { int speed; } v; v.sped = 1;", 0, "invalid `v.sped`…did you mean `speed`?"),
         ("struct p { int a; } v; y = v + 1;", 0, "invalid `v + 1`: `+` does not apply"),
+        ("struct { int a; struct { int a; }; } v;", 0, "invalid…the member `a` is declared twice"),
+        ("struct { struct { int speed; }; } v; v.sped = 1;", 0, "invalid `v.sped`…did you mean `speed`?"),
+        ("struct { const struct { int a; }; } v = {0}; v.a = 1;", 0, "invalid `v.a`: this is `const`"),
+        ("#include <string.h>\n@ memset(x, 0, 4);", 0, "invalid `x`: this has the type `int`"),
         ("int *p = x;", 0, "invalid `x`: this has the type `int`"),
         ("void f(void) {} @ y = f();", 0, "invalid `f()`"),
         ("int f(int a) { return a; } @ y = f(1, 2);", 0, "invalid `f(1, 2)`: `f` takes 1 argument, not 2"),
@@ -53,6 +57,8 @@ fn inputs_and_globals_are_read_only() {
             "invalid `p[1] = 1`: this writes the global `t`",
         ),
         ("int t; int *const p = &t; @ *p = 1;", 0, "invalid `*p = 1`"),
+        ("#include <string.h>\n@ memset(&x, 0, sizeof x);", 0, "invalid…this writes the input `x`"),
+        ("#include <string.h>\nuint8_t t[4]; @ memcpy(t, s, 4);", 0, "invalid…this writes the global `t`"),
         ("int t; void never_called(void) { t = 1; } @ y = t;", 0, "0"),
     ]);
 }

@@ -5,5 +5,6 @@ mod annotations;
 mod common;
 mod errors;
 mod files;
+mod gcc;
 mod semantics;
 mod step;

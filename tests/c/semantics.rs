@@ -151,6 +151,32 @@ fn aggregates_and_pointers() {
 }
 
 #[test]
+fn filling_and_copying_fail_or_give_up() {
+    let cases = [
+        ("memset(s, 0, x);", 5, "error `memset(s, 0, x)`: this goes past the end"),
+        ("memset(s, 0, x);", -1, "error `memset(s, 0, x)`: this goes past the end"),
+        ("uint8_t t[2] = {0}; memcpy(s, t, x);", 3, "error…past the end"),
+        ("int a, *p = x ? &a : 0; memset(p, 0, 0);", 0, "error…this pointer is null"),
+        ("memcpy(s + 1, s, x);", 2, "error…onto its own source"),
+        ("int t[2]; memset(t, 0, 4 * x); y = t[1];", 1, "error `t[1]`: `t[1]` is read before"),
+        ("int t[2], u[2] = {0}; t[0] = 1; memcpy(u, t, sizeof t); y = u[x];", 0, "1"),
+        ("int t[2], u[2] = {0}; t[0] = 1; memcpy(u, t, sizeof t); y = u[x];", 1, "error `u[x]`"),
+        ("uint8_t t[4]; t[0] = 1; memcpy(s, t, x);", 2, "error…an uninitialised value to `s[1]`"),
+        ("int t[2] = {0}; memset(t, 0, x);", 3, "unknown…inside an element"),
+        ("int m[2][2]; memset(m[0], 0, sizeof m);", 0, "unknown…past the end of a row"),
+        ("memcpy(&y, s, 4);", 0, "unknown…copying from `uint8_t *` to `int64_t *`"),
+        ("bool b; memset(&b, x, 1);", 2, "unknown…filling `bool`"),
+        ("int *p; memset(&p, x, sizeof p);", 1, "unknown…filling `int *`"),
+        ("struct { int a : 8, b : 8; } v; memset(&v, x, sizeof v);", 1, "unknown…filling"),
+        ("void *p = memset(s, 0, 4);", 0, "unknown…the result of `memset`"),
+        ("int i = 0; memset(s, i++, i);", 0, "unknown…depends on an order"),
+        ("y = (memset(s, 1, 4), 0) + s[0];", 0, "unknown…depends on an order"),
+        ("y = memcmp(s, s, 4);", 0, "unknown `memcmp`"),
+    ];
+    cases.iter().for_each(|&(body, x, outcome)| expect(&[(&format!("#include <string.h>\n@ {body}"), x, outcome)]));
+}
+
+#[test]
 fn what_c_leaves_open_is_unknown() {
     let bump = "int bump(int *p) { return ++*p; } int two(int a, int b) { return a - b; } @ int i = 0, j = 0;";
     let copy = "void f(int *restrict to, const int *from) { *to = *from; } @ int a = 1, b = 2;";
@@ -198,6 +224,13 @@ fn valid_c_outside_the_subset_is_unknown_where_it_is_reached() {
         ("y = *(int *)0x4000;", 0, "unknown"),
         ("int t = 1; y = *(char *)&t;", 0, "unknown `(char *)&t`: converting"),
         ("int a[x]; y = 1;", 1, "unknown `a`"),
+        ("typedef int row[++y];", 0, "unknown `row[++y]`: an array whose length"),
+        ("if (x) { int (*p)[++y] = 0; }", 1, "unknown…an array whose length"),
+        ("if (x) { int (*p)[++y] = 0; }", 0, "0"),
+        ("int f(int n, uint8_t a[n++]) { return n; } @ y = f(1, s);", 0, "unknown…an array whose length"),
+        ("int f(int n, uint8_t a[n + 1]) { return n; } @ y = f(1, s);", 0, "1"),
+        ("__builtin_expect(x, y++);", 0, "unknown"),
+        ("struct { int a; union { int b; char c; }; } v; v.a = 1;", 0, "unknown `v.a`: a union"),
         ("switch (x) { case 0: if (s[0]) { case 1: y = 1; } }", 1, "unknown"),
         ("#include <stdio.h>\n@ if (x) printf(\"%d\", x);", 1, "unknown `printf`"),
         ("#include <stdio.h>\n@ y = 1;", 1, "1"),

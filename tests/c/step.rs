@@ -1,6 +1,6 @@
 //! Runs one step of a body with the variables `input x : int`, `output y : int64` and `state s : uint8[4]`.
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FaultKind, Options, Program, Unrolling};
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FaultKind, Options, Program, Unrolling, arbitrary_cells};
 use cagen::declaration::{Constant, Role, Scalar, Type, Variable};
 use cagen::ir::{Evaluator, Terms, Word};
 use cagen::source::{Sources, Span};
@@ -48,12 +48,10 @@ fn outcome(code: &str, x: i128) -> String {
     let mut unrolling = Unrolling::default();
     loop {
         let mut terms = Terms::default();
-        let words = bodies[0].variables.iter().flat_map(|it| vec![it.ty.scalar.word(); it.ty.cells()]);
-        let variables: Vec<_> = words.map(|word| terms.new_var(word)).collect();
-        let arguments: Vec<_> = variables.iter().map(|&var| terms.var(var)).collect();
+        let arguments = arbitrary_cells(&bodies[0].variables, &mut terms);
         let effect = program.call(Callee::Body(BodyId(0)), &arguments, &mut terms, &unrolling);
         let mut values = Evaluator::new(&terms);
-        values.set(variables[0], x);
+        values.set(terms.vars().next().unwrap(), x);
         values.update();
         let failed = effect.events.iter().find_map(|event| match event {
             Event::Check { holds, fault } if !values.holds(*holds) => Some(fault),

@@ -4,6 +4,7 @@ use super::Checker;
 use super::expression::Operand;
 use super::specifier::Parameter;
 use crate::cfront::read::MARK;
+use crate::cfront::run;
 use crate::cfront::tree::*;
 use crate::cfront::types::{LONG, SIZE, Type};
 use crate::source::Span;
@@ -154,7 +155,7 @@ impl<'a> Checker<'a> {
     pub(super) fn loop_contract(&mut self, clauses: &[ast::ExprId]) -> LoopContract {
         let mut contract = LoopContract::default();
         self.context.facts.annotates_loop = true;
-        let LoopContract { invariants, assigns, decreases, snapshots } = &mut contract;
+        let LoopContract { invariants, assigns, decreases, snapshots, .. } = &mut contract;
         for &clause in clauses {
             let span = self.span(self.ast.expr_span(clause));
             let recalling = || Clause { recall: Some("__CPROVER_loop_entry"), ..Clause::default() };
@@ -197,8 +198,11 @@ impl<'a> Checker<'a> {
                 let condition = self.condition(condition);
                 self.node(ExprKind::Assert(condition), Type::Void, span)
             }
-            ("__builtin_expect", &[value, _]) => {
-                let value = self.value(value);
+            ("__builtin_expect", &[value, expected]) => {
+                let (value, expected) = (self.value(value), self.value(expected));
+                if run::constant(&self.unit, expected).is_err() {
+                    return Some(self.unsupported(span, "`__builtin_expect` is supported only with a constant"));
+                }
                 self.widen(value, LONG)
             }
             ("__CPROVER_old" | "__CPROVER_loop_entry", &[value]) => self.recall(name, value, span),

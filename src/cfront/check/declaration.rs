@@ -1,6 +1,6 @@
 //! Declarations of variables, typedefs and functions, and the functions that wrap bodies.
 
-use super::specifier::Parameter;
+use super::specifier::{FLOATING_POINT, Parameter, VARIABLE_LENGTH};
 use super::{Checker, Context, Entity};
 use crate::cfront::limits::MAX_DATA_CELLS;
 use crate::cfront::tree::*;
@@ -108,9 +108,8 @@ impl Checker<'_> {
             None => (ty.ty, None),
         };
         self.unit.locals[local.0].ty.ty = self.complete(name, span, ty);
-        // The length of such an array may have side effects, which are not in the tree.
         if let (Type::Other(reason), None) = (&self.unit[local].ty.ty, &values)
-            && *reason != super::specifier::FLOATING_POINT
+            && *reason != FLOATING_POINT
         {
             return self.give_up(span, reason);
         }
@@ -229,6 +228,7 @@ impl Checker<'_> {
     fn function(&mut self, specs: ast::DeclSpecsId, declarator: ast::DeclaratorId, body: ast::StmtId) {
         let span = self.span(self.ast[declarator].name_span);
         let base = self.specifiers(specs);
+        self.context.lost_effects = None;
         let (ty, parameters) = self.declarator(base, declarator);
         let (Some(name), Type::Function(signature), ast::Stmt::Compound(list)) =
             (self.ast[declarator].name, ty.ty, self.ast[body])
@@ -240,7 +240,8 @@ impl Checker<'_> {
         }
         let routine = self.declare_function(name, span, signature.clone());
         let facts = std::mem::take(&mut self.unit.routines[routine.0].facts);
-        self.context = Context { facts, result: Some(signature.result.clone()), ..Context::default() };
+        let (result, lost_effects) = (Some(signature.result.clone()), self.context.lost_effects);
+        self.context = Context { facts, result, lost_effects, ..Context::default() };
         let mut statements = &self.ast[list];
         let mut has_body = true;
         if let Some((clauses, marker)) = statements.first().and_then(|&first| self.clauses(first)) {
@@ -259,7 +260,9 @@ impl Checker<'_> {
     }
 
     fn define(&mut self, routine: RoutineId, body: &[ast::StmtId], declare: impl FnOnce(&mut Self) -> Vec<LocalId>) {
+        let in_parameters = self.context.lost_effects.take().map(|span| self.give_up(span, VARIABLE_LENGTH));
         let ((parameters, statements), mut locals) = self.scoped(|this| (declare(this), this.statements(body)));
+        let statements = in_parameters.into_iter().chain(statements).collect();
         let body = self.add(Stmt::Block { locals: locals.split_off(parameters.len()), statements });
         self.unit.routines[routine.0].definition = Some(Definition { parameters, body });
     }

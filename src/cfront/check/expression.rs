@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn measure(&mut self, ty: &Type, span: Span, part: impl Fn(Layout) -> u64) -> ExprId {
+    pub(super) fn measure(&mut self, ty: &Type, span: Span, part: impl Fn(Layout) -> u64) -> ExprId {
         match self.unit.structs.layout(ty) {
             Some(layout) => self.node(ExprKind::Constant(part(layout).into()), Type::Int(SIZE), span),
             _ => self.unsupported(span, "the size of this type is not known to the built-in checker"),
@@ -205,15 +205,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The position of a field.
-    pub(super) fn field(&mut self, id: StructId, name: Symbol, span: Span) -> Result<usize, ExprId> {
-        let (fields, name) = (self.unit.structs.fields(id), self.text(name));
-        if let Some(position) = fields.iter().position(|field| field.name == name) {
-            return Ok(position);
+    /// The positions of the anonymous members that lead to a field, and then its own.
+    pub(super) fn field(&mut self, id: StructId, name: Symbol, span: Span) -> Result<Vec<usize>, ExprId> {
+        let name = self.text(name);
+        if let Some(path) = self.unit.structs.path(id, name) {
+            return Ok(path);
         }
         let error =
             Diagnostic::error(span, format!("`{}` has no member `{name}`", self.unit.structs.name(&Type::Struct(id))));
-        self.report(error.suggesting(name, fields.iter().map(|field| field.name.as_str())));
+        self.report(error.suggesting(name, self.unit.structs.member_names(id)));
         Err(self.unsupported(span, INVALID))
     }
 
@@ -235,13 +235,19 @@ impl<'a> Checker<'a> {
                 return self.unsupported(span, INVALID).into();
             }
         };
-        let field = match self.field(id, name, span) {
-            Ok(position) => self.unit.structs.fields(id)[position].clone(),
+        let path = match self.field(id, name, span) {
+            Ok(path) => path,
             Err(invalid) => return invalid.into(),
         };
         if !base.is_place {
             base = Operand { is_transient: true, ..self.temporary(ty.into(), vec![(0, base.id)], span) };
         }
+        path.into_iter().fold(base, |base, position| self.select(base, position, span))
+    }
+
+    fn select(&mut self, base: Operand, position: usize, span: Span) -> Operand {
+        let Type::Struct(id) = self.unit[base.id].ty else { unreachable!("a path leads through structs") };
+        let field = self.unit.structs.fields(id)[position].clone();
         let member = self.place(ExprKind::Member { base: base.id, offset: field.offset }, field.ty, span);
         let (constant, volatile) = (member.constant || base.constant, member.volatile || base.volatile);
         Operand { constant, volatile, is_bit_field: field.is_bit_field, is_transient: base.is_transient, ..member }
@@ -268,6 +274,11 @@ impl<'a> Checker<'a> {
         let name = if let ast::Expr::Name(name) = self.ast[callee] { Some(name) } else { None };
         if let Some(special) = name.and_then(|name| self.special_call(self.text(name), arguments, span)) {
             return special;
+        }
+        if let Some(&Entity::Function(routine)) = name.and_then(|name| self.lookup(name))
+            && let Some(bulk) = self.bulk_call(routine, arguments, span)
+        {
+            return bulk;
         }
         let values: Vec<ExprId> = arguments.iter().map(|&argument| self.value(argument)).collect();
         if let Some(name) = name.filter(|&name| self.lookup(name).is_none()) {

@@ -85,16 +85,14 @@ impl Checker<'_> {
         }
         for (index, designator) in designators.iter().enumerate() {
             if index > 0 {
-                let (ty, offset) = self.take(cursors, span)?;
-                self.descend(cursors, ty, offset, span)?;
+                self.enter(cursors, span)?;
             }
-            let last = cursors.len() - 1;
-            cursors[last].next = match (*designator, &cursors[last].ty) {
+            let path = match (*designator, &cursors[cursors.len() - 1].ty) {
                 (Designator::Field(name) | Designator::ObsoleteField(name), &Type::Struct(id)) => {
                     self.field(id, name, span)?
                 }
                 (Designator::Index(index), Type::Array(..)) => match self.constant(index, "a designator") {
-                    Some(index) => usize::try_from(index).unwrap_or(usize::MAX),
+                    Some(index) => vec![usize::try_from(index).unwrap_or(usize::MAX)],
                     None => return Err(self.unsupported(span, "this designator is not supported")),
                 },
                 (Designator::Range { .. }, _) => {
@@ -102,8 +100,19 @@ impl Checker<'_> {
                 }
                 _ => return Err(self.invalid(span, "this designator does not fit the type that is initialised")),
             };
+            for (level, position) in path.into_iter().enumerate() {
+                if level > 0 {
+                    self.enter(cursors, span)?;
+                }
+                cursors.last_mut().expect("the outermost cursor stays").next = position;
+            }
         }
         Ok(())
+    }
+
+    fn enter(&mut self, cursors: &mut Vec<Cursor>, span: Span) -> Filled<()> {
+        let (ty, offset) = self.take(cursors, span)?;
+        self.descend(cursors, ty, offset, span)
     }
 
     fn fill_member(

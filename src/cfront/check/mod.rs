@@ -4,12 +4,14 @@
 //! there. Both leave a value of type `Other`, about which nothing more is said, so one mistake draws one message.
 
 mod annotation;
+mod bulk;
 mod conversion;
 mod declaration;
 mod expression;
 mod initialiser;
 mod operator;
 mod quantifier;
+mod record;
 mod specifier;
 mod statement;
 
@@ -87,6 +89,8 @@ struct Context {
     /// For each open `switch`, whether it has a label inside another statement.
     switches: Vec<bool>,
     clause: Option<annotation::Clause>,
+    /// An array length in the open statement whose side effects are not in the tree.
+    lost_effects: Option<Span>,
 }
 
 struct Checker<'a> {
@@ -291,6 +295,19 @@ impl<'a> Checker<'a> {
         let value = self.value(expression);
         let value = self.integer(value, role);
         run::constant(&self.unit, value).map_err(|why| self.not_constant(why, role)).ok()
+    }
+
+    /// Errs toward yes.
+    fn has_effects(&self, expression: ast::ExprId) -> bool {
+        use ast::{Expr::*, UnaryOp::*};
+        match self.ast[expression] {
+            Name(_) | Int(_) | Char(_) | Float(_) | Offsetof { .. } | SizeofExpr(_) | SizeofType(_) => false,
+            Unary { op: PreInc | PostInc | PreDec | PostDec, .. } => true,
+            Unary { operand, .. } | Cast { operand, .. } | Member { base: operand, .. } => self.has_effects(operand),
+            Binary { lhs, rhs, .. } | Index { base: lhs, index: rhs } => self.has_effects(lhs) || self.has_effects(rhs),
+            Cond { cond, then, otherwise } => then.into_iter().chain([cond, otherwise]).any(|it| self.has_effects(it)),
+            _ => true,
+        }
     }
 
     /// Reports `why`, unless it only says that something is not supported.

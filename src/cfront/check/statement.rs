@@ -1,6 +1,7 @@
 //! Statements.
 
 use super::Checker;
+use super::specifier::VARIABLE_LENGTH;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
 use crate::diagnostic::Diagnostic;
@@ -43,6 +44,14 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, id: ast::StmtId, list: &mut Vec<StmtId>) {
+        let (outer, first) = (self.context.lost_effects.take(), list.len());
+        self.plain_statement(id, list);
+        if let Some(span) = std::mem::replace(&mut self.context.lost_effects, outer) {
+            list.insert(first, self.give_up(span, VARIABLE_LENGTH));
+        }
+    }
+
+    fn plain_statement(&mut self, id: ast::StmtId, list: &mut Vec<StmtId>) {
         let span = self.span(self.ast.stmt_span(id));
         let statement = match self.ast[id] {
             ast::Stmt::Empty | ast::Stmt::Error | ast::Stmt::LocalLabels(_) => return,
@@ -121,11 +130,15 @@ impl Checker<'_> {
             }
             _ => unreachable!("the statement is a loop"),
         };
+        let written = condition;
         let condition = condition.map(|condition| self.condition(condition));
         let step = step.map(|step| self.value(step));
         let contract = self.clauses(body).map(|(clauses, annotated)| {
             body = annotated;
-            self.loop_contract(clauses)
+            LoopContract {
+                test_has_effects: written.is_some_and(|it| self.has_effects(it)),
+                ..self.loop_contract(clauses)
+            }
         });
         self.context.loops += 1;
         let body = self.substatement(body);

@@ -25,7 +25,7 @@ pub fn standard_header(name: &str) -> Option<Header> {
         "stddef.h" => (include_str!("../include/stddef.h"), false),
         "stdlib.h" => (include_str!("../include/stdlib.h"), true),
         "stdio.h" => (include_str!("../include/stdio.h"), true),
-        "string.h" => ("#include <stddef.h>\n", true),
+        "string.h" => (include_str!("../include/string.h"), true),
         "inttypes.h" => (include_str!("../include/inttypes.h"), true),
         "math.h" => ("", true),
         _ => return None,

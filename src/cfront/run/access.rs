@@ -110,9 +110,8 @@ impl Machine<'_> {
         }
     }
 
-    /// A struct may be copied with uninitialised members; a scalar may not be read so.
-    pub(super) fn load(&mut self, place: &Place, ty: &Type, span: Span) -> Flow<Value> {
-        let count = self.unit.structs.cells(ty);
+    /// The cells at `place`, whether or not they are initialised.
+    pub(super) fn fetch(&mut self, place: &Place, count: usize, span: Span) -> Flow<Vec<Cell>> {
         let (&last, others) = place.split_last().ok_or(Stopped)?;
         let mut cells = self.cells_at(last, count, span)?;
         for &location in others.iter().rev() {
@@ -120,9 +119,15 @@ impl Machine<'_> {
                 *value = Cell::select(self.terms, location.guard, cell, value);
             }
         }
+        Ok(cells)
+    }
+
+    /// A struct may be copied with uninitialised members; a scalar may not be read so.
+    pub(super) fn load(&mut self, place: &Place, ty: &Type, span: Span) -> Flow<Value> {
+        let cells = self.fetch(place, self.unit.structs.cells(ty), span)?;
         if !ty.is_aggregate() {
-            self.require(cells[0].defined, Cause::Uninitialised, span, |this| match this.address(last) {
-                Some(cell) if others.is_empty() => {
+            self.require(cells[0].defined, Cause::Uninitialised, span, |this| match this.address(place[0]) {
+                Some(cell) if place.len() == 1 => {
                     format!("`{}` is read before it is initialised", this.cell_name(cell))
                 }
                 _ => "this is read before it is initialised".to_owned(),
@@ -165,6 +170,12 @@ impl Machine<'_> {
         let start = self.address(location).expect("what can be written is on the stack");
         for (cell, value) in (start..).zip(cells) {
             self.require_assignable(cell, location.guard, span)?;
+            if cell < self.variables {
+                let holds = self.terms.implies(location.guard, value.defined);
+                self.require(holds, Cause::Uninitialised, span, |this| {
+                    format!("this copies an uninitialised value to `{}`", this.cell_name(cell))
+                })?;
+            }
             self.note_write(cell, location.guard);
             let value = match location.guard {
                 Term::TRUE => value.clone(),

@@ -82,7 +82,7 @@ impl Machine<'_> {
                 this.pass(parameters, values);
                 this.run_body(routine, *body)
             }),
-            // The built-in headers declare only `abs` and its wider forms.
+            // Of the built-in headers' functions, only `abs` and its wider forms take one argument.
             (None, Some(word), [Value::Scalar(value)]) if function.is_library => {
                 let (value, least) = (value.term(), self.terms.constant(word.range().lo));
                 let fits = self.terms.ne(value, least);

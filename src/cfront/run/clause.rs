@@ -161,14 +161,22 @@ impl Machine<'_> {
 
     /// How many of the elements that a `pointer` points to fit in so many bytes.
     pub(super) fn elements(&mut self, pointer: &Type, bytes: ExprId, span: Span) -> Flow<Term> {
+        Ok(self.elements_and_rest(pointer, bytes, span)?.0)
+    }
+
+    /// Also the condition that some bytes are left over.
+    pub(super) fn elements_and_rest(&mut self, pointer: &Type, bytes: ExprId, span: Span) -> Flow<(Term, Term)> {
         let bytes = self.integer(bytes)?;
         let Some(layout) = pointer.pointee().and_then(|pointee| self.unit.structs.layout(&pointee.ty)) else {
             return self.give_up(span, "the size of what this points to is not known");
         };
         let size = self.terms.constant(layout.bytes.into());
         Ok(match self.terms.op(bytes) {
-            crate::ir::Op::Binary(Binary::Mul, count, factor) if factor == size => count,
-            _ => self.terms.binary(Binary::Div, bytes, size),
+            crate::ir::Op::Binary(Binary::Mul, count, factor) if factor == size => (count, Term::FALSE),
+            _ => {
+                let rest = self.terms.binary(Binary::Rem, bytes, size);
+                (self.terms.binary(Binary::Div, bytes, size), self.terms.nonzero(rest))
+            }
         })
     }
 

@@ -9,17 +9,9 @@ use crate::cfront::Event;
 use crate::cfront::limits::MAX_OBJECT_CELLS;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
-use crate::ir::{Binary, Term};
+use crate::ir::Term;
 use crate::source::Span;
 use std::sync::Arc;
-
-/// The part of an array that `__CPROVER_is_fresh` asks a caller for.
-struct Claim {
-    target: pointer::Target,
-    /// In cells, from the start of the object.
-    start: Term,
-    end: Term,
-}
 
 impl Machine<'_> {
     /// An arbitrary value for each cell of a `ty`.
@@ -189,11 +181,8 @@ impl Machine<'_> {
             let not_null = self.is_not_null(&pointer, call)?;
             self.require(not_null, Cause::Annotation, call, |_| fails(": the pointer is null"))?;
             for target in self.live_targets(&pointer, call)? {
-                let last = pointer::Target { index: self.terms.binary(Binary::Add, target.index, count), ..target };
-                let fits = self.terms.le(last.index, target.length);
-                let holds = self.terms.implies(target.guard, fits);
-                self.require(holds, Cause::Annotation, call, |_| fails(": the object is too small"))?;
-                let claim = Claim { target, start: self.offset(target, stride), end: self.offset(last, stride) };
+                let (claim, fits) = self.stretch(target, count, stride);
+                self.require(fits, Cause::Annotation, call, |_| fails(": the object is too small"))?;
                 let separate = self.separate(&claim, &claims);
                 self.require(separate, Cause::Annotation, call, |_| {
                     fails(": the object overlaps another that must be separate")
@@ -205,16 +194,5 @@ impl Machine<'_> {
             }
         }
         Ok(initialised)
-    }
-
-    fn separate(&mut self, claim: &Claim, earlier: &[Claim]) -> Term {
-        let mut all = Term::TRUE;
-        for other in earlier.iter().filter(|other| other.target.object == claim.target.object) {
-            let (before, after) = (self.terms.le(claim.end, other.start), self.terms.le(other.end, claim.start));
-            let (both, apart) = (self.terms.and(claim.target.guard, other.target.guard), self.terms.or(before, after));
-            let holds = self.terms.implies(both, apart);
-            all = self.terms.and(all, holds);
-        }
-        all
     }
 }

@@ -35,6 +35,7 @@ impl Machine<'_> {
         let Expr { kind, ty, span } = &self.unit[id];
         self.nested(|this| match *kind {
             ExprKind::Call(routine, ref arguments) => this.call(routine, arguments, *span).map(drop),
+            ExprKind::Bulk(ref call) => this.bulk(call, *span),
             ExprKind::Load(place) => this.place(place).map(drop),
             ExprKind::Convert(inner) if *ty == Type::Void => this.discard(inner),
             ExprKind::Comma(first, second) => {
@@ -84,6 +85,9 @@ impl Machine<'_> {
             ExprKind::Call(routine, ref arguments) => {
                 self.call(routine, arguments, span)?.require(self, routine, span)?
             }
+            ExprKind::Bulk(Bulk { routine, .. }) => {
+                self.give_up(span, format!("using the result of `{}` is not supported", self.unit[routine].name))?
+            }
             ExprKind::Assert(condition) => {
                 self.at_run_time(span)?;
                 let (holds, span) = (self.before(|this| this.integer(condition))?, self.unit[condition].span);
@@ -124,7 +128,8 @@ impl Machine<'_> {
                 let index =
                     index.map_or(Ok(Term::FALSE), |it| this.unordered(start, *span, |this| this.integer(it)))?;
                 let stride = this.stride(&this.unit[pointer].ty, *span)?;
-                Some(this.element(&base, index, stride, *span)?).filter(|place| !place.is_empty()).ok_or(Stopped)
+                let targets = this.moved(&base, index, true, *span)?;
+                Some(this.locate(&targets, stride)?).filter(|place| !place.is_empty()).ok_or(Stopped)
             }
             ExprKind::Unsupported(ref reason) => this.give_up(*span, reason),
             _ => unreachable!("the checker takes only places for places"),

@@ -86,16 +86,25 @@ impl Machine<'_> {
     }
 
     fn checked_iteration(&mut self, code: &Loop, contract: &LoopContract, end: Label) -> Flow<Test> {
-        let mut before = Vec::new();
-        let test = self.iterate(code, end, |this| this.measure(contract).map(|measure| before = measure))?;
+        // Where it can, the measure waits for the test, since it may make no sense for a loop that is not entered.
+        let mut before = contract.test_has_effects.then(|| self.measure(contract)).transpose()?;
+        let test = self.iterate(code, end, |this| {
+            if before.is_none() {
+                before = Some(this.measure(contract)?);
+            }
+            Ok(())
+        })?;
         self.check_invariants(contract, "is not kept by an iteration")?;
         if let Some(&first) = contract.decreases.first() {
             // A measure has a finite type, so it cannot fall for ever.
             let after = self.measure(contract)?;
-            let falls = before.into_iter().zip(after).rev().fold(Term::FALSE, |rest_falls, (before, after)| {
-                let (less, at_most) = (self.terms.lt(after, before), self.terms.le(after, before));
-                self.terms.ite(rest_falls, at_most, less)
-            });
+            let falls = before.unwrap_or_default().into_iter().zip(after).rev().fold(
+                Term::FALSE,
+                |rest_falls, (before, after)| {
+                    let (less, at_most) = (self.terms.lt(after, before), self.terms.le(after, before));
+                    self.terms.ite(rest_falls, at_most, less)
+                },
+            );
             self.require(falls, Cause::Annotation, self.unit[first].span, |_| {
                 "this does not decrease in an iteration".into()
             })?;

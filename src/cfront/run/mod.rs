@@ -5,6 +5,7 @@
 
 mod access;
 mod arithmetic;
+mod bulk;
 mod call;
 mod clause;
 mod contract;
@@ -62,6 +63,8 @@ struct Machine<'a> {
     settings: Option<Settings<'a>>,
     varies: Option<Span>,
     memory: Memory,
+    /// So many cells at the start of the memory outlive the call.
+    variables: usize,
     path: flow::Path,
     accesses: order::Accesses,
     bindings: FxHashMap<LocalId, ObjectId>,
@@ -87,6 +90,7 @@ pub fn body(unit: &Unit, body: RoutineId, arguments: &[Term], terms: &mut Terms,
     machine.latest = unit[body].span;
     definition.parameters.iter().for_each(|&variable| machine.bind(variable));
     assert_eq!(machine.memory.len(), arguments.len(), "a body gets one argument for each cell");
+    machine.variables = arguments.len();
     for (cell, &argument) in arguments.iter().enumerate() {
         machine.memory.set(cell, Cell::defined(Scalar::Int(argument)));
     }
@@ -147,6 +151,7 @@ impl<'a> Machine<'a> {
             settings,
             varies: None,
             memory: Memory::default(),
+            variables: 0,
             path: flow::Path::default(),
             accesses: order::Accesses::default(),
             bindings: FxHashMap::default(),

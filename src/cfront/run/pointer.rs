@@ -26,6 +26,14 @@ pub struct Target {
     pub index: Term,
 }
 
+/// Some elements of an array in a row.
+pub struct Stretch {
+    target: Target,
+    /// In cells, from the start of the object.
+    start: Term,
+    end: Term,
+}
+
 impl Target {
     fn same_array(&self, other: &Target) -> bool {
         (self.object, self.base, self.length) == (other.object, other.base, other.length)
@@ -100,7 +108,7 @@ impl Machine<'_> {
     }
 
     /// The targets of `pointer`, moved by `distance`. They may lie just past their arrays unless they are `accessed`.
-    fn moved(&mut self, pointer: &Pointer, distance: Term, accessed: bool, span: Span) -> Flow<Vec<Target>> {
+    pub(super) fn moved(&mut self, pointer: &Pointer, distance: Term, accessed: bool, span: Span) -> Flow<Vec<Target>> {
         let mut targets = self.live_targets(pointer, span)?;
         let valid = self.terms.not(pointer.null);
         self.require(valid, Cause::Index, span, |_| "this pointer is null".to_owned())?;
@@ -136,10 +144,10 @@ impl Machine<'_> {
         Ok(Pointer { null: Term::FALSE, targets: self.moved(pointer, distance, false, span)? }.into())
     }
 
-    /// The place of `pointer[index]`, whose elements have `stride` cells.
-    pub(super) fn element(&mut self, pointer: &Pointer, index: Term, stride: usize, span: Span) -> Flow<Place> {
+    /// The place of the element that a pointer with these targets points to. It has `stride` cells.
+    pub(super) fn locate(&mut self, targets: &[Target], stride: usize) -> Flow<Place> {
         let mut place = Place::new();
-        for target in self.moved(pointer, index, true, span)? {
+        for target in targets {
             let (indices, length) = (self.terms.range(target.index), self.terms.range(target.length));
             for candidate in indices.lo.max(0)..=indices.hi.min(length.hi - 1) {
                 self.spend(1)?;
@@ -159,10 +167,30 @@ impl Machine<'_> {
     }
 
     /// The first cell that `target` points to, within its object.
-    pub(super) fn offset(&mut self, target: Target, stride: usize) -> Term {
+    fn offset(&mut self, target: Target, stride: usize) -> Term {
         let (base, stride) = (self.terms.constant(target.base as i128), self.terms.constant(stride as i128));
         let skipped = self.terms.binary(Binary::Mul, target.index, stride);
         self.terms.binary(Binary::Add, base, skipped)
+    }
+
+    /// The `count` elements from `target` on, and the condition that its array has them if its guard holds.
+    pub(super) fn stretch(&mut self, target: Target, count: Term, stride: usize) -> (Stretch, Term) {
+        let last = Target { index: self.terms.binary(Binary::Add, target.index, count), ..target };
+        let fits = self.terms.le(last.index, target.length);
+        let stretch = Stretch { target, start: self.offset(target, stride), end: self.offset(last, stride) };
+        (stretch, self.terms.implies(target.guard, fits))
+    }
+
+    pub(super) fn separate(&mut self, stretch: &Stretch, others: &[Stretch]) -> Term {
+        let mut all = Term::TRUE;
+        for other in others.iter().filter(|other| other.target.object == stretch.target.object) {
+            let (before, after) = (self.terms.le(stretch.end, other.start), self.terms.le(other.end, stretch.start));
+            let (both, apart) =
+                (self.terms.and(stretch.target.guard, other.target.guard), self.terms.or(before, after));
+            let holds = self.terms.implies(both, apart);
+            all = self.terms.and(all, holds);
+        }
+        all
     }
 
     /// Compares or subtracts two pointers.
