@@ -72,8 +72,10 @@ impl Spelling for Smv {
         if from.bits < to.bits {
             text = Infix::atom(format!("extend({text}, {})", to.bits - from.bits));
         } else if from.bits > to.bits {
-            // `resize` would keep the sign bit of a signed word.
-            text = Infix::postfix(&text, &format!("[{}:0]", to.bits - 1));
+            // `resize` would keep the sign bit of a signed word. A selection of bits can abort NuSMV 2.5.4: its search
+            // for a variable order takes a conditional with too many values for an integer, and then asks for its width.
+            let bits = if from.signed { format!("unsigned({text})") } else { text.to_string() };
+            text = Infix::atom(format!("resize({bits}, {})", to.bits));
             from = Word::unsigned(to.bits);
         }
         let cast = if to.signed { "signed" } else { "unsigned" };
