@@ -283,6 +283,71 @@ fn cbmc_enforces_and_replaces_contracts() {
 }
 
 #[test]
+fn cbmc_is_shown_the_errors_that_depend_on_annotations() {
+    let cases = [
+        ("int f(int a) $ensures(1) { int t; if (a) t = 1; return t; }", "", "PO_f_contract violated 1"),
+        ("int f(int a) $ensures(1) { if (a) return 1; }", "", "PO_f_contract violated 1"),
+        ("int f(int a) $requires(a) { int t; if (a) t = 1; return t; }", "", "PO_f_contract proved"),
+        ("int f(int a) $ensures(1) { int t; if (a) goto end; t = 1; end: return t; }", "", "PO_f_contract unknown"),
+        (
+            "#define NDEBUG\n#include <assert.h>\nvoid f(int a) $ensures(1) { assert(a); }",
+            "",
+            "PO_f_contract violated 1",
+        ),
+        ("int f(int a) $ensures(1) { return a; }", "int t; if (f(x)) t = 1; y = t;", "PO_R_fulfills_C violated 1"),
+        (
+            "int f(int a) $ensures($return_value) { return 1; }",
+            "int t; if (f(x)) t = 1; y = t;",
+            "PO_R_fulfills_C proved",
+        ),
+    ];
+    for (shared, body, verdict) in cases.into_iter().filter(|_| installed(Checker::Cbmc)) {
+        let model = format!(
+            "{{=\n{shared}\n=}} contract C {{ input x : int  s -> s :: true ==> true }}
+             reactor R {{ input x : int  output y : int  contract C  {{= {body} =}} }}"
+        );
+        let (sandbox, name) =
+            (Sandbox::with_model(&model.replace('$', "__CPROVER_")), verdict.split(' ').next().unwrap());
+        let finished = sandbox.verify(&["--output", "out", "--checker", "cbmc", "--only", name]);
+        assert_eq!(finished.verdicts(), [verdict], "{finished}");
+        let made = shell(&sandbox, &format!("make -C out {name}.cbmc CBMC_STEPS=1"));
+        assert_eq!(made.status == Some(0), verdict.ends_with("proved"), "{model}{made}");
+    }
+}
+
+#[test]
+fn filling_copying_and_anonymous_members_reach_every_back_end() {
+    let model = "
+        {= #include <string.h>
+           typedef struct { uint8_t count; struct { uint8_t last[2]; }; } log; =}
+        contract Late { input x : uint8  output y : uint8  s -> s :: true ==> y = old(x, 2) }
+        reactor Delay {
+            input x : uint8  output y : uint8  state line : uint8[2]  contract Late
+            {= log now; memset(&now, 0, sizeof now); memcpy(now.last, line, sizeof line);
+               y = now.last[1] + now.count; memmove(line + 1, line, 1); line[0] = x; =}
+        }
+        reactor Overruns { input x : uint8  output y : uint8  state line : uint8[2]  contract Late  {= memset(line, 0, x & 3); =} }";
+    let verdicts = ["PO_Delay_fulfills_Late proved", "PO_Overruns_fulfills_Late violated 1"];
+    assert_agreement(&Sandbox::with_model(model), &[], &verdicts);
+}
+
+#[test]
+fn nusmv_takes_the_low_bits_of_a_value_with_many_cases() {
+    let steps: String = (0..10).map(|bit| format!("t = t ^ (x & {} ? y : {});", 1 << bit, 3 << bit)).collect();
+    let model = format!(
+        "contract C {{ input x : uint16  output low : uint8  s -> s :: true ==> low != 7 }}
+         reactor R {{ input x : uint16  output low : uint8  state y : uint16  contract C
+             {{= uint16_t t = x; {steps} y = x ? t + (t >> 1) : y; low = y; =}} }}"
+    );
+    let sandbox = Sandbox::with_model(&model);
+    sandbox.verify(&["--output", "out"]).exits(1);
+    if installed(Checker::Nusmv) {
+        sandbox.write("order.xmv", "read_model\nflatten_hierarchy\nencode_variables\nquit\n");
+        shell(&sandbox, "${CAGEN_NUSMV:-NuSMV} -source order.xmv out/PO_R_fulfills_C.smv </dev/null").exits(0);
+    }
+}
+
+#[test]
 fn arithmetic_that_wraps_at_64_bits_needs_no_wider_word() {
     let model = "
         contract Clock { input dt : uint64  output now : uint64  s -> s :: true ==> now = uint64(old(now) + 3 * dt) }

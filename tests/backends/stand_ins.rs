@@ -189,6 +189,15 @@ fn no_process_survives_a_time_out() {
 }
 
 #[test]
+fn a_checker_that_is_killed_leaves_no_temporary_file() {
+    let sandbox = Sandbox::with_model(&counter(3));
+    std::fs::create_dir(sandbox.path("tmp")).unwrap();
+    let mut command = command(&sandbox, "seahorn", "mktemp && kill -KILL $$", &[]);
+    assert_verdict(Finished::of(command.env("TMPDIR", sandbox.path("tmp"))).exits(3), "unknown", "signal 9");
+    assert_eq!(sandbox.list("tmp"), [""; 0]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn no_process_survives_a_signal_and_finished_verdicts_are_reported() {
     for signal in [libc::SIGINT, libc::SIGTERM] {

@@ -1,6 +1,6 @@
 //! Function contracts and loop invariants, which CBMC applies through `goto-instrument --dfcc`.
 
-use super::errors::Analysis;
+use super::errors::{Analysis, Selection};
 use super::user::Paster;
 use super::{Harness, Needs, calls};
 use crate::cfront::{Callee, FunctionId};
@@ -39,12 +39,14 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     ["--dfcc", "main"].map(str::to_owned).into_iter().chain(options).collect()
 }
 
-/// One call on arbitrary arguments.
+/// One call on arbitrary arguments. A pass is a proof, so all that CBMC might not see is spelled out beside it.
 pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
     let (paster, function) = (super::paster(subject), &subject.model.program.annotated_functions()[id.0]);
     let (analysis, file) = (Analysis::of(subject, Callee::Function(id)), subject.file(Format::C.suffix()));
     let needs = Needs { unwind: analysis.iterations + 2, rounds: Some(1), instrument: options(subject, &paster) };
+    let name = format!("{}errors", paster.prefix);
     let values = context! {
+        errors => Vec::from_iter(analysis.function(&name, &function.name, &paster.prefix, Selection::Faults)),
         p => paster.prefix.as_str(),
         file => file.as_str(),
         bounds => needs.bounds(2),

@@ -61,12 +61,12 @@ pub const CBMC_OPTIONS: &str = "--bounds-check --pointer-check --div-by-zero-che
     --undefined-shift-check --unwinding-assertions --object-bits 12 --no-sat-preprocessor";
 
 /// A body that the step calls.
-struct Called {
+struct Called<'a> {
     id: BodyId,
     /// Identifiers for the function that runs it and for the one that checks its run-time errors.
     step: String,
     errors: String,
-    analysis: Analysis,
+    analysis: Analysis<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +106,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let selection = match purpose {
         // The steps before the last of an induction are assumed to be free of errors, which CBMC's checks cannot say.
         Purpose::Certificate(proof) if proof.depth > 1 => Selection::Faults,
-        Purpose::Reproducer(_) => Selection::Errors,
+        Purpose::Reproducer(_) => Selection::Determined,
         _ if own_overflow_checks || paster.mentions("NDEBUG") => Selection::Errors,
         Purpose::Harness => Selection::ByChecker,
         Purpose::Certificate(_) => Selection::Unseen,
@@ -116,10 +116,13 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     called.iter().flat_map(|called| [&called.step, &called.errors]).for_each(|name| block.names.reserve(name));
     let proof = if let Purpose::Certificate(proof) = purpose { Some(proof) } else { None };
     let main = Main::new(subject, &paster.prefix, &called, block, proof, matches!(purpose, Purpose::Reproducer(_)));
-    let bodies = called.iter().map(|called| {
-        let errors = called.analysis.function(model, called.id, &paster.prefix, selection);
-        context! { step => called.step.as_str(), errors, errors_name => called.errors.as_str(), ..paster.body(called.id) }
-    });
+    let (mut bodies, mut errors) = (Vec::new(), Vec::new());
+    for Called { id, step, errors: name, analysis } in &called {
+        let function = analysis.function(name, &model.bodies[id.0].reactor, &paster.prefix, selection);
+        let name = function.is_some().then_some(name.as_str());
+        bodies.push(context! { step => step.as_str(), errors => name, ..paster.body(*id) });
+        errors.extend(function);
+    }
     let unwind = called.iter().map(|called| called.analysis.iterations).max().unwrap_or(0) + 2;
     let needs =
         Needs { unwind, rounds: proof.map(|proof| proof.depth + 1), instrument: contracts::options(subject, &paster) };
@@ -139,7 +142,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         file => file.as_str(),
         bounds => needs.bounds(needs.rounds.unwrap_or(20) + 1),
         instrument => needs.instrument.join(" "),
-        bodies => bodies.collect::<Vec<_>>(),
+        bodies, errors,
         shared => calls(subject.step).next().map(|_| paster.shared()),
         wraps, own_overflow_checks,
         main => main.into_value(),
@@ -169,7 +172,7 @@ pub fn paster<'a>(subject: &Subject<'a>) -> Paster<'a> {
     Paster::with_bodies(subject.model, body_ids(subject.step))
 }
 
-fn called_bodies(subject: &Subject, prefix: &str) -> Vec<Called> {
+fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str) -> Vec<Called<'a>> {
     let mut stems = Names::new(|_| false);
     let called = body_ids(subject.step).map(|id| {
         let (stem, analysis) =
