@@ -4,17 +4,23 @@
 //! random expression just the values that were seen. It then holds, or fails late and by a hair.
 
 use crate::dice::Dice;
-use crate::formula::{Formula, HISTORY, Vocabulary, any_of, binary};
+use crate::formula::{Formula, HISTORY, any_of, binary, has_history, is_value};
 use crate::variable::{Type, Variable, declare};
+use crate::vocabulary::{Vocabulary, as_integer};
 
 /// The values of a contract's variables now, a step ago, and so on.
 type Window = Vec<Vec<i128>>;
 
 pub struct Contract {
-    /// The inputs come first.
-    pub variables: Vec<Variable>,
-    pub inputs: usize,
+    /// The inputs, the outputs and the ghosts.
+    variables: Vec<Variable>,
+    inputs: usize,
+    /// The `next` of each ghost, which reads only the ghosts before it in the present.
+    ghosts: Vec<Formula>,
+    invariant: Option<Formula>,
     initial: Vec<usize>,
+    /// The initial modes are named in a line, and not by their spelling.
+    lists_initial: bool,
     transitions: Vec<Transition>,
     /// How far back each variable is read.
     depths: Vec<usize>,
@@ -29,7 +35,7 @@ struct Transition {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Monitor {
-    active: Vec<usize>,
+    pub active: Vec<usize>,
     past: Window,
 }
 
@@ -39,13 +45,8 @@ pub enum Reaction {
     Kept(Monitor),
 }
 
-pub fn is_value(variables: &[Variable], index: usize, value: i128) -> Formula {
-    let value = if variables[index].ty == Type::BOOL { Formula::Truth(value != 0) } else { Formula::Number(value) };
-    binary("=", Formula::Read(index, 0), value)
-}
-
 fn in_domains(variables: &[Variable], confined: std::ops::Range<usize>) -> Formula {
-    let wide = confined.filter(|&index| variables[index].domain.len() < 256);
+    let wide = confined.filter(|&index| variables[index].is_confined());
     let each = wide.map(|index| any_of(variables[index].domain.iter().map(|&value| is_value(variables, index, value))));
     each.reduce(|all, next| binary("&", all, next)).unwrap_or(Formula::Truth(true))
 }
@@ -55,12 +56,24 @@ impl Contract {
     fn skeleton(inputs: &[Variable], outputs: &[Variable], dice: &mut Dice) -> Contract {
         let mut variables = [inputs, outputs].concat();
         variables.iter_mut().for_each(|it| it.initial = if dice.one_in(4) { it.ty.value(dice) } else { it.initial });
+        let ports = variables.len();
+        let count = dice.pick(&[0, 0, 0, 1, 2]);
+        let ghost = |k| Variable::scalar(&format!("g{k}"), Type::random(dice), dice);
+        variables.extend((0..count).map(ghost));
+        // A ghost that reads a present output is not for assumptions.
+        let (mut assumable, mut ghosts) = ((1 << inputs.len()) - 1, Vec::new());
+        for ghost in ports..variables.len() {
+            let reads_outputs = dice.one_in(2);
+            let present = if reads_outputs { (1 << ghost) - 1 } else { assumable };
+            ghosts.push(next_of(ghost, Vocabulary { variables: &variables, present, history: HISTORY }, dice));
+            assumable |= u64::from(!reads_outputs) << ghost;
+        }
         let modes = 1 + dice.below(3);
         let initial = (0..modes).filter(|&mode| mode == 0 || dice.one_in(3)).collect();
-        let all = Vocabulary { variables: &variables, present: variables.len(), history: HISTORY };
+        let all = Vocabulary { variables: &variables, present: u64::MAX, history: HISTORY };
         let mut transitions = Vec::new();
         for from in 0..modes {
-            for assumption in cases(Vocabulary { present: inputs.len(), ..all }, dice) {
+            for assumption in cases(Vocabulary { present: assumable, ..all }, dice) {
                 for guarantee in cases(all, dice) {
                     transitions.push(Transition {
                         from,
@@ -71,20 +84,27 @@ impl Contract {
                 }
             }
         }
-        Contract { depths: vec![HISTORY; variables.len()], variables, inputs: inputs.len(), initial, transitions }
+        let (depths, inputs, lists_initial) = (vec![HISTORY; variables.len()], inputs.len(), dice.one_in(4));
+        Contract { variables, inputs, ghosts, invariant: None, initial, lists_initial, transitions, depths }
     }
 
     fn finish(mut self) -> Contract {
         self.depths.fill(0);
         let formulas = self.transitions.iter().flat_map(|it| [&it.assumption, &it.guarantee]);
-        formulas.for_each(|formula| formula.note_depths(0, &mut self.depths));
+        formulas
+            .chain(&self.ghosts)
+            .chain(&self.invariant)
+            .for_each(|formula| formula.note_depths(0, &mut self.depths));
         self
     }
 
     /// One that stands in for a reactor, and so keeps its outputs in their domains.
     pub fn free(inputs: &[Variable], outputs: &[Variable], dice: &mut Dice) -> Contract {
         let mut contract = Contract::skeleton(inputs, outputs, dice);
-        let confined = in_domains(&contract.variables, inputs.len()..contract.variables.len());
+        let confined = in_domains(&contract.variables, inputs.len()..inputs.len() + outputs.len());
+        if dice.one_in(2) {
+            return Contract { invariant: Some(confined), ..contract }.finish();
+        }
         for transition in &mut contract.transitions {
             transition.guarantee = binary("&", confined.clone(), transition.guarantee.clone());
         }
@@ -109,17 +129,12 @@ impl Contract {
         };
         let confined =
             excluded.iter().map(avoids).fold(in_domains(variables, 0..inputs.len()), |all, it| binary("&", all, it));
-        let vocabulary = Vocabulary { variables, present: variables.len(), history: HISTORY };
+        let vocabulary = Vocabulary { variables, present: u64::MAX, history: HISTORY };
         let too_tight = dice.one_in(3).then(|| dice.below(samples.len()));
         for (index, (transition, samples)) in contract.transitions.iter_mut().zip(samples).enumerate() {
             transition.assumption = binary("&", confined.clone(), transition.assumption.clone());
             let output = inputs.len() + dice.below(outputs.len());
-            let ty = variables[output].ty;
-            let plain = if ty == Type::BOOL {
-                Formula::Choice(false, [Formula::Read(output, 0), Formula::Number(1), Formula::Number(0)].into())
-            } else {
-                Formula::Read(output, 0)
-            };
+            let (plain, _) = as_integer(Formula::Read(output, 0), variables[output].ty);
             let subject = match dice.below(4) {
                 0 => plain,
                 1 => binary("-", plain, vocabulary.integer(1, dice).0),
@@ -138,7 +153,7 @@ impl Contract {
         for run in runs {
             let mut monitor = self.start();
             for values in run {
-                let window = [std::slice::from_ref(values), &monitor.past].concat();
+                let window = self.window(&monitor, values);
                 for (transition, samples) in self.transitions.iter().zip(&mut samples) {
                     if transition.is_enabled(&monitor, &window) && transition.guarantee.holds(&window) {
                         samples.push(window.clone());
@@ -167,24 +182,50 @@ impl Contract {
         Monitor { active, past }
     }
 
-    pub fn react(&self, monitor: &Monitor, values: &[i128]) -> Reaction {
-        let window = [&[values.to_vec()], &monitor.past[..]].concat();
+    fn window(&self, monitor: &Monitor, ports: &[i128]) -> Window {
+        let mut window = [&[ports.to_vec()], &monitor.past[..]].concat();
+        for (ghost, next) in self.variables[ports.len()..].iter().zip(&self.ghosts) {
+            let value = ghost.ty.wrap(next.value(&window));
+            window[0].push(value);
+        }
+        window
+    }
+
+    pub fn react(&self, monitor: &Monitor, ports: &[i128]) -> Reaction {
+        let window = self.window(monitor, ports);
         let enabled: Vec<&Transition> = self.transitions.iter().filter(|it| it.is_enabled(monitor, &window)).collect();
         let targets: Vec<usize> = enabled.iter().filter(|it| it.guarantee.holds(&window)).map(|it| it.to).collect();
         match (&enabled[..], &targets[..]) {
             ([], _) => Reaction::Released,
             (_, []) => Reaction::Violated,
+            _ if self.invariant.as_ref().is_some_and(|it| !it.holds(&window)) => Reaction::Violated,
             _ => Reaction::Kept(self.monitor(targets, window)),
         }
     }
 
     /// `extra` is one more line inside it.
     pub fn text(&self, name: &str, extra: &str) -> String {
-        let mode = |mode: usize| format!("{}{mode}", if self.initial.contains(&mode) { 'm' } else { 'M' });
-        let (inputs, outputs) = self.variables.split_at(self.inputs);
+        let mode = |mode: usize| {
+            format!("{}{mode}", if self.initial.contains(&mode) != self.lists_initial { 'm' } else { 'M' })
+        };
+        let (ports, ghosts) = self.variables.split_at(self.variables.len() - self.ghosts.len());
+        let (inputs, outputs) = ports.split_at(self.inputs);
         let mut text = format!("contract {name} {{\n{}{}", declare("input", inputs), declare("output", outputs));
-        for (variable, depth) in self.variables.iter().zip(&self.depths).filter(|(_, depth)| **depth > 0) {
+        for (variable, depth) in
+            self.variables.iter().zip(&self.depths).filter(|(it, depth)| has_history(it) && **depth > 0)
+        {
             text += &format!("    history {}({depth})\n", variable.name);
+        }
+        for (Variable { name, ty, initial, .. }, next) in ghosts.iter().zip(&self.ghosts) {
+            let (initial, next) = (ty.literal(*initial), next.text(&self.variables, 0));
+            text += &format!("    ghost {name} : {} := {initial} next {next}\n", ty.name());
+        }
+        text.extend(
+            self.invariant.iter().map(|it| format!("    invariant always : {}\n", it.text(&self.variables, 0))),
+        );
+        if self.lists_initial {
+            text +=
+                &format!("    initial {}\n", self.initial.iter().map(|&it| mode(it)).collect::<Vec<_>>().join(", "));
         }
         for Transition { from, to, assumption, guarantee } in &self.transitions {
             let [assumption, guarantee] = [assumption, guarantee].map(|formula| formula.text(&self.variables, 0));
@@ -198,6 +239,14 @@ impl Transition {
     fn is_enabled(&self, monitor: &Monitor, window: &[Vec<i128>]) -> bool {
         monitor.active.contains(&self.from) && self.assumption.holds(window)
     }
+}
+
+/// Often a function of the ghost's own past, and mostly with few values.
+fn next_of(ghost: usize, vocabulary: Vocabulary, dice: &mut Dice) -> Formula {
+    let (is_flag, accumulates) = (vocabulary.variables[ghost].ty == Type::BOOL, dice.one_in(2));
+    let (op, new) = if is_flag { ("xor", vocabulary.boolean(1, dice)) } else { ("+", vocabulary.integer(1, dice).0) };
+    let next = if accumulates { binary(op, Formula::Read(ghost, 1), new) } else { new };
+    if is_flag || dice.one_in(3) { next } else { binary("%", next, Formula::Number(dice.pick(&[3, 5]))) }
 }
 
 /// Conditions that mostly cover all cases, and sometimes overlap.

@@ -1,19 +1,16 @@
-//! Contract expressions: random ones, their text and their meaning, written from the manual alone.
+//! Contract expressions: their text and their meaning, written from the manual alone.
 
-use crate::dice::Dice;
 use crate::variable::{Type, Variable};
 
 /// How far back a formula may look.
 pub const HISTORY: usize = 2;
-/// Keeps every value well inside 128 bits.
-const WIDEST: u32 = 110;
 
 #[derive(Clone, Debug)]
 pub enum Formula {
     Truth(bool),
     Number(i128),
-    /// A word literal, with its text.
-    Word(i128, String),
+    /// A text that binds like an atom, and what it is short for.
+    Spelled(String, Box<Formula>),
     /// A variable, and how many steps ago.
     Read(usize, usize),
     Old(Box<Formula>),
@@ -35,6 +32,15 @@ pub fn any_of(choices: impl Iterator<Item = Formula>) -> Formula {
     choices.reduce(|all, next| binary("|", all, next)).unwrap_or(Truth(false))
 }
 
+pub fn is_value(variables: &[Variable], index: usize, value: i128) -> Formula {
+    binary("=", Read(index, 0), Spelled(variables[index].ty.literal(value), Number(value).into()))
+}
+
+/// Whether a `history` line names it: a scalar port.
+pub fn has_history(variable: &Variable) -> bool {
+    variable.cell.is_none() && !variable.name.starts_with('g')
+}
+
 fn level(op: &str) -> u8 {
     match op {
         "*" | "/" | "%" | "mod" => 9,
@@ -54,7 +60,8 @@ impl Formula {
     pub fn value(&self, window: &[Vec<i128>]) -> i128 {
         match self {
             Truth(truth) => (*truth).into(),
-            Number(value) | Word(value, _) => *value,
+            Number(value) => *value,
+            Spelled(_, meaning) => meaning.value(window),
             Read(variable, ago) => window[*ago][*variable],
             Old(inner) => inner.value(&window[1..]),
             Unary("!", inner) => 1 - inner.value(window),
@@ -97,10 +104,10 @@ impl Formula {
     /// Raises each variable's entry to the most steps ago that it is read.
     pub fn note_depths(&self, shift: usize, depths: &mut [usize]) {
         match self {
-            Truth(_) | Number(_) | Word(..) => {}
+            Truth(_) | Number(_) => {}
             Read(variable, ago) => depths[*variable] = depths[*variable].max(ago + shift),
             Old(inner) => inner.note_depths(shift + 1, depths),
-            Unary(_, inner) | Convert(_, inner) => inner.note_depths(shift, depths),
+            Unary(_, inner) | Convert(_, inner) | Spelled(_, inner) => inner.note_depths(shift, depths),
             Binary(_, left, right) => [left, right].iter().for_each(|side| side.note_depths(shift, depths)),
             Choice(_, parts) => parts.iter().for_each(|part| part.note_depths(shift, depths)),
         }
@@ -112,12 +119,12 @@ impl Formula {
         let (own, text) = match self {
             Truth(truth) => (11, if *truth { "TRUE" } else { "false" }.to_owned()),
             Number(value) => (10, value.to_string()),
-            Word(_, text) => (11, text.clone()),
-            Read(variable, 0) => (11, names[*variable].name.clone()),
-            Read(variable, ago) if (variable + least as usize).is_multiple_of(2) => {
+            Spelled(text, _) => (11, text.clone()),
+            Read(variable, 0) => (11, names[*variable].text()),
+            Read(variable, ago) if has_history(&names[*variable]) && (variable + least as usize).is_multiple_of(2) => {
                 (11, format!("h_{}_{ago}", names[*variable].name))
             }
-            Read(variable, ago) => (11, format!("old({}, {ago})", names[*variable].name)),
+            Read(variable, ago) => (11, format!("old({}, {ago})", names[*variable].text())),
             Old(inner) => (11, format!("old({})", whole(inner))),
             Unary("abs", inner) => (11, format!("abs({})", whole(inner))),
             Unary(op, inner) => (10, format!("{}{}", op.replace('~', "!"), inner.text(names, 10))),
@@ -139,98 +146,4 @@ impl Formula {
         };
         if own < least { format!("({text})") } else { text }
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Vocabulary<'a> {
-    pub variables: &'a [Variable],
-    /// Only so many of them may be read in the present.
-    pub present: usize,
-    pub history: usize,
-}
-
-impl Vocabulary<'_> {
-    fn read(self, dice: &mut Dice) -> Option<(Formula, Type)> {
-        let variable = dice.below(self.variables.len());
-        let ago = dice.pick(&[0, 0, 0, 1, 2]).max(usize::from(variable >= self.present));
-        (ago <= self.history).then(|| (Read(variable, ago), self.variables[variable].ty))
-    }
-
-    fn earlier(self) -> Self {
-        Vocabulary { present: self.variables.len(), history: self.history - 1, ..self }
-    }
-
-    pub fn boolean(self, depth: usize, dice: &mut Dice) -> Formula {
-        let inner = depth.saturating_sub(1);
-        match dice.below(if depth == 0 { 2 } else { 9 }) {
-            0 => match self.read(dice) {
-                Some((read, Type::BOOL)) => read,
-                Some((read, _)) => Convert(Type::BOOL, read.into()),
-                None => Truth(dice.one_in(2)),
-            },
-            1..=3 => {
-                let op = dice.pick(&["<", "<=", ">", ">=", "=", "==", "!="]);
-                binary(op, self.integer(inner, dice).0, self.integer(inner, dice).0)
-            }
-            4 => Unary("!", self.boolean(inner, dice).into()),
-            5 if self.history > 0 => Old(self.earlier().boolean(inner, dice).into()),
-            6 => Choice(dice.one_in(3), [(); 3].map(|()| self.boolean(inner, dice)).into()),
-            _ => {
-                let op = dice.pick(&["&", "&&", "|", "||", "xor", "xnor", "=>", "=", "!="]);
-                binary(op, self.boolean(inner, dice), self.boolean(inner, dice))
-            }
-        }
-    }
-
-    /// With a bound on the bits of its magnitude.
-    pub fn integer(self, depth: usize, dice: &mut Dice) -> (Formula, u32) {
-        let inner = depth.saturating_sub(1);
-        let (formula, bits) = match dice.below(if depth == 0 { 4 } else { 14 }) {
-            0..=2 => match self.read(dice) {
-                Some((read, Type::BOOL)) => (Choice(false, [read, Number(1), Number(0)].into()), 1),
-                Some((read, ty)) => (read, ty.bits),
-                None => literal(dice),
-            },
-            3 => literal(dice),
-            4 => {
-                let (operand, bits) = self.integer(inner, dice);
-                (Unary(dice.pick(&["-", "~", "abs"]), operand.into()), bits + 1)
-            }
-            5 => {
-                let ty = Type::integer(dice);
-                (Convert(ty, self.integer(inner, dice).0.into()), ty.bits)
-            }
-            6 => {
-                let ((then, first), (otherwise, second)) = (self.integer(inner, dice), self.integer(inner, dice));
-                (Choice(dice.one_in(3), [self.boolean(inner, dice), then, otherwise].into()), first.max(second))
-            }
-            7 if self.history > 0 => {
-                let (operand, bits) = self.earlier().integer(inner, dice);
-                (Old(operand.into()), bits)
-            }
-            _ => {
-                let op = dice.pick(&["+", "-", "*", "/", "%", "mod", "<<", ">>", "&", "|", "xor", "min", "max"]);
-                let ((left, first), (right, second)) = (self.integer(inner, dice), self.integer(inner, dice));
-                let bits = match op {
-                    "*" => first + second,
-                    "<<" => first + 63,
-                    _ => first.max(second) + 1,
-                };
-                (binary(op, left, right), bits)
-            }
-        };
-        if bits > WIDEST { literal(dice) } else { (formula, bits) }
-    }
-}
-
-fn literal(dice: &mut Dice) -> (Formula, u32) {
-    let ty = Type::integer(dice);
-    let (value, sign, bits) = (ty.value(dice), if ty.signed { 's' } else { 'u' }, ty.bits);
-    let formula = match dice.below(8) {
-        5 => Word(value, format!("0{sign}h{bits}_{:x}", value.rem_euclid(1 << bits))),
-        6 if value >= 0 => Word(value, format!("0{sign}d{bits}_{value}")),
-        7 if value >= 0 => Word(value, format!("{value:#x}")),
-        _ => Number(value),
-    };
-    (formula, 128 - value.unsigned_abs().leading_zeros())
 }

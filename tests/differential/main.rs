@@ -13,19 +13,26 @@ mod code;
 mod common;
 mod contract;
 mod dice;
+mod features;
 mod formula;
+mod function;
 mod native;
 mod network;
 mod oracle;
 mod variable;
+mod vocabulary;
 
 use common::Sandbox;
 use dice::Dice;
-use native::Library;
-use network::Network;
+use features::Missing;
+use function::Function;
+use native::{Body, Library};
+use network::{Kind, Network};
 use oracle::Truth;
 use std::collections::BTreeMap;
 
+/// So many models have every feature between them.
+const DEFAULT_MODELS: u64 = 300;
 const BATCH: usize = 50;
 const EXTERNAL_SHARE: u64 = 15;
 const SHRINKING_ATTEMPTS: usize = 400;
@@ -34,26 +41,69 @@ const REPORTED: usize = 3;
 /// A trace is a shortest one if one of at most so many steps exists.
 const SHORTEST_UP_TO: u64 = 20;
 
+enum Subject {
+    Network(Network),
+    Function(Function),
+}
+
+impl Subject {
+    fn generate(prefix: &str, dice: &mut Dice) -> Subject {
+        use Kind::*;
+        match dice.pick(&[
+            Implementation,
+            Implementation,
+            Implementation,
+            Implementation,
+            Refinement,
+            Composition,
+            Composition,
+            Function,
+        ]) {
+            Function => Subject::Function(function::Function::generate(prefix, dice)),
+            kind => Subject::Network(Network::generate(kind, prefix, dice)),
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        if let Subject::Network(network) = self { network.kind } else { Kind::Function }
+    }
+
+    fn bodies(&self) -> Vec<&Body> {
+        match self {
+            Subject::Network(network) => network.bodies().collect(),
+            Subject::Function(function) => vec![&function.trial],
+        }
+    }
+}
+
 struct Trial {
     model: String,
     truth: Truth,
+    has_mode_set: bool,
     /// What came of it, or how cagen is wrong.
     result: Result<&'static str, String>,
 }
 
-fn trial(network: &Network, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
-    let top = oracle::top_contract(network, library, dice);
-    let (model, truth) = (network.text(&top), oracle::truth(network, &top, library));
+fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
+    let mut has_mode_set = false;
+    let (obligation, (model, truth)) = match subject {
+        Subject::Function(function) => (function.obligation(), function.model_and_truth(library, dice)),
+        Subject::Network(network) => {
+            let top = oracle::top_contract(network, library, dice);
+            let truth = oracle::truth(network, &top, library, &mut has_mode_set);
+            (network.obligation().to_owned(), (network.text(&top), truth))
+        }
+    };
     if std::env::var_os("CAGEN_SHOW").is_some() {
         println!("{model}");
     }
     // Where the oracle has no verdict, only a short false alarm can be caught, and that comes quickly.
     let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.05" } else { "3" };
-    let options = ["--only", network.obligation(), "--checker", checker, "--depth", "4", "--timeout", timeout];
+    let options = ["--only", &obligation, "--checker", checker, "--depth", "4", "--timeout", timeout];
     let run = Sandbox::with_model(&model).verify(&options);
     let result = match run.status {
         Some(0 | 1 | 3) => {
-            let mut found = run.obligation(network.obligation());
+            let mut found = run.obligation(&obligation);
             found["counterexample"]["trace"].take();
             let is_early = |steps| !matches!(truth, Truth::Violated(least) if least < steps);
             let is_weak = model.contains(code::INVARIANT) && found["steps"].as_u64().is_some_and(is_early);
@@ -63,7 +113,7 @@ fn trial(network: &Network, library: &Library, dice: &mut Dice, checker: &str) -
         }
         _ => Err(run.to_string()),
     };
-    Trial { model, truth, result }
+    Trial { model, truth, has_mode_set, result }
 }
 
 fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'static str> {
@@ -83,18 +133,17 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
         ("bounded", Truth::Holds) => Some("both find no violation up to the depth"),
         ("bounded", Truth::Violated(least)) if depth? < least => Some("both find no violation up to the depth"),
         ("unknown", _) if found["reason"].to_string().contains("time") => Some(OUT_OF_TIME),
-        ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("64") => {
+        ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("over 64 bits") => {
             Some("the words are too wide for NuSMV")
         }
-        ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("signal") => Some("NuSMV aborts"),
         _ => None,
     }
 }
 
 fn replay(tape: &[u32], checker: &str) -> Trial {
     let mut dice = Dice::replaying(tape.to_vec());
-    let network = Network::generate("", &mut dice);
-    trial(&network, &Library::compile(network.bodies()), &mut dice, checker)
+    let subject = Subject::generate("", &mut dice);
+    trial(&subject, &Library::compile(subject.bodies().into_iter()), &mut dice, checker)
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -103,23 +152,24 @@ fn setting(name: &str, default: u64) -> u64 {
 
 fn compare(checker: &str, share: u64) {
     let first = setting("CAGEN_SEED", 0);
-    let seeds: Vec<u64> = (first..first + setting("CAGEN_MODELS", 300).div_ceil(share)).collect();
-    let (mut tally, mut disagreements) = (BTreeMap::<_, usize>::new(), 0);
+    let seeds: Vec<u64> = (first..first + setting("CAGEN_MODELS", DEFAULT_MODELS).div_ceil(share)).collect();
+    let (mut tally, mut disagreements, mut missing) = (BTreeMap::<_, usize>::new(), 0, Missing::all());
     for batch in seeds.chunks(BATCH) {
         let generate = |&seed| {
             let mut dice = Dice::seeded(seed);
-            (seed, Network::generate(&format!("m{seed}"), &mut dice), dice)
+            (seed, Subject::generate(&format!("m{seed}"), &mut dice), dice)
         };
         let models: Vec<_> = batch.iter().map(generate).collect();
-        let library = Library::compile(models.iter().flat_map(|(_, network, _)| network.bodies()));
-        for (seed, network, mut dice) in models {
-            let outcome = trial(&network, &library, &mut dice, checker).result.unwrap_or_else(|found| {
+        let library = Library::compile(models.iter().flat_map(|(_, subject, _)| subject.bodies()));
+        for (seed, subject, mut dice) in models {
+            let Trial { model, has_mode_set, result, .. } = trial(&subject, &library, &mut dice, checker);
+            let outcome = result.unwrap_or_else(|found| {
                 eprintln!("{checker} disagrees on seed {seed}: {found:.300}");
                 disagreements += 1;
                 if disagreements <= REPORTED {
                     let tape =
                         dice::shrink(dice.tape, SHRINKING_ATTEMPTS, |tape| replay(tape, checker).result.is_err());
-                    let Trial { model, truth, result } = replay(&tape, checker);
+                    let Trial { model, truth, result, .. } = replay(&tape, checker);
                     eprintln!(
                         "{model}the oracle says {truth:?}, and cagen says {}\n",
                         result.map_or_else(|it| it, Into::into)
@@ -130,11 +180,17 @@ fn compare(checker: &str, share: u64) {
             if outcome == OUT_OF_TIME {
                 eprintln!("{checker} runs out of time on seed {seed}");
             }
-            *tally.entry((outcome, network.kind)).or_default() += 1;
+            if outcome.starts_with("both") {
+                missing.strike(&model, has_mode_set);
+            }
+            *tally.entry((outcome, subject.kind())).or_default() += 1;
         }
     }
     tally.iter().for_each(|((outcome, kind), count)| eprintln!("{checker}: {count:6} {outcome} ({kind:?})"));
     assert_eq!(disagreements, 0);
+    if seeds.len() as u64 >= DEFAULT_MODELS {
+        missing.assert_none();
+    }
     let agreed: usize =
         tally.iter().filter(|((outcome, _), _)| outcome.starts_with("both")).map(|(_, count)| count).sum();
     assert!(2 * agreed > seeds.len() || checker == "nusmv" && agreed > 0, "enough models are decided");

@@ -3,25 +3,19 @@
 //! Each is a network of instances under a contract. An implementation is one instance with a body, and a refinement
 //! is one instance that is only a contract: the rules for compositions then come down to theirs.
 
-use crate::code::{self, Code, for_model};
+use crate::code::{self, for_model, with_headers};
 use crate::contract::{Contract, Monitor, Reaction};
 use crate::dice::Dice;
-use crate::native::Library;
-use crate::variable::{Type, Variable, declare, valuations};
+use crate::native::{Body, Library};
+use crate::variable::{Variable, declarations, declare, valuations};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Implementation,
     Refinement,
     Composition,
-}
-
-pub struct Body {
-    pub name: String,
-    /// The inputs, the outputs and the state.
-    pub variables: Vec<Variable>,
-    pub code: Code,
-    pub wrapping: bool,
+    /// No network, but a C function with a contract.
+    Function,
 }
 
 enum Behaviour {
@@ -32,7 +26,7 @@ enum Behaviour {
 #[derive(Clone, Copy)]
 enum Source {
     Input(usize),
-    /// An earlier instance, and one of its outputs.
+    /// An earlier instance, and a cell of its outputs.
     Now(usize, usize),
     Delayed(usize, usize),
 }
@@ -64,51 +58,38 @@ pub struct Memory {
 #[derive(Default)]
 pub struct Successors {
     pub is_violation: bool,
+    /// More can happen than was tried.
+    pub is_partial: bool,
     pub states: Vec<Vec<Memory>>,
 }
 
 impl Network {
-    pub fn generate(prefix: &str, dice: &mut Dice) -> Network {
+    pub fn generate(kind: Kind, prefix: &str, dice: &mut Dice) -> Network {
         use Kind::*;
-        let kind = dice.pick(&[Implementation, Implementation, Implementation, Refinement, Composition]);
-        let mut inputs = Variable::list("a", 2, dice);
-        if let [only @ Variable { ty: Type { bits: 8, .. }, .. }] = &mut inputs[..]
+        let mut inputs = Variable::list("a", 1 + dice.below(2), dice);
+        if let [only] = &mut inputs[..]
+            && only.ty.bits == 8
             && dice.one_in(2)
         {
-            only.domain = (0..256).map(|value| only.ty.wrap(value)).collect();
+            only.domain = only.ty.all_values();
         }
         let count = if kind == Composition { 2 + dice.below(2) } else { 1 };
-        let outputs: Vec<_> =
-            (0..count).map(|k| Variable::list("y", if k + 1 == count { 2 } else { 1 }, dice)).collect();
+        let ports = |k| Variable::list("y", if k + 1 == count { 1 + dice.below(2) } else { 1 }, dice);
+        let outputs: Vec<_> = (0..count).map(ports).collect();
         let instance = |k: usize| {
-            let source = |dice: &mut Dice| match dice.below(4) {
-                0..=2 if k > 0 => Source::Now(dice.below(k), 0),
-                3 => Source::Delayed(dice.below(count), 0),
-                _ => Source::Input(dice.below(inputs.len())),
+            let (inputs, sources): (Vec<_>, _) = match kind {
+                Composition => wire(k, &inputs, &outputs, dice).into_iter().unzip(),
+                _ => (inputs.clone(), (0..inputs.len()).map(Source::Input).collect()),
             };
-            let sources: Vec<Source> = match kind {
-                Composition => (0..=dice.below(2)).map(|_| source(dice)).collect(),
-                _ => (0..inputs.len()).map(Source::Input).collect(),
-            };
-            let port = |(index, source): (usize, &Source)| match *source {
-                Source::Input(input) => Variable { name: format!("a{index}"), ..inputs[input].clone() },
-                Source::Now(from, port) | Source::Delayed(from, port) => {
-                    Variable { name: format!("a{index}"), ..outputs[from][port].clone() }
-                }
-            };
-            let (inputs, outputs): (Vec<_>, _) = (sources.iter().enumerate().map(port).collect(), outputs[k].clone());
+            let outputs = outputs[k].clone();
             let behaviour = if kind == Refinement || kind == Composition && dice.one_in(2) {
                 Behaviour::Contract(Contract::free(&inputs, &outputs, dice))
             } else {
-                let others = [outputs.clone(), Variable::list("n", 3, dice).split_off(1)].concat();
+                let others = [outputs.clone(), Variable::list("n", dice.below(3), dice)].concat();
                 let name = format!("{prefix}r{k}");
                 let code = code::generate(&name, &inputs, &others, dice);
-                Behaviour::Body(Body {
-                    name,
-                    variables: [inputs.clone(), others].concat(),
-                    code,
-                    wrapping: dice.one_in(8),
-                })
+                let variables = [inputs.clone(), others].concat();
+                Behaviour::Body(Body { name, variables, code, wrapping: dice.one_in(8) })
             };
             Instance { inputs, sources, outputs, behaviour }
         };
@@ -166,17 +147,17 @@ impl Network {
         match (instance.sources.iter().map(receive).collect::<Option<Vec<i128>>>(), &instance.behaviour) {
             (None, _) => options.push(None),
             (Some(received), Behaviour::Body(body)) => {
-                let mut values = [&received[..], &own.values].concat();
-                if library.step(body, &mut values) {
-                    options.push(Some(Memory { values: values.split_off(received.len()), monitor: None }));
-                } else {
-                    found.is_violation = true;
-                }
+                let runs = library.step(body, &[&received[..], &own.values].concat());
+                let memory = |values: Vec<i128>| Memory { values: values[received.len()..].to_vec(), monitor: None };
+                options.extend(runs.results.into_iter().map(memory).map(Some));
+                found.is_violation |= runs.fails;
+                found.is_partial |= runs.is_partial;
             }
             (Some(received), Behaviour::Contract(contract)) => {
                 for values in valuations(&instance.outputs) {
                     match contract.react(own.monitor.as_ref().unwrap(), &[&received[..], &values].concat()) {
                         Reaction::Released => found.is_violation = true,
+                        Reaction::Violated if options.contains(&None) => {}
                         Reaction::Violated => options.push(None),
                         Reaction::Kept(monitor) => options.push(Some(Memory { values, monitor: Some(monitor) })),
                     }
@@ -194,7 +175,7 @@ impl Network {
         match self.kind {
             Kind::Implementation => "PO_R0_fulfills_Top",
             Kind::Refinement => "PO_C0_refines_Top",
-            Kind::Composition => "PO_Whole_composition_refine",
+            _ => "PO_Whole_composition_refine",
         }
     }
 
@@ -220,7 +201,7 @@ impl Network {
                 ),
             };
         }
-        if self.kind == Kind::Composition { text + &self.wiring() } else { text }
+        with_headers(&if self.kind == Kind::Composition { text + &self.wiring() } else { text })
     }
 
     fn wiring(&self) -> String {
@@ -231,15 +212,38 @@ impl Network {
         );
         for (k, instance) in self.instances.iter().enumerate().rev() {
             text += &format!("    state i{k} : R{k}\n");
-            for (index, source) in instance.sources.iter().enumerate() {
-                text += &match source {
-                    Source::Input(input) => format!("    a{input} -> i{k}.a{index}\n"),
-                    Source::Now(from, port) => format!("    i{from}.y{port} -> i{k}.a{index}\n"),
-                    Source::Delayed(from, port) => format!("    i{from}.y{port} ~> i{k}.a{index}\n"),
+            let wires = instance.inputs.iter().zip(&instance.sources);
+            for (input, source) in wires.filter(|(input, _)| input.cell.is_none_or(|cell| cell.index == 0)) {
+                let (owner, from, arrow) = match *source {
+                    Source::Input(cell) => (String::new(), &self.inputs[cell], "->"),
+                    Source::Now(from, cell) => (format!("i{from}."), &self.instances[from].outputs[cell], "->"),
+                    Source::Delayed(from, cell) => (format!("i{from}."), &self.instances[from].outputs[cell], "~>"),
                 };
+                let from = if input.cell.is_some() { from.name.clone() } else { from.text() };
+                text += &format!("    {owner}{from} {arrow} i{k}.{}\n", input.name);
             }
         }
-        let last = self.instances.len() - 1;
-        text + &self.outputs.iter().map(|it| format!("    i{last}.{0} -> {0}\n", it.name)).collect::<String>() + "}\n"
+        let output = |cells: &[Variable]| format!("    i{}.{1} -> {1}\n", self.instances.len() - 1, cells[0].name);
+        text + &declarations(&self.outputs).map(output).collect::<String>() + "}\n"
     }
+}
+
+/// The inputs of instance `k` of a composition, with a source for each cell.
+fn wire(k: usize, inputs: &[Variable], outputs: &[Vec<Variable>], dice: &mut Dice) -> Vec<(Variable, Source)> {
+    let count = 1 + dice.below(2);
+    let port = |index| {
+        let (earlier, any) = (dice.below(k.max(1)), dice.below(outputs.len()));
+        let (cells, source): (_, &dyn Fn(usize) -> Source) = match dice.below(4) {
+            0..=2 if k > 0 => (&outputs[earlier][..], &|cell| Source::Now(earlier, cell)),
+            3 => (&outputs[any], &|cell| Source::Delayed(any, cell)),
+            _ => (inputs, &Source::Input),
+        };
+        let chosen = dice.below(cells.len());
+        let whole = cells[chosen].cell.filter(|_| !dice.one_in(2));
+        let wired = whole.map_or(chosen..chosen + 1, |it| chosen - it.index..chosen - it.index + it.length);
+        let input =
+            |from: &Variable| Variable { name: format!("a{index}"), cell: whole.and(from.cell), ..from.clone() };
+        wired.map(|cell| (input(&cells[cell]), source(cell))).collect::<Vec<_>>()
+    };
+    (0..count).flat_map(port).collect()
 }

@@ -48,7 +48,8 @@ pub fn top_contract(network: &Network, library: &Library, dice: &mut Dice) -> Co
     Contract::fitted(&network.inputs, &network.outputs, &excluded, &runs, dice)
 }
 
-pub fn truth(network: &Network, top: &Contract, library: &Library) -> Truth {
+/// Sets `has_mode_set` if some run has several modes of `top` active at once.
+pub fn truth(network: &Network, top: &Contract, library: &Library, has_mode_set: &mut bool) -> Truth {
     let choices = valuations(&network.inputs);
     let mut frontier = vec![(network.start(), top.start())];
     let mut seen: HashSet<_> = frontier.iter().cloned().collect();
@@ -69,10 +70,14 @@ pub fn truth(network: &Network, top: &Contract, library: &Library) -> Truth {
                 if successors.is_violation {
                     return Truth::Violated(step);
                 }
+                if successors.is_partial {
+                    return Truth::HoldsFor(step - 1);
+                }
                 for next in successors.states {
                     let Reaction::Kept(monitor) = top.react(&monitor, &network.ports(inputs, &next)) else {
                         return Truth::Violated(step);
                     };
+                    *has_mode_set |= monitor.active.len() > 1;
                     if seen.insert((next.clone(), monitor.clone())) {
                         frontier.push((next, monitor));
                     }
