@@ -10,8 +10,10 @@ mod read_only;
 mod run;
 mod tree;
 mod types;
+mod uses;
 
 pub use read::declarations;
+pub use uses::Piece;
 
 use crate::declaration::{Constant, Enum, Variable};
 use crate::diagnostic::Diagnostic;
@@ -19,10 +21,11 @@ use crate::ir::{Term, Terms, Var};
 use crate::source::{FileId, Sources, Span};
 use limits::{MAX_ERRORS, MAX_UNROLLING};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tree::{RoutineId, Unit};
+use uses::Uses;
 
 /// `-I` and `-D`.
 #[derive(Clone, Debug, Default)]
@@ -209,6 +212,7 @@ pub struct Program {
     idle_includes: Vec<Span>,
     body_macros: Vec<Vec<String>>,
     defines: Vec<String>,
+    uses: Option<Uses>,
     /// Something that may change the meaning of any of the code, such as a header that we lack.
     obstacle: Option<Fault>,
 }
@@ -220,10 +224,10 @@ impl Program {
             read::read(sources, code, options);
         let mut program =
             Program { includes, idle_includes, body_macros, defines: options.defines.clone(), ..Program::default() };
-        let mut errors = syntax.map_or_else(|errors| errors, |syntax| program.adopt(check::check(&syntax, code), code));
+        let mut errors = syntax.map_or_else(|errors| errors, |syntax| program.adopt(&syntax, code, sources));
         if let Some((span, reason)) = missing_header {
             // What looks like an error may be valid with the declarations of that header.
-            program.obstacle = Some(Fault::unsupported(span, reason));
+            (program.obstacle, program.uses) = (Some(Fault::unsupported(span, reason)), None);
             return Ok(program);
         }
         if errors.is_empty() && program.obstacle.is_none() {
@@ -235,8 +239,14 @@ impl Program {
         if errors.is_empty() { Ok(program) } else { Err(errors) }
     }
 
-    fn adopt(&mut self, checked: check::Checked, code: &Code) -> Vec<Diagnostic> {
-        let check::Checked { unit, bodies, constants, unsupported, mut errors } = checked;
+    fn adopt(&mut self, syntax: &read::Syntax, code: &Code, sources: &Sources) -> Vec<Diagnostic> {
+        let check::Checked { unit, bodies, constants, unsupported, declarations, mut errors } =
+            check::check(syntax, code);
+        if Uses::is_worthwhile(code) && unsupported.is_none() {
+            let declared = declarations.iter().chain(&syntax.shared_macros);
+            let declared = declared.map(|&(name, span)| (syntax.interner.resolve(name).to_owned(), span)).collect();
+            self.uses = Uses::new(code, declared, &self.includes, &self.defines, sources);
+        }
         let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
         self.function_routines = annotated.collect();
         errors.extend(read_only::direct_writes(&unit, bodies.iter().chain(&self.function_routines).copied()));
@@ -276,6 +286,11 @@ impl Program {
         &self.functions
     }
 
+    /// All that C made of these texts needs before it; none if it gets everything.
+    pub fn used_by<'a>(&'a self, texts: impl IntoIterator<Item = &'a str>) -> Option<BTreeSet<Piece>> {
+        Some(self.uses.as_ref()?.of(texts))
+    }
+
     pub fn includes(&self) -> &[Include] {
         &self.includes
     }
@@ -296,8 +311,12 @@ impl Program {
     }
 
     /// The variables at file scope that are not `const`. No body changes them.
-    pub fn mutable_globals(&self) -> impl Iterator<Item = &str> {
-        self.unit.globals.iter().filter(|it| !it.is_static_local && !it.ty.constant).map(|it| it.name.as_str())
+    pub fn mutable_globals(&self) -> impl Iterator<Item = (&str, Span)> {
+        self.unit
+            .globals
+            .iter()
+            .filter(|it| !it.is_static_local && !it.ty.constant)
+            .map(|it| (it.name.as_str(), it.span))
     }
 
     /// The functions and the variables at file scope that the shared code defines.

@@ -163,6 +163,31 @@ fn long_chains_and_deep_sharing_stay_linear() {
 }
 
 #[test]
+fn a_harness_of_a_large_model_has_just_the_shared_code_that_it_uses() {
+    let unused = |k| {
+        format!("defines {{ K{k} : int := {k} }} {{= int spare{k}; int other{k}(int n) {{ return n + K{k}; }} =}}\n")
+    };
+    let model = String::from_iter((0..400).map(unused))
+        + "enum Gear { Park, Drive }  enum Unused { Never }  defines { TOP : int8 := 3 }
+           {= struct box; static int next(int n); static int peek(struct box *); =}
+           {= #define WRAPS =}
+           {= struct box { int n; }; enum { ONE = Drive }; int start; =}
+           {= static int peek(struct box *it) { return it->n; } =}
+           {= static int next(int n) __CPROVER_requires(n <= TOP) __CPROVER_ensures(__CPROVER_return_value == (n < 3 ? n + 1 : 0)); =}
+           {= static int next(int n) {
+              #ifdef WRAPS
+                  if (n == TOP) return start;
+              #endif
+                  return peek(&(struct box){ n }) + ONE;
+              } =}"
+        + &counter(3).replace("n < 3 ? n + 1 : 0", "next(n)");
+    let sandbox = Sandbox::with_model(&model);
+    assert_agreement(&sandbox, &[], &["PO_next_contract proved", &format!("{COUNTER} proved")]);
+    let harness = sandbox.read(&format!("out dir/{COUNTER}.c"));
+    assert!(["other7", "K7", "spare7", "Never"].iter().all(|name| !harness.contains(name)), "{harness}");
+}
+
+#[test]
 fn included_files_and_defines_are_part_of_the_harness() {
     let model = r#"
         {= #include "limit.h"

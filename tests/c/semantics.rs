@@ -44,6 +44,8 @@ fn promotions_and_conversions() {
             "3",
         ),
         ("#include <stdlib.h>\n@ y = abs(x);", -5, "5"),
+        ("#define JOIN(a, b) a ## b\n@ y = JOIN(SH, RT_MAX);", 0, "32767"),
+        ("#ifdef SH\\\nRT_MAX\nenum { A = 1 };\n#endif\n@ y = A;", 0, "1"),
     ]);
 }
 

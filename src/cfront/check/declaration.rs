@@ -53,6 +53,7 @@ impl Checker<'_> {
     ) -> Option<StmtId> {
         let declarator = self.ast[item.declarator];
         let (name, span) = (declarator.name?, self.span(declarator.name_span));
+        self.note_declaration(name, span);
         let (ty, _) = self.declarator(base, item.declarator);
         match (storage, &ty.ty) {
             (Some(StorageClass::Typedef), _) | (_, Type::Function(_)) if item.init.is_some() => {
@@ -238,6 +239,7 @@ impl Checker<'_> {
         if signature.result != Type::Void && !self.unit.structs.is_complete(&signature.result) {
             return self.error(span, "the size of this function's result is not known");
         }
+        self.note_declaration(name, span);
         let routine = self.declare_function(name, span, signature.clone());
         let facts = std::mem::take(&mut self.unit.routines[routine.0].facts);
         let (result, lost_effects) = (Some(signature.result.clone()), self.context.lost_effects);

@@ -61,6 +61,8 @@ pub struct Checked {
     pub constants: BTreeMap<String, i128>,
     /// Something that may change the meaning of any code.
     pub unsupported: Option<(Span, String)>,
+    /// Each declaration at file scope, repeated ones included.
+    pub declarations: Vec<(Symbol, Span)>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -102,6 +104,7 @@ struct Checker<'a> {
     names: ScopeMap<usize>,
     tags: ScopeMap<usize>,
     declared: Vec<Declared>,
+    declarations: Vec<(Symbol, Span)>,
     /// The locals of the open scopes, the innermost last.
     locals: Vec<LocalId>,
     context: Context,
@@ -121,6 +124,7 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
         names: ScopeMap::new(),
         tags: ScopeMap::new(),
         declared: Vec::new(),
+        declarations: Vec::new(),
         locals: Vec::new(),
         context: Context::default(),
         data_cells: 0,
@@ -143,7 +147,7 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
         .iter()
         .find(|it| !HARMLESS_ATTRIBUTES.contains(&attribute_name(it)))
         .map(|it| (syntax.positions.span(it.span), format!("the attribute `{}` is not supported", attribute_name(it))));
-    Checked { unit: checker.unit, bodies, constants, unsupported, errors }
+    Checked { unit: checker.unit, bodies, constants, unsupported, declarations: checker.declarations, errors }
 }
 
 impl<'a> Checker<'a> {
@@ -251,6 +255,10 @@ impl<'a> Checker<'a> {
 
     fn lookup(&self, name: Symbol) -> Option<&Entity> {
         self.names.get(name).map(|index| &self.declared[index].entity)
+    }
+
+    fn note_declaration(&mut self, name: Symbol, span: Span) {
+        self.declarations.extend(self.names.at_file_scope().then_some((name, span)));
     }
 
     /// Declaring a name twice in one scope is an error.

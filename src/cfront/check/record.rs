@@ -32,6 +32,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Type {
         let known = tag.and_then(|tag| if members.is_some() { self.tags.get_here(tag) } else { self.tags.get(tag) });
+        if let Some(tag) = tag.filter(|_| members.is_some() || known.is_none()) {
+            self.note_declaration(tag, span);
+        }
         let id = match self.tagged(known) {
             Some((ty @ Type::Struct(_), _)) if members.is_none() => return ty,
             Some((Type::Struct(id), _)) if matches!(self.unit.structs.contents(id), Contents::Incomplete) => id,
@@ -155,13 +158,17 @@ impl Checker<'_> {
             let value = enumerator.value.map_or(next, |value| self.constant(value, "the value of an enumerator"));
             let value = value.filter(|&value| INT.range().contains(value));
             let entity = value.map_or(Entity::Unsupported(EXOTIC_ENUM), Entity::Enumerator);
+            self.note_declaration(enumerator.name, self.span(enumerator.span));
             self.declare(enumerator.name, self.span(enumerator.span), entity);
             next = value.map(|value| value + 1);
             signed |= value.is_some_and(|value| value < 0);
             supported &= value.is_some();
         }
         let ty = if supported { Type::Int(Word { signed, ..INT }) } else { Type::Other(EXOTIC_ENUM) };
-        tag.into_iter().for_each(|tag| self.declare_tag(tag, span, ty.clone()));
+        if let Some(tag) = tag {
+            self.note_declaration(tag, span);
+            self.declare_tag(tag, span, ty.clone());
+        }
         ty
     }
 }

@@ -67,7 +67,8 @@ impl rucc_session::FileSystem for Files<'_> {
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        let is_included = self.opened().by_path.contains_key(path);
+        is_included.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The C that comes before the user's: the prelude, the standard headers, and the model's constants and enums.
 
+use crate::cfront::types::word_name;
 use crate::declaration::{Constant, Enum, Scalar};
 use crate::ir::Word;
 use rucc_base::Interner;
@@ -8,7 +9,20 @@ use rucc_session::Std;
 use std::fmt::Write;
 use std::sync::Arc;
 
-pub const PRELUDE: &str = include_str!("../include/prelude.h");
+/// What all C sees without an `#include`, on LP64 with a signed `char`. Each name has one of its part's cues in it.
+const PRELUDE: [(&[&str], &str); 5] = [
+    (&[""], include_str!("../include/basic.h")),
+    (&["__"], include_str!("../include/predefined.h")),
+    (&["8_t", "16_t", "32_t", "64_t"], include_str!("../include/exact.h")),
+    (&["_least", "_fast", "ptr_t", "max_t"], include_str!("../include/roomy.h")),
+    (&["INT", "CHAR_", "SHRT_", "LONG_", "PTRDIFF_", "SIZE_MAX"], include_str!("../include/limits.h")),
+];
+
+/// The parts that can matter to code that has only the names that `mentions` finds. Reading the others would be most
+/// of the work on a small model.
+pub fn prelude(mentions: impl Fn(&str) -> bool) -> String {
+    PRELUDE.iter().filter(|(cues, _)| cues.iter().any(|cue| mentions(cue))).map(|&(_, text)| text).collect()
+}
 
 /// The folder that the built-in headers pretend to be in.
 pub const SYSTEM_DIR: &str = "<cagen>";
@@ -39,18 +53,25 @@ pub fn declarations(constants: &[Constant], enums: &[Arc<Enum>]) -> String {
     for names in enums {
         writeln!(text, "{}", enum_declaration(names)).expect("a string accepts any text");
     }
-    for constant in visible(constants) {
+    let mut interner = Interner::new();
+    let keywords = keywords(&mut interner);
+    for constant in constants.iter().filter(|constant| is_visible(constant, &keywords, &interner)) {
         writeln!(text, "{}", constant_definition(constant)).expect("a string accepts any text");
     }
     text
 }
 
+pub fn keywords(interner: &mut Interner) -> Keywords {
+    Keywords::new(interner, Std::C11, true)
+}
+
+pub fn is_keyword(name: &str, keywords: &Keywords, interner: &Interner) -> bool {
+    interner.find(name).is_some_and(|name| keywords.get(name).is_some())
+}
+
 /// A constant that is named like a keyword is for contracts alone.
-pub fn visible(constants: &[Constant]) -> impl Iterator<Item = &Constant> {
-    let mut interner = Interner::new();
-    let keywords = Keywords::new(&mut interner, Std::C11, true);
-    let is_keyword = move |name: &str| interner.find(name).is_some_and(|name| keywords.get(name).is_some());
-    constants.iter().filter(move |constant| !is_keyword(&constant.name) && constant.name != "defined")
+pub fn is_visible(constant: &Constant, keywords: &Keywords, interner: &Interner) -> bool {
+    !is_keyword(&constant.name, keywords, interner) && constant.name != "defined"
 }
 
 pub fn enum_declaration(names: &Enum) -> String {
@@ -69,7 +90,7 @@ pub fn constant_definition(constant: &Constant) -> String {
     // `#if` reads a type name as 0, so a cast followed by a sign means the same there.
     let spelling = match constant.ty {
         Scalar::Bool => format!("((_Bool){value:+})"),
-        _ if word.bits < 32 => format!("(({}){value:+})", narrow_type(word)),
+        _ if word.bits < 32 => format!("(({}){value:+})", word_name(word)),
         _ if value < 0 && value == word.range().lo => format!("({}{suffix} - 1)", value + 1),
         _ if value < 0 => format!("({value}{suffix})"),
         _ => format!("{value}{suffix}"),
@@ -77,6 +98,17 @@ pub fn constant_definition(constant: &Constant) -> String {
     format!("#define {} {spelling}", constant.name)
 }
 
-fn narrow_type(word: Word) -> String {
-    format!("{}int{}_t", if word.signed { "" } else { "u" }, word.bits)
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_name_of_the_prelude_has_a_cue() {
+        for (cues, text) in super::PRELUDE {
+            for line in text.lines().filter(|line| !line.is_empty()) {
+                let words: Vec<_> = line.split([' ', '(', ',', ';']).collect();
+                let is_name =
+                    |word: &&&str| if words[0] == "#define" { **word == words[1] } else { word.ends_with("_t") };
+                assert!(words.iter().filter(is_name).all(|name| cues.iter().any(|cue| name.contains(cue))), "{line}");
+            }
+        }
+    }
 }

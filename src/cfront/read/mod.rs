@@ -11,6 +11,7 @@ pub use annotations::{IMPLIES, MARK};
 pub use files::Positions;
 pub use headers::declarations;
 
+use super::uses::may_paste;
 use super::{Body, Code, Include, Options};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
@@ -26,6 +27,9 @@ use std::fmt::Write;
 /// The name of each function that wraps a body.
 pub const BODY: &str = "__cagen_body";
 
+/// Room for the keywords and the names of a small model.
+const NAMES: usize = 256;
+
 pub struct Syntax {
     /// The prelude, the shared code, and then a function for each body.
     pub ast: Ast,
@@ -33,6 +37,8 @@ pub struct Syntax {
     pub positions: Positions,
     /// What the macros that the model names expand to, as far as that could be an integer expression.
     pub macros: Vec<(Symbol, Tokens)>,
+    /// Each macro that a shared block defines or undefines, with that block.
+    pub shared_macros: Vec<(Symbol, Span)>,
     /// For suggestions.
     pub macro_names: Vec<String>,
     /// A header declares names that we do not know.
@@ -57,14 +63,17 @@ struct Reader<'a> {
 
 pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
     let model_files: Vec<FileId> = sources.files().map(|(file, _)| file).collect();
-    let mut interner = Interner::new();
-    let keywords = Keywords::new(&mut interner, Std::C11, true);
+    let prelude = prelude(sources, code, options);
+    let mut interner = Interner::with_capacity(NAMES);
+    let keywords = headers::keywords(&mut interner);
     let target = TargetInfo::new("x86_64-unknown-linux-gnu".parse().expect("the target is well known"));
     let preprocessor = Preprocessor::new(interner, sources, options);
     let mut reader = Reader { preprocessor, keywords, target, tokens: Vec::new() };
-    reader.prelude(code, options);
+    reader.prelude(prelude, code, options);
+    let mut shared_macros = Vec::new();
     for &block in code.shared {
-        let tokens = reader.preprocessor.shared(block);
+        let (tokens, macros) = reader.preprocessor.shared(block);
+        shared_macros.extend(macros.into_iter().map(|name| (name, block)));
         reader.append(&tokens, 0);
     }
     let body_macros = code.bodies.iter().map(|body| reader.body(body)).collect();
@@ -72,7 +81,17 @@ pub fn read(sources: &mut Sources, code: &Code, options: &Options) -> Reading {
     let idle_includes = reader.preprocessor.idle_includes();
     let includes = std::mem::take(&mut reader.preprocessor.includes);
     let missing_header = reader.preprocessor.missing_header.take();
-    Reading { syntax: reader.parse(macros), includes, idle_includes, body_macros, missing_header }
+    Reading { syntax: reader.parse(macros, shared_macros), includes, idle_includes, body_macros, missing_header }
+}
+
+fn prelude(sources: &Sources, code: &Code, options: &Options) -> String {
+    let defines = || options.defines.iter().map(String::as_str);
+    let blocks = code.shared.iter().chain(code.bodies.iter().map(|body| &body.text));
+    let sees_more =
+        blocks.map(|&block| sources.text(block)).chain(defines()).any(|it| it.contains("include") || may_paste(it));
+    let narrow = code.constants.iter().any(|constant| matches!(constant.ty.word().bits, 8 | 16)).then_some("int8_t");
+    let texts = || sources.files().map(|(_, file)| file.text.as_str()).chain(defines()).chain(narrow);
+    headers::prelude(|cue| sees_more || texts().any(|text| text.contains(cue)))
 }
 
 /// Parses the expansion of a macro as the initialiser of one variable.
@@ -86,10 +105,9 @@ fn context(interner: &Interner) -> rucc_parse::Context<'_> {
 }
 
 impl Reader<'_> {
-    fn prelude(&mut self, code: &Code, options: &Options) {
+    fn prelude(&mut self, text: String, code: &Code, options: &Options) {
         let anywhere = code.shared.first().or(code.bodies.first().map(|body| &body.text)).copied().unwrap_or_default();
-        self.tokens =
-            self.preprocessor.generated(headers::PRELUDE.to_owned(), Span { end: anywhere.start, ..anywhere });
+        self.tokens = self.preprocessor.generated(text, Span { end: anywhere.start, ..anywhere });
         for define in &options.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             let errors = self.preprocessor.errors.len();
@@ -109,19 +127,17 @@ impl Reader<'_> {
                 self.tokens.extend(tokens);
             }
         }
-        for constant in headers::visible(code.constants) {
-            self.preprocessor.generated(headers::constant_definition(constant), constant.span);
+        for constant in code.constants {
+            if headers::is_visible(constant, &self.keywords, &self.preprocessor.interner) {
+                self.preprocessor.generated(headers::constant_definition(constant), constant.span);
+            }
         }
-    }
-
-    fn is_keyword(&self, name: &str) -> bool {
-        self.preprocessor.interner.find(name).is_some_and(|name| self.keywords.get(name).is_some())
     }
 
     fn accepts_name(&mut self, name: &str, span: Span) -> bool {
         let error = |what| Diagnostic::error(span, format!("`{name}` is {what}, so C code cannot use it as a name"));
         let error = match self.preprocessor.lookup(name) {
-            _ if self.is_keyword(name) => error("a keyword of C"),
+            _ if headers::is_keyword(name, &self.keywords, &self.preprocessor.interner) => error("a keyword of C"),
             Some(definition) if !definition.function_like => {
                 let positions = &self.preprocessor.positions;
                 let related = (!positions.is_generated(definition.span)).then(|| positions.span(definition.span));
@@ -189,7 +205,11 @@ impl Reader<'_> {
         rucc_lex::convert(tokens, &Convert { keywords, interner, target, std: Std::C11, gnu: true, pedantic: false })
     }
 
-    fn parse(self, macros: Vec<(Symbol, Tokens)>) -> Result<Syntax, Vec<Diagnostic>> {
+    fn parse(
+        self,
+        macros: Vec<(Symbol, Tokens)>,
+        shared_macros: Vec<(Symbol, Span)>,
+    ) -> Result<Syntax, Vec<Diagnostic>> {
         let (tokens, complaints) = self.convert(&self.tokens);
         let macro_names = self.preprocessor.macro_names();
         let Preprocessor { interner, positions, files, errors, .. } = self.preprocessor;
@@ -205,7 +225,16 @@ impl Reader<'_> {
         let first_words = tokens.pragmas.iter().filter_map(|pragma| pragma.tokens.first()?.ident());
         let packs_structs = first_words.into_iter().any(|word| interner.resolve(word) == "pack");
         let partial_header = files.opened().partial_header;
-        Ok(Syntax { ast: parsed.ast, interner, positions, macros, macro_names, partial_header, packs_structs })
+        Ok(Syntax {
+            ast: parsed.ast,
+            interner,
+            positions,
+            macros,
+            shared_macros,
+            macro_names,
+            partial_header,
+            packs_structs,
+        })
     }
 }
 

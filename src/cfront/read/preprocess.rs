@@ -114,8 +114,9 @@ impl<'a> Preprocessor<'a> {
         (self.errors.drain(errors..).count() == 0).then_some(tokens)
     }
 
-    pub fn shared(&mut self, block: Span) -> Vec<PpToken> {
-        self.block(block, false).0
+    /// The tokens of a shared block, and the macros that it changes.
+    pub fn shared(&mut self, block: Span) -> (Vec<PpToken>, Vec<Symbol>) {
+        self.block(block, false)
     }
 
     /// The tokens of a body, and the macros that it changes. The changes end with it.

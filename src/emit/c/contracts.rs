@@ -34,7 +34,8 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
         return options;
     }
     // The instrumentation would give these arbitrary values, but no body may write them.
-    let globals = program.mutable_globals().map(|global| paster.linked_name(global));
+    let globals =
+        program.mutable_globals().filter(|&(_, span)| paster.has(span)).map(|(global, _)| paster.linked_name(global));
     options.extend(globals.flat_map(|global| ["--nondet-static-exclude".to_owned(), global]));
     ["--dfcc", "main"].map(str::to_owned).into_iter().chain(options).collect()
 }

@@ -169,7 +169,7 @@ fn body_ids(step: &Step) -> impl Iterator<Item = BodyId> {
 
 /// For the C that the obligation runs.
 pub fn paster<'a>(subject: &Subject<'a>) -> Paster<'a> {
-    Paster::with_bodies(subject.model, body_ids(subject.step))
+    Paster::for_calls(subject.model, calls(subject.step))
 }
 
 fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str) -> Vec<Called<'a>> {

@@ -2,14 +2,16 @@
 
 use super::expression::type_name;
 use super::string;
-use crate::cfront::{self, BodyId};
-use crate::declaration::{Role, Variable};
+use crate::cfront::{self, BodyId, Callee, Piece};
+use crate::declaration::{Constant, Enum, Role, Variable};
 use crate::ir::Word;
 use crate::model::Model;
 use crate::source::{FileId, Span};
 use minijinja::{Value, context};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::sync::Arc;
 
 /// gcc and CBMC take these for their own even where the user defines them.
 const BUILT_IN: [&str; 22] = [
@@ -23,32 +25,64 @@ pub struct Paster<'a> {
     pub prefix: String,
     /// What each `#include` of a user's file opens, if anything.
     includes: BTreeMap<Span, Option<FileId>>,
+    enums: Vec<Arc<Enum>>,
+    constants: Vec<Constant>,
+    blocks: Vec<Span>,
     /// All the text and names that will be pasted.
     texts: Vec<&'a str>,
 }
 
 impl<'a> Paster<'a> {
-    /// For the shared code and all bodies.
+    /// For all the shared code and all bodies.
     pub fn new(model: &'a Model) -> Paster<'a> {
-        Paster::with_bodies(model, (0..model.bodies.len()).map(BodyId))
+        Paster::with(model, body_texts(model, (0..model.bodies.len()).map(BodyId)), None)
     }
 
-    pub fn with_bodies(model: &'a Model, bodies: impl IntoIterator<Item = BodyId>) -> Paster<'a> {
+    /// For what these calls need.
+    pub fn for_calls(model: &'a Model, callees: impl Iterator<Item = Callee>) -> Paster<'a> {
+        let texts = FxHashSet::from_iter(callees).into_iter().flat_map(|callee| match callee {
+            Callee::Body(id) => body_texts(model, [id]),
+            Callee::Function(id) => vec![model.program.annotated_functions()[id.0].name.as_str()],
+        });
+        let texts: Vec<&str> = texts.collect();
+        let used = model.program.used_by(texts.iter().copied());
+        Paster::with(model, texts, used)
+    }
+
+    fn with(model: &'a Model, mut texts: Vec<&'a str>, used: Option<BTreeSet<Piece>>) -> Paster<'a> {
         let Model { sources, program, .. } = model;
+        let all = || {
+            let (enums, constants) =
+                ((0..model.enums.len()).map(Piece::Enum), (0..model.constants.len()).map(Piece::Constant));
+            enums.chain(constants).chain((0..model.shared.len()).map(Piece::Block)).collect()
+        };
+        let (mut enums, mut constants, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
+        for piece in used.unwrap_or_else(all) {
+            match piece {
+                Piece::Enum(index) => {
+                    let names = &model.enums[index];
+                    texts.extend(
+                        names.enumerators.iter().map(|(name, _)| name).chain([&names.name]).map(String::as_str),
+                    );
+                    enums.push(names.clone());
+                }
+                Piece::Constant(index) => {
+                    texts.push(&model.constants[index].name);
+                    constants.push(model.constants[index].clone());
+                }
+                Piece::Block(index) => {
+                    texts.push(sources.text(model.shared[index]));
+                    blocks.push(model.shared[index]);
+                }
+            }
+        }
         let idle = program.idle_includes().iter().map(|&directive| (directive, None));
         let includes = idle.chain(program.includes().iter().map(|it| (it.directive, Some(it.file)))).collect();
-        let mut texts: Vec<&str> = model.shared.iter().map(|&span| sources.text(span)).collect();
         texts.extend(program.includes().iter().map(|include| sources.file(include.file).text.as_str()));
-        texts.extend(program.defines().iter().chain(model.constants.iter().map(|it| &it.name)).map(String::as_str));
-        for names in &model.enums {
-            texts.extend(names.enumerators.iter().map(|(name, _)| name).chain([&names.name]).map(String::as_str));
-        }
-        for body in bodies.into_iter().map(|id| &model.bodies[id.0]) {
-            texts.extend(body.variables.iter().map(|variable| variable.name.as_str()).chain([sources.text(body.text)]));
-        }
+        texts.extend(program.defines().iter().map(String::as_str));
         let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
         let prefix = prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("a text is finite");
-        Paster { model, prefix, includes, texts }
+        Paster { model, prefix, includes, enums, constants, blocks, texts }
     }
 
     /// Whether the text occurs anywhere in the C that will be pasted.
@@ -61,6 +95,13 @@ impl<'a> Paster<'a> {
         self.mentions(name) && (name == "main" || is_defined())
     }
 
+    /// Whether something that is declared here is pasted.
+    pub fn has(&self, declaration: Span) -> bool {
+        let is_inside =
+            |block: &Span| block.file == declaration.file && block.range().contains(&(declaration.start as usize));
+        self.blocks.iter().any(is_inside) || self.includes.values().any(|&file| file == Some(declaration.file))
+    }
+
     /// What the user's function or global is called after preprocessing.
     pub fn linked_name(&self, name: &str) -> String {
         if self.is_renamed(name) { format!("{}user_{name}", self.prefix) } else { name.to_owned() }
@@ -68,8 +109,7 @@ impl<'a> Paster<'a> {
 
     /// For the template `user.c`: all that comes before the bodies.
     pub fn shared(&self) -> Value {
-        let Model { program, constants, enums, shared, .. } = self.model;
-        let defines = program.defines().iter().map(|define| {
+        let defines = self.model.program.defines().iter().map(|define| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             format!("#define {name} {value}")
         });
@@ -77,8 +117,8 @@ impl<'a> Paster<'a> {
             defines => defines.collect::<Vec<_>>(),
             renamed => BUILT_IN.into_iter().chain(["main"]).filter(|name| self.is_renamed(name)).collect::<Vec<_>>(),
             is_annotated => self.mentions("__CPROVER"),
-            declarations => cfront::declarations(constants, enums).trim_end(),
-            blocks => shared.iter().map(|&span| self.paste(span)).collect::<Vec<_>>(),
+            declarations => cfront::declarations(&self.constants, &self.enums).trim_end(),
+            blocks => self.blocks.iter().map(|&span| self.paste(span)).collect::<Vec<_>>(),
         }
     }
 
@@ -190,6 +230,12 @@ impl<'a> Paster<'a> {
         }
         numbered
     }
+}
+
+/// The code of each body, and the names of its variables.
+fn body_texts(model: &Model, bodies: impl IntoIterator<Item = BodyId>) -> Vec<&str> {
+    let bodies = bodies.into_iter().map(|id| &model.bodies[id.0]);
+    bodies.flat_map(|it| it.variables.iter().map(|it| it.name.as_str()).chain([model.sources.text(it.text)])).collect()
 }
 
 /// Of one file in one block. It keeps headers that include each other from growing exponentially.

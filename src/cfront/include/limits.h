@@ -1,32 +1,3 @@
-/* What every model sees: <stdint.h>, <stdbool.h>, <limits.h> and <assert.h> on LP64 with a signed char. */
-#define __STDC__ 1
-#define __STDC_HOSTED__ 1
-#define __STDC_VERSION__ 201112L
-#define __GNUC__ 12
-#define __LP64__ 1
-#define __CPROVER__ 1
-#define __ORDER_LITTLE_ENDIAN__ 1234
-#define __ORDER_BIG_ENDIAN__ 4321
-#define __BYTE_ORDER__ 1234
-
-#define TRUE 1
-#define FALSE 0
-#define bool _Bool
-#define true 1
-#define false 0
-#define __bool_true_false_are_defined 1
-#define assert(condition) __cagen_assert(condition)
-#define static_assert _Static_assert
-
-typedef signed char int8_t, int_least8_t, int_fast8_t;
-typedef short int16_t, int_least16_t;
-typedef int int32_t, int_least32_t;
-typedef long int64_t, int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t, intptr_t, intmax_t;
-typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t;
-typedef unsigned short uint16_t, uint_least16_t;
-typedef unsigned uint32_t, uint_least32_t;
-typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t, uintptr_t, uintmax_t;
-
 #define CHAR_BIT 8
 #define CHAR_MIN (-128)
 #define CHAR_MAX 127

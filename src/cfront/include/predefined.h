@@ -1,0 +1,10 @@
+#define __STDC__ 1
+#define __STDC_HOSTED__ 1
+#define __STDC_VERSION__ 201112L
+#define __GNUC__ 12
+#define __LP64__ 1
+#define __CPROVER__ 1
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ 1234
+#define __bool_true_false_are_defined 1
