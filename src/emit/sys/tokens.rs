@@ -19,7 +19,7 @@ pub struct Token<'a> {
 
 impl Token<'_> {
     pub fn is_comment(&self) -> bool {
-        self.rule == Rule::COMMENT
+        self.rule == Rule::comment
     }
 }
 
@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
                 None => rest.lines().next().unwrap_or(rest),
             };
             self.end = offset + text.len();
-            let rule = Rule::COMMENT;
+            let rule = Rule::comment;
             self.tokens.push(Token { rule, parent: rule, starts: None, text: text.trim_end(), offset, breaks });
         }
     }
