@@ -31,13 +31,18 @@ impl Var {
 #[derive(Clone, Debug)]
 pub struct Terms {
     nodes: Vec<(Op, Range)>,
+    /// By term: the first whose newest operand it is. Most terms are found here, near what was just built, which
+    /// spares them a look into a table that is too large for the processor's cache.
+    first_users: Vec<Option<Term>>,
+    /// The constants and all further users.
     interned: FxHashMap<Op, Term>,
     variables: Vec<(Word, Term)>,
 }
 
 impl Default for Terms {
     fn default() -> Terms {
-        let mut terms = Terms { nodes: Vec::new(), interned: FxHashMap::default(), variables: Vec::new() };
+        let (nodes, first_users, interned, variables) = Default::default();
+        let mut terms = Terms { nodes, first_users, interned, variables };
         terms.constant(0);
         terms.constant(1);
         terms
@@ -51,7 +56,7 @@ impl Terms {
 
     pub fn new_var(&mut self, word: Word) -> Var {
         let var = Var(self.variables.len() as u32);
-        let term = self.intern(Op::Var(var), word.range());
+        let term = self.push(Op::Var(var), word.range());
         self.variables.push((word, term));
         var
     }
@@ -141,10 +146,19 @@ impl Terms {
     }
 
     pub(super) fn intern(&mut self, op: Op, range: Range) -> Term {
-        *self.interned.entry(op).or_insert_with(|| {
-            self.nodes.push((op, range));
-            Term(self.nodes.len() as u32 - 1)
-        })
+        let fresh = Term(self.nodes.len() as u32);
+        let first = op.operands().max().map(|newest| *self.first_users[newest.index()].get_or_insert(fresh));
+        let known = match first {
+            Some(first) if first == fresh || self.op(first) == op => first,
+            _ => *self.interned.entry(op).or_insert(fresh),
+        };
+        if known == fresh { self.push(op, range) } else { known }
+    }
+
+    fn push(&mut self, op: Op, range: Range) -> Term {
+        self.nodes.push((op, range));
+        self.first_users.push(None);
+        Term(self.nodes.len() as u32 - 1)
     }
 }
 
