@@ -2,6 +2,8 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> std::process::ExitCode {
-    cagen::cli::main()
+fn main() {
+    let status = cagen::cli::main();
+    // SAFETY: all output is flushed. The handlers that this skips would only tidy the heap.
+    unsafe { libc::_exit(u8::from(status).into()) }
 }

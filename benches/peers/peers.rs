@@ -21,7 +21,8 @@ pub struct Peer {
 pub fn for_obligation(folder: &Path, obligation: &str, violated_after: Option<u64>) -> Vec<Peer> {
     let peer = |name, program: &str, arguments: &[&str], proof, refutation| {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(folder);
+        // A peer that is killed would leave its temporary files behind.
+        command.args(arguments).current_dir(folder).env("TMPDIR", folder);
         Peer { name, command, proof, refutation }
     };
     let file = |suffix| format!("{obligation}{suffix}");

@@ -30,7 +30,6 @@ use crate::runner::threads;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use refusal::Refusal;
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 /// A verifier for mode-based embedded software, specified by contract automata
 #[derive(Parser)]
@@ -112,14 +111,13 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     Cli::from_arg_matches_mut(&mut all.try_get_matches_from_mut(words)?).map_err(|error| error.format(&mut all))
 }
 
-pub fn main() -> ExitCode {
+pub fn main() -> Status {
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
     interrupt::survive_file_size_limit();
-    let status = match parse(&leading::move_behind_command(std::env::args_os().collect())) {
+    match parse(&leading::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),
-    };
-    ExitCode::from(u8::from(status))
+    }
 }

@@ -4,6 +4,7 @@ use super::Refusal;
 use super::watch::Watched;
 use crate::cfront;
 use crate::diagnostic::Diagnostic;
+use crate::engine::Memory;
 use crate::model::{self, Model, ReactorId, Selection};
 use crate::obligation::Scope;
 use crate::report::terminal;
@@ -115,7 +116,7 @@ pub struct LimitOptions {
 
 impl LimitOptions {
     pub fn budget(&self, cancelled: Arc<AtomicBool>) -> Budget {
-        let memory = self.memory.or_else(memory::default_memory);
+        let memory = self.memory.map_or(Memory::Asked(memory::default_memory), Memory::Bytes);
         Budget { jobs: self.jobs.map(usize::from), timeout: self.timeout, memory, cancelled }
     }
 }

@@ -10,6 +10,7 @@ use crate::ir::{Binary, Op, Range, System, Term, Terms};
 use rustc_hash::FxHashMap;
 
 const MIN_MODES: usize = 4;
+const MIN_CHOICES: usize = 12;
 const MIN_CELLS: usize = 4;
 const MAX_CELLS: usize = 4096;
 /// How far into a register's next value the condition of a write is looked for.
@@ -20,7 +21,8 @@ pub type Case = Vec<(usize, Range)>;
 
 /// Cases that cover all states.
 pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<Item = Case>> {
-    if let Some(cases) = by_index(system, cone)
+    if !is_diagram(proof)
+        && let Some(cases) = by_index(system, cone)
         && proof.lemmas.iter().any(|&lemma| relates_cells(&proof.terms, lemma))
     {
         return Box::new(cases.into_iter());
@@ -33,6 +35,12 @@ pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<It
         let clear = flags[..first].iter().map(|&flag| (flag, Range::point(0)));
         clear.chain(flags.get(first).map(|&flag| (flag, Range::point(1)))).collect()
     }))
+}
+
+/// Whether the proof looks like a set of states that a search has listed, which has all its cases in it.
+pub fn is_diagram(proof: &Proof) -> bool {
+    let is_choice = |&term: &Term| matches!(proof.terms.op(term), Op::Ite(..) | Op::Binary(Binary::Or, ..));
+    matches!(proof.lemmas[..], [only] if proof.terms.cone([only]).into_iter().filter(is_choice).count() >= MIN_CHOICES)
 }
 
 /// Bounds on single cells are as easy without cases.

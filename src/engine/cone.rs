@@ -31,6 +31,13 @@ impl Cone {
             inputs: (0..system.inputs.len()).filter(|&index| matters(system.inputs[index])).collect(),
         }
     }
+
+    /// Values for all inputs of the system, from those of the cone. The others are 0.
+    pub fn all_inputs(&self, system: &System, own: impl Iterator<Item = i128>) -> Vec<i128> {
+        let mut all = vec![0; system.inputs.len()];
+        self.inputs.iter().zip(own).for_each(|(&index, value)| all[index] = value);
+        all
+    }
 }
 
 /// The system without the registers and terms that no gate depends on, and for each of its registers the index of

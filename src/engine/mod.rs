@@ -4,6 +4,7 @@ mod cases;
 mod circuit;
 mod concrete;
 mod cone;
+mod diagram;
 mod graph;
 mod guess;
 mod ic3;
@@ -17,9 +18,11 @@ mod work;
 
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
-pub use portfolio::Stages;
 pub use recheck::replay;
+pub use shares::Stage;
+pub use solver::Method;
 pub use store::{Evidence, key};
+pub use work::Stop;
 
 use crate::ir::{System, Term, Terms, Trace};
 use graph::{Id, Import, nearest};
@@ -32,11 +35,30 @@ use work::Meter;
 /// The reason of an [`Outcome::Unknown`] that [`Limits::memory`] caused.
 pub const OUT_OF_MEMORY: &str = "the memory limit was reached";
 
+/// How much the whole process may take.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Memory {
+    #[default]
+    Unlimited,
+    Bytes(u64),
+    /// Asking the system takes a while, and a short run ends before it needs to know.
+    Asked(fn() -> Option<u64>),
+}
+
+impl Memory {
+    pub fn bytes(self) -> Option<u64> {
+        match self {
+            Memory::Unlimited => None,
+            Memory::Bytes(bytes) => Some(bytes),
+            Memory::Asked(ask) => ask(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
     pub deadline: Option<Instant>,
-    /// For the whole process, in bytes.
-    pub memory: Option<u64>,
+    pub memory: Memory,
     pub cancelled: Arc<AtomicBool>,
     /// Counted work for one call, in ticks of roughly a nanosecond. Unlike a deadline, it ends the same question at
     /// the same point on every machine.
@@ -96,11 +118,11 @@ impl Proof {
 }
 
 pub fn check(system: &System, limits: &Limits) -> Outcome {
-    portfolio::decide(system, Stages::All, limits)
+    portfolio::decide(system, &Stage::ALL, limits)
 }
 
 /// For testing a stage without the others.
-pub fn check_with(system: &System, stages: Stages, limits: &Limits) -> Outcome {
+pub fn check_with(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
     portfolio::decide(system, stages, limits)
 }
 
@@ -121,22 +143,28 @@ pub enum Satisfiable {
 
 /// Whether some values of the variables make `goal` true.
 pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
-    if goal == Term::FALSE {
-        return Satisfiable::No;
-    }
+    if goal == Term::FALSE { Satisfiable::No } else { satisfy_with(terms, goal, None, limits) }
+}
+
+/// For testing a solver without the others.
+pub fn satisfy_with(terms: &Terms, goal: Term, only: Option<Method>, limits: &Limits) -> Satisfiable {
     let meter = Meter::new(limits);
-    let (mut solver, mut import) = (Solver::new(&meter), Import::exact(terms));
+    let (mut solver, mut import) = (Solver::new(terms, &[], &meter), Import::exact(terms));
     import.assume(&mut solver.graph, goal);
     let model = |value: &dyn Fn(Id) -> i128| terms.vars().map(|var| import.variable(var).map_or(0, value)).collect();
     let graph = &solver.graph;
     let guess = |wish| graph.evaluate(|id| nearest(graph.range(id), wish));
-    if let Some(values) = [0, 1, i128::MAX, i128::MIN].into_iter().find_map(guess) {
+    if let Some(values) = [0, 1, i128::MAX, i128::MIN].into_iter().filter(|_| only.is_none()).find_map(guess) {
         return Satisfiable::Yes(model(&|id| values[id.index()]));
     }
-    match meter.run(solver.can_hold(Id::TRUE)) {
-        Ok(true) => Satisfiable::Yes(model(&|id| solver.value(id))),
-        Ok(false) => Satisfiable::No,
-        Err(_) => Satisfiable::Unknown,
+    let answer = match only {
+        Some(method) => meter.run(solver.can_hold_by(method, Id::TRUE)),
+        None => meter.run(solver.can_hold(Id::TRUE)).map(Some),
+    };
+    match answer {
+        Ok(Some(true)) => Satisfiable::Yes(model(&|id| solver.value(id))),
+        Ok(Some(false)) => Satisfiable::No,
+        Ok(None) | Err(_) => Satisfiable::Unknown,
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::concrete::{Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
+use super::diagram::search_symbolically;
 use super::guess::{Guesser, Level};
 use super::ic3::ic3;
 use super::recheck::{Certified, certify, replay};
-use super::shares::{self, Shares};
+use super::shares::{Milestone, Phase, Shares, Stage};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
 use super::{Limits, Outcome, Proof};
@@ -16,17 +17,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 const SHORTEST_STEPS: usize = 20;
 const MAX_INDUCTION_DEPTH: usize = 64;
 const MAX_WALKER_BYTES: usize = 256 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stages {
-    All,
-    Bounded,
-    Induction,
-    BreadthFirst,
-    Simulation,
-    Guessing,
-    Ic3,
-}
 
 pub enum Finding {
     Proof(Certified),
@@ -53,20 +43,19 @@ struct Portfolio<'a> {
     safe_steps: Cell<usize>,
     /// The length beyond which the searches have nothing to find.
     max_steps: Cell<usize>,
-    /// Whether a check can fail in some state, reachable or not.
-    needs_state: Cell<bool>,
     shares: Shares,
     /// Inductive lemmas that were not enough for a proof.
     invariant: OnceCell<Proof>,
 }
 
-pub fn decide(system: &System, stages: Stages, limits: &Limits) -> Outcome {
-    with_portfolio(system, limits, |portfolio| {
-        let mut searches = portfolio.searches(stages);
-        let finding = portfolio.meter.run(portfolio.race(stages, &mut searches));
+pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
+    let phase = if stages.contains(&Stage::Stateless) { Phase::Opening } else { Phase::Race };
+    with_portfolio(system, phase, limits, |portfolio| {
+        let mut runners = portfolio.runners(stages);
+        let finding = portfolio.meter.run(portfolio.meter.race(&mut runners));
         match finding {
             Ok(Some(Finding::Proof(certified))) => Outcome::Proved(certified.into_proof()),
-            Ok(Some(Finding::Trace(trace))) => portfolio.violation(shrink(portfolio.tape(), &trace), searches),
+            Ok(Some(Finding::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
             Ok(Some(Finding::Fault(reason))) => Outcome::Fault { reason },
             Ok(None) => Outcome::Unknown { reason: "no stage can decide it".to_owned() },
             Err(stop) => Outcome::Unknown { reason: stop.to_string() },
@@ -76,10 +65,10 @@ pub fn decide(system: &System, stages: Stages, limits: &Limits) -> Outcome {
 
 /// The verdict for a violating trace that was found earlier.
 pub fn confirm(system: &System, trace: Trace, limits: &Limits) -> Outcome {
-    with_portfolio(system, limits, |portfolio| portfolio.violation(trace, portfolio.searches(Stages::All)))
+    with_portfolio(system, Phase::Shortening, limits, |it| it.violation(trace, it.runners(&Stage::ALL)))
 }
 
-fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio) -> Outcome) -> Outcome {
+fn with_portfolio(system: &System, phase: Phase, limits: &Limits, work: impl FnOnce(&Portfolio) -> Outcome) -> Outcome {
     let (cone, meter) = (&Cone::of(system, []), &Meter::new(limits));
     let tape = &OnceCell::new();
     work(&Portfolio {
@@ -90,8 +79,7 @@ fn with_portfolio(system: &System, limits: &Limits, work: impl FnOnce(&Portfolio
         walker: OnceCell::new(),
         safe_steps: Cell::new(0),
         max_steps: Cell::new(usize::MAX),
-        needs_state: Cell::new(false),
-        shares: Shares::default(),
+        shares: Shares::new(system.terms.count(), cone.registers.len(), phase),
         invariant: OnceCell::new(),
     })
 }
@@ -108,76 +96,51 @@ impl<'a> Portfolio<'a> {
         self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
     }
 
-    /// The stages that find shortest traces.
-    fn searches(&self, stages: Stages) -> Vec<Runner<'_, Finding>> {
-        let safe_within = |steps, next_layer| {
-            self.shares.reached_layer(next_layer);
-            self.note_safe(steps);
+    fn runners(&self, stages: &[Stage]) -> Vec<Runner<'_, Finding>> {
+        let runner = |&stage: &Stage| {
+            let share = move |spent| self.shares.of(stage, spent, self.meter.spent());
+            let runner = match stage {
+                Stage::Stateless => Runner::new(share, self.stateless()),
+                Stage::Simulation => Runner::new(share, self.simulate()),
+                Stage::Guessing => Runner::new(share, self.guess()),
+                Stage::Bounded => Runner::new(share, self.bounded()),
+                Stage::Explicit => Runner::new(share, self.explicit()),
+                Stage::Symbolic => Runner::new(share, self.symbolic()),
+                Stage::Induction => Runner::new(share, self.induct()),
+                Stage::Ic3 => Runner::new(share, self.ic3()),
+                Stage::Probing => Runner::new(share, self.probe()),
+            };
+            runner.after(self.shares.delay(stage))
         };
-        let breadth_first = async move { search_breadth_first(self.tape(), safe_within, self.meter).await };
-        let bounded = Runner::new(|| shares::BOUNDED, self.bounded());
-        let breadth_first = Runner::new(|| self.shares.breadth_first.get(), breadth_first);
-        match stages {
-            Stages::Bounded => vec![bounded],
-            Stages::BreadthFirst => vec![breadth_first],
-            _ => vec![bounded, breadth_first],
-        }
+        stages.iter().map(runner).collect()
     }
 
     fn note_safe(&self, steps: usize) {
         self.safe_steps.set(self.safe_steps.get().max(steps));
-        if steps >= SHORTEST_STEPS {
-            self.shares.short_traces_excluded();
-        }
         if steps >= self.max_steps.get() {
             self.meter.end_turn();
         }
     }
 
-    /// The `searches` outlive the race, since they go on to look for a shorter trace.
-    async fn race(&self, stages: Stages, searches: &mut Vec<Runner<'_, Finding>>) -> Option<Finding> {
-        let size = (self.system.terms.count() + self.cone.registers.len().pow(2) / 16) as u64;
-        let (soon, later) = (50_000 + 50 * size, 100_000 + 300 * size);
-        let stateless = async {
-            let proof = Proof::empty(self.system, "induction");
-            let certified = certify(self.system, &proof, self.meter).await;
-            self.needs_state.set(true);
-            certified.ok().map(Finding::Proof)
-        };
-        let shares = &self.shares;
-        let probing = async { probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace) };
-        let simulation = Runner::new(|| shares.simulation.get(), self.simulate()).after(soon);
-        let chosen = |runners: &mut dyn Iterator<Item = _>| -> Vec<_> {
-            runners.filter(|(stage, _)| stages == Stages::All || stages == *stage).map(|(_, runner)| runner).collect()
-        };
-        let searching = if stages == Stages::BreadthFirst { stages } else { Stages::Bounded };
-        let first =
-            [(Stages::Induction, Runner::new(|| shares::STATELESS, stateless)), (Stages::Simulation, simulation)];
-        // These would ask the solver the same question as the first, so they wait a while for its answer.
-        let second = [
-            (Stages::Guessing, Runner::new(|| shares.guessing.get(), self.guess())),
-            (searching, Runner::new(|| shares.searches.get(), self.meter.race(searches)).after(soon / 4)),
-            (Stages::Induction, Runner::new(|| shares.induction.get(), self.induct()).after(later)),
-            (Stages::Ic3, Runner::new(|| shares.ic3.get(), self.ic3()).after(later)),
-            (Stages::Simulation, Runner::new(|| shares::PROBING, probing).after(later)),
-        ];
-        let mut runners = chosen(&mut first.into_iter());
-        let patience = if self.cone.registers.is_empty() { u64::MAX } else { 50 * later };
-        let has_waited = || stages != Stages::All || self.needs_state.get() || self.meter.spent() > patience;
-        if let Some(Some(finding)) = self.meter.until(has_waited, self.meter.race(&mut runners)).await {
-            return Some(finding);
+    fn note(&self, search: &Cell<Option<Milestone>>, milestone: Milestone) {
+        search.set(Some(milestone));
+        if let Milestone::Safe { steps, .. } = milestone {
+            self.note_safe(steps);
         }
-        runners.extend(chosen(&mut second.into_iter()));
-        self.meter.race(&mut runners).await
+    }
+
+    fn shrunk(&self, trace: &Trace) -> Trace {
+        shrink(self.tape(), trace, self.safe_steps.get() + 1 >= trace.steps.len())
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
-    fn violation(&self, mut trace: Trace, mut searches: Vec<Runner<'_, Finding>>) -> Outcome {
+    fn violation(&self, mut trace: Trace, mut runners: Vec<Runner<'_, Finding>>) -> Outcome {
         let needed = SHORTEST_STEPS.min(trace.steps.len() - 1);
         let excluded = || self.safe_steps.get() >= needed;
         self.max_steps.set(needed);
-        match self.meter.run(self.meter.until(excluded, self.meter.race(&mut searches))).ok().flatten().flatten() {
-            Some(Finding::Trace(shorter)) => trace = shrink(self.tape(), &shorter),
+        self.shares.phase.set(Phase::Shortening);
+        match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
+            Some(Finding::Trace(shorter)) => trace = self.shrunk(&shorter),
             Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
             None => {}
         }
@@ -186,6 +149,25 @@ impl<'a> Portfolio<'a> {
             Some(gate) => Outcome::Violated { trace, gate, shortest },
             None => Outcome::Fault { reason: "a trace does not replay".to_owned() },
         }
+    }
+
+    async fn stateless(&self) -> Option<Finding> {
+        let certified = certify(self.system, &Proof::empty(self.system, "induction"), self.meter).await;
+        self.shares.phase.set(Phase::Race);
+        certified.ok().map(Finding::Proof)
+    }
+
+    async fn explicit(&self) -> Option<Finding> {
+        search_breadth_first(self.tape(), |it| self.note(&self.shares.explicit, it), self.meter).await
+    }
+
+    async fn symbolic(&self) -> Option<Finding> {
+        let seen = |slot| self.walker().borrow().extent(slot);
+        search_symbolically(self.tape(), seen, |it| self.note(&self.shares.symbolic, it), self.meter).await
+    }
+
+    async fn probe(&self) -> Option<Finding> {
+        probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace)
     }
 
     /// Bounded model checking.
@@ -197,6 +179,7 @@ impl<'a> Portfolio<'a> {
                 return Some(Finding::Trace(witness.trace));
             }
             self.note_safe(steps);
+            self.shares.bounded_steps.set(steps);
             self.meter.pause().await;
             if runs.is_too_large() {
                 break;
@@ -217,7 +200,7 @@ impl<'a> Portfolio<'a> {
 
     async fn simulate(&self) -> Option<Finding> {
         while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
-            self.shares.simulated(self.walker().borrow().is_progressing());
+            self.shares.is_simulation_progressing.set(self.walker().borrow().is_progressing());
             if let Some(finding) = self.walk().await {
                 return Some(finding);
             }
@@ -227,6 +210,7 @@ impl<'a> Portfolio<'a> {
 
     async fn guess(&self) -> Option<Finding> {
         let (few, more) = (40, 300 + 40 * self.tape().delayed_flags);
+        self.shares.has_buffer.set(self.tape().registers.iter().any(|register| register.buffer.is_some()));
         let mut per_mode = None;
         for (level, steps) in [
             (Level::Global, few),
@@ -238,6 +222,7 @@ impl<'a> Portfolio<'a> {
             if let Some(guesser) = per_mode.take_if(|_| level == Level::Relational) {
                 self.hand_over(guesser).await;
             }
+            self.shares.level.set(level);
             while !self.walker().borrow().has_settled(steps, 3000 * steps as u64) {
                 if let Some(finding) = self.walk().await {
                     return Some(finding);
@@ -257,7 +242,6 @@ impl<'a> Portfolio<'a> {
         if let Some(invariant) = self.meter.within(self.meter.spent(), guesser.invariant(self.walker())).await {
             self.invariant.get_or_init(|| invariant);
         }
-        self.shares.plain_guesses_failed();
     }
 
     /// Runs a stage without lemmas until there are some, and then again with them.
@@ -274,7 +258,7 @@ impl<'a> Portfolio<'a> {
         let stage = |mut proof: Proof| async move {
             let mut runs = Unrolling::new(self.system, self.cone, Start::Within(&[]), self.meter);
             for depth in 1..=MAX_INDUCTION_DEPTH {
-                self.shares.reached_induction(depth);
+                self.shares.induction_depth.set(depth);
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {
                     (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));

@@ -2,8 +2,9 @@
 //! that know nothing of how it was found.
 
 use super::Proof;
-use super::cases::cases;
+use super::cases::{cases, is_diagram};
 use super::cone::Cone;
+use super::solver::Method;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
 use crate::ir::{Run, StepEnd, System, Trace};
@@ -88,7 +89,9 @@ pub async fn examine(
     let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
     for case in cases(system, cone, proof) {
         let mut runs = Unrolling::new(system, cone, Start::Within(&case), meter);
-
+        if is_diagram(proof) {
+            runs.favour(Method::Diagrams);
+        }
         for state in 1..=proof.depth {
             runs.assume_lemmas(proof);
             if runs.step(if state == proof.depth { checks } else { Checks::Assumed }).await.is_some() {

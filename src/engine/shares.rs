@@ -1,53 +1,140 @@
-//! How the stages divide the work. The figures were tuned on `make bench`; none affects a verdict.
+//! How the stages divide the work. A stage's share follows its chance to finish soon, judging by how far it has come
+//! and by what it has spent. The figures were tuned on the benchmark; none affects a verdict.
 
+use super::guess::Level;
 use std::cell::Cell;
 
 /// In steps from all states of one depth.
 const SMALL_LAYER: usize = 1000;
-const SHALLOW_INDUCTION: usize = 5;
+/// In a long race each share grows by up to this, so that no stage starves.
+const MAX_LEVELLING: u64 = 48;
 
-pub const STATELESS: u64 = 16;
-pub const PROBING: u64 = 1;
-/// This and `breadth_first` divide the share of the searches.
-pub const BOUNDED: u64 = 3;
-
-/// The shares that follow what the stages find.
-pub struct Shares {
-    pub guessing: Cell<u64>,
-    pub simulation: Cell<u64>,
-    pub searches: Cell<u64>,
-    pub breadth_first: Cell<u64>,
-    pub induction: Cell<u64>,
-    pub ic3: Cell<u64>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Asks whether a check can fail in any state at all.
+    Stateless,
+    Simulation,
+    Guessing,
+    Bounded,
+    Explicit,
+    Symbolic,
+    Induction,
+    Ic3,
+    Probing,
 }
 
-impl Default for Shares {
-    fn default() -> Shares {
-        let [guessing, simulation, searches, breadth_first, induction, ic3] = [40, 3, 6, 1, 6, 4].map(Cell::new);
-        Shares { guessing, simulation, searches, breadth_first, induction, ic3 }
-    }
+impl Stage {
+    pub const ALL: [Stage; 9] = {
+        use Stage::*;
+        [Stateless, Simulation, Guessing, Bounded, Explicit, Symbolic, Induction, Ic3, Probing]
+    };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// Most stages would ask the solver the same question as the stateless one, so they wait a while for its answer.
+    Opening,
+    Race,
+    /// There is a trace, and only the search for a shorter one goes on.
+    Shortening,
+}
+
+/// How far a breadth-first search has come.
+#[derive(Clone, Copy)]
+pub enum Milestone {
+    /// No trace of so many steps violates a check. An explicit search also knows how many steps it tries next.
+    Safe { steps: usize, next_layer: usize },
+    /// All reachable states are known, and the proof is being rechecked.
+    Complete,
+}
+
+/// What the stages tell of their progress.
+pub struct Shares {
+    pub phase: Cell<Phase>,
+    pub level: Cell<Level>,
+    /// Whether the system has an array or a long history, which guessing for each index suits.
+    pub has_buffer: Cell<bool>,
+    pub is_simulation_progressing: Cell<bool>,
+    pub bounded_steps: Cell<usize>,
+    pub explicit: Cell<Option<Milestone>>,
+    pub symbolic: Cell<Option<Milestone>>,
+    pub induction_depth: Cell<usize>,
+    /// In ticks. It grows with the system, as does the work before any stage can decide it.
+    unit: u64,
+    opening: u64,
 }
 
 impl Shares {
-    /// The first levels of guessing find most proofs that there are. After them IC3 leads.
-    pub fn plain_guesses_failed(&self) {
-        self.guessing.set(8);
-        self.ic3.set(14);
+    pub fn new(terms: usize, registers: usize, phase: Phase) -> Shares {
+        let unit = (50_000 + 50 * (terms + registers.pow(2) / 16) as u64) / 64;
+        Shares {
+            phase: Cell::new(phase),
+            level: Cell::new(Level::Global),
+            has_buffer: Cell::default(),
+            is_simulation_progressing: Cell::default(),
+            bounded_steps: Cell::default(),
+            explicit: Cell::default(),
+            symbolic: Cell::default(),
+            induction_depth: Cell::default(),
+            unit,
+            opening: if registers == 0 { u64::MAX } else { 10_000 * unit },
+        }
     }
 
-    pub fn short_traces_excluded(&self) {
-        self.searches.set(3);
+    /// The ticks for each share of the others before the stage gets its first turn.
+    pub fn delay(&self, stage: Stage) -> u64 {
+        self.unit
+            * match stage {
+                Stage::Stateless | Stage::Guessing => 0,
+                Stage::Simulation | Stage::Bounded | Stage::Explicit | Stage::Symbolic => 8,
+                Stage::Induction | Stage::Probing => 48,
+                Stage::Ic3 => 64,
+            }
     }
 
-    pub fn simulated(&self, is_progressing: bool) {
-        self.simulation.set(if is_progressing { 16 } else { 3 });
+    /// For a stage that has `spent` so many of the `total` ticks.
+    pub fn of(&self, stage: Stage, spent: u64, total: u64) -> u64 {
+        match (self.phase.get(), stage) {
+            (Phase::Opening, Stage::Stateless | Stage::Simulation) => self.merit(stage, spent),
+            (Phase::Opening, _) if total <= self.opening => 0,
+            (Phase::Shortening, Stage::Bounded) => 64,
+            (Phase::Shortening, Stage::Explicit | Stage::Symbolic) => self.merit(stage, spent).min(64),
+            (Phase::Shortening, _) => 0,
+            _ => self.merit(stage, spent) + MAX_LEVELLING.min(total / (1000 * self.unit)),
+        }
     }
 
-    pub fn reached_layer(&self, steps: usize) {
-        self.breadth_first.set(if steps < SMALL_LAYER { 4 } else { 1 });
-    }
-
-    pub fn reached_induction(&self, depth: usize) {
-        self.induction.set(if depth <= SHALLOW_INDUCTION { 6 } else { 2 });
+    fn merit(&self, stage: Stage, spent: u64) -> u64 {
+        let is_early = spent < 2_000_000;
+        match stage {
+            Stage::Stateless => 64,
+            Stage::Simulation if self.is_simulation_progressing.get() => 64,
+            Stage::Simulation => 6,
+            Stage::Probing => 4,
+            Stage::Guessing => match self.level.get() {
+                Level::Global | Level::PerMode => 300,
+                Level::PerValue if self.has_buffer.get() => 200,
+                Level::PerValue => 20,
+                Level::Relational | Level::PerCell => 128,
+            },
+            Stage::Bounded if self.bounded_steps.get() < 20 => 14,
+            Stage::Bounded => 3,
+            Stage::Explicit => match self.explicit.get() {
+                Some(Milestone::Complete) => 48,
+                Some(Milestone::Safe { next_layer: SMALL_LAYER.., .. }) => 2,
+                _ if is_early => 32,
+                _ => 16,
+            },
+            Stage::Symbolic => match self.symbolic.get() {
+                Some(Milestone::Complete) => 512,
+                Some(Milestone::Safe { steps: ..300, .. }) if spent < 5_000_000 => 300,
+                None if spent < 1_000_000 => 32,
+                _ => 14,
+            },
+            Stage::Induction if self.induction_depth.get() <= 5 => 20,
+            Stage::Induction => 8,
+            Stage::Ic3 if self.level.get() < Level::Relational => 12,
+            Stage::Ic3 => 128,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::Proof;
 use super::cone::Cone;
 use super::graph::{Id, Import};
-use super::solver::Solver;
+use super::solver::{Method, Solver};
 use super::work::Meter;
 use crate::ir::{GateKind, Range, System, Term, Trace};
 
@@ -46,7 +46,7 @@ pub enum Checks {
 
 impl<'a> Unrolling<'a> {
     pub fn new(system: &'a System, cone: &'a Cone, start: Start, meter: &'a Meter) -> Unrolling<'a> {
-        let mut solver = Solver::new(meter);
+        let mut solver = Solver::new(&system.terms, &system.registers, meter);
         let mut state = vec![None; system.registers.len()];
         let mut ranges = vec![None; system.registers.len()];
         if let Start::Within(case) = start {
@@ -60,7 +60,7 @@ impl<'a> Unrolling<'a> {
                 Start::Within(_) => match ranges[index].unwrap_or(system.terms.word(register.var).range()) {
                     Range { lo, hi } if lo == hi => solver.graph.constant(lo),
                     range => {
-                        let variable = solver.graph.variable(system.terms.word(register.var).range());
+                        let variable = solver.graph.variable(&system.terms, register.var);
                         solver.graph.narrow(variable, range);
                         variable
                     }
@@ -100,6 +100,11 @@ impl<'a> Unrolling<'a> {
         self.inputs.push(inputs(&import));
         self.solver.charge().await;
         witness
+    }
+
+    /// Says which solver should try the coming questions first.
+    pub fn favour(&mut self, method: Method) {
+        self.solver.favour(method);
     }
 
     /// Whether more steps would only take the memory that other stages need.

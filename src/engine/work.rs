@@ -14,7 +14,7 @@ use std::time::Instant;
 
 const SHORTEST_TURN: u64 = 100_000;
 /// The memory is looked at this often.
-const LONGEST_TURN: u64 = 20_000_000;
+const LONGEST_TURN: u64 = 8_000_000;
 
 /// The limit that ended the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +37,15 @@ impl fmt::Display for Stop {
 }
 
 impl Limits {
+    /// For long work outside the checker. It takes system calls.
+    pub fn reached(&self) -> Option<Stop> {
+        self.interruption().or_else(|| self.is_out_of_memory().then_some(Stop::Memory))
+    }
+
+    fn is_out_of_memory(&self) -> bool {
+        self.memory.bytes().is_some_and(|limit| resident_bytes() > limit)
+    }
+
     /// Cheap enough for a solver to ask at every conflict.
     pub(super) fn interruption(&self) -> Option<Stop> {
         if self.cancelled.load(Ordering::Relaxed) {
@@ -55,14 +64,15 @@ pub struct Meter {
 /// A stage in a race. It gives up by returning `None`.
 pub struct Runner<'a, T> {
     stage: Pin<Box<dyn Future<Output = Option<T>> + 'a>>,
-    share: Box<dyn Fn() -> u64 + 'a>,
+    /// For the ticks that it has spent. While this is 0 it gets no turn.
+    share: Box<dyn Fn(u64) -> u64 + 'a>,
     spent: u64,
     /// Its ticks, each divided by its share at the time.
     clock: u64,
 }
 
 impl<'a, T> Runner<'a, T> {
-    pub fn new(share: impl Fn() -> u64 + 'a, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
+    pub fn new(share: impl Fn(u64) -> u64 + 'a, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
         Runner { stage: Box::pin(stage), share: Box::new(share), spent: 0, clock: 0 }
     }
 
@@ -126,7 +136,7 @@ impl Meter {
             }
             if self.spent() >= next_look {
                 next_look = self.spent() + LONGEST_TURN;
-                if self.limits.memory.is_some_and(|limit| resident_bytes() > limit) {
+                if self.limits.is_out_of_memory() {
                     return Err(Stop::Memory);
                 }
             }
@@ -137,7 +147,7 @@ impl Meter {
     pub async fn within<T>(&self, ticks: u64, work: impl Future<Output = Option<T>>) -> Option<T> {
         let timer = async { Some(None) };
         let work = async { Some(work.await) };
-        self.race(&mut vec![Runner::new(|| 1, work), Runner::new(|| 1, timer).after(ticks)]).await.flatten()
+        self.race(&mut vec![Runner::new(|_| 1, work), Runner::new(|_| 1, timer).after(ticks)]).await.flatten()
     }
 
     /// The result of `work`, unless `done` holds at one of its pauses first.
@@ -146,18 +156,19 @@ impl Meter {
         poll_fn(|context| if done() { Poll::Ready(None) } else { work.as_mut().poll(context).map(Some) }).await
     }
 
-    /// Gives turns to the runners, in proportion to their shares, until one has a result or all have given up.
+    /// Gives turns to the runners, in proportion to their shares, until one has a result or none is left with a share.
     /// The others can go on in a later race.
     pub async fn race<T>(&self, runners: &mut Vec<Runner<'_, T>>) -> Option<T> {
         loop {
             self.pause().await;
-            let index = (0..runners.len()).min_by_key(|&index| runners[index].clock)?;
+            let shares = runners.iter().map(|runner| (runner.share)(runner.spent)).enumerate();
+            let (index, share) = shares.filter(|it| it.1 > 0).min_by_key(|it| runners[it.0].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
             self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 8)));
             let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
             self.turn_end.set(if self.turn_end.get() == 0 { 0 } else { outer_end });
             runner.spent += self.spent() - start;
-            runner.clock += (self.spent() - start).div_ceil((runner.share)());
+            runner.clock += (self.spent() - start).div_ceil(share.max((runner.share)(runner.spent)));
             if let Poll::Ready(result) = progress {
                 runners.remove(index);
                 if result.is_some() {

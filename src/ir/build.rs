@@ -174,6 +174,17 @@ impl Terms {
         self.and(above, below)
     }
 
+    /// A bit of the two's complement, as a truth value.
+    pub fn bit(&mut self, a: Term, index: u32) -> Term {
+        let first = i128::from(index).min(MAX_SHIFT);
+        let shift = |shifted, distance| {
+            let distance = self.constant(distance);
+            self.binary(Binary::Shr, shifted, distance)
+        };
+        let shifted = [first, i128::from(index) - first].into_iter().fold(a, shift);
+        self.and(shifted, Term::TRUE)
+    }
+
     pub fn clamp(&mut self, a: Term, lo: i128, hi: i128) -> Term {
         let (lo, hi) = (self.constant(lo), self.constant(hi));
         let raised = self.binary(Binary::Max, a, lo);

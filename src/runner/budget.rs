@@ -1,6 +1,6 @@
 //! What a run may spend.
 
-use crate::engine::Limits;
+use crate::engine::{Limits, Memory};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -11,8 +11,7 @@ pub struct Budget {
     pub jobs: Option<usize>,
     /// For each checker on each obligation.
     pub timeout: Duration,
-    /// In bytes, for the whole process.
-    pub memory: Option<u64>,
+    pub memory: Memory,
     pub cancelled: Arc<AtomicBool>,
 }
 

@@ -131,7 +131,7 @@ impl Job<'_> {
             if self.settings.budget.is_cancelled() {
                 *reason = INTERRUPTED.to_owned();
             } else if reason == engine::OUT_OF_MEMORY {
-                *reason += &format!(" (--memory {}M)", limits.memory.unwrap_or_default() >> 20);
+                *reason += &format!(" (--memory {}M)", limits.memory.bytes().unwrap_or_default() >> 20);
             } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 *reason += &format!(" (--timeout {})", self.settings.budget.timeout.as_secs_f64());
             }

@@ -2,8 +2,11 @@
 
 /// Half of what the machine has, or three quarters of what its container or batch job is allowed.
 pub fn default_memory() -> Option<u64> {
-    let allowed = [control_group_limit(), address_space_limit()].into_iter().flatten().map(|bytes| bytes / 4 * 3);
-    allowed.chain(physical().map(|bytes| bytes / 2)).min()
+    static BYTES: std::sync::LazyLock<Option<u64>> = std::sync::LazyLock::new(|| {
+        let allowed = [control_group_limit(), address_space_limit()].into_iter().flatten().map(|bytes| bytes / 4 * 3);
+        allowed.chain(physical().map(|bytes| bytes / 2)).min()
+    });
+    *BYTES
 }
 
 /// Returns freed memory to the system, so that it does not count against the next obligation.

@@ -1,6 +1,11 @@
 use crate::random::{Builder, assignments, seeds, shortest_violation, system};
-use cagen::engine::{Aig, Limits, Outcome, Satisfiable, Stages, check_with, replay, satisfy};
+use cagen::engine::{Aig, Limits, Method, Outcome, Satisfiable, Stage, check_with, replay, satisfy_with};
 use cagen::ir::{Evaluator, Range, Run, StepEnd, Term};
+
+/// All together, and each alone.
+fn solvers() -> impl Iterator<Item = Option<Method>> {
+    [None].into_iter().chain(Method::ALL.map(Some))
+}
 
 #[test]
 fn satisfy_agrees_with_enumeration() {
@@ -19,10 +24,13 @@ fn satisfy_agrees_with_enumeration() {
             evaluator.update();
             evaluator.holds(goal)
         };
-        match satisfy(&builder.terms, goal, &Limits::default()) {
-            Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}"),
-            Satisfiable::No => assert!(!assignments(&builder.terms, &vars).iter().any(holds), "seed {seed}"),
-            Satisfiable::Unknown => panic!("seed {seed} is undecided"),
+        let can_hold = assignments(&builder.terms, &vars).iter().any(&mut holds);
+        for only in solvers() {
+            match satisfy_with(&builder.terms, goal, only, &Limits { effort: Some(1 << 30), ..Limits::default() }) {
+                Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}, {only:?}"),
+                Satisfiable::No => assert!(!can_hold, "seed {seed}, {only:?}"),
+                Satisfiable::Unknown => assert_eq!(only, Some(Method::Integers), "seed {seed} is undecided"),
+            }
         }
     }
 }
@@ -48,7 +56,8 @@ fn satisfy_never_denies_a_planted_solution() {
                 goals.in_range(probe, Range { lo: value.saturating_sub(slack), hi: value.saturating_add(slack) });
             goal = goals.and(goal, near);
         }
-        match satisfy(&goals, goal, &Limits { effort: Some(3_000_000), ..Limits::default() }) {
+        let only = solvers().nth(seed as usize % 4).flatten();
+        match satisfy_with(&goals, goal, only, &Limits { effort: Some(3_000_000), ..Limits::default() }) {
             Satisfiable::Yes(values) => {
                 let mut evaluator = Evaluator::new(&goals);
                 vars.iter().zip(values).for_each(|(&var, value)| evaluator.set(var, value));
@@ -85,7 +94,7 @@ fn the_and_inverter_graph_runs_like_the_system() {
 }
 
 /// Compares the stages with exhaustive search, and returns how many of the systems they proved and refuted.
-fn decided(stages: Stages, count: u64, effort: u64) -> (u64, u64) {
+fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
     let (mut proved, mut refuted) = (0, 0);
     for seed in seeds(count) {
         let system = system(seed);
@@ -95,7 +104,8 @@ fn decided(stages: Stages, count: u64, effort: u64) -> (u64, u64) {
             (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
                 assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
                 assert!(!shortest || trace.steps.len() == length || length > 20, "seed {seed}");
-                refuted += u64::from(shortest);
+                assert!(shortest || stages != Stage::ALL, "seed {seed}");
+                refuted += 1;
             }
             (Outcome::Unknown { .. }, _) => {}
             (outcome, expected) => panic!("seed {seed}: {outcome:?}, expected {expected:?}"),
@@ -106,7 +116,7 @@ fn decided(stages: Stages, count: u64, effort: u64) -> (u64, u64) {
 
 #[test]
 fn complete_stages_decide_every_system_like_exhaustive_search() {
-    for stages in [Stages::All, Stages::BreadthFirst, Stages::Ic3] {
+    for stages in [&Stage::ALL[..], &[Stage::Explicit], &[Stage::Symbolic], &[Stage::Ic3]] {
         let (proved, refuted) = decided(stages, 1000, 20_000_000_000);
         assert_eq!(proved + refuted, seeds(1000).end, "{stages:?}");
         assert!(proved > 100 && refuted > 100, "{stages:?} proved {proved} and refuted {refuted}");
@@ -115,14 +125,14 @@ fn complete_stages_decide_every_system_like_exhaustive_search() {
 
 #[test]
 fn searching_stages_agree_with_exhaustive_search() {
-    for stages in [Stages::Bounded, Stages::Simulation] {
+    for stages in [&[Stage::Bounded][..], &[Stage::Simulation, Stage::Probing]] {
         assert!(decided(stages, 600, 2_000_000).1 > 60, "{stages:?}");
     }
 }
 
 #[test]
 fn proving_stages_agree_with_exhaustive_search() {
-    for stages in [Stages::Induction, Stages::Guessing] {
+    for stages in [&[Stage::Stateless, Stage::Induction][..], &[Stage::Guessing]] {
         assert!(decided(stages, 1000, 10_000_000).0 > 100, "{stages:?}");
     }
 }

@@ -171,7 +171,7 @@ fn each_limit_ends_the_search_with_its_reason() {
     cancelled.cancelled.store(true, Ordering::Relaxed);
     let cases = [
         (Limits { deadline: Some(std::time::Instant::now()), ..Limits::default() }, "time limit"),
-        (Limits { memory: Some(1), ..Limits::default() }, OUT_OF_MEMORY),
+        (Limits { memory: cagen::engine::Memory::Bytes(1), ..Limits::default() }, OUT_OF_MEMORY),
         (Limits { effort: Some(5_000_000), ..Limits::default() }, "effort limit"),
         (cancelled, "cancelled"),
     ];

@@ -2,7 +2,10 @@
 
 use super::{Bits, Circuit, Wire};
 use crate::engine::graph::{Graph, Id, Linear, Node};
+use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
+
+const TICKS_PER_GATE: u64 = 50;
 
 /// The circuit is exact where the graph's facts hold, each as [`Blaster::lies_in`] states it.
 #[derive(Default)]
@@ -27,8 +30,15 @@ impl Blaster {
         self.bits(graph, id).bit(0)
     }
 
-    /// Translates `root`, unless the circuit grows to `max_gates` first. What was done is kept.
-    pub fn prepare(&mut self, graph: &Graph, root: Id, max_gates: usize) -> bool {
+    /// Translates `root`, unless that takes much more than `ticks`. What was done is kept.
+    pub fn prepare_within(&mut self, graph: &Graph, root: Id, ticks: u64, meter: &Meter) -> bool {
+        let before = self.circuit.gates().len();
+        let is_ready = self.prepare(graph, root, before + (ticks / TICKS_PER_GATE).max(1000) as usize);
+        meter.charge((self.circuit.gates().len() - before + 1) as u64 * TICKS_PER_GATE);
+        is_ready
+    }
+
+    fn prepare(&mut self, graph: &Graph, root: Id, max_gates: usize) -> bool {
         self.words.resize(graph.count(), None);
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {

@@ -2,10 +2,12 @@
 
 mod aig;
 mod blast;
+mod step;
 mod words;
 
 pub use aig::{Aig, Latch};
 pub use blast::Blaster;
+pub use step::StepCircuit;
 pub use words::Bits;
 
 use rustc_hash::FxHashMap;

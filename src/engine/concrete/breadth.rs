@@ -4,8 +4,8 @@ use super::tape::Input;
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
 use crate::engine::graph::{Id, Node, nearest};
-
 use crate::engine::portfolio::Finding;
+use crate::engine::shares::Milestone;
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -16,12 +16,7 @@ const MAX_BYTES: usize = 128 << 20;
 /// More values in the list of the reachable states are too much for a certificate.
 const MAX_LISTED: usize = 4_000_000;
 
-/// Tells `safe_within` each length up to which no trace violates a check, and how many steps the next length takes.
-pub async fn search_breadth_first(
-    tape: &Tape<'_>,
-    safe_within: impl Fn(usize, usize),
-    meter: &Meter,
-) -> Option<Finding> {
+pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), meter: &Meter) -> Option<Finding> {
     let choices = choices(tape)?;
     let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
     states.insert(&tape.initial);
@@ -50,7 +45,7 @@ pub async fn search_breadth_first(
         index += 1;
         if index == layer_end {
             (depth, layer_end) = (depth + 1, states.count());
-            safe_within(depth, (layer_end - index) * choices.len());
+            reached(Milestone::Safe { steps: depth, next_layer: (layer_end - index) * choices.len() });
         }
         if states.bytes() > MAX_BYTES {
             return None;
@@ -59,6 +54,7 @@ pub async fn search_breadth_first(
     if states.count() * tape.registers.len() > MAX_LISTED {
         return None;
     }
+    reached(Milestone::Complete);
     let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
     let registers = proof.registers(tape.cone);
     let reachable: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 /// Enough for any short trace. A long one gets a few runs on top.
 const TICKS: u64 = 1_000_000;
-const RUNS: u64 = 6;
+const RUNS: u64 = 4;
 
 struct Shrinker<'a> {
     machine: Machine<'a>,
@@ -20,12 +20,12 @@ struct Shrinker<'a> {
     ticks_left: u64,
 }
 
-pub fn shrink(tape: &Tape, trace: &Trace) -> Trace {
+pub fn shrink(tape: &Tape, trace: &Trace, is_shortest: bool) -> Trace {
     let Some((steps, gate, ticks)) = without_loops(tape, trace) else { return trace.clone() };
     let (machine, rng, width) = (Machine::new(tape), Rng::with_seed(0), tape.inputs.len());
     let (length, values, ticks_left) = (steps.len(), steps.concat(), TICKS + RUNS * ticks);
     let mut shrinker = Shrinker { machine, rng, width, length, values, gate, ticks_left };
-    shrinker.simplify();
+    shrinker.simplify(is_shortest);
     tape.trace((0..shrinker.length).map(|step| &shrinker.values[step * width..][..width]))
 }
 
@@ -53,12 +53,15 @@ fn without_loops(tape: &Tape, trace: &Trace) -> Option<(Vec<Vec<i128>>, usize, u
 }
 
 impl Shrinker<'_> {
-    fn simplify(&mut self) {
+    fn simplify(&mut self, is_shortest: bool) {
         for input in 0..self.width {
             self.lower(input, 0..self.length);
         }
-        self.drop_steps();
+        if !is_shortest {
+            self.drop_steps();
+        }
         for _ in 0..2 {
+            let before = self.clutter(&self.values);
             for input in 0..self.width {
                 let mut step = 0;
                 while step < self.length && self.ticks_left > 0 {
@@ -71,16 +74,20 @@ impl Shrinker<'_> {
                     step = end;
                 }
             }
+            if self.clutter(&self.values) == before {
+                break;
+            }
         }
     }
 
-    /// Tries to leave out ever shorter stretches.
+    /// Tries to leave out ever shorter stretches, for half of the ticks if that works and else for an eighth.
     fn drop_steps(&mut self) {
-        let reserve = self.ticks_left / 2;
+        let (ticks, length) = (self.ticks_left, self.length);
+        let reserve = |now: usize| if now < length { ticks / 2 } else { ticks - ticks / 8 };
         let mut stretch = self.length / 2;
         while stretch > 0 {
             let mut start = 0;
-            while start + stretch < self.length && self.ticks_left > reserve {
+            while start + stretch < self.length && self.ticks_left > reserve(self.length) {
                 let values = [&self.values[..start * self.width], &self.values[(start + stretch) * self.width..]];
                 if !self.adopt(values.concat(), self.length - stretch) {
                     start += stretch;
@@ -138,9 +145,12 @@ impl Shrinker<'_> {
     }
 
     fn run(&mut self, values: &mut [i128], length: usize) -> Option<usize> {
-        let mut state = self.machine.tape.initial.clone();
+        let (mut state, mut earlier) = (self.machine.tape.initial.clone(), Vec::new());
         for step in 0..length {
             let inputs = &mut values[step * self.width..][..self.width];
+            if step > 0 && state == earlier && self.machine.inputs().eq(inputs.iter().copied()) {
+                continue;
+            }
             self.machine.set_state(&state);
             self.machine.set_inputs(inputs);
             if matches!(self.machine.step(), StepEnd::Stopped(_)) {
@@ -148,7 +158,10 @@ impl Shrinker<'_> {
                 inputs.iter_mut().zip(self.machine.inputs()).for_each(|(input, value)| *input = value);
             }
             match self.machine.step() {
-                StepEnd::Continues => self.machine.next_state(&mut state),
+                StepEnd::Continues => {
+                    std::mem::swap(&mut state, &mut earlier);
+                    self.machine.next_state(&mut state);
+                }
                 end => return (end == StepEnd::Violated(self.gate)).then_some(step + 1),
             }
         }

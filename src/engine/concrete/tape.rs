@@ -137,11 +137,7 @@ impl<'a> Tape<'a> {
 
     /// A trace of the system, in which the inputs that cannot matter are 0.
     pub fn trace<'s>(&self, steps: impl IntoIterator<Item = &'s [i128]>) -> Trace {
-        let widen = |step: &[i128]| {
-            let mut all = vec![0; self.system.inputs.len()];
-            self.cone.inputs.iter().zip(step).for_each(|(&index, &value)| all[index] = value);
-            all
-        };
+        let widen = |step: &[i128]| self.cone.all_inputs(self.system, step.iter().copied());
         Trace { steps: steps.into_iter().map(widen).collect() }
     }
 

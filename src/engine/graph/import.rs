@@ -123,7 +123,7 @@ impl<'a> Import<'a> {
     fn copy(&self, graph: &mut Graph, term: Term) -> Result<Id, Term> {
         Ok(match self.terms.op(term) {
             Op::Const(value) => graph.constant(value),
-            Op::Var(var) => graph.variable(self.terms.word(var).range()),
+            Op::Var(var) => graph.variable(self.terms, var),
             Op::Not(a) => {
                 let a = self.confined(graph, a)?;
                 graph.not(a)

@@ -13,7 +13,7 @@ mod logic;
 pub use import::{Import, conjuncts};
 pub use linear::{Linear, collect, divide_range};
 
-use crate::ir::{Binary, Range, Word};
+use crate::ir::{Binary, Range, Terms, Var, Word};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -92,6 +92,7 @@ struct Slot {
 pub struct Graph {
     slots: Vec<Slot>,
     interned: FxHashMap<Node, Id>,
+    variables: Vec<(Id, Var)>,
     facts: Vec<(Id, Range)>,
     contradictory: bool,
     /// A comparison moves past one division only, so that building never recurses deeply.
@@ -105,6 +106,7 @@ impl Default for Graph {
         let mut graph = Graph {
             slots: Vec::with_capacity(128),
             interned: FxHashMap::with_capacity_and_hasher(100, Default::default()),
+            variables: Vec::new(),
             facts: Vec::new(),
             contradictory: false,
             is_undoing_division: false,
@@ -126,9 +128,16 @@ impl Graph {
         }
     }
 
-    pub fn variable(&mut self, range: Range) -> Id {
+    /// A value of `var`. Each step of a run has its own.
+    pub fn variable(&mut self, terms: &Terms, var: Var) -> Id {
+        let (id, range) = (Id(self.slots.len() as u32), terms.word(var).range());
         self.slots.push(Slot { node: Node::Var, natural: range, range, alias: None });
-        Id(self.slots.len() as u32 - 1)
+        self.variables.push((id, var));
+        id
+    }
+
+    pub fn variables(&self) -> &[(Id, Var)] {
+        &self.variables
     }
 
     pub fn count(&self) -> usize {

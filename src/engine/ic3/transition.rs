@@ -7,7 +7,7 @@ use crate::engine::graph::{Graph, Id, Import, Node};
 use crate::engine::guess::{Level, Vocabulary, evaluate};
 use crate::engine::solver::Bitwise;
 use crate::engine::work::Meter;
-use crate::ir::{self, Binary, Term};
+use crate::ir::{self, Term};
 use batsat::Lit;
 
 /// A bit of a register, or a comparison that the system makes. Comparisons let one clause do the work of many.
@@ -36,12 +36,12 @@ impl Transition {
     pub async fn new(tape: &Tape<'_>, proof: &mut Proof, meter: &Meter) -> Transition {
         let (system, registers) = (tape.system, proof.registers(tape.cone));
         let mut graph = Graph::default();
-        let state: Vec<Id> = tape.registers.iter().map(|register| graph.variable(register.word.range())).collect();
+        let cone = || tape.cone.registers.iter().map(|&index| system.registers[index]);
+        let state: Vec<Id> = cone().map(|register| graph.variable(&system.terms, register.var)).collect();
         let mut lemmas = reader(proof, tape, &state);
         proof.lemmas.iter().for_each(|&lemma| lemmas.assume(&mut graph, lemma));
 
         let mut step = Import::of_step(&system.terms);
-        let cone = || tape.cone.registers.iter().map(|&index| system.registers[index]);
         cone().zip(&state).for_each(|(register, &id)| step.bind(register.var, id));
         let input = |&index: &usize| step.term(&mut graph, system.terms.var(system.inputs[index]));
         let inputs: Vec<Id> = tape.cone.inputs.iter().map(input).collect();
@@ -57,7 +57,7 @@ impl Transition {
         for (&register, &id) in registers.iter().zip(&state) {
             let range = graph.range(id);
             if range.value().is_none() && !follows_from_others(&mut graph, id) {
-                terms.extend((0..range.bits()).rev().map(|index| bit(&mut proof.terms, register, index)));
+                terms.extend((0..range.bits()).rev().map(|index| proof.terms.bit(register, index)));
             }
         }
         let (mut before, mut after) = (reader(proof, tape, &state), reader(proof, tape, &next_state));
@@ -119,12 +119,4 @@ fn comparisons(tape: &Tape, proof: &mut Proof) -> Vec<Term> {
     let mut import = ir::Import::new(&blank.terms);
     blank.terms.vars().for_each(|var| import.bind(var, proof.terms.var(var)));
     features[predicates].iter().map(|&predicate| import.term(&mut proof.terms, predicate)).collect()
-}
-
-fn bit(terms: &mut ir::Terms, register: Term, index: u32) -> Term {
-    let distance = terms.constant(index.min(63).into());
-    let mut shifted = terms.binary(Binary::Shr, register, distance);
-    let rest = terms.constant(index.saturating_sub(63).into());
-    shifted = terms.binary(Binary::Shr, shifted, rest);
-    terms.and(shifted, Term::TRUE)
 }

@@ -1,9 +1,10 @@
-//! Answers questions about a graph. Two solvers take turns: one knows integers and the other knows bits. If both are
-//! slow and the values are few, these are all tried.
+//! Answers questions about a graph. Three solvers take turns: one knows integers and two know bits. If all are slow
+//! and the values are few, these are all tried.
 
 mod arithmetic;
 mod bitwise;
 mod cnf;
+mod diagrams;
 mod exhaustive;
 mod nonlinear;
 mod sat;
@@ -12,63 +13,88 @@ mod theory;
 
 pub use bitwise::Bitwise;
 
+use super::diagram::Order;
 use super::graph::{Graph, Id, Node};
 use super::work::Meter;
-use crate::ir::Binary;
+use crate::ir::{Binary, Register, Terms};
 use arithmetic::Arithmetic;
 use exhaustive::Exhaustive;
 
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
 const HEAD_START: u64 = 300_000;
 const FAVOUR: u64 = 3;
+/// Diagrams tend to answer soon or never. Each time that they have spent this much in vain, their turns get rarer.
+const DIAGRAM_PATIENCE: u64 = 300_000;
+const MAX_DISFAVOUR: u64 = 20;
 
+const MAX_STREAK: u64 = 16;
 const MANY_CASES: i64 = 40;
 
-enum Progress {
+#[derive(Clone, Copy)]
+pub enum Progress {
     Answer(bool),
     /// More ticks may bring an answer.
     Open,
     Stuck,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Arithmetic,
-    Bitwise,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Integers,
+    Clauses,
+    Diagrams,
+}
+
+impl Method {
+    pub const ALL: [Method; 3] = [Method::Integers, Method::Clauses, Method::Diagrams];
 }
 
 /// A graph with solvers that start when they are first needed and then keep what they learn.
 pub struct Solver<'a> {
     pub graph: Graph,
+    /// What the graph's variables are values of. It suggests an order for diagrams.
+    source: (&'a Terms, &'a [Register]),
     meter: &'a Meter,
     bitwise: Option<Bitwise>,
     arithmetic: Option<Arithmetic>,
-    overflowed: bool,
+    /// For each method, whether it has had a turn, and whether it is of no more use.
+    has_run: [bool; 3],
+    has_failed: [bool; 3],
+    /// The ticks of the diagrams since their last answer.
+    in_vain: u64,
     /// The last model, unless it is that of the bitwise solver.
     model: Option<Vec<i128>>,
     /// The solver that gave the last answer.
-    winner: Option<Kind>,
+    winner: Option<Method>,
     /// How many answers it had given in a row before.
     streak: u64,
-    /// How much the first `weighed` nodes speak for the bitwise solver.
+    /// How much the first `weighed` nodes speak for the clauses.
     cases: i64,
     weighed: usize,
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(meter: &'a Meter) -> Solver<'a> {
+    pub fn new(terms: &'a Terms, registers: &'a [Register], meter: &'a Meter) -> Solver<'a> {
         Solver {
             graph: Graph::default(),
+            source: (terms, registers),
             meter,
             bitwise: None,
             arithmetic: None,
-            overflowed: false,
+            has_run: [false; 3],
+            has_failed: [false; 3],
+            in_vain: 0,
             model: None,
             winner: None,
             streak: 0,
             cases: 0,
             weighed: 0,
         }
+    }
+
+    /// Treats the method as if it had won often.
+    pub fn favour(&mut self, method: Method) {
+        (self.winner, self.streak, self.has_run) = (Some(method), MAX_STREAK, [true; 3]);
     }
 
     /// The number of nodes and gates.
@@ -87,45 +113,58 @@ impl<'a> Solver<'a> {
         if self.graph.is_contradictory() || self.graph.value(goal) == Some(0) {
             return false;
         }
-        let have_competed = self.bitwise.is_some() && (self.arithmetic.is_some() || self.overflowed);
+        let have_competed = self.has_run.iter().filter(|&&has_run| has_run).count() > 1;
         let favourite = self.winner.filter(|_| have_competed).unwrap_or_else(|| self.likely_winner());
-        let other = if favourite == Kind::Bitwise { Kind::Arithmetic } else { Kind::Bitwise };
-        let (mut favourite_spent, mut other_spent) = (0, 0);
-        let mut only_bits = self.overflowed;
+        let streak = self.streak.min(if favourite == Method::Integers { 1 } else { MAX_STREAK });
+        let head_start = (HEAD_START + 150 * self.graph.count() as u64) * (1 + streak);
+        let (mut spent, mut is_stuck) = ([0; 3], self.has_failed);
         if let Some(arithmetic) = &mut self.arithmetic {
             arithmetic.rounds = 0;
         }
-        self.model = None;
         let mut exhaustive = None;
         loop {
-            if favourite_spent + other_spent > HEAD_START {
+            let total: u64 = spent.iter().sum();
+            if total > HEAD_START {
                 let all = exhaustive.get_or_insert_with(|| Exhaustive::new(&self.graph, goal));
-                if all.cost / 2 < favourite_spent + other_spent {
+                if all.cost / 2 < total {
                     let answer = all.solve(&self.graph, self.meter).await;
                     self.model = Some(std::mem::take(&mut all.values));
                     return answer;
                 }
             }
-            let head_start = (HEAD_START + 300 * self.graph.count() as u64)
-                * (1 + self.streak.min(if favourite == Kind::Bitwise { 16 } else { 1 }));
-            let (kind, spent) = match favourite_spent > head_start + FAVOUR * other_spent {
-                _ if only_bits => (Kind::Bitwise, &mut favourite_spent),
-                true => (other, &mut other_spent),
-                false => (favourite, &mut favourite_spent),
+            let clock = |&method: &Method| match (method, spent[method as usize]) {
+                (_, spent) if method == favourite => spent,
+                (Method::Diagrams, spent) => {
+                    head_start + spent * MAX_DISFAVOUR.min(FAVOUR + self.in_vain / DIAGRAM_PATIENCE)
+                }
+                (_, spent) => head_start + spent * FAVOUR + 1,
             };
-            let (start, ticks) = (self.meter.spent(), (*spent / 2).clamp(HEAD_START / 2, 50_000_000));
-            match self.advance(kind, goal, ticks) {
+            let open = Method::ALL.into_iter().filter(|&method| !is_stuck[method as usize]);
+            let method = open.min_by_key(clock).expect("clauses are never stuck");
+            let start = self.meter.spent();
+            match self.advance(method, goal, (spent[method as usize] / 2).clamp(HEAD_START / 2, 50_000_000)) {
                 Progress::Answer(answer) => {
-                    self.streak = if self.winner == Some(kind) { self.streak + 1 } else { 0 };
-                    self.winner = Some(kind);
-                    self.model = self.arithmetic.as_mut().and_then(|solver| solver.model.take());
+                    self.streak = if self.winner == Some(method) { self.streak + 1 } else { 0 };
+                    self.winner = Some(method);
                     return answer;
                 }
-                Progress::Stuck => only_bits = true,
-                Progress::Open => *spent += self.meter.spent() - start,
+                Progress::Stuck => is_stuck[method as usize] = true,
+                Progress::Open => spent[method as usize] += self.meter.spent() - start,
             }
             self.meter.pause().await;
         }
+    }
+
+    /// The same by one method, which may get stuck.
+    pub async fn can_hold_by(&mut self, method: Method, goal: Id) -> Option<bool> {
+        while !self.graph.is_contradictory() {
+            match self.advance(method, goal, HEAD_START + self.meter.spent() / 2) {
+                Progress::Answer(answer) => return Some(answer),
+                Progress::Open => self.meter.pause().await,
+                Progress::Stuck => return None,
+            }
+        }
+        Some(false)
     }
 
     pub async fn can_fail(&mut self, claim: Id) -> bool {
@@ -142,22 +181,39 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn advance(&mut self, kind: Kind, goal: Id, ticks: u64) -> Progress {
-        let (graph, meter) = (&self.graph, self.meter);
-        if kind == Kind::Bitwise {
-            let answer = self.bitwise.get_or_insert_with(|| Bitwise::new(meter)).solve(graph, goal, ticks, meter);
-            return answer.map_or(Progress::Open, Progress::Answer);
-        }
-        self.arithmetic.get_or_insert_with(|| Arithmetic::new(meter)).solve(graph, goal, ticks, meter).unwrap_or_else(
-            || {
-                (self.arithmetic, self.overflowed) = (None, true);
+    fn advance(&mut self, method: Method, goal: Id, ticks: u64) -> Progress {
+        let (graph, meter, start) = (&self.graph, self.meter, self.meter.spent());
+        self.has_run[method as usize] = true;
+        self.model = None;
+        if method == Method::Integers {
+            let solver = self.arithmetic.get_or_insert_with(|| Arithmetic::new(meter));
+            let progress = solver.solve(graph, goal, ticks, meter);
+            self.model = solver.model.take();
+            return progress.unwrap_or_else(|| {
+                (self.arithmetic, self.has_failed[method as usize]) = (None, true);
                 Progress::Stuck
-            },
-        )
+            });
+        }
+        let solver = self.bitwise.get_or_insert_with(|| Bitwise::new(meter));
+        if method == Method::Clauses {
+            return solver.solve(graph, goal, ticks, meter);
+        }
+        let (terms, registers) = self.source;
+        let order = || {
+            meter.charge(40 * terms.count() as u64);
+            Order::of(terms, registers)
+        };
+        let progress = solver.evaluate(graph, goal, order, ticks, meter);
+        match progress {
+            Progress::Answer(_) => self.in_vain = 0,
+            Progress::Open => self.in_vain += meter.spent() - start,
+            Progress::Stuck => self.has_failed[method as usize] = true,
+        }
+        progress
     }
 
     /// Arithmetic knows next to nothing about bitwise operators, and is slow on many cases.
-    fn likely_winner(&mut self) -> Kind {
+    fn likely_winner(&mut self) -> Method {
         let weight = |id| match self.graph.node(id) {
             Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => MANY_CASES,
             Node::Equals(..) | Node::Ite(..) => 1,
@@ -166,6 +222,6 @@ impl<'a> Solver<'a> {
         };
         self.cases += self.graph.all().skip(self.weighed).map(weight).sum::<i64>();
         self.weighed = self.graph.count();
-        if self.cases >= MANY_CASES { Kind::Bitwise } else { Kind::Arithmetic }
+        if self.cases >= MANY_CASES { Method::Clauses } else { Method::Integers }
     }
 }

@@ -198,6 +198,11 @@ impl Sat {
         }
     }
 
+    /// Accounts for the clauses so far, which solving does too.
+    pub fn charge(&mut self, meter: &Meter) {
+        meter.charge(std::mem::take(&mut self.light.work));
+    }
+
     /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
     pub fn solve(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
         if self.conflicts >= HARD_CONFLICTS {

@@ -52,7 +52,7 @@ pub fn run(command: &mut Command, limits: &Limits) -> io::Result<Finished> {
     // Files, unlike pipes, neither fill up nor stay open in a process that lingers.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let memory = limits.memory;
+    let memory = limits.memory.bytes();
     // SAFETY: between fork and exec, `confine` makes only system calls.
     let mut child = unsafe { command.pre_exec(move || confine(memory)) }.spawn()?;
 

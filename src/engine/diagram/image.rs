@@ -1,0 +1,136 @@
+//! The states that one step leads to. No verdict rests on this file: the recheck needs only the connectives.
+//!
+//! A bit of the state has an even level, and its next value the odd one after it.
+
+use super::{Built, Diagrams, Edge, Level, Question, Spent};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Tells the questions of this file from those of the connectives, whose edges are all smaller.
+const MARK: u32 = 1 << 31;
+/// A part of the relation takes in further conjuncts up to this many nodes.
+const MAX_PART_NODES: usize = 2500;
+
+/// A relation between a state, inputs and the next state, as a conjunction of parts.
+#[derive(Default)]
+pub struct Relation {
+    parts: Vec<Edge>,
+    /// For each part, the conjunction of the variables that no later part reads.
+    finished: Vec<Edge>,
+    /// Neighbouring conjuncts are joined pairwise, like the digits of a binary counter; each has its number of joins.
+    open: Vec<(Edge, u32)>,
+}
+
+impl Relation {
+    /// If the allowance runs out, add the same conjunct again.
+    pub fn add(&mut self, diagrams: &mut Diagrams, conjunct: Edge) -> Result<(), Spent> {
+        while let [.., (a, older), (b, younger)] = self.open[..]
+            && older <= younger
+        {
+            self.join(diagrams, a, b)?;
+        }
+        self.open.push((conjunct, 0));
+        Ok(())
+    }
+
+    fn join(&mut self, diagrams: &mut Diagrams, a: Edge, b: Edge) -> Result<(), Spent> {
+        let both = diagrams.and(a, b)?;
+        let is_large = diagrams.members(both)?.len() > MAX_PART_NODES;
+        self.open.pop();
+        let last = self.open.last_mut().expect("two conjuncts are open");
+        *last = (if is_large { b } else { both }, last.1 + 1);
+        self.parts.extend(is_large.then_some(a));
+        Ok(())
+    }
+
+    /// Ends the adding. `present` has the levels of the state and the inputs.
+    pub fn finish(&mut self, diagrams: &mut Diagrams, present: &[Level]) -> Result<(), Spent> {
+        while let [.., (a, _), (b, _)] = self.open[..] {
+            self.join(diagrams, a, b)?;
+        }
+        self.parts.extend(self.open.pop().map(|(last, _)| last));
+        let mut last_readers = FxHashMap::default();
+        for (index, &part) in self.parts.iter().enumerate().skip(1) {
+            last_readers.extend(diagrams.members(part)?.into_iter().map(|node| (diagrams.level(node), index)));
+        }
+        self.finished = vec![Edge::TRUE; self.parts.len()];
+        for level in present.iter().rev() {
+            let variables = &mut self.finished[last_readers.get(level).copied().unwrap_or(0)];
+            *variables = diagrams.node(*level, Edge::FALSE, *variables);
+        }
+        Ok(())
+    }
+
+    pub fn image(&self, diagrams: &mut Diagrams, mut states: Edge) -> Built {
+        for (&part, &finished) in self.parts.iter().zip(&self.finished) {
+            states = diagrams.and_exists(states, part, finished)?;
+        }
+        diagrams.as_present(states)
+    }
+
+    /// The `states`, each with the inputs that take it to the one state in which each of the bits has its value.
+    pub fn steps_into(&self, diagrams: &mut Diagrams, states: Edge, bits: &[(Level, bool)]) -> Built {
+        let target = diagrams.cube(bits.iter().map(|&(level, value)| (level + 1, value)));
+        self.parts.iter().try_fold(diagrams.and(states, target)?, |steps, &part| diagrams.and(steps, part))
+    }
+}
+
+impl Diagrams {
+    /// The function that holds where the variables, which are in order, have these values.
+    pub(super) fn cube(&mut self, values: impl DoubleEndedIterator<Item = (Level, bool)>) -> Edge {
+        values.rfold(Edge::TRUE, |rest, (level, value)| match value {
+            true => self.node(level, Edge::FALSE, rest),
+            false => self.node(level, rest, Edge::FALSE),
+        })
+    }
+
+    /// The nodes that the function is made of, successors first.
+    pub(super) fn members(&mut self, root: Edge) -> Result<Vec<Edge>, Spent> {
+        let (mut seen, mut pending, mut members) = (FxHashSet::default(), vec![root], Vec::new());
+        while let Some(edge) = pending.pop() {
+            if edge.node() != 0 && seen.insert(edge.node() as u32) {
+                members.push(edge.negated_if(edge.is_negated()));
+                pending.extend(self.branches(edge, self.level(edge)));
+            }
+        }
+        self.spend(members.len() as u64)?;
+        members.sort_unstable();
+        Ok(members)
+    }
+
+    /// Whether some values of the `variables`, which are given as their conjunction, make both functions true.
+    fn and_exists(&mut self, a: Edge, b: Edge, mut variables: Edge) -> Built {
+        let (a, b) = (a.min(b), a.max(b));
+        if a == Edge::FALSE || a == !b || b == Edge::TRUE {
+            return self.and(a, b);
+        }
+        let level = self.level(a).min(self.level(b));
+        while self.level(variables) < level {
+            variables = self.nodes[variables.node()].high;
+        }
+        if variables == Edge::TRUE {
+            return self.and(a, b);
+        }
+        self.recall(Question([a.0, b.0, variables.0 | MARK]), |this| {
+            let ([a0, a1], [b0, b1]) = (this.branches(a, level), this.branches(b, level));
+            let (low, is_bound) = (this.and_exists(a0, b0, variables)?, this.level(variables) == level);
+            if is_bound && low == Edge::TRUE {
+                return Ok(low);
+            }
+            let high = this.and_exists(a1, b1, variables)?;
+            if is_bound { this.or(low, high) } else { Ok(this.node(level, low, high)) }
+        })
+    }
+
+    /// A function of the next state, as one of the present state.
+    fn as_present(&mut self, edge: Edge) -> Built {
+        if edge.node() == 0 {
+            return Ok(edge);
+        }
+        self.recall(Question([edge.0, MARK, MARK]), |this| {
+            let level = this.level(edge);
+            let [low, high] = this.branches(edge, level);
+            let (low, high) = (this.as_present(low)?, this.as_present(high)?);
+            Ok(this.node(level - 1, low, high))
+        })
+    }
+}
