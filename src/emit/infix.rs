@@ -1,5 +1,6 @@
 //! Infix text for C and SMV, with the parentheses that a reader or a compiler's warnings ask for.
 
+use std::borrow::Cow;
 use std::fmt;
 
 /// An expression longer than this is broken up with temporaries.
@@ -55,11 +56,7 @@ impl Infix {
 
     pub fn prefix(operator: &str, operand: &Infix) -> Infix {
         let bare = operand.is_atom() || (operand.level == Level::Prefix && operator != "-");
-        Infix { text: format!("{operator}{}", operand.enclosed(bare)), level: Level::Prefix, comparison: None }
-    }
-
-    pub fn postfix(operand: &Infix, operator: &str) -> Infix {
-        Infix::atom(format!("{}{operator}", operand.enclosed(operand.is_atom())))
+        Infix { text: [operator, &operand.enclosed(bare)].concat(), level: Level::Prefix, comparison: None }
     }
 
     pub fn binary(left: &Infix, operator: &str, level: Level, right: &Infix) -> Infix {
@@ -71,13 +68,13 @@ impl Infix {
             Level::Bits => (left.is_tight(), right.is_tight()),
             _ => (left.level <= level, right.level < level),
         };
-        let text = format!("{} {operator} {}", left.enclosed(bare_left), right.enclosed(bare_right));
+        let text = [&left.enclosed(bare_left), operator, &right.enclosed(bare_right)].join(" ");
         Infix { text, level, comparison: None }
     }
 
     pub fn compare(left: &Infix, comparison: Comparison, right: &Infix) -> Infix {
         let [left, right] = [left, right].map(|side| side.enclosed(side.level <= Level::Sum && !side.is_negation()));
-        let text = format!("{left} {} {right}", comparison[0]);
+        let text = [&left, comparison[0], &right].join(" ");
         Infix { text, level: Level::Comparison, comparison: Some((left.len() + 1, comparison)) }
     }
 
@@ -92,7 +89,7 @@ impl Infix {
 
     pub fn negated(&self) -> Infix {
         let Some((at, [operator, opposite])) = self.comparison else { return Infix::prefix("!", self) };
-        let text = format!("{}{opposite}{}", &self.text[..at], &self.text[at + operator.len()..]);
+        let text = [&self.text[..at], opposite, &self.text[at + operator.len()..]].concat();
         Infix { text, level: self.level, comparison: Some((at, [opposite, operator])) }
     }
 
@@ -110,8 +107,8 @@ impl Infix {
         self.level <= Level::Prefix && !self.is_negation()
     }
 
-    fn enclosed(&self, bare: bool) -> String {
-        if bare { self.text.clone() } else { format!("({})", self.text) }
+    fn enclosed(&self, bare: bool) -> Cow<'_, str> {
+        if bare { Cow::Borrowed(&self.text) } else { Cow::Owned(["(", &self.text, ")"].concat()) }
     }
 }
 

@@ -1,6 +1,21 @@
 //! Turns the model's names into distinct identifiers of a target language.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::hash_map::Entry;
+use std::sync::OnceLock;
+
+/// A fixed set of words, written with a blank between them.
+pub struct Words(&'static str, OnceLock<FxHashSet<&'static str>>);
+
+impl Words {
+    pub const fn new(words: &'static str) -> Words {
+        Words(words, OnceLock::new())
+    }
+
+    pub fn contains(&self, word: &str) -> bool {
+        self.1.get_or_init(|| self.0.split(' ').collect()).contains(word)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Names {
@@ -22,8 +37,10 @@ impl Names {
 
     /// An identifier that looks like `wanted` and differs from all earlier ones: `logic_wheel_2` for `logic.wheel[2]`.
     pub fn fresh(&mut self, wanted: &str) -> String {
-        let words = wanted.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let mut stem = words.collect::<Vec<_>>().join("_");
+        let mut stem = String::with_capacity(wanted.len());
+        for word in wanted.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
+            stem.extend([if stem.is_empty() { "" } else { "_" }, word]);
+        }
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
             stem.insert(0, 'v');
         }
@@ -31,13 +48,16 @@ impl Names {
             stem.push('_');
         }
         let mut name = stem.clone();
-        while self.taken.contains_key(&name) {
+        loop {
+            if let Entry::Vacant(free) = self.taken.entry(name) {
+                let name = free.key().clone();
+                free.insert(1);
+                return name;
+            }
             let number = self.taken.get_mut(&stem).expect("the stem is tried first");
             *number += 1;
             name = format!("{stem}_{number}");
         }
-        self.reserve(&name);
-        name
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Printer<'a, N: Notation> {
     pub notation: N,
     terms: &'a Terms,
     uses: Vec<u32>,
-    printed: Vec<Option<N::Expr>>,
+    printed: Vec<Option<Box<N::Expr>>>,
 }
 
 impl<'a, N: Notation> Printer<'a, N> {
@@ -47,7 +47,7 @@ impl<'a, N: Notation> Printer<'a, N> {
     }
 
     pub fn bind(&mut self, var: Var, expr: N::Expr) {
-        self.printed[self.terms.var(var).index()] = Some(expr);
+        self.printed[self.terms.var(var).index()] = Some(Box::new(expr));
     }
 
     /// All variables of `root` are bound.
@@ -61,7 +61,7 @@ impl<'a, N: Notation> Printer<'a, N> {
         let expr = self.walk(value, false);
         let is_exact = self.terms.range(value).within(self.terms.word(var).range());
         if is_new && is_exact && self.is_shared(value) {
-            self.printed[value.index()] = Some(name.clone());
+            self.printed[value.index()] = Some(Box::new(name.clone()));
         }
         self.bind(var, name);
         expr
@@ -77,15 +77,25 @@ impl<'a, N: Notation> Printer<'a, N> {
                 if pending.len() > waiting {
                     continue;
                 }
-                let operands: Vec<_> = op.operands().filter_map(|part| self.printed[part.index()].clone()).collect();
+                let operands: Vec<_> = op.operands().filter_map(|part| self.fetch(part)).collect();
                 let expr = self.notation.apply(self.terms, term, &operands);
                 let named = if term == root { name_root } else { self.is_shared(term) || self.notation.is_long(&expr) };
                 let expr = if named { self.notation.name(expr, self.terms.range(term)) } else { expr };
-                self.printed[term.index()] = Some(expr);
+                self.printed[term.index()] = Some(Box::new(expr));
             }
             pending.pop();
         }
-        self.printed[root.index()].clone().expect("the root is printed last")
+        self.printed[root.index()].as_deref().cloned().expect("the root is printed last")
+    }
+
+    /// The text of a term with one use is handed over, so that no more is kept than is still to be used.
+    fn fetch(&mut self, term: Term) -> Option<N::Expr> {
+        let printed = &mut self.printed[term.index()];
+        if self.uses[term.index()] == 1 && !matches!(self.terms.op(term), Op::Var(_)) {
+            printed.take().map(|expr| *expr)
+        } else {
+            printed.as_deref().cloned()
+        }
     }
 
     /// A term such as `!x` or `x <= 3` reads better repeated than named.

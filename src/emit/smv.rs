@@ -2,7 +2,7 @@
 
 use super::bitvector::{BitVectors, Bits, Sort, Spelling};
 use super::infix::{Infix, Level};
-use super::names::Names;
+use super::names::{Names, Words};
 use super::printer::Printer;
 use super::text::{comment, heading, place, quote, render};
 use super::{Subject, roots};
@@ -10,6 +10,7 @@ use crate::engine::Proof;
 use crate::ir::{Binary, Range, Term, Var, Word};
 use crate::obligation::Action;
 use minijinja::{Value, context};
+use std::fmt::{self, Write};
 
 /// Holds in a step in which no check fails.
 pub const SAFE: &str = "safe";
@@ -18,14 +19,16 @@ pub const CERTIFICATE: &str = "certificate";
 const RUNNING: &str = "running";
 const ZERO: &str = "zero";
 
-const KEYWORDS: &str = "abs acos array asin at_last at_next atan bool boolean case clock Clock continuous cos count esac \
+static KEYWORDS: Words = Words::new(
+    "abs acos array asin at_last at_next atan bool boolean case clock Clock continuous cos count esac \
     exp extend floor in init integer Integer ln max min mod next noncontinuous of pi pow process real Real resize self \
     signed sin sizeof sqrt swconst tan time time_since time_until toint typeof union unsigned uwconst word word1 Word \
-    xnor xor";
+    xnor xor",
+);
 
 /// Words in capitals, `A` and `X` among them, are operators and section names.
 fn is_reserved(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_uppercase()) || KEYWORDS.split(' ').any(|keyword| keyword == name)
+    name.chars().all(|c| c.is_ascii_uppercase()) || KEYWORDS.contains(name)
 }
 
 pub struct SmvModel {
@@ -36,14 +39,19 @@ pub struct SmvModel {
 
 struct Smv {
     names: Names,
-    defines: Vec<String>,
+    /// The lines of the `DEFINE` section.
+    defines: String,
     uses_zero: bool,
 }
 
 impl Smv {
+    fn line(&mut self, line: fmt::Arguments) {
+        let _ = writeln!(self.defines, "    {line}");
+    }
+
     fn define(&mut self, wanted: &str, value: &Infix) -> Infix {
         let name = self.names.fresh(wanted);
-        self.defines.push(format!("{name} := {value};"));
+        self.line(format_args!("{name} := {value};"));
         Infix::atom(name)
     }
 
@@ -133,23 +141,28 @@ impl Spelling for Smv {
     }
 }
 
-fn declaration(name: &str, word: Word) -> Value {
-    let ty = match Sort::of(word) {
+fn type_name(sort: Sort) -> String {
+    match sort {
         Sort::Bool => "boolean".to_owned(),
         Sort::Word(word) => format!("{} word[{}]", if word.signed { "signed" } else { "unsigned" }, word.bits),
-    };
-    context! { name, ty }
+    }
 }
 
 /// With a proof, the model also has the property [`CERTIFICATE`], which is to be proved and is never assumed.
 pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
+    let (values, inputs) = sections(subject, proof);
+    SmvModel { text: render("model.smv", values), inputs }
+}
+
+/// What the template needs, and the names of the inputs. The tables behind them are freed before the text is made.
+fn sections(subject: &Subject, proof: Option<&Proof>) -> (Value, Vec<String>) {
     let (step, sources) = (&subject.expansion.step, &subject.model.sources);
-    let mut smv = Smv { names: Names::new(is_reserved), defines: Vec::new(), uses_zero: false };
+    let mut smv = Smv { names: Names::new(is_reserved), defines: String::new(), uses_zero: false };
     [SAFE, CERTIFICATE, RUNNING, ZERO, "no_failure"].iter().for_each(|name| smv.names.reserve(name));
     let names: Vec<String> = step.terms.vars().map(|var| smv.names.fresh(step.name(var))).collect();
     let sort = |var: Var| Sort::of(step.terms.word(var));
     let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
-    let declared = |var: Var| declaration(&names[var.index()], step.terms.word(var));
+    let name = |var: Var| names[var.index()].as_str();
     let mut printer = Printer::new(BitVectors::new(smv), &step.terms, roots(step));
     step.registers.iter().for_each(|register| printer.bind(register.var, variable(register.var)));
 
@@ -167,7 +180,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
         };
         match *action {
             Action::Assume { holds: Term::TRUE, .. } | Action::Check { holds: Term::TRUE, .. } => continue,
-            _ => printer.notation.spelling.defines.extend(remark.iter().map(|remark| format!("-- {remark}"))),
+            _ => remark.iter().for_each(|remark| printer.notation.spelling.line(format_args!("-- {remark}"))),
         }
         match *action {
             Action::Choose(var) => {
@@ -177,7 +190,7 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
             Action::Define { var, value, .. } => {
                 let value = printer.define(var, value, variable(var));
                 let value = printer.notation.fitted(&value, sort(var));
-                printer.notation.spelling.defines.push(format!("{} := {value};", names[var.index()]));
+                printer.notation.spelling.line(format_args!("{} := {value};", names[var.index()]));
             }
             Action::Assume { holds, .. } | Action::Check { holds, .. } => {
                 let holds = printer.print(holds);
@@ -200,12 +213,12 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
         let next = printer.print(register.next);
         let [initial, next] = [Bits::Constant(register.initial), next]
             .map(|value| printer.notation.fitted(&value, sort(register.var)).to_string());
-        registers.push(context! { initial, next, ..declared(register.var) });
+        registers.push(context! { name => name(register.var), ty => type_name(sort(register.var)), initial, next });
     }
     let mut notation = printer.notation;
     let mut lemmas = Vec::new();
     if let Some(proof) = proof {
-        notation.spelling.defines.push(format!("-- The invariant, found by {}", comment(&proof.method)));
+        notation.spelling.line(format_args!("-- The invariant, found by {}", comment(&proof.method)));
         let mut printer = Printer::new(notation, &proof.terms, proof.lemmas.iter().copied());
         proof.terms.vars().zip(&step.registers).for_each(|(var, register)| printer.bind(var, variable(register.var)));
         for &lemma in &proof.lemmas {
@@ -215,17 +228,17 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
         }
         notation = printer.notation;
     }
+    let Smv { defines, uses_zero, .. } = notation.spelling;
     let values = context! {
-        inputs => inputs.iter().map(|&var| declared(var)).collect::<Vec<_>>(),
-        defines => notation.spelling.defines.join("\n    "),
+        inputs => inputs.iter().map(|&var| context! { name => name(var), ty => type_name(sort(var)) }).collect::<Vec<_>>(),
+        defines => Value::from(defines),
         passed => reached.to_string(),
-        uses_zero => notation.spelling.uses_zero,
+        uses_zero,
         is_certificate => proof.is_some(),
         registers, checks, lemmas,
         ..heading(subject)
     };
-    let inputs = inputs.iter().map(|var| names[var.index()].clone()).collect();
-    SmvModel { text: render("model.smv", values), inputs }
+    (values, inputs.iter().map(|var| names[var.index()].clone()).collect())
 }
 
 /// What a command script asks of NuSMV or nuXmv.

@@ -77,6 +77,26 @@ pub fn quote(sources: &Sources, span: Span) -> String {
 pub fn comment(text: &str) -> String {
     let is_blank =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let line = text.split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    line.replace("*/", "* /").replace("/*", "/ *")
+    let (mut line, mut after_blank) = (String::with_capacity(text.len()), false);
+    for c in text.chars() {
+        if is_blank(c) {
+            after_blank = !line.is_empty();
+            continue;
+        }
+        if std::mem::take(&mut after_blank)
+            || matches!((line.as_bytes().last(), c), (Some(b'*'), '/') | (Some(b'/'), '*'))
+        {
+            line.push(' ');
+        }
+        line.push(c);
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_stays_one() {
+        assert_eq!(super::comment(" a\n\t*/*b \u{202e} /**/ "), "a * / *b / ** /");
+    }
 }

@@ -3,24 +3,28 @@
 use super::Unit;
 use crate::declaration::{Role, Scalar, Variable};
 use crate::emit::c::expression::{Expr, type_name};
+use crate::emit::names::Words;
 use crate::model::{Behaviour, Model, Port, Reactor, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Keywords, and the lower-case macros of compilers and common headers.
-const RESERVED: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else \
+static RESERVED: Words = Words::new(
+    "alignas alignof asm auto bool break case char const constexpr continue default do double else \
     enum errno extern false float for goto i386 if inline int linux long nullptr register restrict return short signed \
     sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union unix unsigned void \
     volatile while _Alignas _Alignof _Atomic _Bool _Complex _Generic _Noreturn _Static_assert _Thread_local CHAR_BIT \
-    NULL";
+    NULL",
+);
 /// What the macros of `<stdint.h>` and `<limits.h>` start with.
-const LIMITED_TYPES: &str = "CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG INT8 UINT8 INT16 UINT16 INT32 \
-    UINT32 INT64 UINT64 INTPTR UINTPTR INTMAX UINTMAX PTRDIFF SIZE SSIZE WCHAR WINT";
+static LIMITED_TYPES: Words = Words::new(
+    "CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG INT8 UINT8 INT16 UINT16 INT32 \
+    UINT32 INT64 UINT64 INTPTR UINTPTR INTMAX UINTMAX PTRDIFF SIZE SSIZE WCHAR WINT",
+);
 
 fn is_reserved(name: &str) -> bool {
     let limited = name.strip_suffix("_MAX").or(name.strip_suffix("_MIN"));
-    RESERVED.split(' ').any(|word| word == name)
-        || limited.is_some_and(|ty| LIMITED_TYPES.split(' ').any(|it| it == ty))
+    RESERVED.contains(name) || limited.is_some_and(|ty| LIMITED_TYPES.contains(ty))
 }
 
 #[derive(Default)]
