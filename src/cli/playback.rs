@@ -149,7 +149,7 @@ impl Playback<'_> {
             if over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let (_, given) = execute::open_signals(self.step, self.given);
-        let execution = execute::execute(self.model, self.step, &given, stimulus, observe);
+        let execution = execute::execute(self.model, self.step, &given, stimulus, &Default::default(), observe);
         (story.steps, story.finished) = (execution.steps, written.is_ok());
         let (severity, message) = match execution.ending {
             Ending::Completed => return written,

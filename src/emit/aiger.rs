@@ -4,7 +4,7 @@
 //! should start at one holds its negation.
 
 use super::text::about;
-use super::{MARK, Subject, choices};
+use super::{MARK, Subject};
 use crate::engine::{Aig, Latch};
 use std::fmt::Write;
 
@@ -39,7 +39,7 @@ pub fn circuit(subject: &Subject) -> Aiger {
     }
 
     let mut names = super::names::Names::new(|name| name == "ended" || name == "violation");
-    let chosen: Vec<_> = choices(step).map(|var| names.fresh(step.name(var))).collect();
+    let chosen: Vec<_> = step.choices().map(|var| names.fresh(step.name(var))).collect();
     let stored: Vec<_> = step.registers.iter().map(|register| names.fresh(step.name(register.var))).collect();
     for (index, (input, bit)) in inputs.iter().enumerate() {
         let _ = writeln!(text, "i{index} {}[{bit}]", chosen[*input]);

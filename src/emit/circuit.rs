@@ -2,7 +2,7 @@
 
 use super::names::Names;
 use super::text::about;
-use super::{MARK, Subject, choices};
+use super::{MARK, Subject};
 use crate::engine;
 use crate::ir::{GateKind, Register, System, Term, Terms, Var, Word};
 
@@ -33,7 +33,7 @@ impl Circuit {
 
         // The prefix keeps clear of the words of every format.
         let (mut unique, mut names) = (Names::new(|_| false), vec![String::new(); terms.vars().len()]);
-        for (original, var) in choices(step).zip(&inputs) {
+        for (original, var) in step.choices().zip(&inputs) {
             names[var.index()] = format!("input.{}", unique.fresh(step.name(original)));
         }
         for (&original, register) in kept.iter().zip(&registers) {

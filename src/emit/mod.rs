@@ -37,7 +37,7 @@ pub struct Subject<'a> {
     pub step: &'a Step,
     pub unrolling: &'a Unrolling,
     /// Of `step` under `unrolling`.
-    pub expansion: &'a Expansion,
+    pub expansion: &'a Expansion<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -131,7 +131,7 @@ pub fn finish(folder: &Folder, depth: usize) -> io::Result<()> {
 
 /// The variables that the step chooses, in order.
 fn choices(step: &Step) -> impl Iterator<Item = Var> {
-    step.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None })
+    step.choices()
 }
 
 /// The terms that the step computes.

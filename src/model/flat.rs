@@ -14,6 +14,13 @@ pub enum Depth {
     Bodies,
 }
 
+impl Depth {
+    /// Whether an instance of this reactor is looked into, instead of being known by its contracts.
+    pub fn opens(self, reactor: &Reactor) -> bool {
+        reactor.contracts.is_empty() || (self == Depth::Bodies && !matches!(reactor.behaviour, Behaviour::Extern))
+    }
+}
+
 /// Every cell of every part's variables has a *slot*.
 #[derive(Debug, Default)]
 pub struct Flat {
@@ -66,7 +73,7 @@ impl Flat {
         let mut next = 0;
         while let Some(part) = flat.parts.get(next) {
             let reactor = &reactors[part.reactor.0];
-            if next == 0 || depth == Depth::Bodies || reactor.contracts.is_empty() {
+            if next == 0 || depth.opens(reactor) {
                 flat.open(reactors, next);
             }
             next += 1;

@@ -2,25 +2,30 @@
 
 use super::builder::{Builder, Cells};
 use super::monitor::Afterlife;
-use super::{Action, Call, Failure, FailureKind, Suspect};
+use super::{Action, Call, Failure, FailureKind, Label, Suspect};
 use crate::cfront::{Callee, FunctionId};
 use crate::declaration::Role;
+use crate::engine::{Limits, Stop};
 use crate::ir::Term;
 use crate::model::{ContractId, Depth, ReactorId};
 
+/// The instances that hold the two runs of a noninterference obligation.
+pub const RUNS: [&str; 2] = ["run1", "run2"];
+
 impl Builder<'_> {
     /// A reactor, with a body or composed, keeps one of its contracts.
-    pub fn fulfilment(&mut self, id: ReactorId, binding: usize, depth: Depth) {
+    pub fn fulfilment(&mut self, id: ReactorId, binding: usize, depth: Depth, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
         let binding = &reactor.contracts[binding];
         let inputs = self.choose_all(&reactor.variables, Role::Input);
         let mut monitor = self.enable_bound("", binding, &inputs, Afterlife::RunEnds);
         self.assume_engaged(&monitor);
-        let wired = self.run(id, "", depth, &inputs);
+        let wired = self.run(id, "", depth, &inputs, limits)?;
         let outputs = self.bound(binding, Role::Output, |port| wired.whole(0, port));
         self.advance(&mut monitor, outputs);
         let failure = self.broken_guarantee(&mut monitor);
         self.check(monitor.view.kept, failure);
+        Ok(())
     }
 
     pub fn refinement(&mut self, id: ContractId, binding: usize) {
@@ -59,7 +64,7 @@ impl Builder<'_> {
 
     /// Two copies get the same inputs, but for the secret ones. Contracts play no part: a secret must also stay
     /// safe from an environment that breaks their assumptions.
-    pub fn noninterference(&mut self, id: ReactorId, property: usize) {
+    pub fn noninterference(&mut self, id: ReactorId, property: usize, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
         let property = &reactor.noninterference[property];
         let mut inputs: [Vec<Cells>; 2] = Default::default();
@@ -75,7 +80,8 @@ impl Builder<'_> {
             inputs[0].push(first);
             inputs[1].push(second);
         }
-        let [first, second] = [0, 1].map(|run| self.run(id, RUNS[run], Depth::Bodies, &inputs[run]));
+        let mut run = |run: usize| self.run(id, RUNS[run], Depth::Bodies, &inputs[run], limits);
+        let (first, second) = (run(0)?, run(1)?);
 
         let (mut suspects, mut all_agree) = (Vec::new(), Term::TRUE);
         for &(variable, span) in &property.observed {
@@ -86,13 +92,12 @@ impl Builder<'_> {
             suspects.push(Suspect {
                 applies: self.terms().not(agree),
                 span,
-                label: "this differs between the two runs".to_owned(),
+                label: Label::Plain("this differs between the two runs"),
             });
         }
         let message =
             format!("`{}` is violated: two runs that differ only in secret inputs can be told apart", property.name);
         self.check(all_agree, Failure { kind: FailureKind::Property, message, span: property.span, suspects });
+        Ok(())
     }
 }
-
-const RUNS: [&str; 2] = ["run1", "run2"];

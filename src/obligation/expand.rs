@@ -1,30 +1,51 @@
 //! From a step with calls to a plain transition system, and from its traces back to the step's terms.
 
-use super::{Action, Call, Failure, FailureKind, Step};
+use super::watch::unlimited;
+use super::{Action, Call, Failure, FailureKind, MonitorView, Step, Watch};
 use crate::cfront::{Event, Program, Unrolling};
+use crate::engine::{Limits, Stop};
 use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term};
+use std::borrow::Cow;
 
-pub struct Expansion {
+/// Reading the clock costs as much as a small action.
+const ACTIONS_PER_LOOK: usize = 64;
+
+pub struct Expansion<'s> {
     /// The step with each call replaced by the actions that it amounts to. The original's terms keep their handles.
-    pub step: Step,
+    pub step: Cow<'s, Step>,
     /// Its inputs, registers and gates are those of `step`, in order.
     pub system: System,
-    /// For each variable of `step`, its value in `system`.
-    values: Vec<Term>,
+    /// By term of `step`, for its variables and all that a trace shows: the same term in `system`.
+    shown: Vec<Option<Term>>,
     /// For each gate, the index of its action.
     gate_actions: Vec<usize>,
 }
 
 impl Step {
-    pub fn expand(&self, program: &Program, unrolling: &Unrolling) -> Expansion {
-        let mut step = self.clone();
-        for action in std::mem::take(&mut step.actions) {
-            match action {
-                Action::Call(call) => step.inline(&call, program, unrolling),
-                other => step.actions.push(other),
+    pub fn expand(&self, program: &Program, unrolling: &Unrolling) -> Expansion<'_> {
+        unlimited(|limits| self.expand_within(program, unrolling, limits))
+    }
+
+    pub fn expand_within(
+        &self,
+        program: &Program,
+        unrolling: &Unrolling,
+        limits: &Limits,
+    ) -> Result<Expansion<'_>, Stop> {
+        let (mut step, mut watch) = (Cow::Borrowed(self), Watch::new(limits));
+        if self.actions.iter().any(|action| matches!(action, Action::Call(_))) {
+            let step = step.to_mut();
+            for action in std::mem::take(&mut step.actions) {
+                match action {
+                    Action::Call(call) => {
+                        watch.look()?;
+                        step.inline(&call, program, unrolling);
+                    }
+                    other => step.actions.push(other),
+                }
             }
         }
-        Expansion::of(step)
+        Expansion::of(step, watch)
     }
 
     fn inline(&mut self, call: &Call, program: &Program, unrolling: &Unrolling) {
@@ -58,8 +79,8 @@ impl Step {
     }
 }
 
-impl Expansion {
-    fn of(step: Step) -> Expansion {
+impl<'s> Expansion<'s> {
+    fn of(step: Cow<'s, Step>, mut watch: Watch) -> Result<Expansion<'s>, Stop> {
         let mut system = System::default();
         let mut import = Import::new(&step.terms);
         let mut gate_actions = Vec::new();
@@ -69,6 +90,9 @@ impl Expansion {
             system.registers.push(Register { var, ..*register });
         }
         for (index, action) in step.actions.iter().enumerate() {
+            if index % ACTIONS_PER_LOOK == 0 {
+                watch.look()?;
+            }
             let (kind, holds) = match *action {
                 Action::Choose(chosen) => {
                     let input = system.terms.new_var(step.terms.word(chosen));
@@ -92,8 +116,14 @@ impl Expansion {
             let next = import.term(&mut system.terms, register.next);
             register.next = system.terms.wrap(system.terms.word(register.var), next);
         }
-        let values = step.terms.vars().map(|var| import.term(&mut system.terms, step.terms.var(var))).collect();
-        Expansion { step, system, values, gate_actions }
+        let mut shown = vec![None; step.terms.count()];
+        let monitored = step.monitors.iter().flat_map(MonitorView::terms);
+        let variables = step.terms.vars().map(|var| step.terms.var(var));
+        for term in variables.chain(step.signals.iter().map(|signal| signal.value)).chain(monitored).chain(step.in_loop)
+        {
+            shown[term.index()] = Some(import.term(&mut system.terms, term));
+        }
+        Ok(Expansion { step, system, shown, gate_actions })
     }
 
     /// The action of `step` that a gate of `system` comes from.
@@ -110,35 +140,37 @@ impl Expansion {
     }
 
     pub fn replay(&self) -> Replay<'_> {
-        Replay { expansion: self, run: Run::new(&self.system), values: Evaluator::new(&self.step.terms) }
+        Replay { expansion: self, run: Run::new(&self.system) }
     }
 }
 
-/// A run of the system that also evaluates the step's signals, monitors and suspects.
+/// A run of the system, seen through the terms of the step.
 #[derive(Clone)]
 pub struct Replay<'a> {
-    expansion: &'a Expansion,
+    expansion: &'a Expansion<'a>,
     run: Run<'a>,
-    values: Evaluator<'a>,
 }
 
 impl<'a> Replay<'a> {
     pub fn step(&mut self, inputs: &[i128]) -> StepEnd {
-        let end = self.run.step(inputs);
-        for (var, &value) in self.expansion.step.terms.vars().zip(&self.expansion.values) {
-            self.values.set(var, self.run.values().value(value));
-        }
-        self.values.update();
-        end
-    }
-
-    /// A step whose values nobody looks at.
-    pub fn skip(&mut self, inputs: &[i128]) -> StepEnd {
         self.run.step(inputs)
     }
 
-    /// The values of the step's terms in the last step.
-    pub fn values(&self) -> &Evaluator<'a> {
-        &self.values
+    /// In the last step. The term is a variable, a signal's value, a part of a monitor's view, or the mark of a loop.
+    pub fn value(&self, term: Term) -> i128 {
+        self.run.values().value(self.expansion.shown[term.index()].expect("a trace shows this term"))
+    }
+
+    pub fn holds(&self, term: Term) -> bool {
+        self.value(term) != 0
+    }
+
+    /// Of all the step's terms in the last step. It takes as long as a step.
+    pub fn all_values(&self) -> Evaluator<'a> {
+        let terms = &self.expansion.step.terms;
+        let mut values = Evaluator::new(terms);
+        terms.vars().for_each(|var| values.set(var, self.value(terms.var(var))));
+        values.update();
+        values
     }
 }

@@ -5,24 +5,30 @@ mod claims;
 mod eliminate;
 mod expand;
 mod history;
+mod instance;
 mod lint;
 mod monitor;
 mod observe;
 mod plan;
 mod realisability;
 mod step;
+mod tableau;
 mod temporal;
 mod vacuity;
+mod watch;
 mod wiring;
 
+pub use claims::RUNS;
 pub use expand::{Expansion, Replay};
 pub use lint::{Effort, lint};
 pub use observe::{monitoring, simulation};
 pub use plan::{Plan, Scope, plan};
-pub use step::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Suspect};
+pub use step::{Action, Call, Failure, FailureKind, Label, MonitorView, Signal, Step, Suspect};
 pub use vacuity::Vacuity;
+pub use watch::Watch;
 
 use crate::cfront::{FunctionId, Unrolling};
+use crate::engine::{Limits, Stop};
 use crate::model::{ContractId, Depth, Model, ReactorId, Setting};
 use crate::source::Span;
 use builder::Builder;
@@ -78,21 +84,26 @@ pub enum Claim {
 
 impl Obligation {
     pub fn lower(&self, model: &Model) -> Step {
+        watch::unlimited(|limits| self.lower_within(model, limits))
+    }
+
+    /// The same step as [`Obligation::lower`] gives, or none: a step never depends on the machine.
+    pub fn lower_within(&self, model: &Model, limits: &Limits) -> Result<Step, Stop> {
         let mut builder = Builder::new(model, &self.setting);
         match self.claim {
             Claim::Implementation { reactor, binding } | Claim::Composition { reactor, binding } => {
-                builder.fulfilment(reactor, binding, Depth::Contracts);
+                builder.fulfilment(reactor, binding, Depth::Contracts, limits)?;
             }
-            Claim::Monolithic { reactor, binding } => builder.fulfilment(reactor, binding, Depth::Bodies),
+            Claim::Monolithic { reactor, binding } => builder.fulfilment(reactor, binding, Depth::Bodies, limits)?,
             Claim::Refinement { contract, binding } => builder.refinement(contract, binding),
             Claim::Function(function) => builder.function(function),
             Claim::Temporal { reactor, property } => {
-                builder.temporal(reactor, &model.reactor(reactor).temporal[property])
+                builder.temporal(reactor, &model.reactor(reactor).temporal[property], limits)?
             }
-            Claim::Noninterference { reactor, property } => builder.noninterference(reactor, property),
-            Claim::Realisability { reactor } => builder.realisability(reactor),
+            Claim::Noninterference { reactor, property } => builder.noninterference(reactor, property, limits)?,
+            Claim::Realisability { reactor } => builder.realisability(reactor, limits)?,
         }
-        builder.step
+        Ok(builder.step)
     }
 
     /// What to expand its step with at first. A claim about the real bodies takes no annotation for granted.

@@ -3,7 +3,7 @@
 
 use super::builder::{Builder, Cells, Memory};
 use super::history::History;
-use super::{Failure, FailureKind, MonitorView, Suspect};
+use super::{Failure, FailureKind, Label, MonitorView, Suspect};
 use crate::declaration::Role;
 use crate::ir::{Import, Term, Word};
 use crate::model::{Binding, Condition, Contract, ContractId, Transition, path};
@@ -180,7 +180,7 @@ impl<'m> Builder<'m> {
         let existing = monitor.contract.transitions.iter().filter(|transition| transition.guard.admits(self.setting));
         existing.for_each(|transition| dead_ends[transition.from] = false);
         for (index, mode) in monitor.contract.modes.iter().enumerate().filter(|(index, _)| dead_ends[*index]) {
-            let label = format!("no transition leaves the active mode `{}`", mode.name);
+            let label = Label::DeadEnd { contract: monitor.view.contract, mode: index };
             suspects.push(Suspect { applies: active[index], span: mode.span, label });
         }
         Failure { kind: FailureKind::Assumption, message, span, suspects }
@@ -197,15 +197,10 @@ impl<'m> Builder<'m> {
         for (index, transition) in contract.transitions.iter().enumerate().filter(|(_, t)| t.guard.admits(self.setting))
         {
             let (relevant, condition) = pick(index, transition);
-            let (from, to) = (&contract.modes[transition.from].name, &contract.modes[transition.to].name);
+            let label = Label::FalseConjunct { contract: monitor.view.contract, transition: index };
             for &(conjunct, span) in &condition.conjuncts {
                 let holds = monitor.value(self, conjunct);
                 let fails = self.step.terms.not(holds);
-                let label = if contract.modes.len() == 1 {
-                    "this is false".to_owned()
-                } else {
-                    format!("this is false for `{from} -> {to}`")
-                };
                 suspects.push(Suspect { applies: self.step.terms.and(relevant, fails), span, label });
             }
         }

@@ -3,6 +3,7 @@
 use super::Step;
 use super::builder::{Builder, Cells};
 use super::monitor::{Afterlife, Monitor};
+use super::watch::unlimited;
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Term;
@@ -25,7 +26,7 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
     let setting = model.only_setting(&contracts, selection, top.span)?;
     let mut builder = Builder::new(model, &setting);
     let inputs = builder.choose_all(&top.variables, Role::Input);
-    let wired = builder.run(id, "", Depth::Bodies, &inputs);
+    let wired = unlimited(|limits| builder.run(id, "", Depth::Bodies, &inputs, limits));
 
     let mut monitors = Vec::new();
     for (index, part) in wired.flat.parts.iter().enumerate() {

@@ -3,7 +3,7 @@
 use super::{Claim, Obligation};
 use crate::cfront::{Callee, FunctionId};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Behaviour, Binding, ContractId, Model, ReactorId, Selection};
+use crate::model::{Behaviour, Binding, ContractId, Depth, Model, ReactorId, Selection};
 use crate::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -177,11 +177,10 @@ impl Footprint {
         };
         footprint.contracts.extend(monitored.iter().map(|binding| binding.contract));
         let (mut pending, real_bodies) = (vec![top], claim.is_about_real_bodies());
+        let depth = if real_bodies { Depth::Bodies } else { Depth::Contracts };
         while let Some(id) = pending.pop() {
             let reactor = model.reactor(id);
-            let inlined =
-                reactor.contracts.is_empty() || real_bodies && !matches!(reactor.behaviour, Behaviour::Extern);
-            if id != top && !inlined {
+            if id != top && !depth.opens(reactor) {
                 footprint.contracts.extend(reactor.contracts.iter().map(|binding| binding.contract));
                 footprint.premises.insert(Premise::KeepsContracts(id));
             } else if footprint.inlined.insert(id) {

@@ -1,17 +1,17 @@
 //! An `extern reactor`'s contracts never come to a point where no output can keep them.
 
 use super::builder::Builder;
-use super::eliminate::Projection;
+use super::eliminate::Elimination;
 use super::monitor::{Afterlife, Monitor};
-use super::{Action, Failure, FailureKind, Suspect};
+use super::{Action, Failure, FailureKind, Label, Suspect};
 use crate::cfront::FaultKind;
 use crate::declaration::Role;
-use crate::engine::Limits;
+use crate::engine::{Limits, Stop};
 use crate::ir::Term;
 use crate::model::ReactorId;
 
 impl Builder<'_> {
-    pub fn realisability(&mut self, id: ReactorId) {
+    pub fn realisability(&mut self, id: ReactorId, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
         let inputs = self.choose_all(&reactor.variables, Role::Input);
         let bindings = reactor.contracts.iter();
@@ -22,12 +22,8 @@ impl Builder<'_> {
         let first = self.step.actions.len();
         let results = self.choose_results("", reactor);
         results.iter().for_each(|(port, cells)| self.show("", &reactor.variables[port.variable], cells));
-        for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
-            let outputs = self.bound_results(binding, &results);
-            self.advance(monitor, outputs);
-        }
-        let kept = self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept));
-        let Projection { holds, exact } = self.exists(first, kept, &Limits::default());
+        let kept = self.advance_all(reactor, &mut monitors, &results);
+        let Elimination { holds, exact } = self.exists(first, kept, limits)?;
 
         let (kind, message) = match exact {
             true => (FailureKind::Property, format!("no output of `{}` can keep its contracts here", reactor.name)),
@@ -40,6 +36,7 @@ impl Builder<'_> {
         let failure = Failure { kind, message, span: reactor.span, suspects };
         self.step.actions.insert(first, Action::Check { holds, failure });
         self.assume(kept, "the contracts are kept".to_owned());
+        Ok(())
     }
 }
 
@@ -50,7 +47,7 @@ impl Monitor<'_> {
         transitions.map(|(transition, &applies)| Suspect {
             applies,
             span: transition.guarantee.span,
-            label: "this is asked for".to_owned(),
+            label: Label::Plain("this is asked for"),
         })
     }
 }

@@ -3,7 +3,7 @@
 use crate::cfront::{Callee, FaultKind};
 use crate::declaration::{Role, Scalar};
 use crate::ir::{Register, Term, Terms, Var};
-use crate::model::ContractId;
+use crate::model::{Contract, ContractId, Model, Transition};
 use crate::source::Span;
 
 /// The actions run in order, for ever; after the last one the registers take their next values, all at once.
@@ -68,6 +68,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// For a question to the checker whose answer no user is shown as a failure.
+    pub(super) fn unexplained() -> Failure {
+        Failure { kind: FailureKind::Property, message: String::new(), span: Span::default(), suspects: Vec::new() }
+    }
+
     /// Whether it marks a limit of cagen and no fault of the model.
     pub fn is_obstacle(&self) -> bool {
         matches!(self.kind, FailureKind::Code(FaultKind::LoopBound | FaultKind::Unsupported))
@@ -88,7 +93,34 @@ pub enum FailureKind {
 pub struct Suspect {
     pub applies: Term,
     pub span: Span,
-    pub label: String,
+    pub label: Label,
+}
+
+/// What is said of a suspect. There is one for each conjunct of each monitor, so its text is made only when shown.
+#[derive(Clone, Copy, Debug)]
+pub enum Label {
+    Plain(&'static str),
+    FalseConjunct { contract: ContractId, transition: usize },
+    DeadEnd { contract: ContractId, mode: usize },
+}
+
+impl Label {
+    pub fn text(self, model: &Model) -> String {
+        match self {
+            Label::Plain(text) => text.to_owned(),
+            Label::FalseConjunct { contract, transition } => {
+                let Contract { modes, transitions, .. } = model.contract(contract);
+                let Transition { from, to, .. } = transitions[transition];
+                match modes.len() {
+                    1 => "this is false".to_owned(),
+                    _ => format!("this is false for `{} -> {}`", modes[from].name, modes[to].name),
+                }
+            }
+            Label::DeadEnd { contract, mode } => {
+                format!("no transition leaves the active mode `{}`", model.contract(contract).modes[mode].name)
+            }
+        }
+    }
 }
 
 /// One cell of a port or variable, as it is at the end of a step.
@@ -117,8 +149,25 @@ pub struct MonitorView {
     pub kept: Term,
 }
 
+impl MonitorView {
+    pub(super) fn terms(&self) -> impl Iterator<Item = Term> {
+        let lists = [&self.active_before, &self.active_after, &self.enabled, &self.taken];
+        lists.into_iter().flatten().copied().chain([self.released, self.kept])
+    }
+}
+
 impl Step {
     pub fn name(&self, var: Var) -> &str {
         &self.names[var.index()]
+    }
+
+    /// The variables that get arbitrary values: in order, the inputs of the step's system.
+    pub fn choices(&self) -> impl Iterator<Item = Var> {
+        self.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None })
+    }
+
+    /// What it means that each of its checks fails.
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.actions.iter().filter_map(|it| if let Action::Check { failure, .. } = it { Some(failure) } else { None })
     }
 }

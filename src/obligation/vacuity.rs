@@ -5,7 +5,7 @@ use super::monitor::Afterlife;
 use super::{Action, Claim, Failure, FailureKind, Obligation, Step};
 use crate::cfront::{FaultKind, Unrolling};
 use crate::declaration::{Role, Variable};
-use crate::engine::{self, Limits, Outcome, Satisfiable};
+use crate::engine::{self, Limits, Outcome, Satisfiable, Stop};
 use crate::ir::{GateKind, Import, Term, Terms};
 use crate::model::{Binding, Expressions, Formula, Model, ReactorId, TemporalProperty};
 
@@ -19,6 +19,12 @@ pub enum Vacuity {
 impl Obligation {
     /// To be asked before any checker's pass is reported as `proved` or `bounded`.
     pub fn vacuity(&self, model: &Model, limits: &Limits) -> Vacuity {
+        self.vacuity_within(model, limits).unwrap_or_else(|stop| Vacuity::Unknown {
+            reason: format!("it is open whether any run keeps the assumptions: {stop}"),
+        })
+    }
+
+    fn vacuity_within(&self, model: &Model, limits: &Limits) -> Result<Vacuity, Stop> {
         let of_reactor = |id| (&model.reactor(id).variables, &model.reactor(id).contracts[..]);
         let (variables, bindings) = match self.claim {
             Claim::Implementation { reactor, binding }
@@ -30,20 +36,24 @@ impl Obligation {
                 (&model.contract(contract).variables, &model.contract(contract).refines[binding..=binding])
             }
             Claim::Realisability { reactor } | Claim::Temporal { reactor, .. } => of_reactor(reactor),
-            Claim::Noninterference { .. } => return Vacuity::Meaningful,
+            Claim::Noninterference { .. } => return Ok(Vacuity::Meaningful),
             Claim::Function(_) => {
                 return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned());
             }
         };
-        match (self.engagement(model, variables, bindings, limits), self.claim) {
-            (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) if !bindings.is_empty() => {
-                self.endless_run(model, reactor, limits)
-            }
-            (answer, _) => answer,
+        match (self.engagement(model, variables, bindings, limits)?, self.claim) {
+            (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) => self.endless_run(model, reactor, limits),
+            (answer, _) => Ok(answer),
         }
     }
 
-    fn engagement(&self, model: &Model, variables: &[Variable], bindings: &[Binding], limits: &Limits) -> Vacuity {
+    fn engagement(
+        &self,
+        model: &Model,
+        variables: &[Variable],
+        bindings: &[Binding],
+        limits: &Limits,
+    ) -> Result<Vacuity, Stop> {
         let mut builder = Builder::new(model, &self.setting);
         let inputs = builder.choose_all(variables, Role::Input);
         for binding in bindings {
@@ -56,58 +66,53 @@ impl Obligation {
     }
 
     /// Whether some run never releases a contract: that run is a counterexample to `F false`.
-    fn endless_run(&self, model: &Model, reactor: ReactorId, limits: &Limits) -> Vacuity {
-        if self.some_input_always_fits(model, reactor, limits) {
-            return Vacuity::Meaningful;
+    fn endless_run(&self, model: &Model, reactor: ReactorId, limits: &Limits) -> Result<Vacuity, Stop> {
+        if self.some_input_always_fits(model, reactor, limits)? {
+            return Ok(Vacuity::Meaningful);
         }
         let formulas = vec![Formula::Atom(Term::TRUE), Formula::Atom(Term::FALSE), Formula::Until(0, 1)];
         let impossible =
             TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
         let mut builder = Builder::new(model, &self.setting);
-        builder.temporal(reactor, &impossible);
+        builder.temporal(reactor, &impossible, limits)?;
         let mut unrolling = self.unrolling();
         let reason = loop {
-            let expansion = builder.step.expand(&model.program, &unrolling);
+            let expansion = builder.step.expand_within(&model.program, &unrolling, limits)?;
             match engine::check(&expansion.system, limits) {
                 Outcome::Proved(_) => {
-                    return Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() };
+                    return Ok(Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() });
                 }
                 Outcome::Violated { gate, .. } => match expansion.failure(gate) {
-                    Failure { kind: FailureKind::Property, .. } => return Vacuity::Meaningful,
+                    Failure { kind: FailureKind::Property, .. } => return Ok(Vacuity::Meaningful),
                     Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. } if unrolling.deepen(*span) => {}
                     failure => break failure.message.clone(),
                 },
                 Outcome::Unknown { reason } | Outcome::Fault { reason } => break reason,
             }
         };
-        Vacuity::Unknown {
+        Ok(Vacuity::Unknown {
             reason: format!("no run was found that keeps the contracts' assumptions for ever: {reason}"),
-        }
+        })
     }
 
     /// Whatever the outputs are. This spares the search for a loop, which may be very long.
-    fn some_input_always_fits(&self, model: &Model, id: ReactorId, limits: &Limits) -> bool {
+    fn some_input_always_fits(&self, model: &Model, id: ReactorId, limits: &Limits) -> Result<bool, Stop> {
         let (reactor, mut builder) = (model.reactor(id), Builder::new(model, &self.setting));
         let inputs = builder.choose_all(&reactor.variables, Role::Input);
         let (mut monitors, engaged) = builder.enable_all(reactor, &inputs);
-        let holds = builder.exists(0, engaged, limits).holds;
-        let failure =
-            Failure { kind: FailureKind::Assumption, message: String::new(), span: self.span, suspects: Vec::new() };
-        builder.step.actions.insert(0, Action::Check { holds, failure });
+        let holds = builder.exists(0, engaged, limits)?.holds;
+        builder.step.actions.insert(0, Action::Check { holds, failure: Failure::unexplained() });
         builder.assume(engaged, String::new());
         let results = builder.choose_results("", reactor);
-        for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
-            let outputs = builder.bound_results(binding, &results);
-            builder.advance(monitor, outputs);
-        }
-        let expansion = builder.step.expand(&model.program, &Unrolling::default());
-        matches!(engine::check(&expansion.system, limits), Outcome::Proved(_))
+        builder.advance_all(reactor, &mut monitors, &results);
+        let expansion = builder.step.expand_within(&model.program, &Unrolling::default(), limits)?;
+        Ok(matches!(engine::check(&expansion.system, limits), Outcome::Proved(_)))
     }
 }
 
 /// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.
-fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Vacuity {
-    let system = step.expand(&model.program, &Unrolling::default()).system;
+fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Result<Vacuity, Stop> {
+    let system = step.expand_within(&model.program, &Unrolling::default(), limits)?.system;
     let (mut terms, mut import) = (Terms::default(), Import::new(&system.terms));
     system.registers.iter().for_each(|register| import.bind(register.var, terms.constant(register.initial)));
     for &input in &system.inputs {
@@ -117,11 +122,11 @@ fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Va
     let assumptions = system.gates.iter().filter(|gate| gate.kind == GateKind::Assume);
     let assumptions: Vec<Term> = assumptions.map(|gate| import.term(&mut terms, gate.holds)).collect();
     let passes = terms.conjunction(assumptions);
-    match engine::satisfy(&terms, passes, limits) {
+    Ok(match engine::satisfy(&terms, passes, limits) {
         Satisfiable::Yes(_) => Vacuity::Meaningful,
         Satisfiable::No => Vacuity::Vacuous { reason },
         Satisfiable::Unknown => {
             Vacuity::Unknown { reason: "no inputs were found that meet the assumptions of step 1".to_owned() }
         }
-    }
+    })
 }

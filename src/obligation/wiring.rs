@@ -1,13 +1,11 @@
-//! One step of a reactor: bodies run, wires carry values, and contracts stand in for the instances that have them.
+//! One step of a reactor: its parts run in the order of its wires, which carry values between them.
 
-use super::builder::{Builder, Cells};
-use super::monitor::Afterlife;
-use super::{Action, Call, Failure, FailureKind};
-use crate::cfront::{BodyId, Callee, FaultKind};
-use crate::declaration::{Role, Scalar, Variable};
-use crate::ir::{Term, Word};
-use crate::model::{Behaviour, Binding, Depth, Flat, Part, Port, Reactor, ReactorId, Task, path};
-use std::collections::BTreeMap;
+use super::Watch;
+use super::builder::{Builder, Cells, Memory};
+use crate::declaration::Role;
+use crate::engine::{Limits, Stop};
+use crate::ir::{Op, Term, Word};
+use crate::model::{Depth, Flat, Link, Part, Port, Reactor, ReactorId, Task, path};
 
 /// The values of a reactor's step, at all levels.
 pub struct Wired<'m> {
@@ -31,7 +29,7 @@ impl Wired<'_> {
         self.whole(part, Port { instance: None, variable, cell: None })
     }
 
-    fn set(&mut self, part: usize, variable: usize, cells: &[Term]) {
+    pub fn set(&mut self, part: usize, variable: usize, cells: &[Term]) {
         let slots = self.values[self.flat.parts[part].slots[variable]..].iter_mut();
         slots.zip(cells).for_each(|(slot, &cell)| *slot = Some(cell));
     }
@@ -40,10 +38,18 @@ impl Wired<'_> {
 impl<'m> Builder<'m> {
     /// Runs `top` on its `inputs`, by variable, as the instance `root`. Afterwards the run goes on only if all
     /// instances kept their guarantees.
-    pub fn run(&mut self, top: ReactorId, root: &str, depth: Depth, inputs: &[Cells]) -> Wired<'m> {
+    pub fn run(
+        &mut self,
+        top: ReactorId,
+        root: &str,
+        depth: Depth,
+        inputs: &[Cells],
+        limits: &Limits,
+    ) -> Result<Wired<'m>, Stop> {
+        let mut watch = Watch::new(limits);
         let (flat, reactors) = (self.model.flatten(top, depth), &self.model.reactors[..]);
         let mut wired = Wired { values: vec![None; flat.slots], flat, reactors };
-        for part in &mut wired.flat.parts {
+        for part in wired.flat.parts.iter_mut().filter(|_| !root.is_empty()) {
             part.path = if part.path.is_empty() { root.to_owned() } else { path(root, &part.path) };
         }
         inputs.iter().enumerate().for_each(|(variable, cells)| wired.set(0, variable, cells));
@@ -54,53 +60,32 @@ impl<'m> Builder<'m> {
         let (mut delays, mut promises) = (Vec::new(), Vec::new());
         let feeds_all_later = bottlenecks(&wired.flat, reactors);
         for task in wired.flat.schedule.clone() {
+            watch.look()?;
             match task {
                 Task::Carry(link) => {
-                    let link = &wired.flat.links[link];
-                    let owner = &wired.flat.parts[link.owner];
-                    let reactor = &reactors[owner.reactor.0];
-                    let (variable, name) =
-                        (reactor.variable(reactors, link.target), port_name(reactor, reactors, link.target));
-                    let (name, word) = (path(&owner.path, &name), variable.ty.scalar.word());
-                    let value = match link.delay {
-                        Some(initial) => {
-                            let memory = self.memory(format!("{name}.delayed"), word, initial);
-                            delays.push((memory, link.from));
-                            memory.value
-                        }
-                        None => {
-                            trusted[link.to] = trusted[link.from];
-                            wired.values[link.from].expect("a wire's source comes first")
-                        }
-                    };
-                    wired.values[link.to] = Some(self.define(name, word, value, Some(link.span)));
+                    let Link { from, to, .. } = wired.flat.links[link];
+                    match self.carry(&mut wired, link) {
+                        Some(memory) => delays.push((memory, from)),
+                        None => trusted[to] = trusted[from],
+                    }
                 }
-                Task::Run(index) => {
-                    let slots = slot_range(&wired.flat.parts[index], reactors);
-                    let name = wired.flat.parts[index].path.clone();
+                Task::Run(part) => {
+                    let (slots, name) =
+                        (slot_range(&wired.flat.parts[part], reactors), wired.flat.parts[part].path.clone());
                     let reached = self.terms().conjunction(trusted[slots.clone()].iter().copied());
                     let reached = match self.step.terms.op(reached) {
-                        crate::ir::Op::Binary(..) => self.define(path(&name, "reached"), Word::BOOL, reached, None),
+                        Op::Binary(..) => self.define(path(&name, "reached"), Word::BOOL, reached, None),
                         _ => reached,
                     };
-                    let reactor = &reactors[wired.flat.parts[index].reactor.0];
-                    let kept = match reactor.behaviour {
-                        Behaviour::Body(body)
-                            if index == 0 || depth == Depth::Bodies || reactor.contracts.is_empty() =>
-                        {
-                            self.run_body(&mut wired, index, body, reached);
-                            Term::TRUE
-                        }
-                        _ => self.stand_in(&mut wired, index, reached),
-                    };
+                    let kept = self.run_part(&mut wired, part, depth, reached);
                     let sound = self.terms().and(reached, kept);
-                    if feeds_all_later[index] {
+                    if feeds_all_later[part] {
                         // Nothing later is reached otherwise, so the run may as well end here, which helps checkers.
                         self.assume(sound, format!("`{name}` and all that feed it keep their guarantees"));
                     } else {
                         promises.push(kept);
                     }
-                    trusted[slots].fill(if feeds_all_later[index] { Term::TRUE } else { sound });
+                    trusted[slots].fill(if feeds_all_later[part] { Term::TRUE } else { sound });
                 }
             }
         }
@@ -110,7 +95,20 @@ impl<'m> Builder<'m> {
             self.store(memory, wired.values[source].expect("every port has a value by the end of the step"));
         }
         self.show_all(&wired);
-        wired
+        Ok(wired)
+    }
+
+    /// Gives a link's target its value. For a delayed link, yields the register that is to take its source's.
+    fn carry(&mut self, wired: &mut Wired, link: usize) -> Option<Memory> {
+        let (link, reactors) = (&wired.flat.links[link], wired.reactors);
+        let owner = &wired.flat.parts[link.owner];
+        let reactor = &reactors[owner.reactor.0];
+        let name = path(&owner.path, &port_name(reactor, reactors, link.target));
+        let word = reactor.variable(reactors, link.target).ty.scalar.word();
+        let memory = link.delay.map(|initial| self.memory(format!("{name}.delayed"), word, initial));
+        let value = memory.map(|memory| memory.value).or(wired.values[link.from]).expect("a wire's source comes first");
+        wired.values[link.to] = Some(self.define(name, word, value, Some(link.span)));
+        memory
     }
 
     /// Nothing writes a state variable of a composed reactor.
@@ -135,100 +133,6 @@ impl<'m> Builder<'m> {
                 }
             }
         }
-    }
-
-    fn run_body(&mut self, wired: &mut Wired, part: usize, body: BodyId, guard: Term) {
-        let instance = wired.flat.parts[part].path.clone();
-        let variables = &self.model.reactor(wired.flat.parts[part].reactor).variables;
-        let mut call = Call {
-            callee: Callee::Body(body),
-            instance: instance.clone(),
-            guard,
-            arguments: Vec::new(),
-            results: Vec::new(),
-        };
-        for (index, variable) in variables.iter().enumerate() {
-            if variable.role == Role::Input {
-                call.arguments.extend(wired.own(part, index));
-                call.results.resize(call.arguments.len(), None);
-                continue;
-            }
-            let results = variable.initial.iter().enumerate().map(|(cell, &initial)| {
-                let (name, word) = (variable.cell_name(cell), variable.ty.scalar.word());
-                let before = self.memory(path(&instance, &format!("last.{name}")), word, initial);
-                let (result, after) = self.variable(path(&instance, &name), word);
-                self.store(before, after);
-                call.arguments.push(before.value);
-                call.results.push(Some(result));
-                after
-            });
-            wired.set(part, index, &results.collect::<Cells>());
-        }
-        self.step.actions.push(Action::Call(call));
-        for (index, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.role != Role::Input) {
-            self.check_listed(&instance, variable, &wired.own(part, index), guard);
-        }
-    }
-
-    fn check_listed(&mut self, instance: &str, variable: &Variable, cells: &[Term], reached: Term) {
-        let ty @ Scalar::Enum(_) = &variable.ty.scalar else { return };
-        for (cell, &value) in cells.iter().enumerate() {
-            let listed = self.terms().in_range(value, ty.values());
-            let holds = self.terms().implies(reached, listed);
-            let message = format!(
-                "`{}` ends the step with a value that `{ty}` does not list",
-                path(instance, &variable.cell_name(cell))
-            );
-            let kind = FailureKind::Code(FaultKind::Error);
-            self.check(holds, Failure { kind, message, span: variable.span, suspects: Vec::new() });
-        }
-    }
-
-    /// Replaces an instance by its contracts, and yields whether it keeps them.
-    fn stand_in(&mut self, wired: &mut Wired, part: usize, reached: Term) -> Term {
-        let Part { reactor, span, .. } = wired.flat.parts[part];
-        let (instance, reactor) = (wired.flat.parts[part].path.clone(), self.model.reactor(reactor));
-        let inputs: Vec<Cells> = (0..reactor.variables.len()).map(|variable| wired.own(part, variable)).collect();
-        let mut monitors = Vec::new();
-        for binding in &reactor.contracts {
-            let mut monitor = self.enable_bound(&instance, binding, &inputs, Afterlife::RunEnds);
-            let failure = self.misused_instance(&mut monitor, span);
-            let engaged = self.terms().not(monitor.view.released);
-            let holds = self.terms().implies(reached, engaged);
-            self.check(holds, failure);
-            monitors.push(monitor);
-        }
-        let arbitrary = self.choose_results(&instance, reactor);
-        for (port, cells) in arbitrary.iter().filter(|(port, _)| port.instance.is_none()) {
-            wired.set(part, port.variable, cells);
-        }
-        for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
-            let outputs = self.bound_results(binding, &arbitrary);
-            self.advance(monitor, outputs);
-        }
-        self.terms().conjunction(monitors.iter().map(|monitor| monitor.view.kept))
-    }
-
-    /// Arbitrary values for a reactor's outputs and for all else that its contracts take for an output.
-    pub fn choose_results(&mut self, instance: &str, reactor: &Reactor) -> BTreeMap<Port, Cells> {
-        let reactors = &self.model.reactors;
-        let own = (0..reactor.variables.len()).map(|variable| Port { instance: None, variable, cell: None });
-        let outputs = own.filter(|port| reactor.variables[port.variable].role == Role::Output);
-        let bound =
-            reactor.contracts.iter().flat_map(|binding| &binding.ports).map(|&port| Port { cell: None, ..port });
-        let bound =
-            bound.filter(|port| port.instance.is_some() || reactor.variables[port.variable].role != Role::Input);
-        let mut results = BTreeMap::new();
-        for port in outputs.chain(bound) {
-            let owner =
-                port.instance.map_or(instance.to_owned(), |inner| path(instance, &reactor.instances()[inner].name));
-            results.entry(port).or_insert_with(|| self.choose_cells(&owner, reactor.variable(reactors, port)));
-        }
-        results
-    }
-
-    pub fn bound_results(&self, binding: &Binding, results: &BTreeMap<Port, Cells>) -> Vec<Cells> {
-        self.bound(binding, Role::Output, |port| results[&Port { cell: None, ..port }].clone())
     }
 }
 

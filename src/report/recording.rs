@@ -1,9 +1,9 @@
 //! A run as people read it: the values of the signals and the modes of the monitors, step by step.
 
 use crate::declaration::{Role, Scalar};
-use crate::ir::{Evaluator, StepEnd, Term};
+use crate::ir::{StepEnd, Term};
 use crate::model::Model;
-use crate::obligation::{Action, MonitorView, Step};
+use crate::obligation::{Action, MonitorView, Replay, Step};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -117,14 +117,14 @@ impl RecordedMonitor {
 /// The values of one step, less those that it did not get to.
 pub struct Snapshot<'a> {
     step: &'a Step,
-    values: &'a Evaluator<'a>,
+    values: &'a Replay<'a>,
     /// For each term, whether it was not reached; empty if all were.
     unreached: Vec<bool>,
 }
 
 impl<'a> Snapshot<'a> {
     /// If the step ended at a gate, what later actions set means nothing: the outputs of a body that overflowed.
-    pub fn after(end: StepEnd, step: &'a Step, values: &'a Evaluator<'a>) -> Snapshot<'a> {
+    pub fn after(end: StepEnd, step: &'a Step, values: &'a Replay<'a>) -> Snapshot<'a> {
         let (StepEnd::Stopped(gate) | StepEnd::Violated(gate)) = end else {
             return Snapshot { step, values, unreached: Vec::new() };
         };
@@ -155,7 +155,9 @@ impl<'a> Snapshot<'a> {
 
     /// The indices of the `terms` that hold.
     fn holding(&self, terms: &[Term]) -> Vec<usize> {
-        (0..terms.len()).filter(|&index| self.holds(terms[index])).collect()
+        let mut indices: Vec<usize> = (0..terms.len()).filter(|&index| self.values.holds(terms[index])).collect();
+        indices.retain(|&index| self.holds(terms[index]));
+        indices
     }
 
     pub fn record(&self, number: usize) -> RecordedStep {

@@ -1,8 +1,7 @@
 //! The obligations of all the models of one run, each once and under a name of its own.
 
-use crate::cfront::FaultKind;
 use crate::model::{Binding, ContractId, Model, Selection};
-use crate::obligation::{self, Claim, Expansion, Obligation, Scope};
+use crate::obligation::{self, Claim, Expansion, Failure, Obligation, Scope};
 use crate::report::{About, Kind, Message, Place, remove_repeats};
 use crate::source::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -111,9 +110,11 @@ impl Task<'_> {
     /// Whether `other`, which has the same name and place, also means the same. An included file need not: it may use
     /// constants and C of the file that includes it.
     fn repeats(&self, model: &Model, other: &Obligation) -> bool {
-        let expand = |model: &Model, it: &Obligation| it.lower(model).expand(&model.program, &it.unrolling());
-        let (ours, theirs) = (expand(self.model, &self.obligation), expand(model, other));
-        let whole = |it: &Expansion| !super::builtin::has_check(it, FaultKind::LoopBound);
+        let (ours, theirs) = (self.obligation.lower(self.model), other.lower(model));
+        let ours = ours.expand(&self.model.program, &self.obligation.unrolling());
+        let theirs = theirs.expand(&model.program, &other.unrolling());
+        // Past an obstacle the C may differ, which an external checker would see.
+        let whole = |it: &Expansion| !it.step.failures().any(Failure::is_obstacle);
         whole(&ours) && whole(&theirs) && super::content(&ours.system) == super::content(&theirs.system)
     }
 }

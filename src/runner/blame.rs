@@ -9,19 +9,19 @@ use crate::obligation::{Action, Claim, Step};
 use crate::report::{self, Blame, Broken, Culprit, Message, Snapshot, terminal};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering;
-use std::time::Instant;
+
+const NO_TIME: &str = "there was no time left to run it";
 
 /// Nothing if nothing stood in for code.
 pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) -> Option<Blame> {
     let Claim::Composition { reactor, binding } = subject.obligation.claim else {
         let weak = format!("{} is too weak to rule this trace out", annotations(subject)?);
-        let chosen: Vec<_> = execute::choices(&subject.expansion.step).collect();
+        let chosen: Vec<_> = subject.expansion.step.choices().collect();
         return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
     };
     let mut monolithic = subject.obligation.clone();
     monolithic.claim = Claim::Monolithic { reactor, binding };
-    let real = monolithic.lower(subject.model);
+    let Ok(real) = monolithic.lower_within(subject.model, limits) else { return Some(unclear(NO_TIME)) };
     let [from, to] = [subject.step, &real].map(|step| execute::open_signals(step, &[Role::Input]).1);
     let weak = match broken {
         Broken::Assumption => "that contract assumes too much, or those that feed it are too weak",
@@ -49,29 +49,30 @@ fn annotations(subject: &Subject) -> Option<String> {
 
 /// Runs `real`, giving each of its variables `to` the values that the one in `from` has in the trace.
 fn rerun(subject: &Subject, trace: &Trace, from: &[Var], (real, to): (&Step, &[Var]), limits: &Limits) -> Execution {
-    let slots: FxHashMap<Var, usize> = execute::choices(&subject.expansion.step).zip(0..).collect();
+    let slots: FxHashMap<Var, usize> = subject.expansion.step.choices().zip(0..).collect();
     let rows =
         |index| trace.steps.get(index).map(|inputs: &Vec<_>| from.iter().map(|var| inputs[slots[var]]).collect());
     let until_breach = |_, _: &Snapshot, breach: Option<&Message>| {
-        let late = limits.deadline.is_some_and(|deadline| Instant::now() > deadline);
-        let over = breach.is_some() || late || limits.cancelled.load(Ordering::Relaxed);
-        if over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if breach.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    execute::execute(subject.model, real, to, &rows, until_breach)
+    execute::execute(subject.model, real, to, &rows, limits, until_breach)
 }
 
 fn judge(Execution { steps, ending, guessed }: Execution, trace: &Trace, weak: &str) -> Blame {
-    let unclear = |why: &str| (Culprit::Unclear, format!("whether the real code fails too is open: {why}"));
-    let (culprit, text) = match ending {
+    match ending {
         _ if guessed => unclear("an `extern` reactor has no code to run"),
         Ending::Failed { cause } => {
-            (Culprit::Code, format!("the real code fails on these inputs too, in step {steps}: {cause}"))
+            let text = format!("the real code fails on these inputs too, in step {steps}: {cause}");
+            Blame { culprit: Culprit::Code, text }
         }
         Ending::Blocked { cause } => unclear(&cause.to_string()),
-        Ending::Completed if steps < trace.steps.len() => unclear("there was no time left to run it"),
+        Ending::Completed if steps < trace.steps.len() => unclear(NO_TIME),
         Ending::Completed | Ending::Stopped { .. } => {
-            (Culprit::Contracts, format!("the real code does not fail on these inputs: {weak}"))
+            Blame { culprit: Culprit::Contracts, text: format!("the real code does not fail on these inputs: {weak}") }
         }
-    };
-    Blame { culprit, text }
+    }
+}
+
+fn unclear(why: &str) -> Blame {
+    Blame { culprit: Culprit::Unclear, text: format!("whether the real code fails too is open: {why}") }
 }

@@ -2,16 +2,18 @@
 //! past C that is not modelled for a real violation.
 
 use crate::cfront::{FaultKind, Unrolling};
-use crate::engine::Outcome;
+use crate::engine::{Limits, Outcome, Stop};
 use crate::ir::{GateKind, System};
 use crate::model::Model;
-use crate::obligation::{Action, Expansion, Failure, FailureKind, Step};
+use crate::obligation::{Expansion, Failure, FailureKind, Step};
 use std::borrow::Cow;
 
-pub struct Search {
+pub struct Search<'s> {
+    model: &'s Model,
+    step: &'s Step,
     pub unrolling: Unrolling,
     /// With the loops unrolled as far as was needed.
-    pub expansion: Expansion,
+    pub expansion: Expansion<'s>,
     /// A violation is a real one. A proof covers only the runs that get to no obstacle.
     pub outcome: Outcome,
     pub obstacle: Option<Obstacle>,
@@ -24,50 +26,59 @@ pub struct Obstacle {
 }
 
 pub fn has_check(expansion: &Expansion, kind: FaultKind) -> bool {
-    let mut actions = expansion.step.actions.iter();
-    actions.any(|action| matches!(action, Action::Check { failure, .. } if failure.kind == FailureKind::Code(kind)))
+    expansion.step.failures().any(|failure| failure.kind == FailureKind::Code(kind))
 }
 
-pub fn search(
-    model: &Model,
-    step: &Step,
-    mut unrolling: Unrolling,
-    mut check: impl FnMut(&System) -> Outcome,
-) -> Search {
-    let mut expansion = step.expand(&model.program, &unrolling);
-    let mut obstacle: Option<Obstacle> = None;
-    let mut endless = Vec::new();
-    loop {
-        let set_aside = |failure: &Failure| match failure.kind {
-            FailureKind::Code(FaultKind::Unsupported) => obstacle.is_some(),
-            FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
-            _ => false,
-        };
-        let mut outcome = check(&assuming(&expansion, set_aside));
-        match &mut outcome {
-            Outcome::Violated { trace, gate, .. } if expansion.failure(*gate).is_obstacle() => {
-                let failure = expansion.failure(*gate).clone();
-                if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
-                    if unrolling.deepen(failure.span) {
-                        expansion = step.expand(&model.program, &unrolling);
-                        continue;
-                    }
-                    endless.push(failure.span);
+impl<'s> Search<'s> {
+    /// Its outcome is unknown until it is run.
+    pub fn new(model: &'s Model, step: &'s Step, unrolling: Unrolling, limits: &Limits) -> Result<Search<'s>, Stop> {
+        let expansion = step.expand_within(&model.program, &unrolling, limits)?;
+        Ok(Search {
+            model,
+            step,
+            unrolling,
+            expansion,
+            outcome: Outcome::Unknown { reason: String::new() },
+            obstacle: None,
+        })
+    }
+
+    /// The `limits` are for unrolling; `check` has its own.
+    pub fn run(&mut self, limits: &Limits, check: impl FnMut(&System) -> Outcome) {
+        self.outcome = self.decide(limits, check).unwrap_or_else(|stop| Outcome::Unknown { reason: stop.to_string() });
+    }
+
+    fn decide(&mut self, limits: &Limits, mut check: impl FnMut(&System) -> Outcome) -> Result<Outcome, Stop> {
+        let mut endless = Vec::new();
+        loop {
+            let set_aside = |failure: &Failure| match failure.kind {
+                FailureKind::Code(FaultKind::Unsupported) => self.obstacle.is_some(),
+                FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
+                _ => false,
+            };
+            let mut outcome = check(&assuming(&self.expansion, set_aside));
+            let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };
+            let (failure, step) = (self.expansion.failure(*gate).clone(), trace.steps.len());
+            if !failure.is_obstacle() {
+                *shortest &= self.obstacle.as_ref().is_none_or(|obstacle| obstacle.step >= step);
+                return Ok(outcome);
+            }
+            if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
+                let mut deeper = self.unrolling.clone();
+                if deeper.deepen(failure.span) {
+                    self.expansion = self.step.expand_within(&self.model.program, &deeper, limits)?;
+                    self.unrolling = deeper;
+                    continue;
                 }
-                obstacle.get_or_insert(Obstacle { failure, step: trace.steps.len() });
-                continue;
+                endless.push(failure.span);
             }
-            Outcome::Violated { trace, shortest, .. } => {
-                *shortest &= obstacle.as_ref().is_none_or(|obstacle| obstacle.step >= trace.steps.len());
-            }
-            Outcome::Proved(_) | Outcome::Unknown { .. } | Outcome::Fault { .. } => {}
+            self.obstacle.get_or_insert(Obstacle { failure, step });
         }
-        return Search { unrolling, expansion, outcome, obstacle };
     }
 }
 
 /// The system in which a run that fails one of the chosen checks just ends.
-fn assuming(expansion: &Expansion, chosen: impl Fn(&Failure) -> bool) -> Cow<'_, System> {
+fn assuming<'a>(expansion: &'a Expansion, chosen: impl Fn(&Failure) -> bool) -> Cow<'a, System> {
     let mut system = Cow::Borrowed(&expansion.system);
     for (index, gate) in expansion.system.gates.iter().enumerate() {
         if gate.kind == GateKind::Check && chosen(expansion.failure(index)) {

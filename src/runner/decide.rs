@@ -1,24 +1,26 @@
 //! One obligation, from its step to its verdict and its files.
 
-use super::builtin::{self, Obstacle, Search};
+use super::builtin::{Obstacle, Search, has_check};
 use super::cache::Cache;
 use super::external::{self, Answer, Checker, Request};
 use super::opinions::{self, Opinion};
-use super::{Settings, Task, blame, explain};
+use super::{Budget, Settings, Task, blame, explain};
 use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
 use crate::emit::{self, Folder, Part, Subject};
-use crate::engine::{self, Outcome};
+use crate::engine::{self, Limits, Outcome, Stop};
 use crate::ir::Trace;
-use crate::obligation::{Step, Vacuity};
+use crate::obligation::Vacuity;
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
 use std::io;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Unless the built-in checker is asked for a verdict, it gets the time limit divided by this, to bound the loops
 /// and to find a proof for the others to check.
 const HELPER_SHARE: u32 = 4;
+/// An answer that takes all the time leaves the time limit divided by this, to rule out vacuity or to lay the blame.
+const FOLLOW_UP_SHARE: u32 = 10;
 
 const INTERRUPTED: &str = "the run was interrupted";
 
@@ -65,10 +67,22 @@ impl Job<'_> {
     /// Fails with a fault of cagen or of a checker.
     fn run(&mut self) -> Result<(), String> {
         let (Task { model, obligation, .. }, started) = (self.task, Instant::now());
-        let step = &obligation.lower(model);
-        let (Search { unrolling, expansion, outcome, obstacle }, cached) = &self.search(step);
+        let mut limits = self.settings.budget.limits(1);
+        limits.deadline.take_if(|_| self.settings.checkers.is_none());
+        let step = &match obligation.lower_within(model, &limits) {
+            Ok(step) => step,
+            Err(stop) => return self.give_up(stop, &limits),
+        };
+        let mut search = match Search::new(model, step, obligation.unrolling(), &limits) {
+            Ok(search) => search,
+            Err(stop) => return self.give_up(stop, &limits),
+        };
+        // Even the files alone need to know how far to unroll a loop.
+        let is_needed = !self.settings.checkers.is_none() || has_check(&search.expansion, FaultKind::LoopBound);
+        let cached = is_needed && self.search(&mut search, &limits);
+        let Search { unrolling, expansion, outcome, obstacle, .. } = &search;
         let answer = built_in_answer(outcome, obstacle.as_ref())?;
-        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached: *cached };
+        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached };
         let subject = Subject { model, obligation, step, unrolling, expansion };
         // A proof that stops at an obstacle is no proof of the obligation.
         let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
@@ -97,7 +111,7 @@ impl Job<'_> {
             return Err(contradiction);
         }
         if let Some(strongest) = opinions::strongest(&asked) {
-            self.adopt(&strongest.answer, &subject, obstacle.as_ref())?;
+            self.adopt(strongest, &subject, obstacle.as_ref())?;
         }
         if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
             self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
@@ -105,22 +119,33 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Also says whether the outcome comes from the cache.
-    fn search(&mut self, step: &Step) -> (Search, bool) {
-        let (Task { model, obligation, .. }, checkers) = (self.task, &self.settings.checkers);
-        if checkers.is_none() {
-            let unchecked =
-                builtin::search(model, step, obligation.unrolling(), |_| Outcome::Unknown { reason: String::new() });
-            if !builtin::has_check(&unchecked.expansion, FaultKind::LoopBound) {
-                return (unchecked, false);
+    /// A limit was reached before there was anything to check or to write.
+    fn give_up(&mut self, stop: Stop, limits: &Limits) -> Result<(), String> {
+        let reason = self.with_option(stop.to_string(), limits);
+        if self.part.is_some() && stop != Stop::Cancelled {
+            let lack = format!("the files of {} are not written, since {reason}", self.finding.name);
+            // With no checker they are all that was asked for.
+            if self.settings.checkers.is_none() {
+                self.error = Some(io::Error::other(lack))
+            } else {
+                self.finding.notes.push(lack)
             }
         }
-        let limits = self.settings.budget.limits(if checkers.built_in { 1 } else { HELPER_SHARE });
+        self.finding.reason = Some(Message::plain(reason));
+        Ok(())
+    }
+
+    /// Yields whether the outcome comes from the cache. The `whole` limits have run since the obligation was begun.
+    fn search(&mut self, search: &mut Search, whole: &Limits) -> bool {
+        let helper = || {
+            let share = self.settings.budget.limits(HELPER_SHARE);
+            Limits { deadline: share.deadline.into_iter().chain(whole.deadline).min(), ..share }
+        };
+        let limits = if self.settings.checkers.built_in { whole.clone() } else { helper() };
         let mut cache = self.folder.map(|folder| Cache::open(folder, &self.task.about.stem));
         let mut cached = false;
-        let mut search = builtin::search(model, step, obligation.unrolling(), |system| {
-            let recalled =
-                cache.as_mut().and_then(|cache| cache.recall(system, &self.settings.budget.limits(HELPER_SHARE)));
+        search.run(&limits, |system| {
+            let recalled = cache.as_mut().and_then(|cache| cache.recall(system, &helper()));
             cached = recalled.is_some();
             recalled.unwrap_or_else(|| engine::check(system, &limits))
         });
@@ -128,15 +153,29 @@ impl Job<'_> {
             self.write(|_| cache.keep(&search.outcome));
         }
         if let Outcome::Unknown { reason } = &mut search.outcome {
-            if self.settings.budget.is_cancelled() {
-                *reason = INTERRUPTED.to_owned();
-            } else if reason == engine::OUT_OF_MEMORY {
-                *reason += &format!(" (--memory {}M)", limits.memory.bytes().unwrap_or_default() >> 20);
-            } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                *reason += &format!(" (--timeout {})", self.settings.budget.timeout.as_secs_f64());
-            }
+            *reason = self.with_option(std::mem::take(reason), &limits);
         }
-        (search, cached)
+        cached
+    }
+
+    /// The reason for `unknown`, with the option that sets the limit that was reached, if one was.
+    fn with_option(&self, reason: String, limits: &Limits) -> String {
+        if self.settings.budget.is_cancelled() {
+            INTERRUPTED.to_owned()
+        } else if reason.ends_with(engine::OUT_OF_MEMORY) {
+            format!("{reason} (--memory {}M)", limits.memory.bytes().unwrap_or_default() >> 20)
+        } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            format!("{reason} (--timeout {})", self.settings.budget.timeout.as_secs_f64())
+        } else {
+            reason
+        }
+    }
+
+    /// For the questions that follow an answer: the rest of its checker's time, and no less than a share of it.
+    fn limits_after(&self, opinion: &Opinion) -> Limits {
+        let Budget { timeout, .. } = self.settings.budget;
+        let rest = timeout.saturating_sub(Duration::from_secs_f64(opinion.seconds));
+        Budget { timeout: rest.max(timeout / FOLLOW_UP_SHARE), ..self.settings.budget.clone() }.limits(1)
     }
 
     fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
@@ -148,19 +187,22 @@ impl Job<'_> {
         Ok(Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 
-    fn adopt(&mut self, answer: &Answer, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
-        let (verdict, reason) = match answer {
+    fn adopt(&mut self, opinion: &Opinion, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
+        let limits = &self.limits_after(opinion);
+        let (verdict, reason) = match &opinion.answer {
             Answer::Violated { trace, gate, shortest } => {
-                return self.adopt_violation(subject, trace, *gate, *shortest);
+                return self.adopt_violation(subject, trace, *gate, *shortest, limits);
             }
             Answer::Unknown { reason } => {
                 let located = obstacle.filter(|it| it.failure.message == *reason).map(|it| it.failure.span);
                 let reason = Diagnostic { span: located, ..Diagnostic::unlocated(reason) };
                 (Verdict::Unknown, Some(Message::new(&reason, &subject.model.sources)))
             }
-            pass => match (subject.obligation.vacuity(subject.model, &self.settings.budget.limits(1)), pass) {
+            pass => match (subject.obligation.vacuity(subject.model, limits), pass) {
                 (Vacuity::Vacuous { reason }, _) => (Verdict::Vacuous, Some(Message::plain(reason))),
-                (Vacuity::Unknown { reason }, _) => (Verdict::Unknown, Some(Message::plain(reason))),
+                (Vacuity::Unknown { reason }, _) => {
+                    (Verdict::Unknown, Some(Message::plain(self.with_option(reason, limits))))
+                }
                 (Vacuity::Meaningful, &Answer::Bounded { depth }) => {
                     self.finding.depth = Some(depth);
                     let reason = format!("no violation in {}; longer runs were not checked", counted(depth, "step"));
@@ -173,10 +215,17 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn adopt_violation(&mut self, subject: &Subject, trace: &Trace, gate: usize, shortest: bool) -> Result<(), String> {
+    fn adopt_violation(
+        &mut self,
+        subject: &Subject,
+        trace: &Trace,
+        gate: usize,
+        shortest: bool,
+        limits: &Limits,
+    ) -> Result<(), String> {
         let (cause, mut counterexample) = explain::explain(subject, trace, gate)?;
         counterexample.shortest = shortest;
-        counterexample.blame = blame::blame(subject, trace, counterexample.failure, &self.settings.budget.limits(1));
+        counterexample.blame = blame::blame(subject, trace, counterexample.failure, limits);
         let lasso = counterexample.trace.loop_start.is_some();
         if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace, lasso)) {
             counterexample.files = files;

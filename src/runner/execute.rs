@@ -4,16 +4,17 @@
 use super::explain;
 use crate::cfront::{FaultKind, Unrolling};
 use crate::declaration::Role;
+use crate::engine::Limits;
 use crate::ir::{StepEnd, Term, Var};
 use crate::model::Model;
-use crate::obligation::{Action, FailureKind, Replay, Signal, Step};
+use crate::obligation::{Action, FailureKind, Replay, Signal, Step, Watch};
 use crate::report::{Message, Snapshot};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 
 #[derive(Debug)]
 pub enum Ending {
-    /// The inputs ran out, or the observer had enough.
+    /// The inputs ran out, a limit was reached, or the observer had enough.
     Completed,
     /// An assumption about the environment does not hold.
     Stopped {
@@ -37,14 +38,9 @@ pub struct Execution {
     pub guessed: bool,
 }
 
-/// The variables that get arbitrary values: in order, the inputs of the step's system.
-pub fn choices(step: &Step) -> impl Iterator<Item = Var> {
-    step.actions.iter().filter_map(|action| if let Action::Choose(var) = action { Some(*var) } else { None })
-}
-
 /// The top-level signals that have one of the `roles` and an arbitrary value, and their variables.
 pub fn open_signals<'a>(step: &'a Step, roles: &[Role]) -> (Vec<&'a Signal>, Vec<Var>) {
-    let chosen: FxHashMap<Term, Var> = choices(step).map(|var| (step.terms.var(var), var)).collect();
+    let chosen: FxHashMap<Term, Var> = step.choices().map(|var| (step.terms.var(var), var)).collect();
     let top = step.signals.iter().filter(|signal| signal.instance.is_empty() && roles.contains(&signal.role));
     top.filter_map(|signal| Some((signal, *chosen.get(&signal.value)?))).unzip()
 }
@@ -89,20 +85,24 @@ pub fn execute(
     step: &Step,
     given: &[Var],
     stimulus: &impl Stimulus,
+    limits: &Limits,
     mut observe: impl FnMut(usize, &Snapshot, Option<&Message>) -> ControlFlow<()>,
 ) -> Execution {
     let (mut unrolling, mut steps) = (Unrolling::default().exact(), 0);
+    let mut watch = Watch::new(limits);
     let columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
     'deeper: loop {
-        let expansion = step.expand(&model.program, &unrolling);
-        let columns: Vec<_> = choices(&expansion.step).map(|var| columns.get(&var).copied()).collect();
+        let Ok(expansion) = step.expand_within(&model.program, &unrolling, limits) else {
+            return Execution { steps, ending: Ending::Completed, guessed: false };
+        };
+        let columns: Vec<_> = expansion.step.choices().map(|var| columns.get(&var).copied()).collect();
         let guessed = columns.contains(&None);
         let mut run = ComingStep { step: &expansion.step, replay: expansion.replay(), columns };
         let mut stimulus = stimulus.clone();
         for number in 1.. {
-            let Some(row) = stimulus.row(number - 1, &run) else { break };
+            let Some(row) = stimulus.row(number - 1, &run).filter(|_| watch.look().is_ok()) else { break };
             let end = run.replay.step(&run.inputs(&row));
-            let values = run.replay.values();
+            let values = &run.replay;
             let (mut ending, mut breach) = (None, None);
             match end {
                 _ if number <= steps => continue,

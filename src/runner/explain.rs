@@ -3,9 +3,9 @@
 use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
 use crate::emit::{self, Part, Subject};
-use crate::ir::{Evaluator, StepEnd, Trace};
+use crate::ir::{StepEnd, Trace};
 use crate::model::Model;
-use crate::obligation::{Failure, FailureKind};
+use crate::obligation::{Failure, FailureKind, Replay};
 use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, Snapshot, csv, vcd};
 use std::io;
 
@@ -22,12 +22,11 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
     let length = trace.steps.len();
     for (inputs, number) in trace.steps.iter().zip(1..) {
         let expected = if number == length { StepEnd::Violated(gate) } else { StepEnd::Continues };
-        let needed = recorder.needs(number, length);
-        if expected != if needed { replay.step(inputs) } else { replay.skip(inputs) } {
+        if replay.step(inputs) != expected {
             return Err(format!("the trace does not replay in step {number}"));
         }
-        if needed {
-            recorder.record(Snapshot::after(expected, &expansion.step, replay.values()).record(number));
+        if recorder.needs(number, length) {
+            recorder.record(Snapshot::after(expected, &expansion.step, &replay).record(number));
         }
     }
     let (failure, mut recording) = (expansion.failure(gate), recorder.finish());
@@ -44,13 +43,14 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
         files: Vec::new(),
         trace: recording,
     };
-    Ok((cause(model, failure, replay.values()), counterexample))
+    Ok((cause(model, failure, &replay), counterexample))
 }
 
-/// The failure, pointing at the places that explain it in the step with these `values`.
-pub fn cause(model: &Model, failure: &Failure, values: &Evaluator) -> Message {
+/// The failure, pointing at the places that explain it in the last step of the `run`.
+pub fn cause(model: &Model, failure: &Failure, run: &Replay) -> Message {
+    let values = run.all_values();
     let applying = failure.suspects.iter().filter(|suspect| values.holds(suspect.applies));
-    let mut related: Vec<_> = applying.map(|suspect| (suspect.span, suspect.label.clone())).collect();
+    let mut related: Vec<_> = applying.map(|suspect| (suspect.span, suspect.label.text(model))).collect();
     report::remove_repeats(&mut related);
     related.truncate(PLACES);
     let span = related.is_empty().then_some(failure.span);
@@ -72,7 +72,7 @@ pub fn write_trace(
     let mut waves = vcd::Writer::new(&mut dump, &layout, room, lasso)?;
     let mut replay = subject.expansion.replay();
     for (inputs, number) in trace.steps.iter().zip(1..) {
-        let recorded = Snapshot::after(replay.step(inputs), step, replay.values()).record(number);
+        let recorded = Snapshot::after(replay.step(inputs), step, &replay).record(number);
         rows.step(&recorded)?;
         waves.step(&recorded)?;
     }

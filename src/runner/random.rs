@@ -4,8 +4,8 @@
 use super::execute::{ComingStep, Stimulus, open_signals};
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Evaluator, Import, Range, Register, StepEnd, Term, Terms, Var};
-use crate::obligation::{Action, Step};
+use crate::ir::{Import, Range, Register, StepEnd, Term, Terms, Var};
+use crate::obligation::{Action, Replay, Step};
 
 /// How many rows are drawn for one step before the solver is asked for one.
 const ATTEMPTS: usize = 60;
@@ -33,7 +33,7 @@ impl RandomInputs {
     }
 
     /// A row that releases no contract, in the state that has these `values`.
-    fn solve(&self, step: &Step, values: &Evaluator) -> Option<Vec<i128>> {
+    fn solve(&self, step: &Step, values: &Replay) -> Option<Vec<i128>> {
         let (mut terms, mut import) = (Terms::default(), Import::new(&step.terms));
         let mut goal = Term::TRUE;
         for Register { var, .. } in &step.registers {
@@ -90,12 +90,10 @@ impl Stimulus for RandomInputs {
                 *value = if self.rng.usize(..odds) == 0 { self.draw(input) } else { self.previous[input] };
             }
             let (end, trial) = coming.trial(&row);
-            if !matches!(end, StepEnd::Stopped(_))
-                && !releases(coming.step, trial.values()).any(|it| trial.values().holds(it))
-            {
+            if !matches!(end, StepEnd::Stopped(_)) && !releases(coming.step, &trial).any(|it| trial.holds(it)) {
                 break;
             } else if attempt == ATTEMPTS {
-                row = self.solve(coming.step, trial.values()).unwrap_or(row);
+                row = self.solve(coming.step, &trial).unwrap_or(row);
             }
         }
         self.previous.clone_from(&row);
@@ -104,7 +102,7 @@ impl Stimulus for RandomInputs {
 }
 
 /// For each top-level contract that is still active in the step with these `values`: it is released.
-fn releases<'a>(step: &'a Step, values: &'a Evaluator) -> impl Iterator<Item = Term> + 'a {
+fn releases<'a>(step: &'a Step, values: &'a Replay) -> impl Iterator<Item = Term> + 'a {
     let top = step.monitors.iter().filter(|view| view.instance.is_empty());
     top.filter(|view| view.active_before.iter().any(|&mode| values.holds(mode))).map(|view| view.released)
 }

@@ -4,7 +4,6 @@ use super::fields::{Fields, cell};
 use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::emit::c::expression::{Block, Expr, type_name};
-use crate::emit::choices;
 use crate::emit::printer::Printer;
 use crate::emit::text::quote;
 use crate::ir::{Term, Var, Word};
@@ -52,7 +51,7 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
     let mut bind =
         |var: Var, field: &str| printer.bind(var, Expr::variable(format!("state->{field}"), step.terms.word(var)));
     step.registers.iter().zip(&registers).for_each(|(register, field)| bind(register.var, field));
-    choices(&step).zip(port_cells(contract, &fields)).for_each(|(var, field)| bind(var, &field));
+    step.choices().zip(port_cells(contract, &fields)).for_each(|(var, field)| bind(var, &field));
 
     for (var, value, origin) in definitions {
         let (name, word) = (printer.notation.names.fresh(own_name(contract, &step, var)), step.terms.word(var));

@@ -6,6 +6,7 @@ use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Term;
 use crate::model::{Setting, Transition, question};
+use crate::obligation::Watch;
 use rustc_hash::FxHashMap;
 
 /// One dead transition can cut off many modes.
@@ -44,9 +45,12 @@ impl Linter<'_> {
         let mut terms = self.contract.expressions.terms.clone();
         let both: Vec<Term> =
             self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
-        let mut known = FxHashMap::default();
-        let mut never =
-            |term| *known.entry(term).or_insert_with(|| question::is_impossible(&terms, term, &self.limits));
+        let (mut known, mut watch) = (FxHashMap::default(), Watch::new(&self.limits));
+        let mut never = |term| {
+            *known
+                .entry(term)
+                .or_insert_with(|| watch.look().is_ok() && question::is_impossible(&terms, term, &self.limits))
+        };
         let cause = |(transition, both): (&Transition, Term)| match never(both) {
             false => None,
             true if never(transition.assumption.holds) => Some("no values meet its assumption"),
@@ -75,10 +79,11 @@ impl Linter<'_> {
         }
         let every_variant = Setting::default();
         let mut run = self.free_run(&every_variant);
+        let mut watch = Watch::new(&self.limits);
         for _ in 0..self.effort.searches() {
-            let Some(index) = open.pop() else { break };
+            let Some(index) = open.pop().filter(|_| watch.look().is_ok()) else { break };
             let (taken, end) = (run.monitor.view.taken[index], run.builder.step.actions.len());
-            match self.search(&mut run, end, taken, Question::RoutineRun) {
+            match self.search(&mut run, end, taken, Question::Routine) {
                 Search::Found(witness) => open.retain(|&other| !witness.taken[other]),
                 Search::Impossible => {
                     causes[index] = Some("no run gets here with a past that meets its assumption and guarantee")

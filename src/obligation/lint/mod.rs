@@ -6,7 +6,7 @@ mod witness;
 
 use super::builder::Builder;
 use super::monitor::{Afterlife, Monitor};
-use super::{Action, Failure, FailureKind};
+use super::{Action, Failure, Watch};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Limits;
@@ -26,10 +26,11 @@ pub enum Effort {
 enum Question {
     /// About one step, whatever came before.
     Values,
-    /// A search that most good contracts cause, such as whether `y = old(y) + 1` runs out of numbers.
-    RoutineRun,
+    /// Work that most good contracts cause, such as finding outputs that keep a guarantee, or a search for whether
+    /// `y = old(y) + 1` runs out of numbers.
+    Routine,
     /// A search that few good contracts cause.
-    SuspiciousRun,
+    Suspicious,
 }
 
 impl Effort {
@@ -37,8 +38,8 @@ impl Effort {
     fn ticks(self, question: Question) -> u64 {
         match (self, question) {
             (Effort::Quick, Question::Values) => 2_000_000,
-            (Effort::Quick, Question::RoutineRun) => 300_000,
-            (Effort::Quick, Question::SuspiciousRun) => 10_000_000,
+            (Effort::Quick, Question::Routine) => 300_000,
+            (Effort::Quick, Question::Suspicious) => 10_000_000,
             (Effort::Thorough, _) => 2_000_000_000,
         }
     }
@@ -48,6 +49,13 @@ impl Effort {
         match self {
             Effort::Quick => 4,
             Effort::Thorough => 256,
+        }
+    }
+
+    fn configurations(self) -> usize {
+        match self {
+            Effort::Quick => 16,
+            Effort::Thorough => 1024,
         }
     }
 }
@@ -64,7 +72,8 @@ pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort
     let (mut warnings, live) = linter.dead_parts();
     let selected =
         model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
-    for configuration in selected.iter().flatten().take(4 * effort.searches()) {
+    let mut watch = Watch::new(limits);
+    for configuration in selected.iter().flatten().take(effort.configurations()).take_while(|_| watch.look().is_ok()) {
         let setting = &configuration.setting;
         for mut warning in linter.gaps(setting, &live).into_iter().chain(linter.impasse(setting)) {
             if !warnings.iter().any(|known| known.span == warning.span && known.help == warning.help) {
@@ -98,6 +107,10 @@ struct FreeRun<'m> {
 }
 
 impl<'m> Linter<'m> {
+    fn limits(&self, question: Question) -> Limits {
+        Limits { effort: Some(self.effort.ticks(question)), ..self.limits.clone() }
+    }
+
     fn free_run<'s>(&'s self, setting: &'s Setting) -> FreeRun<'s> {
         let mut builder = Builder::new(self.model, setting);
         let inputs = builder.choose_all(&self.contract.variables, Role::Input);
@@ -114,15 +127,8 @@ impl<'m> Linter<'m> {
     /// Looks for a run that comes to the action at `place` with `goal` true.
     fn search(&self, run: &mut FreeRun, place: usize, goal: Term, question: Question) -> Search {
         let holds = run.builder.terms().not(goal);
-        let failure = Failure {
-            kind: FailureKind::Property,
-            message: String::new(),
-            span: self.contract.span,
-            suspects: Vec::new(),
-        };
-        run.builder.step.actions.insert(place, Action::Check { holds, failure });
-        let limits = Limits { effort: Some(self.effort.ticks(question)), ..self.limits.clone() };
-        let search = witness::search(self.model, &run.builder.step, &limits);
+        run.builder.step.actions.insert(place, Action::Check { holds, failure: Failure::unexplained() });
+        let search = witness::search(self.model, &run.builder.step, &self.limits(question));
         run.builder.step.actions.remove(place);
         search
     }
@@ -138,13 +144,13 @@ impl<'m> Linter<'m> {
         let mut accepted = vec![Term::FALSE; contract.modes.len()];
         transitions().for_each(|t| accepted[t.from] = terms.or(accepted[t.from], t.assumption.holds));
         let anywhere = terms.disjunction(accepted.iter().copied().collect::<BTreeSet<_>>());
-        let mut may_miss = rustc_hash::FxHashMap::default();
+        let (mut may_miss, mut watch) = (rustc_hash::FxHashMap::default(), Watch::new(&self.limits));
         let mut suspects: Vec<usize> = (0..accepted.len()).filter(|&mode| live[mode]).collect();
         suspects.retain(|&mode| {
             *may_miss.entry(accepted[mode]).or_insert_with(|| {
                 let refused = terms.not(accepted[mode]);
                 let gap = terms.and(refused, anywhere);
-                !question::is_impossible(&terms, gap, &self.limits)
+                watch.look().is_ok() && !question::is_impossible(&terms, gap, &self.limits)
             })
         });
         if suspects.is_empty() {
@@ -160,7 +166,7 @@ impl<'m> Linter<'m> {
         while !suspects.is_empty() && warnings.len() < self.effort.searches() {
             let suspect_active = run.builder.terms().disjunction(suspects.iter().map(|&mode| active[mode]));
             let (goal, place) = (run.builder.terms().and(in_gap, suspect_active), run.release);
-            let Search::Found(witness) = self.search(&mut run, place, goal, Question::SuspiciousRun) else { break };
+            let Search::Found(witness) = self.search(&mut run, place, goal, Question::Suspicious) else { break };
             let Some(position) = suspects.iter().position(|&mode| witness.ends_with(active[mode])) else { break };
             let mode = suspects.remove(position);
             let name = &contract.modes[mode].name;
@@ -182,7 +188,7 @@ impl<'m> Linter<'m> {
     /// A point where the assumption holds and no output can meet a guarantee.
     fn impasse(&self, setting: &Setting) -> Option<Diagnostic> {
         let mut run = self.free_run(setting);
-        let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits);
+        let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Question::Routine)).ok()?;
         // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
         let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
         let is_way_out = |enabled: &Term| *enabled == Term::FALSE || ways_out.contains(enabled);
@@ -190,7 +196,7 @@ impl<'m> Linter<'m> {
             return None;
         }
         let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
-        let Search::Found(witness) = self.search(&mut run, place, stuck, Question::RoutineRun) else { return None };
+        let Search::Found(witness) = self.search(&mut run, place, stuck, Question::Routine) else { return None };
         let transitions = self.contract.transitions.iter().zip(&run.monitor.view.enabled);
         let mut guarantees =
             transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);

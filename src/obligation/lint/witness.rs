@@ -3,9 +3,9 @@
 use crate::cfront::Unrolling;
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Outcome};
-use crate::ir::{Evaluator, Term};
+use crate::ir::Term;
 use crate::model::Model;
-use crate::obligation::Step;
+use crate::obligation::{Replay, Step};
 
 const SHOWN_STEPS: usize = 5;
 const SHOWN_VALUES: usize = 10;
@@ -31,7 +31,7 @@ impl Witness {
 }
 
 pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
-    let expansion = step.expand(&model.program, &Unrolling::default());
+    let Ok(expansion) = step.expand_within(&model.program, &Unrolling::default(), limits) else { return Search::Open };
     let trace = match engine::check(&expansion.system, limits) {
         Outcome::Violated { trace, .. } => trace,
         Outcome::Proved(_) => return Search::Impossible,
@@ -41,16 +41,17 @@ pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
     let (mut story, mut taken) = ("for example".to_owned(), vec![false; view.taken.len()]);
     for (index, inputs) in trace.steps.iter().enumerate() {
         replay.step(inputs);
-        taken.iter_mut().zip(&view.taken).for_each(|(ever, &now)| *ever |= replay.values().holds(now));
+        taken.iter_mut().zip(&view.taken).for_each(|(ever, &now)| *ever |= replay.holds(now));
         let remaining = trace.steps.len() - index;
         if remaining <= SHOWN_STEPS {
-            story += &format!("\nstep {} {}", index + 1, describe(model, step, replay.values(), remaining > 1));
+            story += &format!("\nstep {} {}", index + 1, describe(model, step, &replay, remaining > 1));
         }
     }
-    Search::Found(Witness { story, taken, last: step.terms.all().map(|term| replay.values().holds(term)).collect() })
+    let last = replay.all_values();
+    Search::Found(Witness { story, taken, last: step.terms.all().map(|term| last.holds(term)).collect() })
 }
 
-fn describe(model: &Model, step: &Step, values: &Evaluator, with_outputs: bool) -> String {
+fn describe(model: &Model, step: &Step, values: &Replay, with_outputs: bool) -> String {
     let view = &step.monitors[0];
     let modes = model.contract(view.contract).modes.iter().zip(&view.active_before);
     let modes: Vec<&str> =

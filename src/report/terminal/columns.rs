@@ -2,6 +2,7 @@
 
 use super::{BAD, DIM, DOUBTFUL, mentions};
 use crate::declaration::Role;
+use crate::obligation::RUNS;
 use crate::report::{Message, MonitorOutcome, RecordedStep, Recording};
 use anstyle::Style;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const COLUMNS: usize = 40;
 /// A cell names at most this many active modes.
 const MODES: usize = 4;
-/// The instances that hold the two runs of a noninterference obligation.
-const RUNS: [&str; 2] = ["run1", "run2"];
 
 pub struct Column {
     /// Neighbours with the same group stand under one heading.

@@ -55,13 +55,8 @@ fn reached(automaton: &Automaton, text: &str) -> Option<Vec<bool>> {
             Outcome::Proved(_) => return Some(is_reached),
             Outcome::Violated { trace, .. } => {
                 let mut replay = expansion.replay();
-                let (last, earlier) = trace.steps.split_last()?;
-                earlier.iter().for_each(|inputs| _ = replay.skip(inputs));
-                replay.step(last);
-                is_reached
-                    .iter_mut()
-                    .zip(&entered)
-                    .for_each(|(is_reached, &term)| *is_reached |= replay.values().holds(term));
+                trace.steps.iter().for_each(|inputs| _ = replay.step(inputs));
+                is_reached.iter_mut().zip(&entered).for_each(|(is_reached, &term)| *is_reached |= replay.holds(term));
             }
             Outcome::Unknown { .. } | Outcome::Fault { .. } => return None,
         }

@@ -1,0 +1,172 @@
+//! Eliminates "for some values of these variables" from a term.
+//!
+//! The result is the goal with terms put in for the variables, so it can only imply the quantified formula. The goal
+//! is first split into independent parts, and variables that it defines are replaced. For what remains the solver
+//! looks for a point that the result misses, and `projection` finds terms that work there. When no point is missed,
+//! the result is exact.
+
+mod fuel;
+mod projection;
+
+use crate::engine::{Limits, Stop};
+use crate::ir::{Binary, Import, Op, Term, Terms, Var};
+use crate::model::question::Answer;
+use crate::obligation::Action;
+use crate::obligation::builder::Builder;
+use fuel::Fuel;
+use petgraph::unionfind::UnionFind;
+use projection::{project, put};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const MAX_ROUNDS: usize = 48;
+const MAX_SPLIT_DEPTH: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Elimination {
+    /// Implies that such values exist.
+    pub holds: Term,
+    /// It also follows from that.
+    pub exact: bool,
+}
+
+impl Builder<'_> {
+    /// Whether some values of the variables chosen since action `first` make `goal` and the assumptions since then
+    /// true. The limit on effort makes the result inexact; any other leaves none, as it depends on the machine.
+    pub fn exists(&mut self, first: usize, mut goal: Term, limits: &Limits) -> Result<Elimination, Stop> {
+        let (mut terms, mut bound) = (Terms::default(), FxHashSet::default());
+        for action in &self.step.actions[first..] {
+            if let Action::Assume { holds, .. } = action {
+                goal = self.step.terms.and(goal, *holds);
+            }
+        }
+        let mut import = Import::new(&self.step.terms);
+        let copies: Vec<(Var, Var)> =
+            self.step.terms.vars().map(|var| (var, terms.new_var(self.step.terms.word(var)))).collect();
+        copies.iter().for_each(|&(var, copy)| import.bind(var, terms.var(copy)));
+        for action in &self.step.actions[first..] {
+            match *action {
+                Action::Choose(var) => _ = bound.insert(copies[var.index()].1),
+                Action::Define { var, value, .. } => {
+                    let value = import.term(&mut terms, value);
+                    import.bind(var, value);
+                }
+                _ => {}
+            }
+        }
+        let goal = import.term(&mut terms, goal);
+        let fuel = Fuel::new(limits, terms.count());
+        let mut eliminator = Eliminator { terms, bound, known: FxHashMap::default(), exact: true, fuel };
+        let holds = eliminator.eliminate(goal, 0)?;
+        let mut back = Import::new(&eliminator.terms);
+        copies.iter().for_each(|&(var, copy)| back.bind(copy, self.step.terms.var(var)));
+        Ok(Elimination { holds: back.term(self.terms(), holds), exact: eliminator.exact })
+    }
+}
+
+struct Eliminator<'l> {
+    terms: Terms,
+    bound: FxHashSet<Var>,
+    known: FxHashMap<Term, Term>,
+    exact: bool,
+    fuel: Fuel<'l>,
+}
+
+impl Eliminator<'_> {
+    fn eliminate(&mut self, goal: Term, depth: usize) -> Result<Term, Stop> {
+        if let Some(&known) = self.known.get(&goal) {
+            return Ok(known);
+        }
+        if !self.fuel.spend(1)? {
+            self.exact = false;
+            return Ok(Term::FALSE);
+        }
+        let result = match (depth < MAX_SPLIT_DEPTH).then(|| self.split(goal)).flatten() {
+            Some((connective, parts)) => {
+                let parts: Result<Vec<Term>, Stop> =
+                    parts.into_iter().map(|part| self.eliminate(part, depth + 1)).collect();
+                parts?.into_iter().reduce(|a, b| self.terms.binary(connective, a, b)).unwrap_or(Term::TRUE)
+            }
+            None => self.by_solver(goal)?,
+        };
+        self.known.insert(goal, result);
+        Ok(result)
+    }
+
+    /// Simpler goals, with the connective that makes the answer out of theirs.
+    fn split(&mut self, goal: Term) -> Option<(Binary, Vec<Term>)> {
+        let alternatives = self.terms.operands_of(Binary::Or, goal);
+        if alternatives.len() > 1 {
+            return Some((Binary::Or, alternatives));
+        }
+        let conjuncts = self.terms.operands_of(Binary::And, goal);
+        let groups = self.independent_groups(&conjuncts);
+        Some((Binary::And, if groups.len() == 1 { vec![self.by_definition(goal, &conjuncts)?] } else { groups }))
+    }
+
+    fn as_bound(&self, term: Term) -> Option<Var> {
+        match self.terms.op(term) {
+            Op::Var(var) if self.bound.contains(&var) => Some(var),
+            _ => None,
+        }
+    }
+
+    fn bound_in(&self, term: Term) -> Vec<Var> {
+        self.terms.vars_in([term]).into_iter().filter(|var| self.bound.contains(var)).collect()
+    }
+
+    /// The `conjuncts`, joined where they share a bound variable.
+    fn independent_groups(&mut self, conjuncts: &[Term]) -> Vec<Term> {
+        let cone = self.terms.cone(conjuncts.iter().copied());
+        let place = |term: Term| cone.partition_point(|&older| older < term);
+        let (mut sets, mut is_bound) = (UnionFind::new(cone.len()), vec![false; cone.len()]);
+        for (index, &term) in cone.iter().enumerate() {
+            is_bound[index] = self.as_bound(term).is_some();
+            for operand in self.terms.op(term).operands().map(place) {
+                if is_bound[operand] {
+                    is_bound[index] = true;
+                    sets.union(index, operand);
+                }
+            }
+        }
+        let mut groups = vec![Term::TRUE; cone.len()];
+        for &conjunct in conjuncts {
+            let group = &mut groups[sets.find_mut(place(conjunct))];
+            *group = self.terms.and(*group, conjunct);
+        }
+        groups.retain(|&group| group != Term::TRUE);
+        groups
+    }
+
+    /// Puts in the only value that one of the goal's `conjuncts` leaves to a variable.
+    fn by_definition(&mut self, goal: Term, conjuncts: &[Term]) -> Option<Term> {
+        let defines =
+            |side, value| self.as_bound(side).filter(|var| !self.bound_in(value).contains(var)).map(|var| (var, value));
+        let (var, value) = conjuncts.iter().find_map(|&conjunct| match self.terms.op(conjunct) {
+            Op::Binary(Binary::Eq, a, b) => defines(a, b).or_else(|| defines(b, a)),
+            Op::Not(inner) => defines(inner, Term::FALSE),
+            _ => defines(conjunct, Term::TRUE),
+        })?;
+        Some(put(&mut self.terms, goal, var, value))
+    }
+
+    fn by_solver(&mut self, goal: Term) -> Result<Term, Stop> {
+        let vars = self.bound_in(goal);
+        if vars.is_empty() {
+            return Ok(goal);
+        }
+        let mut covered = Term::FALSE;
+        for _ in 0..MAX_ROUNDS {
+            let uncovered = self.terms.not(covered);
+            let missed = self.terms.and(goal, uncovered);
+            let instance = match self.fuel.satisfy(&self.terms, missed)? {
+                Answer::No => return Ok(covered),
+                Answer::Unknown => None,
+                Answer::Yes(point) => project(&mut self.terms, goal, &vars, &point, &mut self.fuel)?,
+            };
+            let Some(instance) = instance else { break };
+            covered = self.terms.or(covered, instance);
+        }
+        self.exact = false;
+        Ok(covered)
+    }
+}

@@ -1,0 +1,96 @@
+//! Model-based projection: finds terms for variables that keep a goal true at one point, by solving the goal's
+//! comparisons for each variable in turn. Terms that work at one point mostly work at many.
+
+use super::fuel::Fuel;
+use crate::engine::Stop;
+use crate::ir::{Binary, Op, Term, Terms, Var};
+use crate::model::question::Point;
+use rustc_hash::FxHashSet;
+
+/// For one variable: the comparisons that are solved for it, and the terms that are tried because it meets them.
+const MAX_ROOTS: usize = 32;
+const MAX_NEIGHBOURS: usize = 96;
+
+/// `goal`, which holds at `point`, with terms in place of the `vars` that keep it so; none once the fuel is out.
+pub fn project(
+    terms: &mut Terms,
+    mut goal: Term,
+    vars: &[Var],
+    point: &Point,
+    fuel: &mut Fuel,
+) -> Result<Option<Term>, Stop> {
+    for &var in vars {
+        let Some(instance) = (Projection { terms, var, point, fuel }).of(goal)? else { return Ok(None) };
+        goal = instance;
+    }
+    Ok(Some(goal))
+}
+
+/// `term` with `value`, wrapped to the variable's word, in place of `var`.
+pub fn put(terms: &mut Terms, term: Term, var: Var, value: Term) -> Term {
+    let value = terms.wrap(terms.word(var), value);
+    terms.substitute(term, |_, other| (other == var).then_some(value))
+}
+
+struct Projection<'a, 'l> {
+    terms: &'a mut Terms,
+    var: Var,
+    point: &'a Point,
+    fuel: &'a mut Fuel<'l>,
+}
+
+impl Projection<'_, '_> {
+    fn of(&mut self, goal: Term) -> Result<Option<Term>, Stop> {
+        let cone = self.terms.cone([goal]);
+        let constant = self.terms.constant(self.point.value(self.var));
+        for candidate in self.candidates(&cone)?.into_iter().chain([constant]) {
+            if !self.fuel.spend(2 * cone.len())? {
+                break;
+            }
+            let instance = put(self.terms, goal, self.var, candidate);
+            if self.value(instance) != 0 {
+                return Ok(Some(instance));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where each comparison in the `cone` would flip if it were linear in the variable, then what that is compared
+    /// with.
+    fn candidates(&mut self, cone: &[Term]) -> Result<Vec<Term>, Stop> {
+        let mut reads_var = FxHashSet::from_iter([self.terms.var(self.var)]);
+        let (mut roots, mut neighbours) = (Vec::new(), Vec::new());
+        for &term in cone {
+            let op = self.terms.op(term);
+            if !op.operands().any(|operand| reads_var.contains(&operand)) {
+                continue;
+            }
+            reads_var.insert(term);
+            neighbours.extend(op.operands().filter(|operand| !reads_var.contains(operand)));
+            if let Op::Binary(Binary::Eq | Binary::Le | Binary::Min | Binary::Max, a, b) = op
+                && roots.len() < MAX_ROOTS
+                && self.fuel.spend(cone.len())?
+            {
+                roots.extend(self.root(a, b));
+            }
+        }
+        let near = |root| {
+            let [above, below] = [Binary::Add, Binary::Sub].map(|op| self.terms.try_binary(op, root, Term::TRUE));
+            [Some(root), above, below]
+        };
+        Ok(roots.into_iter().flat_map(near).flatten().chain(neighbours.into_iter().take(MAX_NEIGHBOURS)).collect())
+    }
+
+    fn root(&mut self, a: Term, b: Term) -> Option<Term> {
+        let difference = self.terms.try_binary(Binary::Sub, b, a)?;
+        let [at_zero, at_one] = [Term::FALSE, Term::TRUE].map(|value| put(self.terms, difference, self.var, value));
+        let slope = self.value(at_zero).checked_sub(self.value(at_one)).filter(|&slope| slope != 0)?;
+        let slope = self.terms.constant(slope);
+        self.terms.try_binary(Binary::Div, at_zero, slope)
+    }
+
+    fn value(&mut self, term: Term) -> i128 {
+        let value = self.terms.substitute(term, |terms, var| Some(terms.constant(self.point.value(var))));
+        self.terms.value(value).expect("a term without variables folds")
+    }
+}
