@@ -3,6 +3,7 @@
 use crate::common::{Finished, Sandbox};
 use crate::models::{HARD, LATCH, counter};
 use std::fs::File;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -85,6 +86,42 @@ fn an_output_folder_that_cannot_be_made_is_named() {
     let sandbox = Sandbox::with_model(LATCH);
     sandbox.verify(&["-o", "model.sys/out"]).exits(2).complains("model.sys/out");
     sandbox.verify(&["-o", "-"]).exits(2).complains("takes a folder");
+}
+
+/// Permissions do not bind root, so it runs a copy of `cagen` as a user who owns nothing.
+fn unprivileged(sandbox: &Sandbox, arguments: &[&str]) -> Finished {
+    const NOBODY: u32 = 65534;
+    let mut command = Command::new(sandbox.path("cagen"));
+    // SAFETY: `geteuid` has no preconditions.
+    if unsafe { libc::geteuid() } == 0 {
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    Finished::of(command.args(arguments).current_dir(sandbox.path("")))
+}
+
+#[test]
+fn a_read_only_output_folder_is_named_and_left_as_it_is() {
+    let sandbox = Sandbox::with_model(&counter(3));
+    sandbox.verify(&["-o", "used"]).exits(1);
+    sandbox.write("model.sys", counter(4));
+    let shell = |script| {
+        let mut shell = Command::new("sh");
+        Finished::of(shell.args(["-c", script, env!("CARGO_BIN_EXE_cagen")]).current_dir(sandbox.path(""))).exits(0)
+    };
+    shell("cp \"$0\" cagen && mkdir empty && chmod -R a+rX . && chmod -R a-w empty used");
+    let contents = || shell("find empty used | sort && cat used/PO_*").stdout;
+    let before = contents();
+    for folder in ["empty", "used", "empty/new"] {
+        let page = &format!("{folder}/page");
+        let commands: [&[&str]; 4] =
+            [&["verify", "-o", folder], &["extract-code", "-o", folder], &["dot", "-o", page], &["fmt", "-o", page]];
+        for command in commands {
+            let run = unprivileged(&sandbox, &[command, &["model.sys"]].concat());
+            run.exits(2).complains("cannot write").complains(folder).complains("ermission denied");
+        }
+    }
+    assert_eq!(contents(), before);
+    shell("chmod -R u+w .");
 }
 
 #[test]

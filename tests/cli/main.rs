@@ -5,9 +5,11 @@ mod common;
 
 mod cache;
 mod formats;
+mod limits;
 mod machine;
 mod models;
 mod parts;
 mod playback;
+mod recipes;
 mod terminal;
 mod verdicts;

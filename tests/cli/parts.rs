@@ -1,8 +1,7 @@
 //! `list`, `--only`, `--shard` and `report`.
 
-use crate::common::{Finished, Sandbox};
+use crate::common::Sandbox;
 use crate::models::{composition, many};
-use std::process::Command;
 
 /// Runs the shards of `model.sys` into `1.json`, `2.json` and so on.
 fn shards(sandbox: &Sandbox, count: usize, options: &[&str]) {
@@ -91,21 +90,4 @@ fn parts_that_do_not_belong_together_are_refused() {
         .complains("one part says violated and another proved");
     let changed = sandbox.write("model.sys", many().replace("255", "999")).verify(&["--shard", "2/2"]).stdout;
     refused(changed).exits(2).complains("different models");
-}
-
-#[test]
-fn gnu_parallel_runs_one_job_for_each_obligation() {
-    let installed = Command::new("parallel").arg("--version").output().is_ok_and(|it| it.stdout.starts_with(b"GNU"));
-    if !installed {
-        assert!(std::env::var_os("CI").is_none(), "GNU parallel is not installed");
-        return eprintln!("skipped: GNU parallel is not installed");
-    }
-    let sandbox = Sandbox::with_model(&many());
-    let script = "$CAGEN list model.sys | parallel $CAGEN verify --format json -o out --only {} model.sys \
-        | $CAGEN report --format json -";
-    let mut shell = Command::new("sh");
-    shell.args(["-c", script]).current_dir(sandbox.path("")).env("PARALLEL_HOME", sandbox.path(""));
-    let merged = Finished::of(shell.env("CAGEN", env!("CARGO_BIN_EXE_cagen"))).exits(1);
-    assert_eq!(merged.verdicts(), sandbox.verify(&["-o", "whole"]).verdicts());
-    assert_eq!(sandbox.list("out"), sandbox.list("whole"));
 }

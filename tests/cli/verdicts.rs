@@ -165,6 +165,15 @@ fn an_included_file_that_means_two_things_is_verified_twice() {
 }
 
 #[test]
+fn an_included_file_is_verified_twice_if_it_may_differ_where_the_checker_cannot_follow() {
+    let sandbox = Sandbox::new();
+    let including = |gain| format!("{{= static int scaled(int x) {{ return x * {gain}; }} =}} include \"lib.sys\"");
+    sandbox.write("lib.sys", body("y = scaled(x);")).write("a.sys", including("0.5")).write("b.sys", including("9.5"));
+    let run = sandbox.run(&["list", "a.sys", "b.sys"]).exits(0);
+    assert_eq!(run.stdout, "PO_R_fulfills_Any\nPO_R_fulfills_Any_2\n");
+}
+
+#[test]
 fn names_that_differ_only_in_case_get_files_that_differ_in_more() {
     let twin = "reactor r { input x : uint8  output y : int  contract Any  {= y = 1000; =} }";
     let sandbox = Sandbox::with_model(&(body("y = x;") + twin));

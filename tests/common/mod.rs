@@ -19,6 +19,22 @@ pub fn command(arguments: &[&str]) -> Command {
     command
 }
 
+/// The search path, with `cagen` first on it.
+pub fn path_with_cagen() -> String {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_cagen")).parent().unwrap();
+    format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap())
+}
+
+/// A test that lacks a tool is skipped, but fails in CI.
+pub fn has(tool: &str) -> bool {
+    let is_installed = which::which(tool).is_ok();
+    if !is_installed {
+        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
+        eprintln!("skipped: {tool} is not installed");
+    }
+    is_installed
+}
+
 /// Runs `cagen` in the project's root.
 pub fn cagen(arguments: &[&str]) -> Finished {
     Finished::of(&mut command(arguments))

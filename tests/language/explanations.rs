@@ -61,18 +61,3 @@ fn the_plan_says_what_is_relied_on_assumed_and_uncovered() {
     );
     assert_eq!(lines(true), [function, "PO_Top_composition_refine: PO_Planned_realisable"]);
 }
-
-#[test]
-fn a_trace_has_each_signal_once_at_every_level() {
-    let model = "contract C { output y : int  s -> s :: true ==> y = 0 }
-        reactor Inner { input i : int  output o : int  state n : int {= o = i; =} }
-        reactor R { input x : int  output y : int  state a : Inner  contract C  x -> a.i  a.o -> y }";
-    let sandbox = Sandbox::with_model(model);
-    let model = model::load(&sandbox.path("model.sys"), &Default::default()).unwrap();
-    let step = plan(&model, &Scope::default()).unwrap().obligations[0].lower(&model);
-    let signals: Vec<String> = step.signals.iter().map(|signal| model::path(&signal.instance, &signal.name)).collect();
-    assert_eq!(signals, ["x", "y", "a.i", "a.o", "a.n"]);
-    let registers: Vec<&str> = step.registers.iter().map(|register| step.name(register.var)).collect();
-    assert_eq!(registers, ["a.last.o", "a.last.n"]);
-    assert!(["a.i", "y"].iter().all(|wired| step.names.iter().any(|name| name == wired)));
-}

@@ -27,6 +27,9 @@ fn expressions_have_limits() {
     refused(&guarantee("old(x, 65537) = 0"), "history depth");
     refused(&guarantee("old(old(x, 65536)) = 0"), "history depth limit");
     refused(&guarantee("forall i in 0..99999999999 : true"), "expansion limit");
+    let defines: String = (0..20_001).map(|n| format!("K{n} : int := K{}\n", n + 1)).collect();
+    refused(&format!("defines {{ {defines} K20001 : int := 0 }}"), "nesting limit of 20000");
+    refused("reactor R { input p : bool  ltl late : F[0,4097] p {= =} }", "temporal bound is 4097");
     refused("contract C { input a : int[65537] }", "array size");
     let names: Vec<String> = (0..100).map(|n| format!("a{n}")).collect();
     refused(&format!("contract C {{ input {} : int[65536] }}", names.join(",")), "expansion limit");
@@ -36,6 +39,8 @@ fn expressions_have_limits() {
 #[test]
 fn structures_have_limits() {
     let doubling: String = (0..40).map(|n| format!("reactor R{n} {{ state a, b : R{} }}\n", n + 1)).collect();
+    let nested: String = (0..2001).map(|n| format!("reactor R{n} {{ state a : R{} }}\n", n + 1)).collect();
+    refused(&format!("{nested} reactor R2001 {{ }}"), "nesting limit of 2000 levels");
     refused(&format!("{doubling} reactor R40 {{ }}"), "size limit");
 
     let sandbox = Sandbox::with_model("include \"0.sys\"");

@@ -1,16 +1,34 @@
 //! The sanity checks of contracts.
 
-use crate::common::Sandbox;
-use cagen::model::{self, ContractId, Selection};
+use cagen::diagnostic::Diagnostic;
+use cagen::model::{ContractId, Model, Selection};
 use cagen::obligation::{Effort, lint};
 
-fn warnings(members: &str, effort: Effort) -> Vec<String> {
-    let sandbox = Sandbox::with_model(&format!(
-        "variants a, b contract C {{ input x : int, go : bool  output y : int8  {members} }}"
-    ));
-    let model = model::load(&sandbox.path("model.sys"), &Default::default()).unwrap();
+fn findings(members: &str, effort: Effort) -> (Model, Vec<Diagnostic>) {
+    let model =
+        crate::load(&format!("variants a, b contract C {{ input x : int, go : bool  output y : int8  {members} }}"));
     let found = lint(&model, ContractId(0), &Selection::default(), effort, &Default::default());
-    found.into_iter().map(|warning| format!("{}: {}", warning.message, warning.help.unwrap())).collect()
+    (model, found)
+}
+
+fn warnings(members: &str, effort: Effort) -> Vec<String> {
+    findings(members, effort)
+        .1
+        .into_iter()
+        .map(|warning| format!("{}: {}", warning.message, warning.help.unwrap()))
+        .collect()
+}
+
+/// With the text that it points at, its related places and its help.
+fn spelled(model: &Model, Diagnostic { message, span, related, help, .. }: &Diagnostic) -> String {
+    let related: String =
+        related.iter().map(|(span, label)| format!("; [{}] {label}", model.sources.text(*span))).collect();
+    format!("[{}] {message}{related}; {}", model.sources.text(span.unwrap()), help.as_ref().unwrap())
+}
+
+fn in_full(members: &str, effort: Effort) -> Vec<String> {
+    let (model, found) = findings(members, effort);
+    found.iter().map(|warning| spelled(&model, warning)).collect()
 }
 
 #[test]
@@ -52,4 +70,64 @@ fn good_contracts_draw_no_warning() {
     for members in good {
         assert_eq!(warnings(members, Effort::Thorough), [""; 0], "{members}");
     }
+}
+
+#[test]
+fn a_dead_part_is_named_with_its_cause() {
+    let expected = [
+        "[s -> Far :: x > 3 ==> x < 2] no run of `C` takes this transition `s -> Far`; \
+         no values meet both its assumption and its guarantee",
+        "[Far] no run of `C` reaches the mode `Far`; it is not initial, and no transition into it is ever taken",
+        "[Lost] no run of `C` reaches the mode `Lost`; it is not initial, and no other mode has a transition into it",
+    ];
+    assert_eq!(
+        in_full("s -> s :: true ==> true  s -> Far :: x > 3 ==> x < 2  Lost -> Lost :: false ==> true", Effort::Quick),
+        expected
+    );
+}
+
+#[test]
+fn a_gap_is_shown_beside_a_mode_that_has_none() {
+    let members = "s -> On :: x = 0 ==> y = 7  On -> On :: go & x = 0 ==> y = 7  Lost -> s :: true ==> true";
+    let expected = "[On -> On :: go & x = 0 ==> y = 7] the mode `On` has no transition for inputs that other modes \
+        accept; they release `C` for ever; [x = 0] `s` accepts them; \
+        for example\nstep 1 in s: x = 0, go = false, y = 7\nstep 2 in On: x = 0, go = false";
+    let found = in_full(members, Effort::Quick);
+    assert_eq!((found[0].as_str(), found.len()), (expected, 2));
+}
+
+#[test]
+fn an_impasse_is_shown_with_the_guarantees_asked_for_and_the_last_steps() {
+    let members = "s -> s :: x = 0 & !go ==> y = old(y) + 20  s -> s :: x = 0 & !go ==> y - 20 = old(y)
+        s -> s :: x = 0 & !go & old(y) < 100 ==> y = 20 + old(y)";
+    let steps: String =
+        (3..7).map(|step| format!("\nstep {step} in s: x = 0, go = false, y = {}", 20 * step)).collect();
+    let expected = format!(
+        "[y = old(y) + 20] `C` can come to a point where its assumption holds but no output meets a guarantee; \
+         [y - 20 = old(y)] nor can this be met; for example{steps}\nstep 7 in s: x = 0, go = false"
+    );
+    assert_eq!(in_full(members, Effort::Thorough), [expected]);
+}
+
+#[test]
+fn a_warning_is_given_once_for_all_configurations_and_once_for_each_place() {
+    let members =
+        "s -> On :: true ==> true  s -> Off :: true ==> true  On -> On :: go ==> true  Off -> Off :: go ==> true
+        #[a] s -> s :: false & go ==> true";
+    let gaps: Vec<String> =
+        warnings(members, Effort::Quick).into_iter().filter(|it| it.contains("no transition for")).collect();
+    assert!(gaps.len() == 2 && gaps[0].contains("mode `On`") && gaps[1].contains("mode `Off`"), "{gaps:?}");
+}
+
+#[test]
+fn a_thorough_look_finds_what_a_quick_one_passes_over() {
+    let count = |members: &str| [Effort::Quick, Effort::Thorough].map(|effort| warnings(members, effort).len());
+    assert_eq!(count("s -> s :: true ==> y = 0  s -> s :: true ==> old(y) = 1 & y = 1"), [0, 1]);
+    assert_eq!(count("s -> s :: true ==> y = 0  s -> s :: true ==> y = 0 & x = 5"), [0, 0]);
+    assert_eq!(count("ghost g : int next 0  s -> s :: true ==> true  s -> s :: g = 1 ==> true"), [1, 1]);
+    assert_eq!(count("ghost n : int next old(n) + 1  s -> s :: true ==> y = n / 100"), [0, 1]);
+    let ends: String = (0..6).map(|end| format!("s -> End{end} :: x = {end} ==> true\n")).collect();
+    assert_eq!(count(&ends), [4, 6]);
+    let pasts: String = (1..7).map(|past| format!("s -> s :: old(y) = {past} ==> true\n")).collect();
+    assert_eq!(count(&format!("s -> s :: true ==> y = 0  {pasts}")), [4, 6]);
 }

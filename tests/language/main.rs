@@ -9,8 +9,10 @@ mod explanations;
 mod limits;
 mod lint;
 mod manual;
+mod realisability;
 mod semantics;
 mod specifications;
+mod steps;
 mod temporal;
 mod terms;
 mod variants;
@@ -27,6 +29,10 @@ fn verdicts(model: &str, expected: &[&str]) {
 #[track_caller]
 fn refused(model: &str, text: &str) {
     common::Sandbox::with_model(model).run(&["check", "model.sys"]).exits(2).complains("model.sys:").complains(text);
+}
+
+fn load(text: &str) -> cagen::model::Model {
+    cagen::model::load(&common::Sandbox::with_model(text).path("model.sys"), &Default::default()).unwrap()
 }
 
 /// The files with an extension in a folder of the project and, if `nested`, in the folders below it.

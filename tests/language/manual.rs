@@ -1,6 +1,6 @@
 //! The models and commands in the manual work as printed.
 
-use crate::common::{Finished, Sandbox, project_path};
+use crate::common::{Finished, Sandbox, path_with_cagen, project_path};
 use crate::files;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -33,8 +33,7 @@ fn models_give_the_verdicts_that_they_state() {
 
 #[test]
 fn commands_run() {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_cagen")).parent().unwrap();
-    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let path = path_with_cagen();
     for (page, script) in blocks("sh") {
         let sandbox = Sandbox::new();
         Finished::of(Command::new("cp").arg("-r").arg(project_path("examples")).arg(sandbox.path(""))).exits(0);

@@ -1,6 +1,5 @@
-//! Functions, invariants, ghosts, enums, arrays, information flow and `extern` reactors: each holding and failing.
+//! Functions, invariants, ghosts, enums, arrays and information flow: each holding and failing.
 
-use crate::common::verify;
 use crate::verdicts;
 
 #[test]
@@ -82,40 +81,6 @@ fn secrets_reach_no_observed_output() {
         "Crashes_noninterference_n violated 1",
     ];
     verdicts(&model.concat(), &expected);
-}
-
-#[test]
-fn an_extern_reactor_must_be_able_to_keep_its_contracts() {
-    let guarantees = [
-        ("y = x & z = !p", "proved"),
-        ("y >= x & y <= w & z", "violated 1"),
-        ("x <= w => y >= x & y <= w", "proved"),
-        ("abs(y - x) <= 3 & y % 2 = 0", "proved"),
-        ("y > x", "violated 1"),
-        ("2 * y = x", "violated 1"),
-        ("2 * y <= x & x < 2 * y + 2", "proved"),
-        ("y = old(y) + 1000000000", "violated 3"),
-        ("z ? y = x + 1 : y = x - 1", "proved"),
-        ("g > Drive", "violated 1"),
-        ("g != old(g) & z = (g = Park)", "proved"),
-    ];
-    let ports = "input x, w : int, p : bool  output y : int, z : bool, g : Gear";
-    for (guarantee, verdict) in guarantees {
-        let model = format!(
-            "enum Gear {{ Park, Drive }} contract C {{ {ports}  invariant i : {guarantee} }} extern reactor R {{ {ports}  contract C }}"
-        );
-        assert_eq!(verify(&model).verdicts(), [format!("PO_R_realisable {verdict}")], "{guarantee}");
-    }
-}
-
-#[test]
-fn contracts_of_an_extern_reactor_are_kept_together() {
-    let model = "contract Up { output y : int  invariant i : y > 0 }
-        contract Down { output y : int  a -> B :: true ==> true  B -> B :: true ==> y < 0 }
-        contract None { }
-        extern reactor Both { output y : int  contract Up, Down }
-        extern reactor Idle { contract None }";
-    verdicts(model, &["Both_realisable violated 2", "Idle_realisable vacuous"]);
 }
 
 #[test]

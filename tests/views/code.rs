@@ -149,6 +149,32 @@ fn refuses_to_compile_where_the_proofs_do_not_apply() {
 }
 
 #[test]
+fn a_monitor_never_traps_on_a_division_or_a_shift() {
+    if !crate::has("gcc") {
+        return;
+    }
+    let sandbox = Sandbox::with_model(
+        "contract C { input a, b : int, c, d : int64  output q : int64
+            s -> s :: b = 0 | a / b != 7 ==> (b != 0 => q = a / b) & c / d * d + c % d = c & (a << b) >> b = a }",
+    );
+    sandbox.run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
+    let main = "int main(void) {
+        const int32_t divisors[] = {0, -1, 31, 32, 64};
+        C_state s;
+        init_C(&s);
+        for (int i = 0; i < 5; i++) {
+            s.a = INT32_MIN; s.c = INT64_MIN; s.d = s.b = divisors[i];
+            s.q = s.b ? (int64_t)s.a / s.b : 5;
+            next_C(&s);
+        }
+        return s.released || s.violated;
+    }";
+    sandbox.write("out/main.c", format!("#include \"C.h\"\n{main}"));
+    compile(&sandbox, &["-fsanitize=undefined", "-fno-sanitize-recover"]).exits(0);
+    run(&sandbox).exits(0);
+}
+
+#[test]
 fn monitors_are_no_wider_than_they_need() {
     let contract =
         |name, ty| format!("contract {name} {{ input x : {ty} output y : {ty} invariant i : y = x + old(x) }}");

@@ -11,6 +11,7 @@ mod report;
 mod slice;
 
 use cagen::model::{self, Model};
+use common::has;
 use std::path::Path;
 
 /// A model of `examples/` or `tests/cases/` that has no error.
@@ -50,13 +51,4 @@ fn samples() -> Vec<Sample> {
 /// A composition with arrays, enums, ghosts, functions, delays, and names that clash.
 fn plant() -> Sample {
     Sample::load(&common::project_path("tests/views/plant.sys")).unwrap()
-}
-
-fn has(tool: &str) -> bool {
-    let is_installed = which::which(tool).is_ok();
-    if !is_installed {
-        assert!(std::env::var_os("CI").is_none(), "{tool} is not installed");
-        eprintln!("skipped: {tool} is not installed");
-    }
-    is_installed
 }
