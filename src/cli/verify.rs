@@ -106,5 +106,10 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         budget: arguments.limits.budget(cancelled.clone()),
     };
     let models = code.load_all(&arguments.files)?;
-    Ok(progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?)
+    progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?;
+    if !arguments.watch {
+        // Taking a large model apart costs a tenth of reading it, and the process is about to end.
+        std::mem::forget(models);
+    }
+    Ok(())
 }

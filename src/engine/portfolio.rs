@@ -16,6 +16,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 /// A violation within this many steps is reported with a shortest trace.
 const SHORTEST_STEPS: usize = 20;
 const MAX_INDUCTION_DEPTH: usize = 64;
+/// More steps would only take the memory that other stages need.
+const MAX_UNROLLED_SIZE: usize = 2_000_000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
 
 pub enum Finding {
@@ -173,6 +175,7 @@ impl<'a> Portfolio<'a> {
     /// Bounded model checking.
     async fn bounded(&self) -> Option<Finding> {
         let mut runs = Unrolling::new(self.system, self.cone, Start::Initial, self.meter);
+        let mut size = 0;
         for steps in 1.. {
             let checks = if steps <= self.safe_steps.get() { Checks::Assumed } else { Checks::Tested };
             if let Some(witness) = runs.step(checks).await {
@@ -180,8 +183,11 @@ impl<'a> Portfolio<'a> {
             }
             self.note_safe(steps);
             self.shares.bounded_steps.set(steps);
-            self.meter.pause().await;
-            if runs.is_too_large() {
+            // Fresh memory is a good part of what a long unrolling costs.
+            self.meter
+                .spend((runs.size() - std::mem::replace(&mut size, runs.size())) as u64 * steps.min(100) as u64)
+                .await;
+            if size > MAX_UNROLLED_SIZE {
                 break;
             }
         }

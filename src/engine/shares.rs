@@ -7,7 +7,7 @@ use std::cell::Cell;
 /// In steps from all states of one depth.
 const SMALL_LAYER: usize = 1000;
 /// In a long race each share grows by up to this, so that no stage starves.
-const MAX_LEVELLING: u64 = 48;
+const MAX_LEVELLING: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -98,6 +98,7 @@ impl Shares {
             (Phase::Opening, Stage::Stateless | Stage::Simulation) => self.merit(stage, spent),
             (Phase::Opening, _) if total <= self.opening => 0,
             (Phase::Shortening, Stage::Bounded) => 64,
+            (Phase::Shortening, Stage::Symbolic) if spent > 2_500_000 => 8,
             (Phase::Shortening, Stage::Explicit | Stage::Symbolic) => self.merit(stage, spent).min(64),
             (Phase::Shortening, _) => 0,
             _ => self.merit(stage, spent) + MAX_LEVELLING.min(total / (1000 * self.unit)),
@@ -108,8 +109,9 @@ impl Shares {
         let is_early = spent < 2_000_000;
         match stage {
             Stage::Stateless => 64,
-            Stage::Simulation if self.is_simulation_progressing.get() => 64,
-            Stage::Simulation => 6,
+            Stage::Simulation if !self.is_simulation_progressing.get() => 12,
+            Stage::Simulation if self.level.get() < Level::Relational => 64,
+            Stage::Simulation => 128,
             Stage::Probing => 4,
             Stage::Guessing => match self.level.get() {
                 Level::Global | Level::PerMode => 300,
@@ -129,7 +131,8 @@ impl Shares {
                 Some(Milestone::Complete) => 512,
                 Some(Milestone::Safe { steps: ..300, .. }) if spent < 5_000_000 => 300,
                 None if spent < 1_000_000 => 32,
-                _ => 14,
+                None => 14,
+                Some(_) => 28,
             },
             Stage::Induction if self.induction_depth.get() <= 5 => 20,
             Stage::Induction => 8,

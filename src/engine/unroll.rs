@@ -7,9 +7,6 @@ use super::solver::{Method, Solver};
 use super::work::Meter;
 use crate::ir::{GateKind, Range, System, Term, Trace};
 
-/// In nodes and gates.
-const MAX_SIZE: usize = 2_000_000;
-
 /// A run that a solver found.
 pub struct Witness {
     /// A value for each register in the first state.
@@ -107,9 +104,9 @@ impl<'a> Unrolling<'a> {
         self.solver.favour(method);
     }
 
-    /// Whether more steps would only take the memory that other stages need.
-    pub fn is_too_large(&self) -> bool {
-        self.solver.size() + self.inputs.len() * (self.system.inputs.len() + 20) > MAX_SIZE
+    /// In nodes and gates.
+    pub fn size(&self) -> usize {
+        self.solver.size() + self.inputs.len() * (self.system.inputs.len() + 20)
     }
 
     /// Reads terms over the registers, such as lemmas, in the present state.

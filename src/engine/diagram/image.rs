@@ -1,8 +1,9 @@
-//! The states that one step leads to. No verdict rests on this file: the recheck needs only the connectives.
+//! What a search needs beyond the connectives, above all the states that one step leads to. No verdict rests on
+//! this file.
 //!
 //! A bit of the state has an even level, and its next value the odd one after it.
 
-use super::{Built, Diagrams, Edge, Level, Question, Spent};
+use super::{Built, Diagrams, Edge, Level, Node, Question, Spent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Tells the questions of this file from those of the connectives, whose edges are all smaller.
@@ -60,6 +61,10 @@ impl Relation {
         Ok(())
     }
 
+    pub fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
+        self.parts.iter_mut().chain(&mut self.finished)
+    }
+
     pub fn image(&self, diagrams: &mut Diagrams, mut states: Edge) -> Built {
         for (&part, &finished) in self.parts.iter().zip(&self.finished) {
             states = diagrams.and_exists(states, part, finished)?;
@@ -81,6 +86,28 @@ impl Diagrams {
             true => self.node(level, Edge::FALSE, rest),
             false => self.node(level, rest, Edge::FALSE),
         })
+    }
+
+    /// Drops all nodes that the `roots` do not need, and renumbers these. Every other edge loses its meaning.
+    pub(super) fn keep_only(&mut self, roots: Vec<&mut Edge>) {
+        let mut is_live = vec![false; self.nodes.len()];
+        roots.iter().for_each(|root| is_live[root.node()] = true);
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if is_live[index] {
+                (is_live[node.low.node()], is_live[node.high.node()]) = (true, true);
+            }
+        }
+        let (mut copies, mut kept) = (vec![Edge::FALSE; self.nodes.len()], 1);
+        let copy = |copies: &[Edge], edge: Edge| copies[edge.node()].negated_if(edge.is_negated());
+        for index in (1..self.nodes.len()).filter(|&index| is_live[index]) {
+            let Node { level, low, high } = self.nodes[index];
+            self.nodes[kept] = Node { level, low: copy(&copies, low), high: copy(&copies, high) };
+            (copies[index], kept) = (Edge(2 * kept as u32), kept + 1);
+        }
+        roots.into_iter().for_each(|root| *root = copy(&copies, *root));
+        self.nodes.truncate(kept);
+        self.list_nodes(self.slots.len());
+        self.answers.fill(Default::default());
     }
 
     /// The nodes that the function is made of, successors first.

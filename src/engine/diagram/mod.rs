@@ -1,8 +1,8 @@
 //! Binary decision diagrams, after Bryant, with negated edges as in Brace, Rudell and Bryant.
 //!
 //! Equal functions have equal edges. Each operation runs on an allowance of steps and can be taken up again, which is
-//! what lets diagrams share a thread and still give the same answer every time. Nodes are never freed: whoever needs
-//! more than [`MAX_NODES`] gives up.
+//! what lets diagrams share a thread and still give the same answer every time. Whoever needs more than
+//! [`MAX_NODES`] at once gives up.
 
 mod image;
 mod order;
@@ -231,14 +231,18 @@ impl Diagrams {
         slot
     }
 
-    #[cold]
-    fn grow(&mut self) {
-        let size = self.slots.len() * if self.count() < CACHED_NODES { 4 } else { 2 };
-        self.slots = vec![0; size];
+    fn list_nodes(&mut self, slots: usize) {
+        self.slots = vec![0; slots];
         for index in 1..self.nodes.len() {
             let slot = self.slot(self.nodes[index]);
             self.slots[slot] = index as u32;
         }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let size = self.slots.len() * if self.count() < CACHED_NODES { 4 } else { 2 };
+        self.list_nodes(size);
         if size / 2 <= MAX_ANSWERS {
             for entry in std::mem::replace(&mut self.answers, vec![Default::default(); size / 2]) {
                 self.answers[place(entry.0.0, size / 2)] = entry;

@@ -50,6 +50,7 @@ impl Order {
             (steered.is_none() && sizes[group] >= MIN_BUFFER_WORDS, Reverse((steered, first_reads[group])), group)
         };
         let mut vars: Vec<Var> = terms.vars().collect();
+        vars.reverse();
         vars.sort_by_cached_key(rank);
         let (mut places, mut next) = (vec![(0, 0); vars.len()], 0u32);
         for members in vars.chunk_by(|a, b| rank(a) == rank(b)) {

@@ -1,7 +1,7 @@
 //! Breadth-first search on sets of states. It suits state spaces that are irregular but need few bits to tell apart.
 
 use super::image::Relation;
-use super::{Diagrams, Edge, Level, Order, Spent, Wires, widths};
+use super::{Diagrams, Edge, Level, MAX_NODES, Order, Spent, Wires, widths};
 use crate::engine::Proof;
 use crate::engine::circuit::{Bits, StepCircuit, Wire};
 use crate::engine::concrete::Tape;
@@ -13,6 +13,9 @@ use rustc_hash::FxHashMap;
 
 /// An operation is given up after this many ticks, so that the limits are looked at in time.
 const MAX_OPERATION: u64 = 1_000_000_000;
+/// Unused nodes are dropped when all are this many more than twice those last in use, which keeps the tables in the
+/// processor's cache.
+const SPARE_NODES: usize = 30_000;
 /// A larger diagram is too much for a certificate.
 const MAX_PROOF_NODES: usize = 1_000_000;
 
@@ -40,7 +43,7 @@ struct Search<'a> {
 enum Ending {
     Violated(Trace),
     Reached(Edge),
-    /// The steps from the last layer that pass all gates, of which some leave a range.
+    /// The steps from the last layer that leave a range.
     Escaped(Edge),
 }
 
@@ -124,28 +127,27 @@ impl<'a> Search<'a> {
         Some(Search { tape, meter, step, diagrams, wires, bits, relation, layers: vec![start] })
     }
 
-    /// The `steps` in which the wire is true.
-    async fn filter(&mut self, steps: Edge, wire: Wire) -> Option<Edge> {
-        let both = |diagrams: &mut Diagrams| {
-            let edge = self.wires.edge(diagrams, &self.step.circuit, wire)?;
-            diagrams.and(steps, edge)
-        };
-        finish(&mut self.diagrams, self.meter, both).await
+    async fn edge(&mut self, wire: Wire) -> Option<Edge> {
+        finish(&mut self.diagrams, self.meter, |it| self.wires.edge(it, &self.step.circuit, wire)).await
+    }
+
+    async fn and(&mut self, a: Edge, b: Edge) -> Option<Edge> {
+        finish(&mut self.diagrams, self.meter, |it| it.and(a, b)).await
     }
 
     async fn explore(&mut self, reached: impl Fn(Milestone)) -> Option<Ending> {
         let StepCircuit { circuit, escapes, passed, violated, .. } = &mut self.step;
         let escapes = escapes.iter().flatten().fold(Wire::FALSE, |any, &wire| circuit.or(any, wire));
-        let (passed, violated) = (*passed, *violated);
-        let mut all = self.layers[0];
+        let (escapes, violated) = (circuit.and(*passed, escapes), *violated);
+        let (mut escapes, mut violated) = (self.edge(escapes).await?, self.edge(violated).await?);
+        let (mut all, mut live_nodes) = (self.layers[0], 0);
         while let Some(&layer) = self.layers.last().filter(|&&layer| layer != Edge::FALSE) {
-            let violations = self.filter(layer, violated).await?;
+            let violations = self.and(layer, violated).await?;
             if violations != Edge::FALSE {
                 return self.trace(violations).await.map(Ending::Violated);
             }
             reached(Milestone::Safe { steps: self.layers.len(), next_layer: 0 });
-            let leaving = self.filter(layer, escapes).await?;
-            let leaving = self.filter(leaving, passed).await?;
+            let leaving = self.and(layer, escapes).await?;
             if leaving != Edge::FALSE {
                 return Some(Ending::Escaped(leaving));
             }
@@ -153,10 +155,17 @@ impl<'a> Search<'a> {
                 let image = self.relation.image(diagrams, layer)?;
                 Ok((diagrams.and(image, !all)?, diagrams.or(image, all)?))
             };
-            let (next, more) = finish(&mut self.diagrams, self.meter, advance).await?;
+            let next;
+            (next, all) = finish(&mut self.diagrams, self.meter, advance).await?;
             self.layers.push(next);
             self.meter.charge(300);
-            all = more;
+            if self.diagrams.count() > (SPARE_NODES + 2 * live_nodes).min(live_nodes.midpoint(MAX_NODES)) {
+                self.meter.charge(10 * self.diagrams.count() as u64);
+                let own = self.layers.iter_mut().chain([&mut all, &mut escapes, &mut violated]);
+                let roots = own.chain(self.relation.edges_mut()).chain(self.wires.keep_inputs(&self.step.circuit));
+                self.diagrams.keep_only(roots.collect());
+                live_nodes = self.diagrams.count();
+            }
         }
         Some(Ending::Reached(all))
     }
@@ -164,7 +173,8 @@ impl<'a> Search<'a> {
     async fn widen(&mut self, steps: Edge, ranges: &mut [Range]) -> Option<()> {
         for (slot, range) in ranges.iter_mut().enumerate() {
             for (wire, is_below) in self.step.escapes[slot].into_iter().zip([true, false]) {
-                if self.filter(steps, wire).await? != Edge::FALSE {
+                let escapes = self.edge(wire).await?;
+                if self.and(steps, escapes).await? != Edge::FALSE {
                     *range = widths::widened(*range, self.tape.registers[slot].word, is_below);
                 }
             }

@@ -44,6 +44,14 @@ impl Wires {
         set
     }
 
+    /// Forgets the diagrams of all other gates, and gives out those of the inputs.
+    pub fn keep_inputs(&mut self, circuit: &Circuit) -> impl Iterator<Item = &mut Edge> {
+        for (edge, gate) in self.edges.iter_mut().zip(circuit.gates()) {
+            edge.take_if(|_| !gate.operands().is_empty());
+        }
+        self.edges.iter_mut().flatten()
+    }
+
     /// For a wire all of whose inputs are declared.
     pub fn edge(&mut self, diagrams: &mut Diagrams, circuit: &Circuit, root: Wire) -> Built {
         self.edges.resize(circuit.gates().len(), None);
