@@ -1,5 +1,6 @@
 use crate::common::{Sandbox, cagen};
 use cagen::model::Behaviour;
+use fastrand::Rng;
 
 #[test]
 fn the_wired_instances_fulfil_their_product() {
@@ -70,6 +71,76 @@ fn an_instance_whose_assumption_fails_promises_nothing() {
     assert_eq!(modes(positive, "x -> a.x a.y -> b.x"), ["released_released", "released_s", "s_s"]);
 }
 
+/// A contract of a few modes, several of which are often active at once.
+fn random_contract(rng: &mut Rng) -> String {
+    let (modes, assumptions) = (["a", "b", "C", "D"], ["TRUE", "p", "!p", "q", "p & q", "p | old(y)"]);
+    let guarantees = ["TRUE", "y", "!y", "y = p", "y | q"];
+    let mut transition = |from| {
+        let (to, assumed) = (modes[rng.usize(..4)], assumptions[rng.usize(..6)]);
+        format!("{from} -> {to} :: {assumed} ==> {}\n", guarantees[rng.usize(..5)])
+    };
+    ["a", "a", "a", "b", "b", "C", "C", "D"].map(&mut transition).concat()
+}
+
+/// The same demands, in a contract that is never released. A ghost for each mode says whether it is active.
+fn never_released(contract: &str) -> String {
+    let transitions: Vec<Vec<&str>> = contract.lines().map(|line| line.split(['>', ':']).collect()).collect();
+    let parts = |line: &Vec<&str>| {
+        let [from, to, _, assumed, guaranteed] = line[..] else { panic!("{line:?}") };
+        (
+            format!("old(in_{}) & ({})", &from[..1], assumed.trim_end_matches('=')),
+            to.trim().to_owned(),
+            guaranteed.to_owned(),
+        )
+    };
+    let transitions: Vec<_> = transitions.iter().map(parts).collect();
+    let ghosts = ["a", "b", "C", "D"].map(|mode| {
+        let entering = transitions.iter().filter(|(_, to, _)| to == mode);
+        let taken: String = entering.map(|(enabled, _, guaranteed)| format!(" | {enabled} & ({guaranteed})")).collect();
+        format!("ghost in_{mode} : bool := {} next FALSE{taken}\n", ["a", "b"].contains(&mode))
+    });
+    let enabled: String = transitions.iter().map(|(enabled, ..)| format!(" | {enabled}")).collect();
+    format!("{} invariant kept : FALSE{enabled} => in_a | in_b | in_C | in_D", ghosts.concat())
+}
+
+#[test]
+fn the_product_of_one_instance_allows_exactly_what_its_contract_does() {
+    const PORTS: &str = "input p, q : bool  output y : bool";
+    let mut with_sets = 0;
+    for seed in 0..8 {
+        let contract = random_contract(&mut Rng::with_seed(seed));
+        let model = format!(
+            "contract Part {{ {PORTS}  {contract} }}  extern reactor Part {{ {PORTS}  contract Part }}
+            reactor Top {{ {PORTS}  state part : Part  p -> part.p  q -> part.q  part.y -> y }}"
+        );
+        let product = Sandbox::with_model(&model).run(&["construct", "model.sys", "Top"]).exits(0).stdout;
+        with_sets += usize::from(product.contains("_and_"));
+        let product = format!("{} refines Meaning }}", product.trim_end().strip_suffix('}').unwrap());
+        let meaning = format!("contract Meaning {{ {PORTS}  {}  refines Top_Product }}", never_released(&contract));
+        let verdicts = crate::common::verify(&format!("{product}\n{meaning}")).verdicts();
+        assert_eq!(
+            verdicts,
+            ["PO_Top_Product_refines_Meaning proved", "PO_Meaning_refines_Top_Product proved"],
+            "{product}"
+        );
+    }
+    assert!(with_sets > 5);
+}
+
+#[test]
+fn a_product_with_too_many_sets_of_modes_is_weaker_and_says_so() {
+    let guess: String = (0..14).map(|at| format!("M{at} -> M{} :: TRUE ==> TRUE\n", at + 1)).collect();
+    let model = format!(
+        "contract C {{ input p : bool  s -> s :: TRUE ==> TRUE  s -> M0 :: p ==> TRUE  {guess} }}
+        extern reactor R {{ input p : bool  contract C }}  reactor Top {{ input p : bool  state r : R  p -> r.p }}"
+    );
+    Sandbox::with_model(&model)
+        .run(&["construct", "model.sys", "Top"])
+        .exits(0)
+        .prints("// It is weaker")
+        .prints("M13");
+}
+
 #[test]
 fn refuses_what_has_no_product() {
     let path = &crate::plant().path;
@@ -77,7 +148,7 @@ fn refuses_what_has_no_product() {
     cagen(&["construct", path, "Adder"]).exits(2).complains("`Adder` is not composed");
     let names: Vec<_> = (0..16).map(|index| format!("r{index}")).collect();
     let model = format!(
-        "contract C {{ a -> b :: TRUE ==> TRUE }} reactor R {{ contract C {{= =}} }} reactor T {{ state {} : R }}",
+        "contract C {{ a -> b :: TRUE ==> TRUE  b -> a :: TRUE ==> TRUE }} reactor R {{ contract C {{= =}} }} reactor T {{ state {} : R }}",
         names.join(",")
     );
     Sandbox::with_model(&model).run(&["construct", "model.sys", "T"]).exits(2).complains("limit of 20000 transitions");

@@ -1,11 +1,13 @@
 //! The product of the contracts of a composed reactor's instances.
 //!
-//! `interface` gives each signal a variable of the product, `rename` rewrites the instances' clauses in those, `explore`
-//! finds the combinations of modes and transitions that can occur, and `prune` drops the modes that only the past
-//! rules out.
+//! `interface` gives each signal a variable of the product, `rename` rewrites the instances' clauses in those, `moves`
+//! says what each instance can do, `explore` finds the combinations that can occur, and `prune` drops the modes that
+//! only the past rules out.
 
 mod explore;
 mod interface;
+mod logic;
+mod moves;
 mod prune;
 mod rename;
 
@@ -23,6 +25,9 @@ use rustc_hash::FxHashSet;
 
 /// A conjunction that is longer gets a line for each part.
 const LONG: usize = 70;
+
+const WEAKER: &str = "// It is weaker than they are, since the exact one is too large: \
+    any one active mode can release an instance.\n";
 
 /// One contract of one instance.
 struct Factor<'a> {
@@ -57,7 +62,8 @@ pub fn construct(model: &Model, id: ReactorId, selection: &Selection, with_model
         text = contract(&automaton, &mut renamer);
     }
 
-    let about = format!("// The product of the contracts of the instances of {}.\n", reactor.name);
+    let caveat = if automaton.is_exact { "" } else { WEAKER };
+    let about = format!("// The product of the contracts of the instances of {}.\n{caveat}", reactor.name);
     let binding = format!("contract {name}[{}]", interface.bindings.join(", ")).replace("[]", "");
     if with_model {
         return bound(model, reactor, selection, &interface, &binding, &format!("{about}{text}"));

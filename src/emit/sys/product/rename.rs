@@ -1,8 +1,8 @@
 //! The clauses of the instances' contracts as their authors wrote them, but in the product's variables.
 
 use super::Factor;
-use super::explore::{Move, MoveKind};
 use super::interface::Interface;
+use super::moves::{Move, MoveKind};
 use crate::declaration::{Role, Scalar};
 use crate::emit::sys::{contract_blocks, edited, items, one_line};
 use crate::model::Model;
@@ -102,17 +102,32 @@ impl<'a> Renamer<'a> {
     pub fn clause(&mut self, factor: usize, chosen: &Move) -> (Vec<String>, Vec<String>) {
         let written = self.written(factor);
         match &chosen.kind {
-            MoveKind::Take(transition) => {
+            MoveKind::Take { transition, beside, without } => {
                 let (clause, invariants) = (written.clauses.get(*transition).copied(), written.invariants.clone());
                 let assumption = self.conjuncts(factor, clause.map(|clause| &clause.assumption));
-                let guarantee = clause.map(|clause| &clause.guarantee).into_iter().chain(invariants);
-                (assumption, self.conjuncts(factor, guarantee))
+                let mut guarantee =
+                    self.conjuncts(factor, clause.map(|clause| &clause.guarantee).into_iter().chain(invariants));
+                guarantee.extend(beside.iter().map(|transitions| self.any_taken(factor, transitions)));
+                guarantee
+                    .extend(without.iter().map(|&transition| format!("!{}", self.any_taken(factor, &[transition]))));
+                guarantee.retain(|conjunct| conjunct != "(TRUE)");
+                (assumption, guarantee)
             }
             MoveKind::Release(transitions) => {
                 let failed: Vec<_> = transitions.iter().map(|&it| &written.clauses[it].assumption).collect();
                 (failed.into_iter().map(|it| format!("!({})", self.text(factor, it))).collect(), Vec::new())
             }
         }
+    }
+
+    /// In parentheses: that both parts of the clause of one of the `transitions` hold.
+    fn any_taken(&mut self, factor: usize, transitions: &[usize]) -> String {
+        let taken = transitions.iter().map(|&transition| {
+            let syntax::Clause { assumption, guarantee } = self.written(factor).clauses[transition];
+            let conjuncts = self.conjuncts(factor, [assumption, guarantee]);
+            if conjuncts.is_empty() { "TRUE".to_owned() } else { conjuncts.join(" & ") }
+        });
+        format!("({})", taken.collect::<Vec<_>>().join(" | "))
     }
 
     fn conjuncts(&mut self, factor: usize, wholes: impl IntoIterator<Item = &'a Expr>) -> Vec<String> {

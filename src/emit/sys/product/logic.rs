@@ -1,0 +1,56 @@
+//! The instances' clauses as terms over the product's signals, in any past.
+
+use super::interface::{Interface, Place};
+use crate::declaration::Role;
+use crate::engine::Limits;
+use crate::ir::{Import, Term, Terms};
+use crate::model::{Contract, Read, question};
+use rustc_hash::FxHashMap;
+
+/// For the solver, on one question: about 10 ms.
+const EFFORT: u64 = 10_000_000;
+
+pub struct Logic<'a> {
+    pub interface: &'a Interface,
+    pub terms: Terms,
+    /// By signal, cell and steps ago.
+    cells: FxHashMap<(usize, usize, usize), Term>,
+    known: FxHashMap<Term, bool>,
+}
+
+impl<'a> Logic<'a> {
+    pub fn new(interface: &'a Interface) -> Logic<'a> {
+        Logic { interface, terms: Terms::default(), cells: FxHashMap::default(), known: FxHashMap::default() }
+    }
+
+    /// Carries the terms of a factor's `contract` over.
+    pub fn import<'c>(&mut self, factor: usize, contract: &'c Contract) -> Import<'c> {
+        let (from, reads) = (&contract.expressions.terms, &contract.expressions.reads);
+        let mut import = Import::new(from);
+        for (var, &Read { variable, cell, steps_ago }) in from.vars().zip(reads) {
+            let Place { signal, cell: bound } = self.interface.places[factor][variable];
+            import.bind(var, self.cell(signal, bound.unwrap_or(cell), steps_ago));
+        }
+        import
+    }
+
+    fn cell(&mut self, signal: usize, cell: usize, steps_ago: usize) -> Term {
+        let declared = &self.interface.signals[signal];
+        // The past of an output that repeats another signal may start with other values.
+        if let (Some(source), 0) = (declared.sources.get(cell), steps_ago) {
+            return self.cell(source.signal, source.cell, source.delayed.into());
+        }
+        *self.cells.entry((signal, cell, steps_ago)).or_insert_with(|| {
+            let ty = &declared.variable.ty.scalar;
+            let values = if declared.variable.role == Role::Ghost { ty.word().range() } else { ty.values() };
+            let var = self.terms.new_var(ty.word());
+            self.terms.clamp(self.terms.var(var), values.lo, values.hi)
+        })
+    }
+
+    /// True unless the solver shows otherwise.
+    pub fn can_hold(&mut self, goals: impl IntoIterator<Item = Term>) -> bool {
+        let (goal, limits) = (self.terms.conjunction(goals), || Limits { effort: Some(EFFORT), ..Limits::default() });
+        *self.known.entry(goal).or_insert_with(|| !question::is_impossible(&self.terms, goal, &limits()))
+    }
+}
