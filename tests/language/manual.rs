@@ -32,6 +32,26 @@ fn models_give_the_verdicts_that_they_state() {
 }
 
 #[test]
+fn a_module_imports_only_from_those_above_it() {
+    let page = std::fs::read_to_string(project_path("docs/architecture.md")).unwrap();
+    let rows =
+        page.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_prefix("| ")?.split('|').next());
+    let names = rows.skip(1).flat_map(|cell| cell.split('`').skip(1).step_by(2));
+    let modules: Vec<&str> = names.map(|name| name.trim_end_matches('/')).collect();
+    for file in files(Path::new("src"), "rs", true) {
+        let top = file.strip_prefix(project_path("src")).unwrap().iter().next().unwrap().to_str().unwrap();
+        if ["lib.rs", "main.rs"].contains(&top) {
+            continue;
+        }
+        let place = modules.iter().position(|&module| module == top.trim_end_matches(".rs"));
+        let allowed = &modules[..=place.unwrap_or_else(|| panic!("the table lacks {top}"))];
+        for path in std::fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
+            assert!(allowed.iter().any(|module| path.starts_with(module)), "{}: {path:.30}", file.display());
+        }
+    }
+}
+
+#[test]
 fn commands_run() {
     let path = path_with_cagen();
     for (page, script) in blocks("sh") {
