@@ -13,6 +13,8 @@ pub const MAX_INCLUDED_BYTES: usize = 32 << 20;
 pub const MAX_OBJECT_CELLS: usize = 65_536;
 /// Scalars in all initialised globals and strings.
 pub const MAX_DATA_CELLS: usize = 2_000_000;
+/// Scalars in the locals that are in scope at once, across inlined calls.
+pub const MAX_LOCAL_CELLS: usize = 2_000_000;
 /// Iterations of a loop whose end depends on the inputs or the state.
 pub const MAX_UNROLLING: u32 = 1024;
 /// Iterations of a loop that a constant counter drives and that some runs leave early.

@@ -2,6 +2,7 @@
 
 use crate::declaration;
 use crate::ir::Word;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 pub const INT: Word = Word::signed(32);
@@ -55,6 +56,8 @@ pub enum Contents {
     Incomplete,
     Fields {
         fields: Vec<Field>,
+        /// For each member's name, the field that is it or has it.
+        positions: FxHashMap<String, usize>,
         cells: usize,
         layout: Option<Layout>,
         has_volatile: bool,
@@ -92,8 +95,12 @@ impl From<&declaration::Type> for Type {
     }
 }
 
+impl Signature {
+    pub const UNSTATED: Signature = Signature { result: Type::Void, parameters: None, variadic: false };
+}
+
 impl Field {
-    fn anonymous_struct(&self) -> Option<StructId> {
+    pub fn anonymous_struct(&self) -> Option<StructId> {
         if let (Type::Struct(id), "") = (&self.ty.ty, self.name.as_str()) { Some(*id) } else { None }
     }
 }
@@ -156,21 +163,19 @@ impl Structs {
         if let Contents::Fields { fields, .. } = self.contents(id) { fields } else { &[] }
     }
 
+    fn positions(&self, id: StructId) -> Option<&FxHashMap<String, usize>> {
+        if let Contents::Fields { positions, .. } = self.contents(id) { Some(positions) } else { None }
+    }
+
     /// The positions of the fields that lead to a member.
     pub fn path(&self, id: StructId, name: &str) -> Option<Vec<usize>> {
-        self.fields(id).iter().enumerate().find_map(|(position, field)| match field.anonymous_struct() {
-            Some(inner) => Some([vec![position], self.path(inner, name)?].concat()),
-            None => (field.name == name).then(|| vec![position]),
-        })
+        let position = *self.positions(id)?.get(name)?;
+        let rest = self.fields(id)[position].anonymous_struct().and_then(|inner| self.path(inner, name));
+        Some([vec![position], rest.unwrap_or_default()].concat())
     }
 
-    pub fn member_names(&self, id: StructId) -> Vec<&str> {
-        self.fields(id).iter().flat_map(|field| self.names_of(field)).collect()
-    }
-
-    /// The members that a field adds to its struct.
-    pub fn names_of<'a>(&'a self, field: &'a Field) -> Vec<&'a str> {
-        field.anonymous_struct().map_or_else(|| vec![field.name.as_str()], |inner| self.member_names(inner))
+    pub fn member_names(&self, id: StructId) -> impl Iterator<Item = &str> {
+        self.positions(id).into_iter().flat_map(|positions| positions.keys()).map(String::as_str)
     }
 
     /// Why the values of this type cannot be looked into.
@@ -230,7 +235,8 @@ impl Structs {
                     (ty, offset) = (element, offset % stride);
                 }
                 Type::Struct(id) => {
-                    let Some(field) = self.fields(*id).iter().rfind(|field| field.offset <= offset) else { break };
+                    let fields = self.fields(*id);
+                    let Some(field) = fields[..fields.partition_point(|it| it.offset <= offset)].last() else { break };
                     if !field.name.is_empty() {
                         path += &format!(".{}", field.name);
                     }

@@ -70,7 +70,25 @@ fn limits_are_named() {
     let uses: String = (1..300).map(|k| format!("M{k};")).collect();
     let tables: String = (0..1000).map(|k| format!("static int t{k}[65536] = {{1}};")).collect();
     let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
+    let locals: String = (0..1000).map(|k| format!("int t{k}[65536];")).collect();
+    let callbacks =
+        |name| String::from_iter((1..60).map(|k| format!("typedef void (*{name}{k})({name}{0}, {name}{0});", k - 1)));
     expect(&[
+        (
+            &format!("#define D(a) a + a\n#define T(f, a) f(a)\n@ {}x{};", "T(D, ".repeat(50), ")".repeat(50)),
+            0,
+            "invalid `T`…limit",
+        ),
+        ("#define ALL(X) X(1) X(2) X(3)\n#define ADD(a) + a * a\n#define T(f, g) f(g)\n@ y = T(ALL, ADD);", 0, "14"),
+        (&locals, 0, "unknown…limit of 2000000 scalars in locals"),
+        (&format!("typedef int t0, u0; {} {} void f(t59), f(u59); @", callbacks("t"), callbacks("u")), 0, "0"),
+        (&format!("#define M0\n#define J(a, b) a ## b\n{doubling}@ J(M, 59);"), 0, "invalid `J`…limit of 2000000"),
+        (
+            &format!("#define D(a) a + a\n#define A D\n@ {}x{};", "A(".repeat(50), ")".repeat(50)),
+            0,
+            "invalid `A`…limit",
+        ),
+        ("for (int i = 0; i < 20000; i++) if (i == x) break;", -1, "unknown…within 8192 iterations"),
         (&format!("y = {}x{};", "(".repeat(100_000), ")".repeat(100_000)), 0, "invalid…limit of 256 levels"),
         (&format!("{}{}", "{".repeat(100_000), "}".repeat(100_000)), 0, "invalid…256 levels"),
         (&format!("y = {}x;", "!".repeat(200_000)), 0, "invalid…limit of 100000 operators"),

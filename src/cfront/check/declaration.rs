@@ -272,8 +272,7 @@ impl Checker<'_> {
     pub(super) fn body(&mut self, body: &Body, wrapper: ast::DeclId) -> Option<RoutineId> {
         let Decl::Function { body: block, .. } = self.ast[wrapper] else { return None };
         let ast::Stmt::Compound(list) = self.ast[block] else { return None };
-        let signature = Signature { result: Type::Void, parameters: None, variadic: false };
-        let routine = self.new_routine(&body.reactor, body.text, Arc::new(signature));
+        let routine = self.new_routine(&body.reactor, body.text, Arc::new(Signature::UNSTATED));
         self.unit.routines[routine.0].is_body = true;
         self.context = Context::default();
         self.define(routine, &self.ast[list], |this| {

@@ -6,7 +6,7 @@ use crate::ir::Word;
 use crate::source::Span;
 use rucc_ast::{self as ast, RecordKind, TypeSpec};
 use rucc_base::Symbol;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 const EXOTIC_ENUM: &str = "this enum is not supported: its values must be constants of type `int`, and not packed";
 const UNNAMED_MEMBER: &str = "a struct with an unnamed member of this kind is not supported";
@@ -59,7 +59,7 @@ impl Checker<'_> {
     }
 
     fn members(&mut self, members: ast::MemberList, span: Span) -> Contents {
-        let (mut fields, mut names, mut cells) = (Vec::new(), FxHashSet::default(), 0_usize);
+        let (mut fields, mut positions, mut cells) = (Vec::new(), FxHashMap::default(), 0_usize);
         let mut layout = Some(Layout { bytes: 0, alignment: 1 });
         let mut other = None;
         // Members that are declared together share their specifiers, which may define a type.
@@ -105,8 +105,10 @@ impl Checker<'_> {
                 alignment: so_far.alignment.max(own.alignment),
             });
             let field = Field { name: name.to_owned(), ty, offset: cells, is_bit_field: field.bits.is_some() };
-            let added = self.unit.structs.names_of(&field).into_iter().filter(|name| !name.is_empty());
-            if let Some(repeated) = added.map(str::to_owned).find(|name| !names.insert(name.clone())) {
+            let inner = field.anonymous_struct().into_iter().flat_map(|id| self.unit.structs.member_names(id));
+            let mut added =
+                Vec::from_iter(inner.chain(Some(name).filter(|it| !it.is_empty())).map(str::to_owned)).into_iter();
+            if let Some(repeated) = added.find(|name| positions.insert(name.clone(), fields.len()).is_some()) {
                 self.error(at, format!("the member `{repeated}` is declared twice"));
             }
             cells += self.unit.structs.cells(&field.ty.ty);
@@ -120,7 +122,7 @@ impl Checker<'_> {
             None if !self.fits_limit(cells, span) => Contents::Other(INVALID),
             None => {
                 let has_volatile = fields.iter().any(|it| it.ty.volatile || self.unit.structs.has_volatile(&it.ty.ty));
-                Contents::Fields { fields, cells, layout, has_volatile }
+                Contents::Fields { fields, positions, cells, layout, has_volatile }
             }
         }
     }

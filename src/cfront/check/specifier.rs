@@ -30,6 +30,14 @@ fn qualify(ty: Qualified, quals: Quals) -> Qualified {
     }
 }
 
+/// No pointer to a function is followed, so all are alike. Their signatures could nest, and grow exponentially.
+fn pointer_to(mut pointee: Qualified) -> Qualified {
+    if let Type::Function(signature) = &mut pointee.ty {
+        *signature = Arc::new(Signature::UNSTATED);
+    }
+    Type::Pointer(Arc::new(pointee)).into()
+}
+
 impl Checker<'_> {
     pub(super) fn named_type(&mut self, name: ast::TypeNameId) -> Qualified {
         let base = self.specifiers(self.ast[name].specs);
@@ -81,7 +89,7 @@ impl Checker<'_> {
                 _ if ty.ty.depth() > MAX_NESTING => self
                     .invalid_type(span, format!("this type is nested past the limit of {MAX_NESTING} levels"))
                     .into(),
-                Derived::Pointer { quals, .. } => qualify(Type::Pointer(Arc::new(ty)).into(), quals),
+                Derived::Pointer { quals, .. } => qualify(pointer_to(ty), quals),
                 Derived::Array { size, .. } => Qualified { ty: self.array(ty.ty, size, span), ..ty },
                 Derived::Function { .. } if matches!(ty.ty, Type::Array(..) | Type::Function(_)) => {
                     self.invalid_type(span, "a function cannot return an array or a function").into()
@@ -108,13 +116,13 @@ impl Checker<'_> {
         let ty = match &self.ast[declarator.derived] {
             [Derived::Array { quals, size, .. }, rest @ ..] => {
                 self.skip_length(*size, span);
-                qualify(Type::Pointer(Arc::new(self.derive(base, rest, span).0)).into(), *quals)
+                qualify(pointer_to(self.derive(base, rest, span).0), *quals)
             }
             steps => match self.derive(base, steps, span).0 {
                 Qualified { ty: Type::Array(element, _), constant, volatile } => {
-                    Type::Pointer(Arc::new(Qualified { ty: (*element).clone(), constant, volatile })).into()
+                    pointer_to(Qualified { ty: (*element).clone(), constant, volatile })
                 }
-                function @ Qualified { ty: Type::Function(_), .. } => Type::Pointer(Arc::new(function)).into(),
+                function @ Qualified { ty: Type::Function(_), .. } => pointer_to(function),
                 plain => plain,
             },
         };

@@ -1,7 +1,8 @@
 //! Estimates how far macros will expand, before the preprocessor spends time and memory on them.
 //!
 //! A macro's size is a linear form in the sizes of its arguments. Conditionals are ignored, so the largest of a name's
-//! definitions counts. Macros that are passed as arguments escape the estimate; the preprocessor's own cap ends those.
+//! definitions counts. A name that is made by pasting may be any macro's, so then none may pass the limit by itself.
+//! A macro has a form of its own for each list of macros that it gets as arguments, since it may call them.
 
 use crate::cfront::limits::{MAX_CHAIN, MAX_MACRO_TOKENS, MAX_NESTING};
 use rucc_base::Symbol;
@@ -33,11 +34,21 @@ const TOKEN_BYTES: usize = 64;
 /// A constant, then a factor for each parameter.
 type Form = Vec<usize>;
 
+/// For each argument of a call, the macro with parameters that it names. Empty if there is none.
+type Passed = Vec<Option<Symbol>>;
+
+/// The macro whose text is being measured.
+type Within<'a> = Option<(&'a MacroDef, &'a Passed)>;
+
 #[derive(Default)]
 pub struct Growth {
     definitions: FxHashMap<Symbol, Vec<Rc<MacroDef>>>,
     /// With how many levels each macro nests.
-    forms: FxHashMap<Symbol, (Form, usize)>,
+    forms: FxHashMap<(Symbol, Passed), (Form, usize)>,
+    /// Some macro that pastes has been used.
+    pastes: bool,
+    /// Each macro has been found to be within the limit by itself.
+    all_are_small: bool,
     total: usize,
     depth: usize,
     deepest: usize,
@@ -48,6 +59,7 @@ impl Growth {
         let known = self.definitions.entry(definition.name).or_default();
         if !known.last().is_some_and(|last| last.same_definition_as(&definition)) {
             known.push(Rc::new(definition));
+            self.all_are_small = false;
             if !self.forms.is_empty() {
                 self.forms = FxHashMap::default();
             }
@@ -56,7 +68,7 @@ impl Growth {
 
     pub fn forget(&mut self, name: Symbol) {
         self.definitions.remove(&name);
-        self.forms.remove(&name);
+        self.forms = FxHashMap::default();
     }
 
     /// Accounts for the macro calls in `text`; fails at the one that passes a limit.
@@ -79,7 +91,7 @@ impl Growth {
             let before = text.len();
             let mut size = [0];
             self.depth = 0;
-            if let Err(excess) = self.add_first(&mut text, None, 1, &mut size) {
+            if let Err(excess) = self.add_first(&mut text, None, 1, &mut size).and_then(|()| self.bound_pasted()) {
                 // Some forms are unfinished.
                 self.forms.clear();
                 return Err((first.span, excess));
@@ -102,12 +114,25 @@ impl Growth {
         self.expand(text).inspect_err(|_| self.total = total)
     }
 
+    fn bound_pasted(&mut self) -> Outcome {
+        if !std::mem::take(&mut self.pastes) || self.all_are_small {
+            return Ok(());
+        }
+        for name in Vec::from_iter(self.definitions.keys().copied()) {
+            if self.form(name, Passed::new())?.iter().any(|&size| size > MAX_MACRO_TOKENS) {
+                return Err(Excess::Tokens);
+            }
+        }
+        self.all_are_small = true;
+        Ok(())
+    }
+
     fn reach(&mut self, depth: usize) -> Outcome {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_NESTING { Err(Excess::Nesting) } else { Ok(()) }
     }
 
-    fn add(&mut self, mut text: &[PpToken], within: Option<&MacroDef>, times: usize, sum: &mut [usize]) -> Outcome {
+    fn add(&mut self, mut text: &[PpToken], within: Within, times: usize, sum: &mut [usize]) -> Outcome {
         self.depth += 1;
         self.reach(self.depth)?;
         let mut is_quoted = false;
@@ -121,48 +146,69 @@ impl Growth {
     }
 
     /// Takes one token or macro call off `text`, and adds its size to `sum` so many `times`.
-    fn add_first(
-        &mut self,
-        text: &mut &[PpToken],
-        within: Option<&MacroDef>,
-        times: usize,
-        sum: &mut [usize],
-    ) -> Outcome {
-        let name = text[0].value.filter(|_| text[0].kind == PpTokenKind::Ident);
+    fn add_first(&mut self, text: &mut &[PpToken], within: Within, times: usize, sum: &mut [usize]) -> Outcome {
+        let (parameter, name) = self.resolve(&text[0], within);
         let weight = 1 + text[0].span.len() as usize / TOKEN_BYTES;
         *text = &text[1..];
-        let parameter = name.and_then(|name| within?.param_index(name));
         let slot = parameter.map_or(0, |index| index + 1);
         sum[slot] = sum[slot].saturating_add(times.saturating_mul(weight));
-        let Some(name) = name.filter(|name| parameter.is_none() && self.definitions.contains_key(name)) else {
-            return Ok(());
-        };
-        let form = self.form(name)?;
+        let is_called = text.first().and_then(|next| next.punct()) == Some(Punct::LParen);
+        let Some(name) = name.filter(|_| parameter.is_none() || is_called) else { return Ok(()) };
+        let mut form = self.form(name, Passed::new())?;
+        let arguments = if form.len() > 1 { take_arguments(text) } else { Vec::new() };
+        let mut passed = Passed::new();
+        for argument in &arguments {
+            let named = argument.last().and_then(|last| self.resolve(last, within).1);
+            let form = named.map(|name| self.form(name, Passed::new())).transpose()?;
+            passed.push(named.filter(|_| form.is_some_and(|form| form.len() > 1)));
+        }
+        if passed.iter().any(Option::is_some) {
+            form = self.form(name, passed)?;
+        }
         sum[0] = sum[0].saturating_add(times.saturating_mul(form[0]));
-        if form.len() > 1 {
-            for (index, argument) in take_arguments(text).into_iter().enumerate() {
-                let factor = form[(index + 1).min(form.len() - 1)];
-                self.add(argument, within, times.saturating_mul(factor), sum)?;
-            }
+        for (index, argument) in arguments.into_iter().enumerate() {
+            let factor = form[(index + 1).min(form.len() - 1)];
+            self.add(argument, within, times.saturating_mul(factor), sum)?;
         }
         Ok(())
     }
 
-    fn form(&mut self, name: Symbol) -> Result<Form, Excess> {
-        if let Some((form, levels)) = self.forms.get(&name).cloned() {
+    /// The parameter that a token is, and the macro that it stands for.
+    fn resolve(&self, token: &PpToken, within: Within) -> (Option<usize>, Option<Symbol>) {
+        let name = token.value.filter(|_| token.kind == PpTokenKind::Ident);
+        match name.zip(within).and_then(|(name, (definition, passed))| Some((definition.param_index(name)?, passed))) {
+            Some((index, passed)) => (Some(index), passed.get(index).copied().flatten()),
+            None => (None, name.filter(|name| self.definitions.contains_key(name))),
+        }
+    }
+
+    fn form(&mut self, name: Symbol, passed: Passed) -> Result<Form, Excess> {
+        let key = (name, passed);
+        if let Some((form, levels)) = self.forms.get(&key).cloned() {
             return self.reach(self.depth + levels).map(|()| form);
         }
         let deepest = std::mem::replace(&mut self.deepest, self.depth);
         // A macro is not expanded inside itself.
-        self.forms.insert(name, (vec![0], 0));
+        self.forms.insert(key.clone(), (vec![0], 0));
         let mut largest = Form::new();
         for definition in self.definitions[&name].clone() {
+            // The lists of arguments can be many, and each is expanded at least once.
+            self.total += if key.1.is_empty() { 0 } else { definition.body.len() };
+            if self.total > MAX_MACRO_TOKENS {
+                return Err(Excess::Tokens);
+            }
             let mut form = vec![0; 1 + definition.arity() + usize::from(definition.is_variadic())];
-            self.add(&definition.body, Some(&definition), 1, &mut form)?;
+            self.add(&definition.body, Some((&definition, &key.1)), 1, &mut form)?;
+            self.pastes |= definition.body.iter().any(|token| token.punct() == Some(Punct::HashHash));
+            // After `#define A B`, the arguments of `A(…)` go to `B`.
+            let last = definition.body.last().filter(|_| !definition.function_like);
+            if let Some(called) = last.and_then(|last| self.resolve(last, None).1) {
+                form.extend(&self.form(called, key.1.clone())?[1..]);
+            }
             largest.resize(largest.len().max(form.len()), 0);
             largest.iter_mut().zip(form).for_each(|(known, size)| *known = size.max(*known));
         }
-        self.forms.insert(name, (largest.clone(), self.deepest - self.depth));
+        self.forms.insert(key, (largest.clone(), self.deepest - self.depth));
         self.deepest = self.deepest.max(deepest);
         Ok(largest)
     }

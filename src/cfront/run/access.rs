@@ -25,10 +25,10 @@ impl Machine<'_> {
 
     /// Runs `inside` with new objects for `locals`, and then frees all that was allocated.
     pub(super) fn scope<T>(&mut self, locals: &[LocalId], inside: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        let cells = self.memory.len();
+        let mark = self.memory.mark();
         let bound = locals.iter().try_for_each(|&local| self.spend(1).map(|()| self.bind(local)));
         let result = bound.and_then(|()| inside(self));
-        self.memory.release(cells);
+        self.memory.release(mark);
         result
     }
 

@@ -128,7 +128,8 @@ impl Machine<'_> {
                 this.memory.compact(start, &mut compacted);
                 previous = test;
                 if counted > bound {
-                    let message = format!("this loop is not shown to end within {bound} iterations");
+                    let limit = if done > MAX_SEARCH { MAX_SEARCH } else { bound };
+                    let message = format!("this loop is not shown to end within {limit} iterations");
                     let fault = Fault { kind: FaultKind::LoopBound, cause: Cause::Other, span: code.span, message };
                     return this.check(Term::FALSE, |_| fault);
                 }

@@ -196,8 +196,13 @@ impl Memory {
         self.allocation(self.live[self.live.partition_point(|&id| self.allocation(id).start <= cell) - 1])
     }
 
-    /// Frees all but the first `cells`.
-    pub fn release(&mut self, cells: usize) {
+    /// Frees the cells that were added after `mark`. No later mark is in use.
+    pub fn release(&mut self, Mark { cells, log }: Mark) {
+        // Only where that costs no more than the cells did.
+        if self.log.len() - log <= 4 * (self.cells.len() - cells) {
+            let later = self.log.split_off(log);
+            self.log.extend(later.into_iter().filter(|(cell, _)| *cell < cells));
+        }
         self.cells.truncate(cells);
         while let Some(id) = self.live.pop_if(|id| self.allocations[id.0].start >= cells) {
             self.allocations[id.0].is_live = false;

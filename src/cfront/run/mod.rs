@@ -17,7 +17,7 @@ mod order;
 mod pointer;
 mod statement;
 
-use super::limits::{MAX_DEPTH, MAX_OPERATIONS, MAX_TERMS};
+use super::limits::{MAX_DEPTH, MAX_LOCAL_CELLS, MAX_OPERATIONS, MAX_TERMS};
 use super::tree::*;
 use super::types::Type;
 use super::{Cause, Effect, Event, Fault, FaultKind, Unrolling};
@@ -202,6 +202,7 @@ impl<'a> Machine<'a> {
             Some(_) => return Err(Stopped),
             None if self.operations > MAX_OPERATIONS => (MAX_OPERATIONS, "operations"),
             None if self.terms.count() - self.first_term > MAX_TERMS => (MAX_TERMS, "terms"),
+            None if self.memory.len() > self.variables + MAX_LOCAL_CELLS => (MAX_LOCAL_CELLS, "scalars in locals"),
             None if self.depth > MAX_DEPTH => (MAX_DEPTH, "levels of nesting"),
             None => return Ok(()),
         };
