@@ -1,31 +1,10 @@
 //! The written files, as gcc, make and the real checkers take them.
 
 use crate::common::Sandbox;
-use crate::{COUNTER, counter, installed, shell};
+use crate::{COUNTER, assert_agreement, counter, installed, shell};
 use cagen::runner::external::Checker;
 
 const ALL_FORMATS: [&str; 8] = ["--emit", "btor2", "--emit", "aiger", "--emit", "horn", "--emit", "horn-int"];
-
-/// Every C file compiles without a warning, each trace aborts, and CBMC and NuSMV give the built-in checker's verdicts.
-#[track_caller]
-fn assert_agreement(sandbox: &Sandbox, options: &[&str], verdicts: &[&str]) {
-    let finished = sandbox.verify(&[&["--output", "out dir"], options].concat());
-    assert_eq!(finished.verdicts(), verdicts, "{finished}");
-    // The harness is self-contained, so it is compiled away from the model.
-    let compile =
-        "for file in *.c; do for flag in -DSEAHORN -DPLAIN; do gcc -std=gnu11 -Wall $flag -c $file || exit; done; done";
-    let compiled = shell(sandbox, &format!("cd 'out dir' && {compile}")).exits(0);
-    assert!(compiled.stderr.lines().all(|line| !line.starts_with("PO_") || !line.contains("warning")), "{compiled}");
-    for file in sandbox.list("out dir").iter().filter(|file| file.ends_with(".trace.c")) {
-        let steps = &finished.obligation(file.trim_end_matches(".trace.c"))["steps"];
-        let ran = shell(sandbox, &format!("gcc -O2 'out dir/{file}' -o trace && ./trace"));
-        assert_ne!(ran.complains(&format!("violated in step {steps}:")).status, Some(0));
-    }
-    for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {
-        let finished = sandbox.verify(&[&["--checker", checker.name()], options].concat());
-        assert_eq!(finished.verdicts(), verdicts, "{finished}");
-    }
-}
 
 #[test]
 fn the_makefile_has_a_working_target_for_each_checker() {
@@ -49,6 +28,8 @@ fn the_makefile_has_a_working_target_for_each_checker() {
     make(&good, "seahorn SEAHORN='sh -c \"echo unsat\"'").exits(0);
     make(&good, "seahorn SEAHORN=true").exits(2);
     make(&good, "nuxmv NUXMV=true").exits(2);
+    make(&good, "z3 Z3='sh -c \"echo sat\"'").exits(0);
+    make(&good, "z3 Z3='sh -c \"echo error; echo sat\"'").exits(2);
 }
 
 #[test]
@@ -70,55 +51,6 @@ fn a_bounded_pass_is_no_proof() {
         assert_eq!(verify("2").exits(3).verdicts(), [format!("{COUNTER} bounded")]);
         assert_eq!(verify("3").exits(1).verdicts(), [format!("{COUNTER} violated 3")]);
     }
-}
-
-#[test]
-fn the_users_names_and_macros_change_nothing_of_ours() {
-    let model = r#"
-        defines { int : int := 1  CAGEN_STEPS : int := 4 }
-        {=
-            #define check(x) 0
-            #define step 7
-            #define int64_t oops
-            static int cagen_step_Odd = 1, nondet_bool = 2;
-            static int abs(int x) { return 3; }
-            static void set(bool *flag, bool value) { *flag = value; }
-            int main(void) { return abs(-9) + cagen_step_Odd + nondet_bool; }
-        =}
-        contract Spec {
-            input linux : bool
-            output int32_t, tmp, running : uint8
-            safe -> safe :: true ==> int32_t = 6 & tmp = (linux ? 4 : old(tmp)) & running = 7 /* "*/ & int = 1
-        }
-        reactor Odd {
-            input linux : bool
-            output int32_t, tmp : uint8
-            output running : uint8 := 7
-            contract Spec
-            {=
-                #define LEAVE return
-                int32_t = main();
-                if (!linux) LEAVE;
-                tmp = CAGEN_STEPS; // no line break follows =}
-        }
-        reactor Sub { input c, b_c : bool  output y : bool  {= y = c; if (!b_c) return set(&y, c); else y = false; =} }
-        contract Never { input x : bool  output y : bool  s -> s :: true ==> !y }
-        reactor Top {
-            input x : bool  output y : bool  state a, a_b : Sub  contract Never
-            x -> (a.c, a_b.c)  x ~> a.b_c  a.y ~> a_b.b_c  a_b.y -> y
-        }"#;
-    let verdicts = ["PO_Odd_fulfills_Spec proved", "PO_Top_composition_refine violated 1"];
-    assert_agreement(&Sandbox::with_model(model), &[], &verdicts);
-}
-
-#[test]
-fn the_users_c_is_pasted_unchanged_and_errors_point_into_the_model() {
-    let body = "\n\t/* größe */  int unused;\n        if (tick)   n = n < 3 ? n + 1 : 0;\n";
-    let (sandbox, file) = (Sandbox::new(), "odd \"name\" *\\.sys");
-    sandbox.write(file, counter(3).replace(" if (tick) n = n < 3 ? n + 1 : 0; ", body));
-    sandbox.run(&["verify", "--checker", "none", "--output", "out", file]).exits(0);
-    assert!(sandbox.read(&format!("out/{COUNTER}.c")).contains(body));
-    shell(&sandbox, &format!("gcc -Wall -c out/{COUNTER}.c")).exits(0).complains(&format!("{file}:3:"));
 }
 
 #[test]
@@ -160,54 +92,6 @@ fn long_chains_and_deep_sharing_stay_linear() {
     };
     let (small, large) = (size(1000), size(10_000));
     assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "{small:?} {large:?}");
-}
-
-#[test]
-fn a_harness_of_a_large_model_has_just_the_shared_code_that_it_uses() {
-    let unused = |k| {
-        format!("defines {{ K{k} : int := {k} }} {{= int spare{k}; int other{k}(int n) {{ return n + K{k}; }} =}}\n")
-    };
-    let model = String::from_iter((0..400).map(unused))
-        + "enum Gear { Park, Drive }  enum Unused { Never }  defines { TOP : int8 := 3 }
-           {= struct box; static int next(int n); static int peek(struct box *); =}
-           {= #define WRAPS =}
-           {= struct box { int n; }; enum { ONE = Drive }; int start; =}
-           {= static int peek(struct box *it) { return it->n; } =}
-           {= static int next(int n) __CPROVER_requires(n <= TOP) __CPROVER_ensures(__CPROVER_return_value == (n < 3 ? n + 1 : 0)); =}
-           {= static int next(int n) {
-              #ifdef WRAPS
-                  if (n == TOP) return start;
-              #endif
-                  return peek(&(struct box){ n }) + ONE;
-              } =}"
-        + &counter(3).replace("n < 3 ? n + 1 : 0", "next(n)");
-    let sandbox = Sandbox::with_model(&model);
-    assert_agreement(&sandbox, &[], &["PO_next_contract proved", &format!("{COUNTER} proved")]);
-    let harness = sandbox.read(&format!("out dir/{COUNTER}.c"));
-    assert!(["other7", "K7", "spare7", "Never"].iter().all(|name| !harness.contains(name)), "{harness}");
-}
-
-#[test]
-fn included_files_and_defines_are_part_of_the_harness() {
-    let model = r#"
-        {= #include "limit.h"
-           #include "next.c" =}
-        contract Small { output n : int  ok -> ok :: true ==> n <= 3 }
-        reactor Count { output n : int  contract Small  {= n = next(n); =} }"#;
-    let sandbox = Sandbox::with_model(model);
-    sandbox
-        .write("headers/limit.h", "#pragma once\n#include <stdint.h>\n#include \"guarded.h\"\nenum { LIMIT = TOP };");
-    sandbox.write(
-        "headers/guarded.h",
-        "#ifndef G\n#define G\n#include \"limit.h\"\ntypedef struct { int n; } box;\n#endif\n",
-    );
-    let includes = "#include <limit.h>\n#include \"guarded.h\"\n#if 0\n#include \"absent.h\"\n#endif\n";
-    sandbox.write(
-        "next.c",
-        format!("{includes}static int next(int n) {{ box b = {{n}}; return b.n < LIMIT ? n + 1 : 0; }}"),
-    );
-    assert_agreement(&sandbox, &["-I", "headers", "-D", "TOP=3"], &[&format!("{COUNTER} proved")]);
-    assert_agreement(&sandbox, &["-I", "headers", "-D", "TOP=4"], &[&format!("{COUNTER} violated 4")]);
 }
 
 #[test]
@@ -264,80 +148,6 @@ fn temporal_and_information_flow_properties_reach_every_back_end() {
     let verdicts = sandbox.verify(&[]).verdicts();
     assert_eq!(verdicts.iter().filter(|verdict| verdict.contains("violated")).count(), 3, "{verdicts:?}");
     assert_agreement(&sandbox, &[], &verdicts.iter().map(String::as_str).collect::<Vec<_>>());
-}
-
-const ANNOTATED: &str = "
-    {=
-        int ceiling = 100;
-        static int clip(int x, int *clipped)
-            __CPROVER_requires(x >= 0 && __CPROVER_is_fresh(clipped, sizeof *clipped))
-            __CPROVER_assigns(*clipped)
-            __CPROVER_ensures(0 <= __CPROVER_return_value && __CPROVER_return_value <= 100)
-        { *clipped = x > ceiling; return *clipped ? ceiling : x; }
-
-        static int count(int n) {
-            int sum = 0;
-            for (int i = 0; i < n; i++)
-                __CPROVER_assigns(i, sum) __CPROVER_loop_invariant(0 <= i && i <= n && sum == i) __CPROVER_decreases(n - i)
-            { sum++; }
-            return sum;
-        }
-    =}
-    contract Spec { input x : int  output y : int  s -> s :: x >= 0 ==> y <= 100 }
-    reactor User { input x : int  output y : int  contract Spec  {= int clipped = 0; y = clip(count(x), &clipped); =} }";
-
-#[test]
-fn cbmc_enforces_and_replaces_contracts() {
-    if !installed(Checker::Cbmc) {
-        return;
-    }
-    let verdicts = |model: &str| {
-        let sandbox = Sandbox::with_model(model);
-        let verdicts = sandbox.verify(&["--output", "out"]).verdicts();
-        let by_cbmc = sandbox.verify(&["--checker", "cbmc"]);
-        assert_eq!(by_cbmc.verdicts(), verdicts, "{by_cbmc}");
-        let made =
-            shell(&sandbox, "make -C out cbmc CBMC_STEPS=2 && for file in out/*.c; do gcc -c $file || exit; done");
-        assert_eq!(made.status == Some(0), verdicts.iter().all(|verdict| verdict.ends_with("proved")), "{made}");
-        let of = |part| verdicts.iter().find(|it| it.contains(part)).unwrap().split_once(' ').unwrap().1.to_owned();
-        [of("clip"), of("User")]
-    };
-    assert_eq!(verdicts(ANNOTATED), ["proved", "proved"]);
-    assert_eq!(verdicts(&ANNOTATED.replace("? ceiling", "? ceiling + 1")), ["violated 1", "proved"]);
-    assert_eq!(verdicts(&ANNOTATED.replace("count(x)", "count(x) - 1")), ["proved", "violated 1"]);
-}
-
-#[test]
-fn cbmc_is_shown_the_errors_that_depend_on_annotations() {
-    let cases = [
-        ("int f(int a) $ensures(1) { int t; if (a) t = 1; return t; }", "", "PO_f_contract violated 1"),
-        ("int f(int a) $ensures(1) { if (a) return 1; }", "", "PO_f_contract violated 1"),
-        ("int f(int a) $requires(a) { int t; if (a) t = 1; return t; }", "", "PO_f_contract proved"),
-        ("int f(int a) $ensures(1) { int t; if (a) goto end; t = 1; end: return t; }", "", "PO_f_contract unknown"),
-        (
-            "#define NDEBUG\n#include <assert.h>\nvoid f(int a) $ensures(1) { assert(a); }",
-            "",
-            "PO_f_contract violated 1",
-        ),
-        ("int f(int a) $ensures(1) { return a; }", "int t; if (f(x)) t = 1; y = t;", "PO_R_fulfills_C violated 1"),
-        (
-            "int f(int a) $ensures($return_value) { return 1; }",
-            "int t; if (f(x)) t = 1; y = t;",
-            "PO_R_fulfills_C proved",
-        ),
-    ];
-    for (shared, body, verdict) in cases.into_iter().filter(|_| installed(Checker::Cbmc)) {
-        let model = format!(
-            "{{=\n{shared}\n=}} contract C {{ input x : int  s -> s :: true ==> true }}
-             reactor R {{ input x : int  output y : int  contract C  {{= {body} =}} }}"
-        );
-        let (sandbox, name) =
-            (Sandbox::with_model(&model.replace('$', "__CPROVER_")), verdict.split(' ').next().unwrap());
-        let finished = sandbox.verify(&["--output", "out", "--checker", "cbmc", "--only", name]);
-        assert_eq!(finished.verdicts(), [verdict], "{finished}");
-        let made = shell(&sandbox, &format!("make -C out {name}.cbmc CBMC_STEPS=1"));
-        assert_eq!(made.status == Some(0), verdict.ends_with("proved"), "{model}{made}");
-    }
 }
 
 #[test]

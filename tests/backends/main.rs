@@ -3,12 +3,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod annotations;
 mod arithmetic;
 mod artefacts;
 mod btor2;
 mod cases;
 mod experiments;
 mod folder;
+mod pasting;
 mod stand_ins;
 
 use cagen::runner::external::Checker;
@@ -31,6 +33,27 @@ fn installed(checker: Checker) -> bool {
 #[track_caller]
 fn shell(sandbox: &Sandbox, command: &str) -> Finished {
     Finished::of(Command::new("sh").args(["-c", command]).current_dir(sandbox.path("")))
+}
+
+/// Every C file compiles without a warning, each trace aborts, and CBMC and NuSMV give the built-in checker's verdicts.
+#[track_caller]
+fn assert_agreement(sandbox: &Sandbox, options: &[&str], verdicts: &[&str]) {
+    let finished = sandbox.verify(&[&["--output", "out dir"], options].concat());
+    assert_eq!(finished.verdicts(), verdicts, "{finished}");
+    // The harness is self-contained, so it is compiled away from the model.
+    let compile =
+        "for file in *.c; do for flag in -DSEAHORN -DPLAIN; do gcc -std=gnu11 -Wall $flag -c $file || exit; done; done";
+    let compiled = shell(sandbox, &format!("cd 'out dir' && {compile}")).exits(0);
+    assert!(compiled.stderr.lines().all(|line| !line.starts_with("PO_") || !line.contains("warning")), "{compiled}");
+    for file in sandbox.list("out dir").iter().filter(|file| file.ends_with(".trace.c")) {
+        let steps = &finished.obligation(file.trim_end_matches(".trace.c"))["steps"];
+        let ran = shell(sandbox, &format!("gcc -O2 'out dir/{file}' -o trace && ./trace"));
+        assert_ne!(ran.complains(&format!("violated in step {steps}:")).status, Some(0));
+    }
+    for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {
+        let finished = sandbox.verify(&[&["--checker", checker.name()], options].concat());
+        assert_eq!(finished.verdicts(), verdicts, "{finished}");
+    }
 }
 
 /// Counts to 3 and starts again; `LIMIT` is what its contract allows.
