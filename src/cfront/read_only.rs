@@ -2,9 +2,7 @@
 
 use super::run::ReadOnly;
 use super::tree::{RoutineId, Unit};
-use super::{Body, BodyId, Callee, Program, Unrolling, arbitrary_cells};
 use crate::diagnostic::Diagnostic;
-use crate::ir::Terms;
 use crate::source::Span;
 
 pub fn input_error(name: &str, span: Span) -> Diagnostic {
@@ -32,27 +30,9 @@ pub fn direct_writes(unit: &Unit, roots: impl IntoIterator<Item = RoutineId>) ->
     writes.map(|&(global, span)| error(unit, ReadOnly::Global(global), span)).collect()
 }
 
-/// Follows pointers by running each body that has a pointer to something read-only and writes through some pointer.
-pub fn indirect_writes(program: &Program, bodies: &[Body]) -> Vec<Diagnostic> {
-    let unit = &program.unit;
-    let mut errors = Vec::new();
-    if !unit.routines.iter().any(|routine| routine.facts.writes_through_pointer) {
-        return errors;
-    }
-    let stores_address = unit.globals.iter().any(|global| global.holds_address());
-    for (index, body) in program.bodies.iter().enumerate() {
-        let reachable = unit.reachable([body.routine]);
-        let facts = || reachable.iter().map(|&routine| &unit[routine].facts);
-        if facts().any(|it| it.writes_through_pointer) && (stores_address || facts().any(|it| it.exposes_read_only)) {
-            let mut terms = Terms::default();
-            let arguments = arbitrary_cells(&bodies[index].variables, &mut terms);
-            let outcome =
-                program.run(Callee::Body(BodyId(index)), &arguments, &mut terms, &Unrolling::default().exact());
-            let mut writes = outcome.forbidden_writes;
-            writes.sort_by_key(|(_, span)| *span);
-            writes.dedup_by_key(|(_, span)| *span);
-            errors.extend(writes.into_iter().map(|(target, span)| error(unit, target, span)));
-        }
-    }
-    errors
+/// Whether `body` has a pointer to something read-only and writes through some pointer.
+pub fn may_write_indirectly(unit: &Unit, body: RoutineId, globals_hold_addresses: bool) -> bool {
+    let reachable = unit.reachable([body]);
+    let facts = || reachable.iter().map(|&routine| &unit[routine].facts);
+    facts().any(|it| it.writes_through_pointer) && (globals_hold_addresses || facts().any(|it| it.exposes_read_only))
 }

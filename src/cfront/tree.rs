@@ -25,6 +25,8 @@ macro_rules! arenas {
         #[derive(Debug, Default)]
         pub struct Unit {
             pub structs: Structs,
+            /// With `NDEBUG`, a compiler does not evaluate the condition of an `assert`.
+            pub skips_assertions: bool,
             $(pub $field: Vec<$node>,)*
         }
     };

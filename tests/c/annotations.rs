@@ -157,6 +157,19 @@ fn an_invariant_covers_every_way_out_of_its_loop() {
 }
 
 #[test]
+fn an_invariant_does_not_hide_an_order_of_evaluation() {
+    let function = |invariant: &str, body: &str| {
+        format!(
+            "int f(int *p) {{ int t = 0; for (int i = 0; i < 1; i++) $assigns(i, t, *p)
+                 $loop_invariant(0 <= i && i <= 1 && {invariant}) $decreases(1 - i) {body}; return 0; }}"
+        )
+    };
+    caller(&function("*p == i", "++*p"), "int a = 0; y = f(&a) + a;", "y = 1", "unknown", "order of evaluation");
+    let divides = function("1", "t = 1 / *p").replace(", *p)", ")");
+    caller(&divides, "int a = 1; y = f(&a) + (a = 0);", "TRUE", "unknown", "order of evaluation");
+}
+
+#[test]
 fn misused_annotations_are_errors() {
     let rejected = |shared: &str, body: &str, words: &str| run(shared, body, "TRUE").exits(2).complains(words);
     rejected("int f(int a) $requires($return_value) { return a; }", "", "belongs in `__CPROVER_ensures`");

@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
                 let ty = self.named_type(name);
                 self.measure(&ty.ty, span, |layout| layout.bytes)
             }
-            ast::Expr::AlignofType(name) => {
+            ast::Expr::AlignofType(name) if self.natural_layout => {
                 let ty = self.named_type(name);
                 self.measure(&ty.ty, span, |layout| layout.alignment)
             }

@@ -119,7 +119,7 @@ pub fn check(syntax: &Syntax, code: &Code) -> Checked {
     let mut checker = Checker {
         syntax,
         ast: &syntax.ast,
-        unit: Unit::default(),
+        unit: Unit { skips_assertions: syntax.defines_ndebug, ..Unit::default() },
         errors: Vec::new(),
         names: ScopeMap::new(),
         tags: ScopeMap::new(),

@@ -74,6 +74,12 @@ pub fn is_visible(constant: &Constant, keywords: &Keywords, interner: &Interner)
     !is_keyword(&constant.name, keywords, interner) && constant.name != "defined"
 }
 
+/// The directive that `-D NAME` or `-D NAME=VALUE` stands for.
+pub fn option_definition(define: &str) -> String {
+    let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+    format!("#define {name} {value}")
+}
+
 pub fn enum_declaration(names: &Enum) -> String {
     let list: Vec<&str> = names.enumerators.iter().map(|(name, _)| name.as_str()).collect();
     format!("enum {0} {{ {1} }}; typedef int {0};", names.name, list.join(", "))

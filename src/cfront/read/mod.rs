@@ -6,10 +6,11 @@ mod growth;
 mod headers;
 mod preprocess;
 mod shape;
+mod survey;
 
 pub use annotations::{IMPLIES, MARK};
 pub use files::Positions;
-pub use headers::declarations;
+pub use headers::{declarations, option_definition};
 
 use super::uses::may_paste;
 use super::{Body, Code, Include, Options};
@@ -44,6 +45,8 @@ pub struct Syntax {
     /// A header declares names that we do not know.
     pub partial_header: bool,
     pub packs_structs: bool,
+    /// Anywhere, even if only for a while.
+    pub defines_ndebug: bool,
 }
 
 pub struct Reading {
@@ -109,9 +112,8 @@ impl Reader<'_> {
         let anywhere = code.shared.first().or(code.bodies.first().map(|body| &body.text)).copied().unwrap_or_default();
         self.tokens = self.preprocessor.generated(text, Span { end: anywhere.start, ..anywhere });
         for define in &options.defines {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             let errors = self.preprocessor.errors.len();
-            let tokens = self.preprocessor.generated(format!("#define {name} {value}"), anywhere);
+            let tokens = self.preprocessor.generated(option_definition(define), anywhere);
             if self.preprocessor.errors.drain(errors..).count() > 0 || !tokens.is_empty() {
                 self.preprocessor.errors.push(Diagnostic::unlocated(format!("`-D {define}` does not define a macro")));
             }
@@ -212,6 +214,7 @@ impl Reader<'_> {
     ) -> Result<Syntax, Vec<Diagnostic>> {
         let (tokens, complaints) = self.convert(&self.tokens);
         let macro_names = self.preprocessor.macro_names();
+        let defines_ndebug = self.preprocessor.has_defined("NDEBUG");
         let Preprocessor { interner, positions, files, errors, .. } = self.preprocessor;
         if !errors.is_empty() {
             return Err(errors);
@@ -234,6 +237,7 @@ impl Reader<'_> {
             macro_names,
             partial_header,
             packs_structs,
+            defines_ndebug,
         })
     }
 }

@@ -4,15 +4,16 @@ use super::files::{Files, Origin, Positions, padded};
 use super::growth::Growth;
 use super::headers::SYSTEM_DIR;
 use crate::cfront::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDED_BYTES};
+use crate::cfront::uses::words;
 use crate::cfront::{Code, Include, Options};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
 use rucc_base::{Interner, Symbol};
-use rucc_lex::{PpToken, PpTokenKind, Punct, TokenFlags};
+use rucc_lex::PpToken;
 use rucc_pp::{Context, MacroDef, Tok};
-use rucc_session::{IncludeForm, SearchPath, Std};
+use rucc_session::{SearchPath, Std};
 use rustc_hash::FxHashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const FILE_NOT_FOUND: &str = "E0341";
 const INCLUDED_TOO_DEEPLY: &str = "E0342";
@@ -26,23 +27,15 @@ pub struct Preprocessor<'a> {
     /// The first `#include <…>` of a header that is neither built in nor under `-I`.
     pub missing_header: Option<(Span, String)>,
     /// Each `#include` of a user's file, whether or not it is carried out.
-    written_includes: Vec<Span>,
+    pub(super) written_includes: Vec<Span>,
     inner: rucc_pp::Preprocessor,
-    search: SearchPath,
-    growth: Growth,
-    surveyed: FxHashSet<PathBuf>,
+    pub(super) search: SearchPath,
+    pub(super) growth: Growth,
+    /// The macros that some block defines or undefines.
+    changed: FxHashSet<Symbol>,
 }
 
-/// What a text and the files that it includes hold, whatever their conditionals say.
-#[derive(Default)]
-struct Survey {
-    /// Everything that macros are expanded in, for each file with its place in the block.
-    texts: Vec<(Vec<PpToken>, Option<rucc_diag::Span>)>,
-    /// The names in `#define` and `#undef` lines.
-    macros: Vec<Symbol>,
-}
-
-fn lexing() -> rucc_lex::Options {
+pub fn lexing() -> rucc_lex::Options {
     rucc_lex::Options::for_dialect(Std::C11, true, false)
 }
 
@@ -62,12 +55,17 @@ impl<'a> Preprocessor<'a> {
             inner: rucc_pp::Preprocessor::new(),
             search,
             growth: Growth::default(),
-            surveyed: FxHashSet::default(),
+            changed: FxHashSet::default(),
         }
     }
 
     pub fn lookup(&self, name: &str) -> Option<&MacroDef> {
         self.inner.macros().lookup(self.interner.find(name)?)
+    }
+
+    /// Whether the macro is or may have been defined.
+    pub fn has_defined(&self, name: &str) -> bool {
+        self.lookup(name).is_some() || self.interner.find(name).is_some_and(|name| self.changed.contains(&name))
     }
 
     pub fn idle_includes(&self) -> Vec<Span> {
@@ -94,8 +92,7 @@ impl<'a> Preprocessor<'a> {
             let starts = std::iter::once(0).chain(own.iter().map(|block| block.range().end));
             let ends = own.iter().map(|block| block.range().start).chain([text.len()]);
             let outside = starts.zip(ends).filter_map(|(start, end)| text.get(start..end));
-            let words = outside.flat_map(|part| part.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
-            let macros = words.filter(|word| !word.is_empty()).filter_map(|word| Some((word, self.lookup(word)?)));
+            let macros = outside.flat_map(words).filter_map(|word| Some((word, self.lookup(word)?)));
             names.extend(macros.filter(|(word, it)| !it.function_like && seen.insert(word)).map(|(_, it)| it.name));
         }
         names
@@ -135,10 +132,8 @@ impl<'a> Preprocessor<'a> {
         let opened = self.files.opened();
         let (path, text) = (opened.sources.file(block.file).path.clone(), padded(opened.sources.text(block)));
         drop(opened);
-        let mut survey = Survey::default();
-        self.surveyed.clear();
-        self.survey(text.as_bytes(), &path, Some(block), None, 0, &mut survey);
-        self.files.opened().failures.clear();
+        let survey = self.survey(&text, &path, block);
+        self.changed.extend(&survey.macros);
         for (tokens, included_at) in &survey.texts {
             if let Err((at, excess)) = self.growth.expand(tokens) {
                 let at = included_at.unwrap_or(at);
@@ -154,57 +149,10 @@ impl<'a> Preprocessor<'a> {
                 return Default::default();
             }
         }
-        survey.macros.sort_unstable_by_key(|name| name.raw());
-        survey.macros.dedup();
         if save_macros {
             survey.macros.iter().for_each(|&name| self.inner.macros_mut().push_macro(name));
         }
         (self.run(&path, text, Origin::Text(block)), survey.macros)
-    }
-
-    fn survey(
-        &mut self,
-        text: &[u8],
-        path: &Path,
-        source: Option<Span>,
-        at: Option<rucc_diag::Span>,
-        depth: u32,
-        survey: &mut Survey,
-    ) {
-        let (tokens, _) = rucc_lex::tokenize(text, 0, lexing(), &mut self.interner);
-        let mut expanded = Vec::with_capacity(tokens.len());
-        for line in tokens.chunk_by(|_, next| !next.flags.has(TokenFlags::START_OF_LINE) && !next.is_eof()) {
-            let directive = line.get(1).and_then(|word| word.value).filter(|_| line[0].punct() == Some(Punct::Hash));
-            match (directive.map(|word| self.interner.resolve_bytes(word)), line.get(2..).unwrap_or_default()) {
-                (Some(word @ (b"define" | b"undef")), rest @ [name, ..]) if name.kind == PpTokenKind::Ident => {
-                    survey.macros.extend(name.value);
-                    if word == b"define"
-                        && let (Some(definition), _) = rucc_pp::parse_define(rest, &mut self.interner)
-                    {
-                        self.growth.define(definition);
-                    }
-                }
-                (Some(b"include"), [first, .., last] | [first @ last]) if depth < MAX_INCLUDE_DEPTH => {
-                    let spelling = String::from_utf8_lossy(&text[first.span.lo as usize..last.span.hi as usize]);
-                    let form = if spelling.starts_with('<') { IncludeForm::Angled } else { IncludeForm::Quoted };
-                    let name = spelling.trim_matches(['"', '<', '>']);
-                    let partial_header = self.files.opened().partial_header;
-                    let found = self.search.resolve(&self.files, name, form, path.parent(), 0);
-                    self.files.opened().partial_header = partial_header;
-                    let Some(found) = found else { continue };
-                    let included = self.files.opened().by_path.get(&found.path).map(|(file, _)| Span::new(*file, 0, 0));
-                    if let (Some(source), Some(_)) = (source, included) {
-                        let (start, end) = (source.start + line[0].span.lo, source.start + last.span.hi);
-                        self.written_includes.push(Span { start, end, ..source });
-                    }
-                    if self.surveyed.insert(found.path.clone()) {
-                        self.survey(&found.bytes, &found.path, included, at.or(Some(first.span)), depth + 1, survey);
-                    }
-                }
-                _ => expanded.extend_from_slice(line),
-            }
-        }
-        survey.texts.push((expanded, at));
     }
 
     fn run(&mut self, path: &Path, text: String, origin: Origin) -> Vec<PpToken> {

@@ -90,7 +90,11 @@ impl Machine<'_> {
             }
             ExprKind::Assert(condition) => {
                 self.at_run_time(span)?;
+                let start = self.now();
                 let (holds, span) = (self.before(|this| this.integer(condition))?, self.unit[condition].span);
+                if self.unit.skips_assertions && self.accesses.has_written(0..self.memory.len(), start) {
+                    return self.give_up(span, "this has a side effect, which `NDEBUG` takes away");
+                }
                 self.require(holds, Cause::Assertion, span, |_| "the assertion fails".to_owned())?;
                 Value::VOID
             }

@@ -1,5 +1,6 @@
 //! Loops: unrolled, or summed up by their invariants.
 
+use super::clause::Assignable;
 use super::flow::{Flow, Label, Stopped};
 use super::memory::{Cell, Scalar};
 use super::{Cause, Machine};
@@ -32,38 +33,49 @@ impl Machine<'_> {
         if !self.uses_annotations() || contract.invariants.is_empty() {
             return self.unroll(code, checked);
         }
-        self.breakable(|this, end| {
-            let changing = assignable.clone().unwrap_or_default();
-            let mut arbitrary = BTreeMap::new();
-            changing.into_iter().for_each(|(cell, guard)| this.add_arbitrary(cell, guard, &mut arbitrary));
-            let any_iteration = |this: &mut Self, arbitrary: &BTreeMap<usize, Cell>| {
-                arbitrary.iter().for_each(|(&cell, value)| this.memory.set(cell, value.clone()));
-                this.annotation(true, |this| this.conditions(&contract.invariants, Self::assume))?;
-                checked(this, end).map(drop)
-            };
-            while assignable.is_none() {
-                let known = arbitrary.len();
-                for cell in this.rehearse(|this| any_iteration(this, &arbitrary)) {
-                    this.add_arbitrary(cell, Term::TRUE, &mut arbitrary);
-                }
-                if arbitrary.len() == known {
-                    break;
-                }
+        let start = self.now();
+        let after =
+            self.breakable(|this, end| this.summarise(code, contract, assignable.as_ref(), |this| checked(this, end)));
+        // The runs that leave the loop have skipped the iterations, but an expression around it must know of them.
+        self.accesses.generalise(start);
+        after
+    }
+
+    /// Runs one `iteration` from any state that the invariants allow. Only the runs that leave the loop go on.
+    fn summarise(
+        &mut self,
+        code: &Loop,
+        contract: &LoopContract,
+        assignable: Option<&Assignable>,
+        iteration: impl Fn(&mut Self) -> Flow<Test>,
+    ) -> Flow<()> {
+        let mut arbitrary = BTreeMap::new();
+        assignable.into_iter().flatten().for_each(|(&cell, &guard)| self.add_arbitrary(cell, guard, &mut arbitrary));
+        let any_iteration = |this: &mut Self, arbitrary: &BTreeMap<usize, Cell>| {
+            arbitrary.iter().for_each(|(&cell, value)| this.memory.set(cell, value.clone()));
+            this.annotation(true, |this| this.conditions(&contract.invariants, Self::assume))?;
+            iteration(this).map(drop)
+        };
+        while assignable.is_none() {
+            let known = arbitrary.len();
+            for cell in self.rehearse(|this| any_iteration(this, &arbitrary)) {
+                self.add_arbitrary(cell, Term::TRUE, &mut arbitrary);
             }
-            any_iteration(this, &arbitrary)?;
-            for (&cell, before) in &arbitrary {
-                let undefined = this.terms.not(this.memory.get(cell).defined);
-                let lost = this.terms.and(before.defined, undefined);
-                this.exclude(lost, code.span, |this| {
-                    format!("this loop makes `{}` uninitialised", this.cell_name(cell))
-                })?;
+            if arbitrary.len() == known {
+                break;
             }
-            if contract.decreases.is_empty() {
-                return this.give_up(code.span, "this loop is not shown to end: add `__CPROVER_decreases`");
-            }
-            // The state is now one of those that the arbitrary iteration starts from.
-            this.assume(Term::FALSE, code.span)
-        })
+        }
+        any_iteration(self, &arbitrary)?;
+        for (&cell, before) in &arbitrary {
+            let undefined = self.terms.not(self.memory.get(cell).defined);
+            let lost = self.terms.and(before.defined, undefined);
+            self.exclude(lost, code.span, |this| format!("this loop makes `{}` uninitialised", this.cell_name(cell)))?;
+        }
+        if contract.decreases.is_empty() {
+            return self.give_up(code.span, "this loop is not shown to end: add `__CPROVER_decreases`");
+        }
+        // The state is now one of those that the arbitrary iteration starts from.
+        self.assume(Term::FALSE, code.span)
     }
 
     fn add_arbitrary(&mut self, cell: usize, guard: Term, arbitrary: &mut BTreeMap<usize, Cell>) {

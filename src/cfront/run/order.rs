@@ -45,6 +45,12 @@ impl Accesses {
         self.writes[since.writes..].iter().any(|write| cells.contains(&write.cell))
     }
 
+    /// Takes the accesses since `moment` to happen in every run that got there.
+    pub fn generalise(&mut self, moment: Moment) {
+        let since = self.reads.iter_mut().skip(moment.reads).chain(self.writes.iter_mut().skip(moment.writes));
+        since.for_each(|access| access.guards = [moment.guard, Term::TRUE]);
+    }
+
     pub fn cells_read_since(&self, moment: Moment) -> impl Iterator<Item = usize> {
         self.reads[moment.reads..].iter().map(|access| access.cell)
     }

@@ -109,10 +109,7 @@ impl<'a> Paster<'a> {
 
     /// For the template `user.c`: all that comes before the bodies.
     pub fn shared(&self) -> Value {
-        let defines = self.model.program.defines().iter().map(|define| {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            format!("#define {name} {value}")
-        });
+        let defines = self.model.program.defines().iter().map(|define| cfront::option_definition(define));
         context! {
             defines => defines.collect::<Vec<_>>(),
             renamed => BUILT_IN.into_iter().chain(["main"]).filter(|name| self.is_renamed(name)).collect::<Vec<_>>(),

@@ -1,0 +1,103 @@
+//! What a symbolic call is told, and what it gives.
+
+use super::limits::MAX_UNROLLING;
+use crate::ir::{Term, Var};
+use crate::source::Span;
+use std::collections::BTreeMap;
+
+/// How often to unroll each loop whose condition does not fold to a constant.
+#[derive(Clone, Debug, Default)]
+pub struct Unrolling {
+    bounds: BTreeMap<Span, u32>,
+    exact: bool,
+}
+
+const FIRST_BOUND: u32 = 8;
+
+impl Unrolling {
+    /// Raises the bound of the loop that a [`FaultKind::LoopBound`] points at; false once it is at its limit.
+    pub fn deepen(&mut self, at: Span) -> bool {
+        let bound = self.bound(at);
+        self.bounds.insert(at, (2 * bound).min(MAX_UNROLLING));
+        bound < MAX_UNROLLING
+    }
+
+    /// Runs the real bodies and loops in place of their annotations. Preconditions and invariants are still checked,
+    /// and the only choices left are the arguments of a [`Callee::Function`], which keep their variables.
+    pub fn exact(self) -> Unrolling {
+        Unrolling { exact: true, ..self }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    pub(super) fn bound(&self, at: Span) -> u32 {
+        self.bounds.get(&at).copied().unwrap_or(FIRST_BOUND)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// A run-time error or a broken annotation: a violation.
+    Error,
+    /// The loop at the fault's span goes on past its unrolling: unroll further, or answer `unknown`.
+    LoopBound,
+    /// The run reaches C whose meaning is not modelled or is left open: `unknown`.
+    Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Overflow,
+    DivisionByZero,
+    Shift,
+    /// Also a null pointer.
+    Index,
+    Uninitialised,
+    MissingReturn,
+    Assertion,
+    Annotation,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub cause: Cause,
+    pub span: Span,
+    pub message: String,
+}
+
+impl Fault {
+    pub(super) fn unsupported(span: Span, message: String) -> Fault {
+        Fault { kind: FaultKind::Unsupported, cause: Cause::Other, span, message }
+    }
+}
+
+/// What happens in a call, in order. Each condition is true where its place in the code is not reached.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// A fresh variable with an arbitrary value, such as the result of a call that a contract replaces.
+    Choose {
+        var: Var,
+        name: String,
+    },
+    Assume {
+        holds: Term,
+        span: Span,
+    },
+    Check {
+        holds: Term,
+        fault: Fault,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    pub events: Vec<Event>,
+    /// The arguments' values after the call, each within the range of its type's word.
+    pub results: Vec<Term>,
+    /// The most times that the head of any one loop was unrolled.
+    pub iterations: u32,
+}
