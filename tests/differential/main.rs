@@ -4,6 +4,7 @@
 //! | --- | --- | --- |
 //! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fifteenth | 300 |
 //! | `CAGEN_SEED` | the seed of the first model; the others count up from it | 0 |
+//! | `CAGEN_SHRINK` | how many attempts are made to shrink a disagreement | 400 |
 //! | `CAGEN_SHOW` | if set, each model is printed | |
 //!
 //! A disagreement is shrunk and printed with its seed. The oracle shares no code with cagen.
@@ -106,10 +107,13 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
             let mut found = run.obligation(&obligation);
             found["counterexample"]["trace"].take();
             let is_early = |steps| !matches!(truth, Truth::Violated(least) if least < steps);
-            let is_weak = model.contains(code::INVARIANT) && found["steps"].as_u64().is_some_and(is_early);
+            // CBMC takes a loop to change more than cagen does, such as what only dead code writes.
+            let is_cbmcs_alone = checker == "cbmc" && found["reason"].to_string().contains("does not replay");
+            let is_weak =
+                model.contains(code::INVARIANT) && (found["steps"].as_u64().is_some_and(is_early) || is_cbmcs_alone);
             judge(truth, &found, checker)
                 .or(is_weak.then_some("a weak invariant raises a false alarm"))
-                .ok_or_else(|| found.to_string())
+                .ok_or_else(|| format!("{} {} {}", found["verdict"], found["steps"], found["reason"]["text"]))
         }
         _ => Err(run.to_string()),
     };
@@ -168,7 +172,9 @@ fn compare(checker: &str, share: u64) {
                 disagreements += 1;
                 if disagreements <= REPORTED {
                     let tape =
-                        dice::shrink(dice.tape, SHRINKING_ATTEMPTS, |tape| replay(tape, checker).result.is_err());
+                        dice::shrink(dice.tape, setting("CAGEN_SHRINK", SHRINKING_ATTEMPTS as u64) as usize, |tape| {
+                            replay(tape, checker).result.is_err()
+                        });
                     let Trial { model, truth, result, .. } = replay(&tape, checker);
                     eprintln!(
                         "{model}the oracle says {truth:?}, and cagen says {}\n",
