@@ -13,8 +13,9 @@ use std::time::Duration;
 
 const MODEL_FOLDERS: [&str; 4] = ["paper-experiments", "examples", "tests/cases", "benches/models"];
 /// Each time is the best of this many runs, unless the first takes longer than `LONG_RUN`.
-const RUNS: usize = 3;
-const LONG_RUN: Duration = Duration::from_millis(300);
+const RUNS: usize = 5;
+const LONG_RUN: Duration = Duration::from_millis(200);
+const LAUNCH_ALLOWANCE: Duration = Duration::from_millis(1);
 const OWN_LIMIT: Duration = Duration::from_secs(20);
 const TARGET_RATIO: f64 = 2.0;
 
@@ -140,7 +141,8 @@ fn measure_obligation(model: &Model, name: &str, limit: Duration, scratch: &Path
     let best_peer = best_peer(model, name, is_safe.or(known), violated_after, limit, scratch);
     let row =
         Row { model: model.name.clone(), obligation: name.to_owned(), own, best_peer, is_decided: is_safe.is_some() };
-    let milliseconds = |time: Duration| format!("{:.1}", time.as_secs_f64() * 1000.0);
+    let milliseconds =
+        |time: Duration| format!("{:.*}", if time.as_millis() < 10 { 2 } else { 1 }, time.as_secs_f64() * 1000.0);
     let (peer, time) = best_peer.map_or(("none", String::new()), |(peer, time)| (peer, milliseconds(time)));
     let emphasised = |ratio: f64| if ratio < TARGET_RATIO { format!("**{ratio:.1}**") } else { format!("{ratio:.1}") };
     let (ratio, steps) = (row.ratio().map(emphasised).unwrap_or_default(), steps.map(|it| format!(" {it}")));
@@ -167,8 +169,9 @@ fn best_peer(
     assert!(written.status.success(), "{}", String::from_utf8_lossy(&written.stderr));
     let mut best: Option<(&'static str, Duration)> = None;
     for mut peer in peers::for_obligation(folder.path(), name, violated_after) {
-        let limit = best.map_or(limit, |(_, time)| limit.min(time * 5 / 4));
+        let limit = best.map_or(limit, |(_, time)| limit.min(time * 5 / 4 + LAUNCH_ALLOWANCE));
         let Some((time, output)) = best_time(&mut peer.command, limit, scratch) else { continue };
+        let time = time.saturating_sub(peers::launcher_time(&peer.command, scratch));
         let answer = match output.to_lowercase().contains(&peer.refutation.to_lowercase()) {
             true => Some(false),
             false => peer.proof.is_some_and(|proof| output.contains(proof)).then_some(true),

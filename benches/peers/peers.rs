@@ -1,9 +1,10 @@
 //! The other checkers, and how a whole process is timed.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 /// CBMC is told the length of our trace, and is not asked beyond this.
@@ -50,6 +51,19 @@ pub fn for_obligation(folder: &Path, obligation: &str, violated_after: Option<u6
         peers.push(peer("CBMC", "cbmc", &arguments, None, "VERIFICATION FAILED"));
     }
     peers
+}
+
+/// What a shell script in front of the peer adds to its time, if there is one.
+pub fn launcher_time(command: &Command, scratch: &Path) -> Duration {
+    static SHELL: OnceLock<Duration> = OnceLock::new();
+    let best = |command: &mut Command| (0..50).filter_map(|_| time(command, Duration::from_secs(1), scratch)).min();
+    let measure = || {
+        let direct = best(&mut Command::new("/bin/true"))?.0;
+        best(Command::new("/bin/sh").args(["-c", "exec /bin/true"]))?.0.checked_sub(direct)
+    };
+    let (program, mut start) = (which::which(command.get_program()).expect("the peer has just run"), [0; 2]);
+    let is_script = File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && &start == b"#!";
+    if is_script { *SHELL.get_or_init(|| measure().unwrap_or_default()) } else { Duration::ZERO }
 }
 
 /// The time and output of a process that ends within the limit. The output starts with a line break.

@@ -1,6 +1,8 @@
-use crate::random::{Builder, assignments, seeds, shortest_violation, system};
-use cagen::engine::{Aig, Limits, Method, Outcome, Satisfiable, Stage, check_with, replay, satisfy_with};
-use cagen::ir::{Evaluator, Range, Run, StepEnd, Term};
+use crate::random::{Builder, assignments, explore, seeds, successors, system};
+use cagen::engine::{
+    Aig, Limits, Method, Outcome, Proof, Satisfiable, Stage, check_with, recheck, replay, satisfy_with,
+};
+use cagen::ir::{Evaluator, Range, Run, StepEnd, Term, Terms};
 
 /// All together, and each alone.
 fn solvers() -> impl Iterator<Item = Option<Method>> {
@@ -99,7 +101,7 @@ fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
     for seed in seeds(count) {
         let system = system(seed);
         let limits = Limits { effort: Some(effort), ..Limits::default() };
-        match (check_with(&system, stages, &limits), shortest_violation(&system)) {
+        match (check_with(&system, stages, &limits), explore(&system).err()) {
             (Outcome::Proved(_), None) => proved += 1,
             (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
                 assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
@@ -135,4 +137,36 @@ fn proving_stages_agree_with_exhaustive_search() {
     for stages in [&[Stage::Stateless, Stage::Induction][..], &[Stage::Guessing]] {
         assert!(decided(stages, 1000, 10_000_000).0 > 100, "{stages:?}");
     }
+}
+
+/// The sets are the reachable states with one left out or another put in, so that most are just barely no proof.
+#[test]
+fn the_recheck_accepts_exactly_the_safe_and_closed_sets_of_states() {
+    let mut answers = [0; 2];
+    for seed in seeds(1500) {
+        let (system, mut rng) = (system(seed), fastrand::Rng::with_seed(seed));
+        let Some(mut states) = explore(&system).ok().filter(|states| states.len() < 200) else { continue };
+        let (initial, words) = (states[0].clone(), system.registers.iter().map(|it| system.terms.word(it.var)));
+        match rng.u8(..3) {
+            0 => drop(states.swap_remove(rng.usize(..states.len()))),
+            1 => states.push(words.clone().map(|word| word.wrap(rng.i128(..))).collect()),
+            _ => {}
+        }
+        let stays =
+            |state: &Vec<i128>| successors(&system, state).is_some_and(|it| it.iter().all(|it| states.contains(it)));
+        let is_proof = states.contains(&initial) && states.iter().all(stays);
+        let mut terms = Terms::default();
+        let vars: Vec<_> = words.map(|word| terms.new_var(word)).collect();
+        let mut lemma = Term::FALSE;
+        for state in &states {
+            let equal = |(&var, &value)| terms.in_range(terms.var(var), Range::point(value));
+            let equalities: Vec<Term> = vars.iter().zip(state).map(equal).collect();
+            let here = terms.conjunction(equalities);
+            lemma = terms.or(lemma, here);
+        }
+        let proof = Proof { terms, lemmas: vec![lemma], depth: 1, method: String::new() };
+        assert_eq!(recheck(&system, &proof, &Limits::default()).is_ok(), is_proof, "seed {seed}");
+        answers[usize::from(is_proof)] += 1;
+    }
+    assert!(answers.iter().all(|&count| count > 50), "{answers:?}");
 }

@@ -5,4 +5,5 @@ mod common;
 mod differential;
 mod families;
 mod random;
+mod symbolic;
 mod verdicts;

@@ -179,33 +179,35 @@ pub fn assignments(terms: &Terms, vars: &[Var]) -> Vec<Vec<i128>> {
     })
 }
 
-/// The length of the shortest violating trace.
-pub fn shortest_violation(system: &System) -> Option<usize> {
-    let choices = assignments(&system.terms, &system.inputs);
-    let mut evaluator = Evaluator::new(&system.terms);
-    let mut layer = vec![system.registers.iter().map(|register| register.initial).collect::<Vec<_>>()];
-    let mut seen: HashSet<_> = layer.iter().cloned().collect();
-    for length in 1.. {
-        for state in std::mem::take(&mut layer) {
-            system.registers.iter().zip(state).for_each(|(register, value)| evaluator.set(register.var, value));
-            for choice in &choices {
-                system.inputs.iter().zip(choice).for_each(|(&input, &value)| evaluator.set(input, value));
-                evaluator.update();
-                match system.gates.iter().find(|gate| !evaluator.holds(gate.holds)) {
-                    Some(gate) if gate.kind == GateKind::Check => return Some(length),
-                    Some(_) => {}
-                    None => {
-                        let next: Vec<_> = system.registers.iter().map(|r| evaluator.value(r.next)).collect();
-                        layer.extend(seen.insert(next.clone()).then_some(next));
-                    }
-                }
-            }
-        }
-        if layer.is_empty() {
-            break;
+/// The states that one step leads to, or `None` if a step violates a check.
+pub fn successors(system: &System, state: &[i128]) -> Option<Vec<Vec<i128>>> {
+    let (mut evaluator, mut states) = (Evaluator::new(&system.terms), Vec::new());
+    system.registers.iter().zip(state).for_each(|(register, &value)| evaluator.set(register.var, value));
+    for choice in assignments(&system.terms, &system.inputs) {
+        system.inputs.iter().zip(choice).for_each(|(&input, value)| evaluator.set(input, value));
+        evaluator.update();
+        match system.gates.iter().find(|gate| !evaluator.holds(gate.holds)) {
+            Some(gate) if gate.kind == GateKind::Check => return None,
+            Some(_) => {}
+            None => states.push(system.registers.iter().map(|register| evaluator.value(register.next)).collect()),
         }
     }
-    None
+    Some(states)
+}
+
+/// All reachable states with the initial one first, or the length of the shortest violating trace.
+pub fn explore(system: &System) -> Result<Vec<Vec<i128>>, usize> {
+    let mut states = vec![system.registers.iter().map(|register| register.initial).collect::<Vec<_>>()];
+    let mut seen: HashSet<_> = states.iter().cloned().collect();
+    let (mut layer, mut length) = (0..1, 1usize);
+    while !layer.is_empty() {
+        for index in layer.clone() {
+            let next = successors(system, &states[index]).ok_or(length)?;
+            states.extend(next.into_iter().filter(|state| seen.insert(state.clone())));
+        }
+        (layer, length) = (layer.end..states.len(), length + 1);
+    }
+    Ok(states)
 }
 
 /// The seeds of a test: `count` of them, times the value of `CAGEN_FUZZ` for a long run.
