@@ -85,7 +85,6 @@ pub enum Event {
     },
     Assume {
         holds: Term,
-        span: Span,
     },
     Check {
         holds: Term,

@@ -21,7 +21,7 @@ pub use folder::{Folder, MARK, ModelFiles, Part};
 
 use crate::cfront::Unrolling;
 use crate::engine::Proof;
-use crate::ir::{Term, Trace, Var};
+use crate::ir::{Term, Trace};
 use crate::model::Model;
 use crate::obligation::{Action, Expansion, Obligation, Step};
 use circuit::Circuit;
@@ -127,11 +127,6 @@ pub fn finish(folder: &Folder, depth: usize) -> io::Result<()> {
     folder.finish()?;
     makefile::write(folder, depth)?;
     folder.finish()
-}
-
-/// The variables that the step chooses, in order.
-fn choices(step: &Step) -> impl Iterator<Item = Var> {
-    step.choices()
 }
 
 /// The terms that the step computes.

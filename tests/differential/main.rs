@@ -203,11 +203,9 @@ fn compare(checker: &str, share: u64) {
 }
 
 fn compare_external(checker: &str, program: &str) {
-    if which::which(program).is_err() {
-        assert!(std::env::var_os("CI").is_none(), "{program} is not on the PATH");
-        return eprintln!("skipped: {program} is not on the PATH");
+    if common::has(program) {
+        compare(checker, EXTERNAL_SHARE);
     }
-    compare(checker, EXTERNAL_SHARE);
 }
 
 #[test]

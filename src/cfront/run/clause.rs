@@ -57,6 +57,10 @@ impl Machine<'_> {
         all.iter().try_for_each(|&it| self.integer(it).and_then(|holds| each(self, holds, self.unit[it].span)))
     }
 
+    pub(super) fn assume_all(&mut self, all: &[ExprId]) -> Flow<()> {
+        self.conditions(all, |this, holds, _| this.assume(holds))
+    }
+
     /// Runs `inside`, which may change only the `assignable` cells, if they are given, and its own.
     pub(super) fn assigning<T>(
         &mut self,

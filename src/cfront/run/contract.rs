@@ -66,9 +66,7 @@ impl Machine<'_> {
         });
         for requirement in simple.into_iter().chain(others) {
             match requirement {
-                Requirement::Holds(condition) => {
-                    self.annotation(false, |this| this.conditions(&[condition], Self::assume))?
-                }
+                Requirement::Holds(condition) => self.annotation(false, |this| this.assume_all(&[condition]))?,
                 Requirement::Fresh { pointer, bytes, span } => self.allocate_fresh(pointer, bytes, span)?,
             }
         }
@@ -153,7 +151,7 @@ impl Machine<'_> {
             }
             let result = this.arbitrary(&this.unit[contract.result].ty.ty, &format!("{name}.result"))?;
             this.memory.fill(this.first_cell(contract.result), result);
-            this.annotation(true, |this| this.conditions(&contract.ensures, Self::assume))?;
+            this.annotation(true, |this| this.assume_all(&contract.ensures))?;
             Ok(Returned { value: this.value_of(contract.result), present: Term::TRUE })
         })
     }

@@ -53,7 +53,7 @@ impl Machine<'_> {
         assignable.into_iter().flatten().for_each(|(&cell, &guard)| self.add_arbitrary(cell, guard, &mut arbitrary));
         let any_iteration = |this: &mut Self, arbitrary: &BTreeMap<usize, Cell>| {
             arbitrary.iter().for_each(|(&cell, value)| this.memory.set(cell, value.clone()));
-            this.annotation(true, |this| this.conditions(&contract.invariants, Self::assume))?;
+            this.annotation(true, |this| this.assume_all(&contract.invariants))?;
             iteration(this).map(drop)
         };
         while assignable.is_none() {
@@ -75,7 +75,7 @@ impl Machine<'_> {
             return self.give_up(code.span, "this loop is not shown to end: add `__CPROVER_decreases`");
         }
         // The state is now one of those that the arbitrary iteration starts from.
-        self.assume(Term::FALSE, code.span)
+        self.assume(Term::FALSE)
     }
 
     fn add_arbitrary(&mut self, cell: usize, guard: Term, arbitrary: &mut BTreeMap<usize, Cell>) {

@@ -227,7 +227,7 @@ impl<'a> Machine<'a> {
         }
         let (fault, guarded) = (fault(self), self.terms.implies(self.path.guard(), holds));
         if self.annotations.trusting && fault.kind == FaultKind::Error && fault.cause != Cause::Uninitialised {
-            return self.assume(holds, fault.span);
+            return self.assume(holds);
         }
         if guarded != Term::TRUE {
             self.events.push(Event::Check { holds: guarded, fault });
@@ -249,10 +249,10 @@ impl<'a> Machine<'a> {
         self.exclude(Term::TRUE, span, |_| message.into()).and(Err(Stopped))
     }
 
-    fn assume(&mut self, holds: Term, span: Span) -> Flow<()> {
+    fn assume(&mut self, holds: Term) -> Flow<()> {
         let guarded = self.terms.implies(self.path.guard(), holds);
         if guarded != Term::TRUE {
-            self.events.push(Event::Assume { holds: guarded, span });
+            self.events.push(Event::Assume { holds: guarded });
         }
         if holds == Term::FALSE { Err(Stopped) } else { Ok(()) }
     }

@@ -4,7 +4,7 @@
 //! that is enough, else the narrowest.
 
 use crate::emit::infix::{Infix, Level};
-use crate::emit::names::Names;
+use crate::emit::names::{Names, Words};
 use crate::emit::printer::Notation;
 use crate::ir::{Binary, Op, Range, Term, Terms, Word};
 use std::fmt;
@@ -186,16 +186,18 @@ impl Default for Block {
     }
 }
 
-const KEYWORDS: &str = "alignas alignof asm assert auto bool break case char const constexpr continue default do double \
+static KEYWORDS: Words = Words::new(
+    "alignas alignof asm assert auto bool break case char const constexpr continue default do double \
     dprintf else enum extern false float for goto i386 if inline int linux long main nullptr register restrict return \
     short signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union unix \
-    unsigned void volatile while";
+    unsigned void volatile while",
+);
 
 /// Keywords, the harness's names, and what the standard headers may define: macros in capitals and types in `_t`.
 pub fn is_reserved(name: &str) -> bool {
     let is_capitals = name.len() > 2 && !name.ends_with('_') && !name.contains(|c: char| c.is_ascii_lowercase());
     let is_ours = !name.ends_with('_') && (name.starts_with("cagen") || name.starts_with("nondet"));
-    is_capitals || is_ours || name.ends_with("_t") || KEYWORDS.split(' ').any(|keyword| keyword == name)
+    is_capitals || is_ours || name.ends_with("_t") || KEYWORDS.contains(name)
 }
 
 impl Block {

@@ -10,7 +10,7 @@ pub mod user;
 
 use super::names::Names;
 use super::text::{comment, heading, render};
-use super::{C_CERTIFICATE, Format, REPRODUCER, Subject, choices};
+use super::{C_CERTIFICATE, Format, REPRODUCER, Subject};
 use crate::cfront::{BodyId, Callee};
 use crate::engine::Proof;
 use crate::ir::Trace;
@@ -184,7 +184,7 @@ fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str) -> Vec<Called<'a>> {
 
 /// For each input of the expansion, whether the harness chooses it. The others arise inside calls.
 pub fn own_inputs(subject: &Subject) -> Vec<bool> {
-    choices(&subject.expansion.step).map(|var| var.index() < subject.step.terms.vars().len()).collect()
+    subject.expansion.step.choices().map(|var| var.index() < subject.step.terms.vars().len()).collect()
 }
 
 fn rows(subject: &Subject, trace: &Trace) -> Vec<Value> {
