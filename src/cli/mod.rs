@@ -26,7 +26,7 @@ mod vvslice;
 mod watch;
 
 use crate::report::Status;
-use crate::runner::threads;
+use crate::runner::{memory, threads};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use refusal::Refusal;
 use std::ffi::OsString;
@@ -115,6 +115,7 @@ pub fn main() -> Status {
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
+    memory::grow_in_large_steps();
     interrupt::survive_file_size_limit();
     match parse(&leading::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),

@@ -1,4 +1,4 @@
-//! How much memory a run may take unless the user says, and how it is given back.
+//! How much memory a run may take unless the user says, and how it is got and given back.
 
 /// Half of what the machine has, or three quarters of what its container or batch job is allowed.
 pub fn default_memory() -> Option<u64> {
@@ -9,10 +9,22 @@ pub fn default_memory() -> Option<u64> {
     *BYTES
 }
 
+/// By default glibc grows a thread's heap with a system call for every page, and maps each large block anew. Huge pages
+/// are not asked for: in a virtual machine that lends out free memory, the first touch of one takes milliseconds.
+pub fn grow_in_large_steps() {
+    // SAFETY: `mallopt` takes no pointer, and only address space is reserved.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if address_space_limit().is_none() {
+        unsafe {
+            libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        }
+    }
+}
+
 /// Returns freed memory to the system, so that it does not count against the next obligation.
 pub fn give_back() {
-    mimalloc::collect(true);
-    // SAFETY: `malloc_trim` touches only memory that is free. The C library's heap is CaDiCaL's.
+    // SAFETY: `malloc_trim` touches only memory that is free.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0);

@@ -8,7 +8,7 @@ use crate::obligation::Effort;
 
 /// Looking over so few contracts, with so few transitions, is quicker than starting a thread for it.
 const FEW_CONTRACTS: usize = 8;
-const SMALL_CONTRACT: usize = 8;
+const SMALL_CONTRACT: usize = 64;
 
 pub struct Schedule<'a> {
     pub agenda: &'a Agenda<'a>,
