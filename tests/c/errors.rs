@@ -38,6 +38,7 @@ fn mistakes_are_located() {
         ("return 1;", 0, "invalid `return 1;`: a body cannot return a value"),
         ("static_assert(sizeof(long) == 4, \"ILP32\"); @", 0, "invalid…static assertion fails"),
         ("#include \"absent.h\"\n@", 0, "invalid…cannot find the file `absent.h`"),
+        ("#if 0x80p21474836471\n#endif\n@", 0, "invalid"),
         ("#error not for this board\n@", 0, "invalid…not for this board"),
     ]);
 }

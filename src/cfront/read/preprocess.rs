@@ -9,7 +9,7 @@ use crate::cfront::{Code, Include, Options};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
 use rucc_base::{Interner, Symbol};
-use rucc_lex::PpToken;
+use rucc_lex::{PpToken, PpTokenKind};
 use rucc_pp::{Context, MacroDef, Tok};
 use rucc_session::{SearchPath, Std};
 use rustc_hash::FxHashSet;
@@ -17,6 +17,7 @@ use std::path::Path;
 
 const FILE_NOT_FOUND: &str = "E0341";
 const INCLUDED_TOO_DEEPLY: &str = "E0342";
+const SAFE_FLOAT_BYTES: usize = 8;
 
 pub struct Preprocessor<'a> {
     pub interner: Interner,
@@ -171,7 +172,18 @@ impl<'a> Preprocessor<'a> {
         // The search went on past these, and found another file of the same name.
         let unreadable = std::mem::take(&mut self.files.opened().failures);
         self.errors.extend(unreadable.into_iter().map(|why| Diagnostic::unlocated(format!("cannot read {why}"))));
-        tokens.into_iter().map(|token| PpToken { span: self.written_at(token), ..token.to_pp() }).collect()
+        tokens.into_iter().map(|token| PpToken { span: self.written_at(token), ..self.tamed(token.to_pp()) }).collect()
+    }
+
+    /// The lexer overflows on a huge exponent, and the value of a floating constant is never used.
+    fn tamed(&mut self, token: PpToken) -> PpToken {
+        let Some(text) = token.value.filter(|_| token.kind == PpTokenKind::Number) else { return token };
+        let text = self.interner.resolve_bytes(text);
+        let marks = if matches!(text, [b'0', b'x' | b'X', ..]) { b".pP" } else { b".eE" };
+        if text.len() > SAFE_FLOAT_BYTES && text.iter().any(|byte| marks.contains(byte)) {
+            return PpToken { value: Some(self.interner.intern("0.0")), ..token };
+        }
+        token
     }
 
     /// An argument of a macro keeps its own place; the macro's text is blamed on the call.
