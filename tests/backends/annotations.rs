@@ -77,3 +77,21 @@ fn cbmc_is_shown_the_errors_that_depend_on_annotations() {
         assert_eq!(made.status == Some(0), verdict.ends_with("proved"), "{model}{made}");
     }
 }
+
+#[test]
+fn cbmc_runs_the_real_loops_where_it_cannot_use_an_invariant() {
+    let verify = |limit| {
+        let model = format!(
+            "contract C {{ output y : int  s -> s :: true ==> y <= {limit} }}
+             reactor R {{ output y : int  contract C  {{=
+                 y = 0;
+                 for (int i = 0; i < 3; i++) $loop_invariant(0 <= i && i <= 3 && y == 2 * i) $decreases(3 - i)
+                     for (int j = 0; j < 2; j++) y++; =}} }}"
+        );
+        Sandbox::with_model(&model.replace('$', "__CPROVER_")).verify(&["--checker", "cbmc"])
+    };
+    if installed(Checker::Cbmc) {
+        verify(6).exits(0);
+        verify(5).exits(3).prints("a loop inside it has none");
+    }
+}

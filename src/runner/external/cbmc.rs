@@ -54,13 +54,14 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     let mut objection = None;
     if let Some(mut certificate) = request.proof().and_then(|proof| c::certificate(&request.subject, proof)) {
         let file = session.write(C_CERTIFICATE, &certificate.text)?;
-        let mut failure = run(session, &file, &mut certificate.needs, 0)?;
+        let mut attempt = run(session, &file, &mut certificate.needs, 0);
         // The instrumentation rejects some valid C, such as a plain loop beside an annotated one. A proof on the real
         // bodies is as good.
-        if failure.is_some() && !std::mem::take(&mut certificate.needs.instrument).is_empty() {
-            failure = run(session, &file, &mut certificate.needs, 0).unwrap_or(failure);
+        let is_rejected = matches!(attempt, Ok(Some(_)) | Err(Trouble::Unmodelled(_)));
+        if is_rejected && !std::mem::take(&mut certificate.needs.instrument).is_empty() {
+            attempt = run(session, &file, &mut certificate.needs, 0).or(attempt);
         }
-        let Some(failure) = failure else {
+        let Some(failure) = attempt? else {
             return Ok(Answer::Proved { method: format!("induction on the built-in checker's invariant{UNSEEN}") });
         };
         objection = Some(failure.description);
@@ -165,6 +166,10 @@ fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) ->
     let compile = vec!["-D__CPROVER__", define, file, "-o", &program];
     for (tool, arguments) in [(&GOTO_CC, compile), (&GOTO_INSTRUMENT, options)] {
         let finished = session.run(tool, &arguments)?;
+        if finished.stderr.contains("loop without contract nested in a loop with a contract") {
+            let reason = "CBMC cannot use a loop's invariant if a loop inside it has none";
+            return Err(Trouble::Unmodelled(reason.to_owned()));
+        }
         if finished.ending != Ending::Exited(0) {
             return Err(no_verdict(tool, &finished));
         }
