@@ -17,8 +17,10 @@ pub struct Function {
 impl Function {
     pub fn generate(prefix: &str, dice: &mut Dice) -> Function {
         let (name, ty) = (format!("{prefix}u"), Type::random(dice));
+        // CBMC lets a fresh `bool` hold any byte.
+        let is_array = dice.one_in(2) && ty != Type::BOOL;
         let mut variables =
-            if dice.one_in(2) { Variable::array("p", ty, 2, dice) } else { vec![Variable::scalar("p", ty, dice)] };
+            if is_array { Variable::array("p", ty, 2, dice) } else { vec![Variable::scalar("p", ty, dice)] };
         let mut q = Variable::scalar("q", Type::random(dice), dice);
         if q.ty.bits == 8 && dice.one_in(2) {
             q.domain = q.ty.all_values();
