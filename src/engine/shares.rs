@@ -109,7 +109,7 @@ impl Shares {
         let is_early = spent < 2_000_000;
         match stage {
             Stage::Stateless => 64,
-            Stage::Simulation if !self.is_simulation_progressing.get() => 12,
+            Stage::Simulation if !self.is_simulation_progressing.get() => 16,
             Stage::Simulation if self.level.get() < Level::Relational => 64,
             Stage::Simulation => 128,
             Stage::Probing => 4,
@@ -129,14 +129,14 @@ impl Shares {
             },
             Stage::Symbolic => match self.symbolic.get() {
                 Some(Milestone::Complete) => 512,
-                Some(Milestone::Safe { steps: ..300, .. }) if spent < 5_000_000 => 300,
+                Some(Milestone::Safe { steps: ..300, .. }) if spent < 4_000_000 => 300,
                 None if spent < 1_000_000 => 32,
                 None => 14,
                 Some(_) => 28,
             },
             Stage::Induction if self.induction_depth.get() <= 5 => 20,
             Stage::Induction => 8,
-            Stage::Ic3 if self.level.get() < Level::Relational => 12,
+            Stage::Ic3 if self.level.get() < Level::Relational => 16,
             Stage::Ic3 => 128,
         }
     }

@@ -2,7 +2,8 @@
 //! starts again from the states in which it last made progress.
 //!
 //! A state is new if its control registers have a new combination of values, called a cell, or if a register goes
-//! further than it has in that cell.
+//! further than it has in that cell. That misleads where a counter runs free or a timer runs again, so a plain random
+//! walk that seldom starts again, the marathon, gets some of the steps.
 
 use super::camps::{Camp, Camps};
 use super::paths::{Path, Paths};
@@ -13,6 +14,9 @@ use fastrand::Rng;
 
 /// A path that is longer is not followed, since its trace would be too large to show.
 const MAX_PATH: u32 = 4_000_000;
+/// The steps that the marathon takes at a time, and in all.
+const TURN: usize = 400;
+const MARATHON: usize = 100_000;
 /// The inputs that are tried in one state.
 const TRIES: usize = 4;
 
@@ -27,6 +31,7 @@ struct Outing {
     greedy: bool,
     steps_left: usize,
     can_go_on: bool,
+    is_marathon: bool,
 }
 
 pub struct Walker<'a> {
@@ -38,6 +43,10 @@ pub struct Walker<'a> {
     camps: Camps,
     paths: Paths,
     outing: Outing,
+    /// The marathon, or the outing that it has interrupted.
+    paused: Outing,
+    /// The value of `steps` at which the two change places.
+    turn_end: usize,
     next: Vec<i128>,
     /// The last decision whose reversal led to something new, and the value that it was given.
     habit: Option<(Id, i128)>,
@@ -60,6 +69,8 @@ impl<'a> Walker<'a> {
             camps,
             paths: Paths::new(tape.inputs.len()),
             outing: Outing::default(),
+            paused: Outing { is_marathon: true, ..Outing::default() },
+            turn_end: TURN,
             next: Vec::new(),
             habit: None,
             steps: 0,
@@ -111,20 +122,11 @@ impl<'a> Walker<'a> {
 
     /// Takes one step, and returns a trace from the root if it violates a check.
     pub fn advance(&mut self) -> Option<Trace> {
+        if self.steps >= self.turn_end {
+            self.change_places();
+        }
         if self.outing.steps_left == 0 {
-            // A long history shows its variety when a restless stretch is followed by a steady one.
-            let settles = self.tape.delayed_flags > 8 && self.outing.restlessness == 256;
-            if self.outing.can_go_on && (settles || self.rng.u8(..3) == 0) {
-                self.choose_manner();
-                if settles {
-                    (self.outing.restlessness, self.outing.greedy) = (0, false);
-                    self.outing.steps_left += self.tape.delayed_flags;
-                }
-            } else {
-                let camp = self.choose_camp();
-                self.set_out(&camp);
-            }
-            self.shuffle();
+            self.begin_outing();
         }
         self.outing.steps_left -= 1;
         self.steps += 1;
@@ -157,12 +159,45 @@ impl<'a> Walker<'a> {
 
     /// Takes a step that was found in another way. Gives the camp that it leads to if that is new, or its trace.
     pub fn follow(&mut self, camp: &Camp, inputs: &[i128]) -> Result<Option<Camp>, Trace> {
+        if self.outing.is_marathon {
+            self.change_places();
+        }
         self.set_out(camp);
         self.steps += 1;
         self.machine.set_state(&self.outing.state);
         self.machine.set_inputs(inputs);
         self.try_step(true)?;
         Ok((self.last_news == self.steps).then(|| Camp { state: self.outing.state[..].into(), path: self.outing.path }))
+    }
+
+    fn change_places(&mut self) {
+        self.paths.keep();
+        std::mem::swap(&mut self.outing, &mut self.paused);
+        self.machine.set_inputs(self.paths.last_inputs(self.outing.path));
+        // The marathon's steps do not count as a lack of news.
+        self.last_news += if self.outing.is_marathon { TURN } else { 0 };
+        self.turn_end = self.steps + if self.outing.is_marathon { TURN } else { TURN + self.steps / 16 };
+    }
+
+    fn begin_outing(&mut self) {
+        // A long history shows its variety when a restless stretch is followed by a steady one.
+        let settles = self.tape.delayed_flags > 8 && self.outing.restlessness == 256;
+        if self.outing.is_marathon {
+            let camp = self.choose_camp();
+            self.set_out(&camp);
+            let outing = &mut self.outing;
+            (outing.is_marathon, outing.greedy, outing.restlessness, outing.steps_left) = (true, false, 64, MARATHON);
+        } else if self.outing.can_go_on && (settles || self.rng.u8(..3) == 0) {
+            self.choose_manner();
+            if settles {
+                (self.outing.restlessness, self.outing.greedy) = (0, false);
+                self.outing.steps_left += self.tape.delayed_flags;
+            }
+        } else {
+            let camp = self.choose_camp();
+            self.set_out(&camp);
+        }
+        self.shuffle();
     }
 
     fn set_out(&mut self, camp: &Camp) {

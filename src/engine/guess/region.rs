@@ -11,6 +11,9 @@ use std::collections::BTreeMap;
 /// After so many widenings a bound skips landmarks, twice as many each time.
 const CAREFUL_WIDENINGS: u8 = 3;
 
+/// A bound stops here on its way to the end of an `int`, since a bound there lets no sum or multiple fit.
+const HEADROOM: i128 = 1 << 24;
+
 /// Among more features than this, control registers are taken to be indices.
 const MANY_LEADERS: usize = 16;
 /// So few values are likelier to be all there are than the start of a count.
@@ -204,10 +207,13 @@ impl Claim {
                 // Most counts stop at 0.
                 let lo = below(own).filter(|&lo| seen.lo < 0 || lo >= 0);
                 let hi = above(own).filter(|&hi| seen.hi > 0 || hi <= 0);
-                Range {
-                    lo: lo.or_else(|| below(widening.landmarks)).map_or(limit.lo, |lo| lo.max(limit.lo)),
-                    hi: hi.or_else(|| above(widening.landmarks)).map_or(limit.hi, |hi| hi.min(limit.hi)),
-                }
+                let (lo, hi) = (lo.or_else(|| below(widening.landmarks)), hi.or_else(|| above(widening.landmarks)));
+                let halfway = Range { lo: -HEADROOM, hi: HEADROOM };
+                let limit = halfway
+                    .intersect(limit)
+                    .filter(|&it| seen.within(it) && feature < registers.len())
+                    .unwrap_or(limit);
+                Range { lo: lo.map_or(limit.lo, |lo| lo.max(limit.lo)), hi: hi.map_or(limit.hi, |hi| hi.min(limit.hi)) }
             }
         };
         // An end that was not exceeded stays where it is.
