@@ -131,3 +131,12 @@ fn a_thorough_look_finds_what_a_quick_one_passes_over() {
     let pasts: String = (1..7).map(|past| format!("s -> s :: old(y) = {past} ==> true\n")).collect();
     assert_eq!(count(&format!("s -> s :: true ==> y = 0  {pasts}")), [4, 6]);
 }
+
+#[test]
+fn what_a_quick_look_cannot_settle_draws_no_warning() {
+    let root = "s -> s :: x >= 0 & x < 10000 ==> y * y <= x & x < (y + 1) * (y + 1)";
+    let preimage = format!("s -> s :: true ==> true  s -> s :: {} ==> true", crate::preimage("x * old(x)"));
+    for members in [root, &preimage] {
+        assert_eq!(warnings(members, Effort::Quick), [""; 0], "{members}");
+    }
+}

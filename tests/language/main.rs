@@ -31,6 +31,12 @@ fn refused(model: &str, text: &str) {
     common::Sandbox::with_model(model).run(&["check", "model.sys"]).exits(2).complains("model.sys:").complains(text);
 }
 
+/// A condition on an integer that no solver can meet or refute.
+fn preimage(integer: &str) -> String {
+    let mix = |value, _| format!("uint64(uint64({value} * 0x9E3779B9) * uint32({value} >> 29 | 1) xor {value} >> 13)");
+    format!("{} = 0x123456789abcdef", (0..4).fold(format!("uint64({integer})"), mix))
+}
+
 fn load(text: &str) -> cagen::model::Model {
     cagen::model::load(&common::Sandbox::with_model(text).path("model.sys"), &Default::default()).unwrap()
 }

@@ -148,11 +148,23 @@ fn definitions_alternatives_and_independent_parts_need_no_solver() {
         "z & (z => x * x >= 0)",
         "!z & (z => x = 3)",
         "x < 0 & y[0] = -x | x >= 0 & y[0] = x",
-        "forall i in 0..99 : y[i] = x * i",
+        "y[0] = x * x & y[1] = -x",
     ];
     for guarantee in guarantees {
-        let model = model("input x : int8  output y : int[100], z : bool", guarantee);
+        let model = model("input x : int8  output y : int[2], z : bool", guarantee);
         assert_eq!(is_realisable(&model, Some(0)), Some(true), "{guarantee}");
+    }
+}
+
+#[test]
+fn alternatives_and_definitions_may_be_many() {
+    let guarantees = [
+        "exists i in 0..99 : x % 100 = i & y[0] = x * i",
+        "y[0] = x & forall i in 1..59 : y[i] = (y[i - 1] * 7 + i) % 251",
+    ];
+    for guarantee in guarantees {
+        let model = model("input x : uint8  output y : int[60]", guarantee);
+        assert_eq!(is_realisable(&model, Some(20_000_000)), Some(true), "{guarantee}");
     }
 }
 
@@ -160,6 +172,7 @@ fn definitions_alternatives_and_independent_parts_need_no_solver() {
 fn what_no_rule_is_found_for_is_left_open() {
     let root = model("input x : uint8  output y : uint8", "y * y <= 200 * x & 200 * x < (y + 1) * (y + 1)");
     assert_eq!(is_realisable(&root, Some(20_000_000)), None);
+    assert_eq!(is_realisable(&model("output y : uint64", &crate::preimage("y")), Some(2_000_000)), None);
     let between = model("input x : int8  output y : int", "y > x & y < x + 9");
     assert_eq!([0, 1_000_000].map(|effort| is_realisable(&between, Some(effort))), [None, Some(true)]);
 }

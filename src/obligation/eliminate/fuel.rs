@@ -28,6 +28,10 @@ impl<'l> Fuel<'l> {
         Fuel { limits, watch: Watch::new(limits), left: allowance as usize + FREE_COPIES * size }
     }
 
+    pub fn is_out(&self) -> bool {
+        self.left == 0
+    }
+
     /// Whether there was enough to copy so many terms.
     pub fn spend(&mut self, terms: usize) -> Result<bool, Stop> {
         self.watch.look()?;
@@ -39,7 +43,7 @@ impl<'l> Fuel<'l> {
     /// Asks with growing effort, so that the fuel pays for about what the answer took.
     pub fn satisfy(&mut self, terms: &Terms, goal: Term) -> Result<Answer, Stop> {
         let mut stake = FIRST_STAKE;
-        while self.left > 0 {
+        while !self.is_out() {
             stake = stake.min(self.left);
             self.spend(stake)?;
             let limits = Limits { effort: Some(stake as u64 * TICKS_PER_TERM), ..self.limits.clone() };

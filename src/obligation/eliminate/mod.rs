@@ -18,8 +18,8 @@ use petgraph::unionfind::UnionFind;
 use projection::{project, put};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// For one goal: how many missed points are covered.
 const MAX_ROUNDS: usize = 48;
-const MAX_SPLIT_DEPTH: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Elimination {
@@ -56,7 +56,7 @@ impl Builder<'_> {
         let goal = import.term(&mut terms, goal);
         let fuel = Fuel::new(limits, terms.count());
         let mut eliminator = Eliminator { terms, bound, known: FxHashMap::default(), exact: true, fuel };
-        let holds = eliminator.eliminate(goal, 0)?;
+        let holds = eliminator.eliminate(goal)?;
         let mut back = Import::new(&eliminator.terms);
         copies.iter().for_each(|&(var, copy)| back.bind(copy, self.step.terms.var(var)));
         Ok(Elimination { holds: back.term(self.terms(), holds), exact: eliminator.exact })
@@ -72,18 +72,18 @@ struct Eliminator<'l> {
 }
 
 impl Eliminator<'_> {
-    fn eliminate(&mut self, goal: Term, depth: usize) -> Result<Term, Stop> {
+    /// Each level pays for its whole goal, so the depth stays near the square root of the fuel.
+    fn eliminate(&mut self, goal: Term) -> Result<Term, Stop> {
         if let Some(&known) = self.known.get(&goal) {
             return Ok(known);
         }
-        if !self.fuel.spend(1)? {
+        if self.fuel.is_out() || !self.fuel.spend(self.terms.cone([goal]).len())? {
             self.exact = false;
             return Ok(Term::FALSE);
         }
-        let result = match (depth < MAX_SPLIT_DEPTH).then(|| self.split(goal)).flatten() {
+        let result = match self.split(goal) {
             Some((connective, parts)) => {
-                let parts: Result<Vec<Term>, Stop> =
-                    parts.into_iter().map(|part| self.eliminate(part, depth + 1)).collect();
+                let parts: Result<Vec<Term>, Stop> = parts.into_iter().map(|part| self.eliminate(part)).collect();
                 parts?.into_iter().reduce(|a, b| self.terms.binary(connective, a, b)).unwrap_or(Term::TRUE)
             }
             None => self.by_solver(goal)?,

@@ -45,11 +45,10 @@ impl Linter<'_> {
         let mut terms = self.contract.expressions.terms.clone();
         let both: Vec<Term> =
             self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
-        let (mut known, mut watch) = (FxHashMap::default(), Watch::new(&self.limits));
+        let limits = self.limits(Question::Values);
+        let (mut known, mut watch) = (FxHashMap::default(), Watch::new(self.overall));
         let mut never = |term| {
-            *known
-                .entry(term)
-                .or_insert_with(|| watch.look().is_ok() && question::is_impossible(&terms, term, &self.limits))
+            *known.entry(term).or_insert_with(|| watch.look().is_ok() && question::is_impossible(&terms, term, &limits))
         };
         let cause = |(transition, both): (&Transition, Term)| match never(both) {
             false => None,
@@ -79,7 +78,7 @@ impl Linter<'_> {
         }
         let every_variant = Setting::default();
         let mut run = self.free_run(&every_variant);
-        let mut watch = Watch::new(&self.limits);
+        let mut watch = Watch::new(self.overall);
         for _ in 0..self.effort.searches() {
             let Some(index) = open.pop().filter(|_| watch.look().is_ok()) else { break };
             let (taken, end) = (run.monitor.view.taken[index], run.builder.step.actions.len());

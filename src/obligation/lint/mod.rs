@@ -62,13 +62,7 @@ impl Effort {
 
 pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Vec<Diagnostic> {
     let contract = model.contract(id);
-    let linter = Linter {
-        model,
-        id,
-        contract,
-        effort,
-        limits: Limits { effort: Some(effort.ticks(Question::Values)), ..limits.clone() },
-    };
+    let linter = Linter { model, id, contract, effort, overall: limits };
     let (mut warnings, live) = linter.dead_parts();
     let selected =
         model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
@@ -93,7 +87,7 @@ struct Linter<'m> {
     id: ContractId,
     contract: &'m Contract,
     effort: Effort,
-    limits: Limits,
+    overall: &'m Limits,
 }
 
 /// The contract by itself, on any inputs that it allows and any outputs that keep it.
@@ -108,7 +102,7 @@ struct FreeRun<'m> {
 
 impl<'m> Linter<'m> {
     fn limits(&self, question: Question) -> Limits {
-        Limits { effort: Some(self.effort.ticks(question)), ..self.limits.clone() }
+        Limits { effort: Some(self.effort.ticks(question)), ..self.overall.clone() }
     }
 
     fn free_run<'s>(&'s self, setting: &'s Setting) -> FreeRun<'s> {
@@ -144,13 +138,13 @@ impl<'m> Linter<'m> {
         let mut accepted = vec![Term::FALSE; contract.modes.len()];
         transitions().for_each(|t| accepted[t.from] = terms.or(accepted[t.from], t.assumption.holds));
         let anywhere = terms.disjunction(accepted.iter().copied().collect::<BTreeSet<_>>());
-        let (mut may_miss, mut watch) = (rustc_hash::FxHashMap::default(), Watch::new(&self.limits));
+        let (mut may_miss, mut watch) = (rustc_hash::FxHashMap::default(), Watch::new(self.overall));
         let mut suspects: Vec<usize> = (0..accepted.len()).filter(|&mode| live[mode]).collect();
         suspects.retain(|&mode| {
             *may_miss.entry(accepted[mode]).or_insert_with(|| {
                 let refused = terms.not(accepted[mode]);
                 let gap = terms.and(refused, anywhere);
-                watch.look().is_ok() && !question::is_impossible(&terms, gap, &self.limits)
+                watch.look().is_ok() && !question::is_impossible(&terms, gap, &self.limits(Question::Values))
             })
         });
         if suspects.is_empty() {
