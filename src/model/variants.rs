@@ -123,6 +123,13 @@ impl Model {
         let transitions = contracts.iter().flat_map(|&contract| &self.contract(contract).transitions);
         let guards = transitions.map(|transition| &transition.guard);
         let guards: Vec<&Guard> = guards.filter(|guard| !guard.is_unconditional() && guard.admits(selected)).collect();
+        let too_many = || {
+            let message = format!("this is over the limit of {MAX_CONFIGURATIONS} variant configurations");
+            Diagnostic::error(user, message).with_help("select some with `--variant`")
+        };
+        if fewest_configurations(&guards, selected) > MAX_CONFIGURATIONS {
+            return Err(too_many());
+        }
         let mut configurations = vec![Configuration { setting: selected.clone(), label: String::new() }];
         for axis in self.open_axes(&guards, selected) {
             let axis = merge_alike(axis, &guards);
@@ -134,8 +141,7 @@ impl Model {
                     distinct.push(longer);
                 }
                 if distinct.len() > MAX_CONFIGURATIONS {
-                    let message = format!("this is over the limit of {MAX_CONFIGURATIONS} variant configurations");
-                    return Err(Diagnostic::error(user, message).with_help("select some with `--variant`"));
+                    return Err(too_many());
                 }
             }
             configurations = distinct;
@@ -195,6 +201,20 @@ impl Configuration {
         }
         longer
     }
+}
+
+/// A quick bound from below: guards that start at different places of one open axis first hold in different
+/// configurations.
+fn fewest_configurations(guards: &[&Guard], selected: &Setting) -> usize {
+    let mut starts = BTreeMap::<usize, BTreeSet<usize>>::new();
+    for (&family, range) in guards.iter().flat_map(|guard| &guard.variants) {
+        if !selected.variants.contains_key(&family) {
+            starts.entry(family).or_default().insert(*range.start());
+        }
+    }
+    let ranges = guards.iter().filter_map(|guard| guard.versions.as_ref()).filter(|_| selected.version.is_none());
+    let versions: BTreeSet<&Version> = ranges.map(RangeInclusive::start).collect();
+    starts.values().map(BTreeSet::len).fold(versions.len(), usize::max)
 }
 
 fn existing(guards: &[&Guard], setting: &Setting) -> Vec<bool> {

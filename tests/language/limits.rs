@@ -52,3 +52,14 @@ fn structures_have_limits() {
     let model = format!("{families} contract C {{ {transitions} }} reactor R {{ contract C {{= =}} }}");
     Sandbox::with_model(&model).verify(&[]).exits(2).complains("variant configurations");
 }
+
+#[test]
+fn a_selection_brings_one_long_family_within_the_limit() {
+    let names: Vec<String> = (0..5000).map(|n| format!("kind{n}")).collect();
+    let transitions: String = (0..5000).map(|n| format!("#[kind{n}, v{n}] s -> s :: true ==> true\n")).collect();
+    let model =
+        format!("variants {}; contract C {{ {transitions} }} reactor R {{ contract C {{= =}} }}", names.join(","));
+    let sandbox = Sandbox::with_model(&model);
+    sandbox.run(&["list", "model.sys"]).exits(2).complains("variant configurations");
+    sandbox.run(&["list", "--variant=kind7", "--model-version=v7", "model.sys"]).exits(0);
+}

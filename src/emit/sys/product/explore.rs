@@ -6,6 +6,7 @@ use super::logic::Logic;
 use super::moves::{self, Modes, Move};
 use super::{Factor, Unique};
 use crate::model::Setting;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -35,12 +36,12 @@ pub struct Edge {
 
 /// The product is exact unless only the weaker one is within the limits.
 pub fn explore(factors: &[Factor], interface: &Interface, setting: &Setting) -> Result<Automaton, String> {
+    let mut logic = Logic::new(interface);
     for modes in [Modes::Together, Modes::Apart] {
-        let mut logic = Logic::new(interface);
         let parts =
             factors.iter().enumerate().map(|(index, it)| moves::Automaton::new(&mut logic, index, it, setting, modes));
         let Some(parts) = parts.collect::<Option<Vec<_>>>() else { continue };
-        if let Some(product) = (Explorer { logic, fuel: MAX_CLAUSES }).multiply(factors, &parts) {
+        if let Some(product) = Explorer::new(&mut logic, &parts).multiply(factors, &parts) {
             return Ok(Automaton { is_exact: modes == Modes::Together, ..product });
         }
         if parts.iter().flat_map(|part| &part.states).all(|state| state.len() == 1) {
@@ -78,21 +79,40 @@ fn name(states: &States, factors: &[Factor], parts: &[moves::Automaton]) -> Stri
     if states.is_empty() { "always".to_owned() } else { words.collect::<Vec<_>>().join("_") }
 }
 
-struct Explorer<'a> {
-    logic: Logic<'a>,
+struct Explorer<'l, 'a> {
+    logic: &'l mut Logic<'a>,
+    /// For each factor, the earlier ones that were the last to mention one of its signals.
+    neighbours: Vec<BTreeSet<usize>>,
+    /// Factors of different groups share no signal, so the solver is asked about each group by itself.
+    groups: Vec<Vec<usize>>,
     fuel: usize,
 }
 
-impl Explorer<'_> {
+impl<'l, 'a> Explorer<'l, 'a> {
+    fn new(logic: &'l mut Logic<'a>, parts: &[moves::Automaton]) -> Self {
+        let (mut latest, mut sets, mut neighbours) = (FxHashMap::default(), UnionFind::new(parts.len()), Vec::new());
+        for (factor, part) in parts.iter().enumerate() {
+            let vars = logic.terms.vars_in(part.moves.iter().flatten().map(|it| it.holds));
+            let near: BTreeSet<usize> = vars.into_iter().filter_map(|var| latest.insert(var, factor)).collect();
+            near.iter().for_each(|&other| _ = sets.union(factor, other));
+            neighbours.push(near);
+        }
+        let mut groups = vec![Vec::new(); parts.len()];
+        sets.into_labeling().into_iter().enumerate().for_each(|(factor, set)| groups[set].push(factor));
+        // A move can be made by itself, or it would not be listed.
+        groups.retain(|group| group.len() > 1);
+        Explorer { logic, neighbours, groups, fuel: MAX_CLAUSES }
+    }
+
     /// None past a limit.
     fn multiply(&mut self, factors: &[Factor], parts: &[moves::Automaton]) -> Option<Automaton> {
-        let (neighbours, mut found) = (self.neighbours(parts), initial_states(parts)?);
+        let mut found = initial_states(parts)?;
         let mut numbers: FxHashMap<States, usize> = found.iter().cloned().zip(0..).collect();
         let (initial, mut edges, mut from) = (found.len(), Vec::new(), 0);
         while let Some(states) = found.get(from) {
             let options =
                 states.iter().zip(parts).map(|(state, part)| &part.moves[state.unwrap_or(part.states.len())][..]);
-            let combinations = self.combinations(&options.collect::<Vec<_>>(), &neighbours);
+            let combinations = self.combinations(&options.collect::<Vec<_>>());
             for moves in combinations.filter(|new| edges.len() + new.len() <= MAX_TRANSITIONS)? {
                 let to = *numbers.entry(moves.iter().map(|it| it.target).collect()).or_insert_with_key(|states| {
                     found.push(states.clone());
@@ -107,18 +127,8 @@ impl Explorer<'_> {
         Some(Automaton { modes, initial, edges, is_exact: true })
     }
 
-    /// For each factor, the earlier ones that were the last to mention one of its signals.
-    fn neighbours(&self, parts: &[moves::Automaton]) -> Vec<BTreeSet<usize>> {
-        let mut latest = FxHashMap::default();
-        let by_factor = parts.iter().enumerate().map(|(factor, part)| {
-            let vars = self.logic.terms.vars_in(part.moves.iter().flatten().map(|it| it.holds));
-            vars.into_iter().filter_map(|var| latest.insert(var, factor)).collect()
-        });
-        by_factor.collect()
-    }
-
     /// One of the `options` of each factor, in all ways that can hold together; none once the fuel has run out.
-    fn combinations(&mut self, options: &[&[Rc<Move>]], neighbours: &[BTreeSet<usize>]) -> Option<Vec<Vec<Rc<Move>>>> {
+    fn combinations(&mut self, options: &[&[Rc<Move>]]) -> Option<Vec<Vec<Rc<Move>>>> {
         let mut candidates: Vec<Vec<Rc<Move>>> = Vec::new();
         // For each factor so far, how many of its options have been tried.
         let mut tried = vec![0];
@@ -132,12 +142,14 @@ impl Explorer<'_> {
                 continue;
             };
             // Most options that fail do so against a neighbour, which is a small question and a recurring one.
-            let near = neighbours[depth].iter().map(|&factor| chosen(factor).holds);
+            let near = self.neighbours[depth].iter().map(|&factor| chosen(factor).holds);
             let fits = options[depth].len() == 1 || self.logic.can_hold(near.chain([option.holds]));
             tried[depth] += 1;
             tried.extend(fits.then_some(0));
         }
-        candidates.retain(|moves| self.logic.can_hold(moves.iter().map(|it| it.holds)));
+        candidates.retain(|moves| {
+            self.groups.iter().all(|group| self.logic.can_hold(group.iter().map(|&it| moves[it].holds)))
+        });
         Some(candidates)
     }
 }

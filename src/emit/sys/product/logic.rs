@@ -4,11 +4,16 @@ use super::interface::{Interface, Place};
 use crate::declaration::Role;
 use crate::engine::Limits;
 use crate::ir::{Import, Term, Terms};
-use crate::model::{Contract, Read, question};
+use crate::model::question::{self, Answer};
+use crate::model::{Contract, Read};
 use rustc_hash::FxHashMap;
 
-/// For the solver, on one question: about 10 ms.
-const EFFORT: u64 = 10_000_000;
+/// For the solver, in ticks: what each question gets, and then what a hard one gets in turn while the reserve lasts.
+const EFFORT: u64 = 30_000;
+const FURTHER_EFFORTS: [u64; 3] = [200_000, 1_500_000, 10_000_000];
+const RESERVE: u64 = 400_000_000;
+/// After so many questions that it left open, the solver is asked no more.
+const MAX_OPEN_QUESTIONS: usize = 500;
 
 pub struct Logic<'a> {
     pub interface: &'a Interface,
@@ -16,11 +21,20 @@ pub struct Logic<'a> {
     /// By signal, cell and steps ago.
     cells: FxHashMap<(usize, usize, usize), Term>,
     known: FxHashMap<Term, bool>,
+    reserve: u64,
+    open_questions: usize,
 }
 
 impl<'a> Logic<'a> {
     pub fn new(interface: &'a Interface) -> Logic<'a> {
-        Logic { interface, terms: Terms::default(), cells: FxHashMap::default(), known: FxHashMap::default() }
+        Logic {
+            interface,
+            terms: Terms::default(),
+            cells: FxHashMap::default(),
+            known: FxHashMap::default(),
+            reserve: RESERVE,
+            open_questions: 0,
+        }
     }
 
     /// Carries the terms of a factor's `contract` over.
@@ -50,7 +64,18 @@ impl<'a> Logic<'a> {
 
     /// True unless the solver shows otherwise.
     pub fn can_hold(&mut self, goals: impl IntoIterator<Item = Term>) -> bool {
-        let (goal, limits) = (self.terms.conjunction(goals), || Limits { effort: Some(EFFORT), ..Limits::default() });
-        *self.known.entry(goal).or_insert_with(|| !question::is_impossible(&self.terms, goal, &limits()))
+        let goal = self.terms.conjunction(goals);
+        *self.known.entry(goal).or_insert_with(|| {
+            if self.open_questions == MAX_OPEN_QUESTIONS {
+                return goal != Term::FALSE;
+            }
+            let paid = |&effort: &u64| self.reserve.checked_sub(effort).map(|rest| self.reserve = rest).is_some();
+            let efforts = std::iter::once(EFFORT).chain(FURTHER_EFFORTS.into_iter().take_while(paid));
+            let ask =
+                |effort| question::satisfy(&self.terms, goal, &Limits { effort: Some(effort), ..Limits::default() });
+            let answer = efforts.map(ask).find(|answer| !matches!(answer, Answer::Unknown));
+            self.open_questions += usize::from(answer.is_none());
+            !matches!(answer, Some(Answer::No))
+        })
     }
 }
