@@ -5,5 +5,6 @@ mod common;
 mod differential;
 mod families;
 mod random;
+mod rewriting;
 mod symbolic;
 mod verdicts;

@@ -41,14 +41,26 @@ impl Builder {
         }
     }
 
+    /// Adds a term that is small where the variable is near the value.
+    pub fn distance(&mut self, var: Var, value: i128) {
+        let (origin, var) = (self.terms.constant(value + self.rng.i128(-1..=1)), self.terms.var(var));
+        let (a, b) = if self.rng.u8(..4) == 0 { (origin, var) } else { (var, origin) };
+        self.pool.push(self.terms.binary(Binary::Sub, a, b));
+    }
+
+    pub fn newest(&self) -> Term {
+        self.pool[self.pool.len() - 1]
+    }
+
     pub fn truth(&mut self) -> Term {
         let (a, b) = (self.pick(), self.pick());
-        let (inner, outer) = (self.rng.u8(..4), self.rng.u8(..6));
+        let (inner, outer) = (self.rng.u8(..5), self.rng.u8(..6));
         let atom = match inner {
             _ if self.terms.is_bool(a) && self.terms.value(a).is_none() => a,
             0 => self.terms.eq(a, b),
             1 => self.terms.ne(a, b),
             2 => self.terms.lt(a, b),
+            3 => self.terms.nonzero(a),
             _ => self.terms.le(a, b),
         };
         let truth = match outer {

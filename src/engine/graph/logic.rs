@@ -143,7 +143,8 @@ impl Graph {
         let range = match (self.node(id), self.node(base)) {
             _ if id == base => Some(given),
             _ if depth == 0 => None,
-            (Node::Sum(sum), Node::Sum(other)) if sum.terms.len() == other.terms.len() => {
+            // A condition can be a sum with an offset, such as `x - 1` where `x` is 1 or 2.
+            (Node::Sum(sum), Node::Sum(other)) if sum.terms.len() == other.terms.len() && other.offset == 0 => {
                 let scale = sum.content();
                 let same = sum.terms.iter().zip(&other.terms).all(|(a, b)| a.0 == b.0 && a.1 / scale == b.1);
                 same.then(|| Scaled { base, scale, offset: sum.offset }.image(given))
