@@ -97,6 +97,29 @@ fn the_recheck_finds_a_violation_in_any_mode() {
     }
 }
 
+/// The recheck splits on the index of a buffer whose cells a lemma relates, and the cases must cover all its values.
+#[test]
+fn the_recheck_finds_a_violation_at_any_index() {
+    for faulty in [-128, -1, 0, 3, 5, 6, 127] {
+        let mut terms = Terms::default();
+        let (index, cells) = (terms.new_var(Word::signed(8)), [BYTE; 6].map(|word| terms.new_var(word)));
+        let mut proof = Proof { terms: terms.clone(), lemmas: Vec::new(), depth: 1, method: String::new() };
+        let (at, values) = (terms.var(index), cells.map(|cell| terms.var(cell)));
+        let all_bits = values.into_iter().fold(Term::FALSE, |bits, value| proof.terms.or(bits, value));
+        proof.lemmas.push(proof.terms.le(all_bits, Term::TRUE));
+        let mut registers = vec![Register { var: index, initial: 1, next: at }];
+        for (place, (var, value)) in (0..).zip(cells.into_iter().zip(values)) {
+            let place = terms.constant(place);
+            let is_written = terms.eq(at, place);
+            registers.push(Register { var, initial: 0, next: terms.ite(is_written, Term::TRUE, value) });
+        }
+        let forbidden = terms.constant(faulty);
+        let gates = vec![Gate { kind: GateKind::Check, holds: terms.ne(at, forbidden) }];
+        let system = System { terms, inputs: Vec::new(), registers, gates };
+        assert!(objection(&system, &proof).contains("violation"), "index {faulty}");
+    }
+}
+
 #[test]
 fn the_recheck_refuses_lemmas_about_something_else() {
     let mut number = bounds(&[(0, 9), (0, 9)], 1);
