@@ -122,6 +122,9 @@ fn confirm(session: &Session, failure: &Failure, steps: usize) -> Result<Violati
     let mut step = || own.iter().map(|&own| own.then(|| values.next().unwrap_or(0))).collect();
     let steps =
         replay::complete(&subject.expansion.system, (0..steps).map(|_| step()).collect(), session.request.limits);
+    let steps = steps.ok_or_else(|| {
+        Trouble::OutOfTime("CBMC reports a violation, but cagen ran out of time or memory to replay it".to_owned())
+    })?;
     replay::confirm(subject, CBMC.title, steps).map_err(|trouble| match trouble {
         Trouble::Failed(reason) => {
             Trouble::Failed(format!("{reason}; the failed property is: {}", failure.description))

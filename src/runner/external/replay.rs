@@ -48,19 +48,21 @@ pub fn confirm(subject: &Subject, checker: &str, mut steps: Vec<Vec<i128>>) -> R
 }
 
 /// Fills in the inputs that a trace leaves open, such as the results of calls that a contract replaces, so that it
-/// violates a check if it can.
-pub fn complete(system: &System, steps: Vec<Vec<Option<i128>>>, limits: &Limits) -> Vec<Vec<i128>> {
+/// violates a check if it can. None if the limits end the search.
+pub fn complete(system: &System, steps: Vec<Vec<Option<i128>>>, limits: &Limits) -> Option<Vec<Vec<i128>>> {
     let mut found = Vec::new();
     if steps.iter().flatten().any(Option::is_none) {
         let mut terms = Terms::default();
         let violated = violation(system, &steps, &mut terms);
-        if let Satisfiable::Yes(values) = engine::satisfy(&terms, violated, limits) {
-            found = values;
+        match engine::satisfy(&terms, violated, limits) {
+            Satisfiable::Yes(values) => found = values,
+            Satisfiable::No => {}
+            Satisfiable::Unknown => return None,
         }
     }
     let mut found = found.into_iter();
     let mut fill = |value: Option<i128>| value.or_else(|| found.next()).unwrap_or(0);
-    steps.into_iter().map(|step| step.into_iter().map(&mut fill).collect()).collect()
+    Some(steps.into_iter().map(|step| step.into_iter().map(&mut fill).collect()).collect())
 }
 
 /// That some step violates a check, over a new variable for each open input.
