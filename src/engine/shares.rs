@@ -128,10 +128,11 @@ impl Shares {
                 _ => 16,
             },
             Stage::Symbolic => match self.symbolic.get() {
-                Some(Milestone::Complete) => 512,
+                Some(Milestone::Complete) => 2000,
                 Some(Milestone::Safe { steps: ..300, .. }) if spent < 4_000_000 => 300,
                 None if spent < 1_000_000 => 32,
                 None => 14,
+                Some(Milestone::Safe { steps: ..1000, .. }) if spent > 8_000_000 => 96,
                 Some(_) => 28,
             },
             Stage::Induction if self.induction_depth.get() <= 5 => 20,
