@@ -140,3 +140,16 @@ fn what_a_quick_look_cannot_settle_draws_no_warning() {
         assert_eq!(warnings(members, Effort::Quick), [""; 0], "{members}");
     }
 }
+
+#[test]
+fn the_few_searches_go_to_transitions_that_only_the_past_can_rule_out() {
+    let plain: String = (0..6).map(|value| format!("s -> s :: x = {value} ==> y = 0\n")).collect();
+    let at_once: String = (0..6).map(|bound| format!("s -> s :: old(y) <= {bound} & x = 9 ==> y = 0\n")).collect();
+    let members = format!(
+        "{plain}  s -> s :: old(y) > 3 & old(y) < 2 ==> true
+        {at_once}  s -> s :: old(y) = 1 ==> true"
+    );
+    let found = warnings(&members, Effort::Quick);
+    assert!(found.len() == 2 && found[0].ends_with("no values meet its assumption"), "{found:?}");
+    assert!(found[1].contains("no run gets here with a past"), "{found:?}");
+}

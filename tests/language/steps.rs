@@ -26,14 +26,21 @@ fn a_trace_has_each_signal_once_at_every_level() {
     assert!(["a.i", "y"].iter().all(|wired| step.names.iter().any(|name| name == wired)));
 }
 
+/// Of a composition of instances with the inputs `p` and `q` and the output `y`, which it has too.
+fn network(members: &str) -> Step {
+    step(&format!(
+        "contract C {{ input p, q : int  output y : int  s -> s :: p > 0 ==> y > q }}
+        extern reactor Part {{ input p, q : int  output y : int  contract C }}
+        reactor R {{ input p, q : int  output y : int  contract C  {members} }}"
+    ))
+}
+
 #[test]
 fn a_run_ends_at_an_instance_that_feeds_all_later_ones() {
-    let step = step(
-        "contract C { input p, q : int  output y : int  s -> s :: p > 0 ==> y > q }
-        extern reactor Part { input p, q : int  output y : int  contract C }
-        reactor R { input p, q : int  output y : int  contract C  state first, left, right, last : Part
-            p -> first.p  last.y ~> first.q  first.y -> (left.p left.q right.p right.q)
-            left.y -> last.p  right.y -> last.q  last.y -> y }",
+    let step = network(
+        "state first, left, right, last : Part
+        p -> first.p  last.y ~> first.q  first.y -> (left.p left.q right.p right.q)
+        left.y -> last.p  right.y -> last.q  last.y -> y",
     );
     let assumed = step.actions.iter().filter_map(|action| match action {
         Action::Assume { meaning, .. } => meaning.strip_suffix(" and all that feed it keep their guarantees"),
@@ -44,12 +51,10 @@ fn a_run_ends_at_an_instance_that_feeds_all_later_ones() {
 
 #[test]
 fn an_instance_with_several_feeders_has_a_name_for_being_reached() {
-    let step = step(
-        "contract C { input p, q : int  output y : int  s -> s :: p > 0 ==> y > q }
-        extern reactor Part { input p, q : int  output y : int  contract C }
-        reactor R { input p, q : int  output y : int  contract C  state left, right, both, aside : Part
-            p -> (left.p right.p aside.p)  q -> (left.q right.q aside.q)
-            left.y -> both.p  right.y -> both.q  both.y -> y }",
+    let step = network(
+        "state left, right, both, aside : Part
+        p -> (left.p right.p aside.p)  q -> (left.q right.q aside.q)
+        left.y -> both.p  right.y -> both.q  both.y -> y",
     );
     assert_eq!(step.names.iter().filter(|name| name.ends_with(".reached")).collect::<Vec<_>>(), ["both.reached"]);
 }
