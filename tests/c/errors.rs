@@ -71,6 +71,8 @@ fn limits_are_named() {
     let uses: String = (1..300).map(|k| format!("M{k};")).collect();
     let tables: String = (0..1000).map(|k| format!("static int t{k}[65536] = {{1}};")).collect();
     let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
+    let hiding = "#define D1(a) a + a\n#define J(a, b) a ## b\n#define N(n, a) D ## n(a)\n\
+                  #define T(f, a) f(a)\n#define V(...) T(__VA_ARGS__)\n";
     let locals: String = (0..1000).map(|k| format!("int t{k}[65536];")).collect();
     let callbacks =
         |name| String::from_iter((1..60).map(|k| format!("typedef void (*{name}{k})({name}{0}, {name}{0});", k - 1)));
@@ -81,6 +83,10 @@ fn limits_are_named() {
             "invalid `T`…limit",
         ),
         ("#define ALL(X) X(1) X(2) X(3)\n#define ADD(a) + a * a\n#define T(f, g) f(g)\n@ y = T(ALL, ADD);", 0, "14"),
+        (&format!("{hiding}@ {}x{};", "J(D, 1)(".repeat(50), ")".repeat(50)), 0, "invalid `J`…limit"),
+        (&format!("{hiding}@ {}x{};", "N(1, ".repeat(50), ")".repeat(50)), 0, "invalid `N`…limit"),
+        (&format!("{hiding}@ {}x{};", "V(D1, ".repeat(50), ")".repeat(50)), 0, "invalid `V`…limit"),
+        (&format!("{hiding}@ y = J(D, 1)(N(1, V(D1, x)));"), 1, "8"),
         (&locals, 0, "unknown…limit of 2000000 scalars in locals"),
         (&format!("typedef int t0, u0; {} {} void f(t59), f(u59); @", callbacks("t"), callbacks("u")), 0, "0"),
         (&format!("#define M0\n#define J(a, b) a ## b\n{doubling}@ J(M, 59);"), 0, "invalid `J`…limit of 2000000"),

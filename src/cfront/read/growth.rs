@@ -49,6 +49,8 @@ pub struct Growth {
     pastes: bool,
     /// Each macro has been found to be within the limit by itself.
     all_are_small: bool,
+    /// The largest factor of any macro, which stands for that of a macro whose name is made by pasting.
+    widest: usize,
     total: usize,
     depth: usize,
     deepest: usize,
@@ -89,18 +91,16 @@ impl Growth {
                 directive = (first.punct() == Some(Punct::Hash)).then_some(0);
             }
             let before = text.len();
-            let mut size = [0];
-            self.depth = 0;
-            if let Err(excess) = self.add_first(&mut text, None, 1, &mut size).and_then(|()| self.bound_pasted()) {
+            let size = self.measure_first(&mut text).map_err(|excess| {
                 // Some forms are unfinished.
                 self.forms.clear();
-                return Err((first.span, excess));
-            }
-            self.total = self.total.saturating_add(size[0].saturating_sub(before - text.len()));
+                (first.span, excess)
+            })?;
+            self.total = self.total.saturating_add(size.saturating_sub(before - text.len()));
             if self.total > MAX_MACRO_TOKENS {
                 return Err((first.span, Excess::Tokens));
             }
-            directive = directive.map(|tokens| tokens + size[0]);
+            directive = directive.map(|tokens| tokens + size);
             if directive > Some(MAX_CHAIN) {
                 return Err((first.span, Excess::Directive));
             }
@@ -114,17 +114,38 @@ impl Growth {
         self.expand(text).inspect_err(|_| self.total = total)
     }
 
-    fn bound_pasted(&mut self) -> Outcome {
-        if !std::mem::take(&mut self.pastes) || self.all_are_small {
-            return Ok(());
+    /// Takes one token or macro call off `text`, and returns its size.
+    fn measure_first(&mut self, text: &mut &[PpToken]) -> Result<usize, Excess> {
+        let (start, mut size) = (*text, [0]);
+        self.depth = 0;
+        self.add_first(text, None, 1, &mut size)?;
+        if std::mem::take(&mut self.pastes) && !self.all_are_small {
+            self.measure_all()?;
+            (*text, size) = (start, [0]);
+            self.add_first(text, None, 1, &mut size)?;
         }
+        Ok(size[0])
+    }
+
+    fn measure_all(&mut self) -> Outcome {
+        // The factors must not feed on themselves.
+        (self.widest, self.forms) = Default::default();
+        let mut widest = 0;
         for name in Vec::from_iter(self.definitions.keys().copied()) {
-            if self.form(name, Passed::new())?.iter().any(|&size| size > MAX_MACRO_TOKENS) {
+            let form = self.form(name, Passed::new())?;
+            if form.iter().any(|&size| size > MAX_MACRO_TOKENS) {
                 return Err(Excess::Tokens);
             }
+            widest = widest.max(largest_factor(&form));
         }
-        self.all_are_small = true;
+        (self.widest, self.forms, self.all_are_small) = (widest, FxHashMap::default(), true);
         Ok(())
+    }
+
+    /// Takes off `text` the arguments that a name made by pasting may have.
+    fn add_to_pasted(&mut self, text: &mut &[PpToken], within: Within, times: usize, sum: &mut [usize]) -> Outcome {
+        let times = times.saturating_mul(self.widest.max(1));
+        take_arguments(text).into_iter().try_for_each(|argument| self.add(argument, within, times, sum))
     }
 
     fn reach(&mut self, depth: usize) -> Outcome {
@@ -135,11 +156,14 @@ impl Growth {
     fn add(&mut self, mut text: &[PpToken], within: Within, times: usize, sum: &mut [usize]) -> Outcome {
         self.depth += 1;
         self.reach(self.depth)?;
-        let mut is_quoted = false;
+        let (mut is_quoted, mut is_pasted) = (false, false);
         while let Some(first) = text.first() {
             // Quoting doubles each backslash.
             self.add_first(&mut text, within, times.saturating_mul(1 + usize::from(is_quoted)), sum)?;
             is_quoted = first.punct() == Some(Punct::Hash);
+            if std::mem::replace(&mut is_pasted, first.punct() == Some(Punct::HashHash)) {
+                self.add_to_pasted(&mut text, within, times, sum)?;
+            }
         }
         self.depth -= 1;
         Ok(())
@@ -156,10 +180,13 @@ impl Growth {
         let Some(name) = name.filter(|_| parameter.is_none() || is_called) else { return Ok(()) };
         let mut form = self.form(name, Passed::new())?;
         let arguments = if form.len() > 1 { take_arguments(text) } else { Vec::new() };
-        let mut passed = Passed::new();
+        let (mut passed, mut hidden) = (Passed::new(), 1);
+        let is_variadic = self.definitions[&name].iter().any(|definition| definition.is_variadic());
         for argument in &arguments {
             let named = argument.last().and_then(|last| self.resolve(last, within).1);
             let form = named.map(|name| self.form(name, Passed::new())).transpose()?;
+            // `__VA_ARGS__` can hand any argument to any of these macros.
+            hidden = hidden.max(form.as_ref().filter(|_| is_variadic).map_or(1, largest_factor));
             passed.push(named.filter(|_| form.is_some_and(|form| form.len() > 1)));
         }
         if passed.iter().any(Option::is_some) {
@@ -167,10 +194,10 @@ impl Growth {
         }
         sum[0] = sum[0].saturating_add(times.saturating_mul(form[0]));
         for (index, argument) in arguments.into_iter().enumerate() {
-            let factor = form[(index + 1).min(form.len() - 1)];
+            let factor = form[(index + 1).min(form.len() - 1)].saturating_mul(hidden);
             self.add(argument, within, times.saturating_mul(factor), sum)?;
         }
-        Ok(())
+        if form.len() > 1 && self.widest > 0 { self.add_to_pasted(text, within, times, sum) } else { Ok(()) }
     }
 
     /// The parameter that a token is, and the macro that it stands for.
@@ -215,6 +242,10 @@ impl Growth {
 }
 
 type Outcome = Result<(), Excess>;
+
+fn largest_factor(form: &Form) -> usize {
+    form[1..].iter().copied().max().unwrap_or(0)
+}
 
 /// Takes a parenthesised list off `text`, if one is there. An unclosed list reaches to the end.
 fn take_arguments<'a>(text: &mut &'a [PpToken]) -> Vec<&'a [PpToken]> {
