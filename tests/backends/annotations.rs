@@ -92,6 +92,6 @@ fn cbmc_runs_the_real_loops_where_it_cannot_use_an_invariant() {
     };
     if installed(Checker::Cbmc) {
         verify(6).exits(0);
-        verify(5).exits(3).prints("a loop inside it has none");
+        verify(5).exits(3).prints("cannot use the invariant of a loop");
     }
 }

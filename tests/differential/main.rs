@@ -140,8 +140,10 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
         ("unknown", _) if checker == "nusmv" && found["reason"].to_string().contains("over 64 bits") => {
             Some("the words are too wide for NuSMV")
         }
-        ("unknown", _) if checker == "cbmc" && found["reason"].to_string().contains("a loop inside it has none") => {
-            Some("CBMC rejects a plain loop inside one with an invariant")
+        ("unknown", _)
+            if checker == "cbmc" && found["reason"].to_string().contains("cannot use the invariant of a loop") =>
+        {
+            Some("CBMC rejects the shape of a loop with an invariant")
         }
         _ => None,
     }

@@ -57,7 +57,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
         let mut attempt = run(session, &file, &mut certificate.needs, 0);
         // The instrumentation rejects some valid C, such as a plain loop beside an annotated one. A proof on the real
         // bodies is as good.
-        let is_rejected = matches!(attempt, Ok(Some(_)) | Err(Trouble::Unmodelled(_)));
+        let is_rejected = matches!(attempt, Ok(Some(_)) | Err(Trouble::Failed(_)));
         if is_rejected && !std::mem::take(&mut certificate.needs.instrument).is_empty() {
             attempt = run(session, &file, &mut certificate.needs, 0).or(attempt);
         }
@@ -169,9 +169,11 @@ fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) ->
     let compile = vec!["-D__CPROVER__", define, file, "-o", &program];
     for (tool, arguments) in [(&GOTO_CC, compile), (&GOTO_INSTRUMENT, options)] {
         let finished = session.run(tool, &arguments)?;
-        if finished.stderr.contains("loop without contract nested in a loop with a contract") {
-            let reason = "CBMC cannot use a loop's invariant if a loop inside it has none";
-            return Err(Trouble::Unmodelled(reason.to_owned()));
+        // Its reason comes last, after remarks about its own library.
+        if let Some(reason) = finished.stderr.lines().last().filter(|line| line.contains(" loop"))
+            && finished.ending != Ending::Exited(0)
+        {
+            return Err(Trouble::Failed(format!("CBMC cannot use the invariant of a loop: {reason:.200}")));
         }
         if finished.ending != Ending::Exited(0) {
             return Err(no_verdict(tool, &finished));
