@@ -39,6 +39,8 @@ fn mistakes_are_located() {
         ("static_assert(sizeof(long) == 4, \"ILP32\"); @", 0, "invalid…static assertion fails"),
         ("#include \"absent.h\"\n@", 0, "invalid…cannot find the file `absent.h`"),
         ("#if 0x80p21474836471\n#endif\n@", 0, "invalid"),
+        ("#define A x ##\n@ y = A;", 0, "invalid…`A`: this uses a macro in which nothing follows"),
+        ("#define A(...) __VA_OPT__(x ##)\n@ y = A(1);", 0, "invalid…`A`: this uses a macro in which nothing follows"),
         ("#error not for this board\n@", 0, "invalid…not for this board"),
     ]);
 }

@@ -16,6 +16,8 @@ pub enum Excess {
     Tokens,
     Nesting,
     Directive,
+    /// No excess, but the preprocessor would panic on it.
+    DanglingPaste,
 }
 
 impl Excess {
@@ -23,6 +25,7 @@ impl Excess {
         match self {
             Excess::Tokens => format!("macros expand past the limit of {MAX_MACRO_TOKENS} tokens"),
             Excess::Directive => format!("this directive is past the limit of {MAX_CHAIN} tokens"),
+            Excess::DanglingPaste => "this uses a macro in which nothing follows a `##`".to_owned(),
             Excess::Nesting => format!("macros or parentheses are nested past the limit of {MAX_NESTING} levels"),
         }
     }
@@ -224,6 +227,9 @@ impl Growth {
             if self.total > MAX_MACRO_TOKENS {
                 return Err(Excess::Tokens);
             }
+            if has_dangling_paste(&definition) {
+                return Err(Excess::DanglingPaste);
+            }
             let mut form = vec![0; 1 + definition.arity() + usize::from(definition.is_variadic())];
             self.add(&definition.body, Some((&definition, &key.1)), 1, &mut form)?;
             self.pastes |= definition.body.iter().any(|token| token.punct() == Some(Punct::HashHash));
@@ -242,6 +248,13 @@ impl Growth {
 }
 
 type Outcome = Result<(), Excess>;
+
+/// At the end of the macro, or of what may be a `__VA_OPT__`.
+fn has_dangling_paste(definition: &MacroDef) -> bool {
+    let punct = |at: usize| definition.body.get(at).map(|token| token.punct());
+    let ends = |at| punct(at).is_none_or(|next| definition.is_variadic() && next == Some(Punct::RParen));
+    (0..definition.body.len()).any(|at| punct(at) == Some(Some(Punct::HashHash)) && ends(at + 1))
+}
 
 fn largest_factor(form: &Form) -> usize {
     form[1..].iter().copied().max().unwrap_or(0)

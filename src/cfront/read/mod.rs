@@ -12,7 +12,7 @@ pub use annotations::{IMPLIES, MARK};
 pub use files::Positions;
 pub use headers::{declarations, option_definition};
 
-use super::uses::may_paste;
+use super::uses::{may_paste, words};
 use super::{Body, Code, Include, Options};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
@@ -116,6 +116,8 @@ impl Reader<'_> {
             let tokens = self.preprocessor.generated(option_definition(define), anywhere);
             if self.preprocessor.errors.drain(errors..).count() > 0 || !tokens.is_empty() {
                 self.preprocessor.errors.push(Diagnostic::unlocated(format!("`-D {define}` does not define a macro")));
+                let name = words(define).next().unwrap_or_default();
+                self.preprocessor.generated_use(format!("#undef {name}"));
             }
         }
         // Without C, a model is free to use C's words.
