@@ -47,7 +47,14 @@ pub enum Reaction {
 
 fn in_domains(variables: &[Variable], confined: std::ops::Range<usize>) -> Formula {
     let wide = confined.filter(|&index| variables[index].is_confined());
-    let each = wide.map(|index| any_of(variables[index].domain.iter().map(|&value| is_value(variables, index, value))));
+    let each = wide.map(|index| {
+        let compare = |op, value| binary(op, Formula::Read(index, 0), Formula::Number(value));
+        match variables[index].range().filter(|_| variables[index].ty.enumerators.is_none()) {
+            // A range tells a checker more at a glance than a list does.
+            Some(range) => binary("&", compare(">=", *range.start()), compare("<=", *range.end())),
+            None => any_of(variables[index].domain.iter().map(|&value| is_value(variables, index, value))),
+        }
+    });
     each.reduce(|all, next| binary("&", all, next)).unwrap_or(Formula::Truth(true))
 }
 
@@ -144,6 +151,15 @@ impl Contract {
             let fit = fit(subject, &samples, too_tight == Some(index), dice);
             transition.guarantee = binary("&", transition.guarantee.clone(), fit);
         }
+        contract.finish()
+    }
+
+    /// One transition, which confines the inputs and nearly fits the first output.
+    pub fn plain(inputs: &[Variable], outputs: &[Variable], runs: &[Window], dice: &mut Dice) -> Contract {
+        let mut contract = Contract::skeleton(inputs, outputs, &mut Dice::replaying(Vec::new()));
+        let guarantee = fit(Formula::Read(inputs.len(), 0), &contract.samples(runs)[0], !dice.one_in(3), dice);
+        contract.transitions =
+            vec![Transition { from: 0, to: 0, assumption: in_domains(inputs, 0..inputs.len()), guarantee }];
         contract.finish()
     }
 
@@ -266,7 +282,8 @@ fn cases(vocabulary: Vocabulary, dice: &mut Dice) -> Vec<Formula> {
 /// Says that `subject` takes only values that it has in the `samples`, less one of them if `too_tight`.
 fn fit(subject: Formula, samples: &[Window], too_tight: bool, dice: &mut Dice) -> Formula {
     let mut seen: Vec<i128> = samples.iter().map(|window| subject.value(window)).collect();
-    let left_out = seen.last().copied().filter(|_| too_tight);
+    // A late value makes a long trace, and an extreme one tests what a checker knows of ranges.
+    let left_out = dice.pick(&[seen.last(), seen.iter().max(), seen.iter().min()]).copied().filter(|_| too_tight);
     seen.sort_unstable();
     seen.dedup();
     let compare = |op, value| binary(op, subject.clone(), Formula::Number(value));

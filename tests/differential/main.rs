@@ -2,7 +2,7 @@
 //!
 //! | variable | meaning | default |
 //! | --- | --- | --- |
-//! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fifteenth | 300 |
+//! | `CAGEN_MODELS` | how many models the built-in checker gets; the external ones get a fifteenth | 400 |
 //! | `CAGEN_SEED` | the seed of the first model; the others count up from it | 0 |
 //! | `CAGEN_SHRINK` | how many attempts are made to shrink a disagreement | 400 |
 //! | `CAGEN_SHOW` | if set, each model is printed | |
@@ -33,7 +33,7 @@ use oracle::Truth;
 use std::collections::BTreeMap;
 
 /// So many models have every feature between them.
-const DEFAULT_MODELS: u64 = 300;
+const DEFAULT_MODELS: u64 = 400;
 const BATCH: usize = 50;
 const EXTERNAL_SHARE: u64 = 15;
 const SHRINKING_ATTEMPTS: usize = 400;
@@ -59,8 +59,11 @@ impl Subject {
             Composition,
             Composition,
             Function,
+            OneLiner,
+            OneLiner,
         ]) {
             Function => Subject::Function(function::Function::generate(prefix, dice)),
+            OneLiner => Subject::Network(Network::one_liner(prefix, dice)),
             kind => Subject::Network(Network::generate(kind, prefix, dice)),
         }
     }

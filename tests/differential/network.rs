@@ -7,11 +7,13 @@ use crate::code::{self, for_model, with_headers};
 use crate::contract::{Contract, Monitor, Reaction};
 use crate::dice::Dice;
 use crate::native::{Body, Library};
-use crate::variable::{Variable, declarations, declare, valuations};
+use crate::variable::{Type, Variable, declarations, declare, valuations};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Implementation,
+    /// An implementation so small that a checker decides it from ranges alone, where a larger one hides their faults.
+    OneLiner,
     Refinement,
     Composition,
     /// No network, but a C function with a contract.
@@ -97,6 +99,16 @@ impl Network {
         Network { kind, inputs, outputs: outputs[count - 1].clone(), instances }
     }
 
+    pub fn one_liner(prefix: &str, dice: &mut Dice) -> Network {
+        let [mut input, output] = ["a0", "y0"].map(|name| Variable::scalar(name, Type::integer(dice), dice));
+        input.domain = input.ty.values_in_a_row(dice);
+        let (code, variables) = (code::one_liner(&input, &output, dice), vec![input.clone(), output.clone()]);
+        let behaviour = Behaviour::Body(Body { name: format!("{prefix}r0"), variables, code, wrapping: false });
+        let (inputs, outputs, sources) = (vec![input], vec![output], vec![Source::Input(0)]);
+        let instance = Instance { inputs: inputs.clone(), sources, outputs: outputs.clone(), behaviour };
+        Network { kind: Kind::OneLiner, inputs, outputs, instances: vec![instance] }
+    }
+
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.instances.iter().filter_map(|it| if let Behaviour::Body(body) = &it.behaviour { Some(body) } else { None })
     }
@@ -173,7 +185,7 @@ impl Network {
 
     pub fn obligation(&self) -> &'static str {
         match self.kind {
-            Kind::Implementation => "PO_R0_fulfills_Top",
+            Kind::Implementation | Kind::OneLiner => "PO_R0_fulfills_Top",
             Kind::Refinement => "PO_C0_refines_Top",
             _ => "PO_Whole_composition_refine",
         }
@@ -195,7 +207,7 @@ impl Network {
                     "{{=\n{}=}}\nreactor R{k} {{\n{ports}{}{}{}{{=\n{}\n=}}\n}}\n",
                     for_model(&code.shared),
                     declare("state", &variables[inputs.len() + outputs.len()..]),
-                    if self.kind == Kind::Implementation { "    contract Top\n" } else { "" },
+                    if self.kind == Kind::Composition { "" } else { "    contract Top\n" },
                     if *wrapping { "    arithmetic wrapping\n" } else { "" },
                     for_model(&code.body),
                 ),

@@ -3,7 +3,7 @@
 use crate::contract::{Contract, Reaction};
 use crate::dice::Dice;
 use crate::native::Library;
-use crate::network::Network;
+use crate::network::{Kind, Network};
 use crate::variable::valuations;
 use std::collections::HashSet;
 
@@ -45,6 +45,9 @@ pub fn top_contract(network: &Network, library: &Library, dice: &mut Dice) -> Co
         ports
     };
     let runs: Vec<_> = (0..SAMPLE_RUNS).map(run).collect();
+    if network.kind == Kind::OneLiner {
+        return Contract::plain(&network.inputs, &network.outputs, &runs, dice);
+    }
     Contract::fitted(&network.inputs, &network.outputs, &excluded, &runs, dice)
 }
 

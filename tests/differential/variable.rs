@@ -47,6 +47,12 @@ impl Type {
         (0..self.count()).map(|value| self.wrap(value)).collect()
     }
 
+    pub fn values_in_a_row(self, dice: &mut Dice) -> Vec<i128> {
+        let first = dice.pick(&[1, 1, 1, 2, 7, -2]);
+        let first = if self.signed { first } else { i128::abs(first) };
+        (first..first + dice.pick(&[2, 2, 2, 3, 4])).map(|value| self.wrap(value)).collect()
+    }
+
     /// Whether C may leave this in a variable of the type.
     pub fn allows(self, value: i128) -> bool {
         self.enumerators.is_none() || (0..self.count()).contains(&value)
@@ -117,6 +123,7 @@ impl Variable {
     pub fn scalar(name: &str, ty: Type, dice: &mut Dice) -> Variable {
         let mut domain: Vec<i128> = match ty.enumerators {
             Some(_) => ty.all_values(),
+            None if dice.one_in(3) => ty.values_in_a_row(dice),
             None => (0..2 + dice.below(3)).map(|_| ty.value(dice)).collect(),
         };
         domain.sort_unstable();
@@ -153,6 +160,12 @@ impl Variable {
     /// What follows the type in a model, and the name in C.
     pub fn dimension(&self) -> String {
         self.cell.map_or(String::new(), |cell| format!("[{}]", cell.length))
+    }
+
+    /// The domain, if it has several values and no gap.
+    pub fn range(&self) -> Option<std::ops::RangeInclusive<i128>> {
+        let [least, .., most] = self.domain[..] else { return None };
+        (most - least + 1 == self.domain.len() as i128).then_some(least..=most)
     }
 
     pub fn is_confined(&self) -> bool {

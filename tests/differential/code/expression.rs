@@ -14,7 +14,7 @@ impl Writer<'_> {
 
     pub(super) fn expression(&mut self, depth: usize) -> String {
         let inner = depth.saturating_sub(1);
-        let text = match self.dice.below(if depth == 0 { 4 } else { 17 }) {
+        let text = match self.dice.below(if depth == 0 { 4 } else { 18 }) {
             0..=2 if !self.scope.readable.is_empty() => self.dice.pick(&self.scope.readable),
             0..=3 => self.literal(),
             4 => format!("{}{}", self.dice.pick(&["!", "~", "-", "+"]), self.expression(inner)),
@@ -34,6 +34,10 @@ impl Writer<'_> {
                 let op = self.dice.pick(&["<", "<=", ">", ">=", "==", "!=", "&&", "||"]);
                 format!("{} {op} {}", self.expression(inner), self.expression(inner))
             }
+            17 => {
+                let other = self.expression(inner);
+                self.choice_on_offset(other)
+            }
             _ => {
                 let (left, (op, right)) = (self.expression(inner), self.operation(inner));
                 format!("{left} {op} {right}")
@@ -41,6 +45,19 @@ impl Writer<'_> {
         };
         let is_atom = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         if is_atom { format!("⟦OPAQUE(⟧{text}⟦)⟧") } else { format!("«{text}»") }
+    }
+
+    /// An input less its least value, which on a narrow range looks like a truth value, and the input moved a little.
+    pub(super) fn offsets(&mut self) -> [String; 2] {
+        let (name, least) =
+            if self.scope.narrow.is_empty() { (self.expression(0), 1) } else { self.dice.pick(&self.scope.narrow) };
+        [least + self.dice.pick(&[0, 0, 0, 1]), self.dice.pick(&[-1, 1, -2, 3])].map(|by| format!("««{name}» - {by}»"))
+    }
+
+    pub(super) fn choice_on_offset(&mut self, other: String) -> String {
+        let [condition, moved] = self.offsets();
+        let [then, otherwise] = if self.dice.one_in(3) { [other, moved] } else { [moved, other] };
+        format!("{condition} ? {then} : {otherwise}")
     }
 
     /// An arithmetic operator and a right operand that mostly suits it.

@@ -43,6 +43,8 @@ struct Scope {
     writable: Vec<String>,
     /// With their lengths, and whether they can be written.
     arrays: Vec<(String, usize, bool)>,
+    /// The inputs that have a few values in a row, with the least.
+    narrow: Vec<(String, i128)>,
     structs: Vec<String>,
     uninitialised: Vec<String>,
     in_loop: bool,
@@ -66,6 +68,15 @@ struct Writer<'a> {
 /// It says nothing of what the loop computes, so it may raise a false alarm, but must never give a false proof.
 pub const INVARIANT: &str = "__CPROVER_loop_invariant";
 
+/// One conditional on an input that has a few values in a row.
+pub fn one_liner(input: &Variable, output: &Variable, dice: &mut Dice) -> Code {
+    let mut writer = Writer::new("", dice);
+    writer.scope.readable.push(input.text());
+    writer.scope.narrow.push((input.text(), input.domain[0]));
+    let other = if writer.dice.one_in(3) { writer.expression(1) } else { writer.dice.below(4).to_string() };
+    Code { shared: String::new(), body: format!("{} = {};", output.text(), writer.choice_on_offset(other)) }
+}
+
 pub fn generate(prefix: &str, inputs: &[Variable], others: &[Variable], dice: &mut Dice) -> Code {
     let mut writer = Writer::new(prefix, dice);
     let shared = writer.shared_code();
@@ -76,6 +87,8 @@ pub fn generate(prefix: &str, inputs: &[Variable], others: &[Variable], dice: &m
         }
     }
     writer.scope.readable.extend(inputs.iter().map(Variable::text));
+    let narrow = inputs.iter().filter(|it| it.is_confined()).filter_map(|it| Some((it.text(), *it.range()?.start())));
+    writer.scope.narrow.extend(narrow.filter(|(_, least)| least.abs() < 100));
     others.iter().for_each(|other| writer.add_variable(&other.text()));
     let mut body = writer.statements(2);
     for other in others {

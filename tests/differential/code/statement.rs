@@ -8,6 +8,7 @@ impl Writer<'_> {
     fn condition(&mut self) -> String {
         let plain = self.expression(2);
         match self.dice.below(8) {
+            4 | 5 => self.offsets()[0].clone(),
             6 => format!("{plain} && {}++", self.place()),
             7 => format!("{plain} || ({} = {})", self.place(), self.expression(1)),
             _ => plain,
