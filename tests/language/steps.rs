@@ -1,7 +1,9 @@
 //! The shape of a step, where no verdict shows it but a checker's speed or a trace depends on it.
 
+use cagen::engine::{Limits, Stop};
 use cagen::model::path;
-use cagen::obligation::{Action, Scope, Step, plan};
+use cagen::obligation::{Action, Scope, Step, Watch, plan};
+use std::time::{Duration, Instant};
 
 /// Of the model's last obligation.
 fn step(model: &str) -> Step {
@@ -63,4 +65,12 @@ fn an_instance_with_several_feeders_has_a_name_for_being_reached() {
 fn a_formula_has_registers_only_for_the_sense_in_which_it_is_needed() {
     let step = step("reactor R { input p : bool  ltl always : G p {= =} }");
     assert_eq!(registers(&step), ["ltl.first", "ltl.f3.due", "ltl.plausible"]);
+}
+
+#[test]
+fn a_watch_sees_a_limit_and_keeps_seeing_it() {
+    let limits = Limits { deadline: Some(Instant::now()), ..Limits::default() };
+    let mut watch = Watch::new(&limits);
+    std::thread::sleep(Duration::from_millis(10));
+    assert_eq!([watch.look(), watch.look()], [Err(Stop::Deadline); 2]);
 }
