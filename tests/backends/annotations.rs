@@ -95,3 +95,24 @@ fn cbmc_runs_the_real_loops_where_it_cannot_use_an_invariant() {
         verify(5).exits(3).prints("cannot use the invariant of a loop");
     }
 }
+
+/// The first iteration always returns, which CBMC sees and the invariant does not say.
+#[test]
+fn a_weak_invariant_is_no_contradiction_between_the_checkers() {
+    if !installed(Checker::Cbmc) {
+        return;
+    }
+    let sandbox = Sandbox::with_model(
+        "contract Small { input x : int  output y : int  s -> s :: TRUE ==> y <= 1 }
+         reactor Early { input x : int  output y : int  state idle : bool := true  contract Small
+         {= y = 0; for (int i = 0; i < 3; i++) __CPROVER_loop_invariant(i >= 0) { y = 1; if (idle) return; } =} }",
+    );
+    let both = sandbox.verify(&["--checker", "builtin,cbmc"]);
+    assert_eq!(
+        (both.status, both.verdicts()),
+        (Some(1), vec!["PO_Early_fulfills_Small violated 1".to_owned()]),
+        "{both}"
+    );
+    let alone = sandbox.verify(&["--checker", "cbmc"]);
+    assert!(alone.status == Some(3) && alone.stdout.contains("may be too weak"), "{alone}");
+}

@@ -37,6 +37,9 @@ const DEFAULT_MODELS: u64 = 400;
 const BATCH: usize = 50;
 const EXTERNAL_SHARE: u64 = 15;
 const SHRINKING_ATTEMPTS: usize = 400;
+/// CBMC 6.6 aborts on some annotated loops, and cannot bound a loop of its own library for others.
+const INSTRUMENTATION_FAILS: [&str; 2] =
+    ["goto-instrument was killed by signal", "bound for a loop: __CPROVER_contracts_"];
 const OUT_OF_TIME: &str = "cagen runs out of time";
 const REPORTED: usize = 3;
 /// A trace is a shortest one if one of at most so many steps exists.
@@ -111,7 +114,8 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
             found["counterexample"]["trace"].take();
             let is_early = |steps| !matches!(truth, Truth::Violated(least) if least < steps);
             // CBMC takes a loop to change more than cagen does, such as what only dead code writes.
-            let is_cbmcs_alone = checker == "cbmc" && found["reason"].to_string().contains("does not replay");
+            let is_cbmcs_alone = checker == "cbmc"
+                && ["does not replay", "may be too weak"].iter().any(|it| found["reason"].to_string().contains(it));
             let is_weak =
                 model.contains(code::INVARIANT) && (found["steps"].as_u64().is_some_and(is_early) || is_cbmcs_alone);
             judge(truth, &found, checker)
@@ -147,6 +151,11 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
             if checker == "cbmc" && found["reason"].to_string().contains("cannot use the invariant of a loop") =>
         {
             Some("CBMC rejects the shape of a loop with an invariant")
+        }
+        ("unknown", _)
+            if checker == "cbmc" && INSTRUMENTATION_FAILS.iter().any(|it| found["reason"].to_string().contains(it)) =>
+        {
+            Some("CBMC's instrumentation fails")
         }
         _ => None,
     }

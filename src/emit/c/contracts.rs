@@ -27,7 +27,7 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
             options.extend(["--replace-call-with-contract".to_owned(), name]);
         }
         if callees.iter().any(|&callee| program.annotates_loop(callee)) {
-            options.push("--apply-loop-contracts".to_owned());
+            options.push(super::APPLY_LOOP_CONTRACTS.to_owned());
         }
     }
     if options.is_empty() {

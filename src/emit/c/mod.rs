@@ -28,6 +28,8 @@ pub use contracts::enforced;
 
 /// Makes the harness's loop end after so many steps.
 pub const STEPS_MACRO: &str = "CAGEN_STEPS";
+/// The option of `goto-instrument` that puts invariants in the place of loops.
+pub const APPLY_LOOP_CONTRACTS: &str = "--apply-loop-contracts";
 
 pub struct Harness {
     pub text: String,

@@ -5,8 +5,9 @@ use super::process::{Ending, Finished};
 use super::replay::{self, Violation};
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::{CBMC, GOTO_CC, GOTO_INSTRUMENT};
-use crate::emit::c::{self, CBMC_OPTIONS, Needs, STEPS_MACRO};
+use crate::emit::c::{self, APPLY_LOOP_CONTRACTS, CBMC_OPTIONS, Needs, STEPS_MACRO};
 use crate::emit::{C_CERTIFICATE, Format};
+use crate::engine::Outcome;
 use serde::Deserialize;
 
 /// No loop of the user's is unwound further than this unless our front end shows that it needs to be.
@@ -90,8 +91,22 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
     let mut harness = c::harness(&subject);
     let file = session.write(Format::C.suffix(), &harness.text)?;
     let (mut safe, mut found) = (0, None::<Violation>);
+    // CBMC runs a loop's first iteration before it turns to the invariant, so it can rightly miss a failure that a weak
+    // invariant allows.
+    let has_invariants = harness.needs.instrument.iter().any(|option| option == APPLY_LOOP_CONTRACTS);
+    let disputed = match session.request.built_in {
+        Some(Outcome::Violated { trace, .. }) if has_invariants => trace.steps.len(),
+        _ => usize::MAX,
+    };
     loop {
         let steps = match found {
+            Some(violation) if safe >= disputed => return Ok(violation.answer(false)),
+            None if safe >= disputed => {
+                return Err(Trouble::Failed(format!(
+                    "the built-in checker finds a violation in step {disputed} and CBMC does not; \
+                     the invariant of a loop may be too weak"
+                )));
+            }
             Some(violation) if violation.steps() <= safe + 1 => return Ok(violation.answer(true)),
             Some(ref violation) => (safe + violation.steps()) / 2,
             None if safe >= depth => return Ok(Answer::Bounded { depth }),
