@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, Unrolling, arbitrary_cells};
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, LoopBounds, arbitrary_cells};
 use cagen::declaration::{Role, Scalar, Type, Variable};
 use cagen::diagnostic::Diagnostic;
 use cagen::ir::{Terms, Word};
@@ -51,7 +51,7 @@ fn run(text: &str) {
 fn call(program: &Program, callee: Callee, variables: &[Variable], sources: &Sources) {
     let mut terms = Terms::default();
     let arguments = arbitrary_cells(variables, &mut terms);
-    let effect = program.call(callee, &arguments, &mut terms, &Unrolling::default());
+    let effect = program.call(callee, &arguments, &mut terms, &LoopBounds::default());
     assert!(effect.results.iter().zip(&arguments).all(|(&result, &cell)| terms.range(result).within(terms.range(cell))));
     let chosen = effect.events.iter().filter(|event| matches!(event, Event::Choose { .. })).count();
     assert_eq!(arguments.len() + chosen, terms.vars().len());

@@ -31,7 +31,7 @@ fn read(text: &str) {
         Ok(model) => {
             let obligations = plan(&model, &Scope::default()).map(|plan| plan.obligations).unwrap_or_default();
             for obligation in obligations.iter().take(LOWERED) {
-                obligation.lower(&model).expand(&model.program, &obligation.unrolling());
+                obligation.lower(&model).expand(&model.program, &obligation.loop_bounds());
             }
         }
     }

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 
 /// How often to unroll each loop whose condition does not fold to a constant.
 #[derive(Clone, Debug, Default)]
-pub struct Unrolling {
+pub struct LoopBounds {
     bounds: BTreeMap<Span, u32>,
     exact: bool,
 }
 
 const FIRST_BOUND: u32 = 8;
 
-impl Unrolling {
+impl LoopBounds {
     /// Raises the bound of the loop that a [`FaultKind::LoopBound`] points at; false once it is at its limit.
     pub fn deepen(&mut self, at: Span) -> bool {
         let bound = self.bound(at);
@@ -24,8 +24,8 @@ impl Unrolling {
 
     /// Runs the real bodies and loops in place of their annotations. Preconditions and invariants are still checked,
     /// and the only choices left are the arguments of a [`Callee::Function`], which keep their variables.
-    pub fn exact(self) -> Unrolling {
-        Unrolling { exact: true, ..self }
+    pub fn exact(self) -> LoopBounds {
+        LoopBounds { exact: true, ..self }
     }
 
     pub fn is_exact(&self) -> bool {

@@ -1,20 +1,20 @@
 //! The C front end: shared code and bodies to terms, with their run-time errors.
 //!
-//! `read` preprocesses and parses, `check` turns the syntax into a typed `tree`, and `run` executes that on terms. All
+//! `read` preprocesses and parses, `sema` turns the syntax into a typed `tree`, and `symex` executes that on terms. All
 //! three recurse as deeply as [`limits`] allow, so they need a large stack.
 
-mod check;
 mod effect;
 pub mod limits;
 mod program;
 mod read;
 mod read_only;
-mod run;
+mod sema;
+mod symex;
 mod tree;
 mod types;
 mod uses;
 
-pub use effect::{Cause, Effect, Event, Fault, FaultKind, Unrolling};
+pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds};
 pub use program::Program;
 pub use read::{declarations, option_definition};
 pub use uses::Piece;

@@ -4,7 +4,7 @@ use super::limits::MAX_ERRORS;
 use super::tree::{self, RoutineId, Unit};
 use super::uses::{Piece, Uses};
 use super::{AnnotatedFunction, Body, BodyId, Callee, Code, FunctionId, Include, Options};
-use super::{Effect, Event, Fault, Unrolling, check, read, read_only, run};
+use super::{Effect, Event, Fault, LoopBounds, read, read_only, sema, symex};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Terms};
 use crate::source::{Sources, Span};
@@ -59,8 +59,8 @@ impl Program {
     }
 
     fn adopt(&mut self, syntax: &read::Syntax, code: &Code, sources: &Sources) -> Vec<Diagnostic> {
-        let check::Checked { unit, bodies, constants, unsupported, declarations, mut errors } =
-            check::check(syntax, code);
+        let sema::Checked { unit, bodies, constants, unsupported, declarations, mut errors } =
+            sema::check(syntax, code);
         if Uses::is_worthwhile(code) && unsupported.is_none() {
             let declared = declarations.iter().chain(&syntax.shared_macros);
             let declared = declared.map(|&(name, span)| (syntax.interner.resolve(name).to_owned(), span)).collect();
@@ -86,7 +86,7 @@ impl Program {
         let holds_addresses = unit.globals.iter().any(|global| global.holds_address());
         for (index, body) in self.bodies.iter().enumerate() {
             if read_only::may_write_indirectly(unit, body.routine, holds_addresses) {
-                let (mut terms, exact) = (Terms::default(), Unrolling::default().exact());
+                let (mut terms, exact) = (Terms::default(), LoopBounds::default().exact());
                 let arguments = super::arbitrary_cells(&bodies[index].variables, &mut terms);
                 let mut writes = self.run(Callee::Body(BodyId(index)), &arguments, &mut terms, &exact).forbidden_writes;
                 writes.sort_by_key(|(_, span)| *span);
@@ -192,25 +192,25 @@ impl Program {
     }
 
     /// Runs `callee` symbolically. Unsupported C gives a failing check, never an error.
-    pub fn call(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, unrolling: &Unrolling) -> Effect {
+    pub fn call(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, loop_bounds: &LoopBounds) -> Effect {
         match self.obstacle.clone() {
             Some(fault) => Effect {
                 events: vec![Event::Check { holds: Term::FALSE, fault }],
                 results: arguments.to_vec(),
                 iterations: 0,
             },
-            None => self.run(callee, arguments, terms, unrolling).effect,
+            None => self.run(callee, arguments, terms, loop_bounds).effect,
         }
     }
 
-    fn run(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, unrolling: &Unrolling) -> run::Outcome {
-        let settings = |wrapping| run::Settings { unrolling, wrapping, recursive: &self.recursive };
+    fn run(&self, callee: Callee, arguments: &[Term], terms: &mut Terms, loop_bounds: &LoopBounds) -> symex::Outcome {
+        let settings = |wrapping| symex::Settings { loop_bounds, wrapping, recursive: &self.recursive };
         match callee {
             Callee::Body(BodyId(index)) => {
                 let body = &self.bodies[index];
-                run::body(&self.unit, body.routine, arguments, terms, settings(body.wrapping))
+                symex::body(&self.unit, body.routine, arguments, terms, settings(body.wrapping))
             }
-            Callee::Function(FunctionId(index)) => run::function(
+            Callee::Function(FunctionId(index)) => symex::function(
                 &self.unit,
                 self.function_routines[index],
                 terms,

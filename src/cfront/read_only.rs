@@ -1,6 +1,6 @@
 //! Finds writes to inputs and globals. Hidden state would make composition unsound.
 
-use super::run::ReadOnly;
+use super::symex::ReadOnly;
 use super::tree::{RoutineId, Unit};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;

@@ -2,8 +2,8 @@
 
 use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::{Refusal, derived};
-use crate::emit::sys;
 use crate::report::Status;
+use crate::transform;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -31,6 +31,6 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
     let reactor = find_reactor(&model, &arguments.reactor)?;
-    let text = sys::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
+    let text = transform::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
     derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

@@ -2,7 +2,7 @@
 
 use super::options::{CodeOptions, VariantOptions, find_named};
 use super::{Refusal, derived};
-use crate::emit::views::{self, Diagram, Subject};
+use crate::draw::{self, Diagram, Subject};
 use crate::model::{ContractId, Model, ReactorId};
 use crate::report::Status;
 use clap::{Args, ValueHint};
@@ -48,11 +48,11 @@ struct DiagramOptions {
 }
 
 pub fn dot(arguments: &Dot) -> Result<Status, Refusal> {
-    arguments.options.run(views::dot)
+    arguments.options.run(draw::dot)
 }
 
 pub fn tikz(arguments: &Tikz) -> Result<Status, Refusal> {
-    arguments.options.run(|diagrams| views::tikz(diagrams, arguments.fragment))
+    arguments.options.run(|diagrams| draw::tikz(diagrams, arguments.fragment))
 }
 
 impl DiagramOptions {
@@ -62,7 +62,7 @@ impl DiagramOptions {
             let setting = model.setting(&self.variants.selection());
             let setting = setting.map_err(|error| Refusal::located(&error, &model.sources))?;
             let entry = self.entry.as_deref().map(|name| find_subject(&model, name)).transpose()?;
-            derived::write(&model, &self.output, &print(&views::diagrams(&model, entry, &setting)))
+            derived::write(&model, &self.output, &print(&draw::diagrams(&model, entry, &setting)))
         };
         if self.watch { Ok(self.code.read.repeat(std::slice::from_ref(&self.file), |_| once())) } else { once() }
     }

@@ -2,8 +2,9 @@
 
 use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
-use crate::emit::{Folder, code};
+use crate::extract;
 use crate::model::Behaviour;
+use crate::output::Folder;
 use crate::report::Status;
 use crate::report::terminal::counted;
 use clap::{Args, ValueHint};
@@ -30,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         return Err(Refusal::new("`extract-code` writes several files, so `--output` takes a folder and not `-`"));
     }
     let model = arguments.code.load(&arguments.file)?;
-    let files = code::extract(&model, &arguments.variants.selection());
+    let files = extract::extract(&model, &arguments.variants.selection());
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
     let folder = Folder::open(&arguments.output)?;
     let part = folder.model(&model, &arguments.code.options())?.part("extracted code");

@@ -1,11 +1,11 @@
 //! `cagen fmt`.
 
 use super::{Refusal, input, output};
-use crate::emit::sys;
 use crate::model::Rejected;
 use crate::report::Status;
 use crate::source::{MAX_FILE_BYTES, Sources};
 use crate::syntax;
+use crate::transform;
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -66,7 +66,7 @@ fn format_file(arguments: &Arguments, file: &Path) -> Result<Status, Refusal> {
 fn formatted(path: &Path, saved: &str) -> Result<String, Refusal> {
     let mut sources = Sources::default();
     let file = sources.add(path, saved);
-    let Some(text) = sys::format(&sources.file(file).text) else {
+    let Some(text) = transform::format(&sources.file(file).text) else {
         let mut errors = Vec::new();
         syntax::parse(&sources, file, &mut errors);
         return Err(Rejected { sources, errors }.into());

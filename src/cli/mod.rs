@@ -8,9 +8,9 @@ mod doctor;
 mod extract_code;
 mod fmt;
 mod format;
+mod global_options;
 mod input;
 mod interrupt;
-mod leading;
 mod lint;
 mod list;
 mod monitor;
@@ -117,7 +117,7 @@ pub fn main() -> Status {
     }));
     memory::grow_in_large_steps();
     interrupt::survive_file_size_limit();
-    match parse(&leading::move_behind_command(std::env::args_os().collect())) {
+    match parse(&global_options::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),
     }

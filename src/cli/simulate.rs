@@ -3,11 +3,11 @@
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::playback::{Form, Playback, PlaybackOptions};
-use crate::cfront::Unrolling;
+use crate::cfront::LoopBounds;
 use crate::declaration::Role;
 use crate::obligation;
 use crate::report::{RECORDED_STEPS, Status};
-use crate::runner::random::RandomInputs;
+use crate::simulation::random::RandomInputs;
 use clap::{Args, ValueHint};
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let playback = Playback { model, step, given: &[Role::Input], usual_form, whole: RECORDED_STEPS, persists: true };
     let steps = arguments.steps.map(usize::from);
     let Some(path) = &arguments.inputs else {
-        let terms = step.expand(&model.program, &Unrolling::default()).system.terms;
+        let terms = step.expand(&model.program, &LoopBounds::default()).system.terms;
         let inputs = RandomInputs::new(step, &terms, arguments.seed, steps.unwrap_or(RANDOM_STEPS));
         return playback.run(&inputs, &arguments.playback);
     };

@@ -2,8 +2,8 @@
 
 use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, derived};
-use crate::emit::sys;
 use crate::report::Status;
+use crate::transform;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -25,6 +25,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
-    let text = sys::slice(&model, &arguments.variants.selection());
+    let text = transform::slice(&model, &arguments.variants.selection());
     derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

@@ -3,9 +3,10 @@
 //! The single output is true in a violating step. Every latch starts at zero, as the oldest readers assume; one that
 //! should start at one holds its negation.
 
+use super::Subject;
 use super::text::about;
-use super::{MARK, Subject};
 use crate::engine::{Aig, Latch};
+use crate::output::MARK;
 use std::fmt::Write;
 
 pub struct Aiger {

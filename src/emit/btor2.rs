@@ -1,7 +1,7 @@
 //! A transition system in BTOR2 (Niemetz, Preiner, Wolf, Biere: "Btor2, BtorMC and Boolector 3.0", CAV 2018).
 
 use super::bitvector::{BitVectors, Bits, Sort, Spelling, pattern};
-use super::circuit::Circuit;
+use super::netlist::Netlist;
 use super::printer::Printer;
 use crate::ir::{Binary, Var};
 use rustc_hash::FxHashMap;
@@ -87,8 +87,8 @@ impl Spelling for Nodes {
     }
 }
 
-pub fn text(circuit: &Circuit) -> String {
-    let Circuit { terms, .. } = circuit;
+pub fn text(circuit: &Netlist) -> String {
+    let Netlist { terms, .. } = circuit;
     let sort = |var: Var| Sort::of(terms.word(var));
     let nodes = Nodes { text: circuit.heading(";"), ..Nodes::default() };
     let roots = circuit.registers.iter().map(|register| register.next).chain([circuit.bad]);

@@ -3,7 +3,8 @@
 use super::c::{CBMC_OPTIONS, Needs};
 use super::smv::Script;
 use super::text::render;
-use super::{C_CERTIFICATE, Folder, Format, SMV_CERTIFICATE};
+use super::{C_CERTIFICATE, Format, SMV_CERTIFICATE};
+use crate::output::Folder;
 use minijinja::{Value, context};
 use std::io::{self, ErrorKind};
 

@@ -1,30 +1,25 @@
-//! An obligation as C, as SMV and in the solvers' formats, and the folder that these go to.
+//! An obligation as C, as SMV and in the solvers' formats.
 
 pub mod aiger;
 mod bitvector;
 mod btor2;
 pub mod c;
-mod circuit;
-pub mod code;
-mod folder;
 pub mod horn;
 mod infix;
 mod makefile;
 pub mod names;
+mod netlist;
 pub mod printer;
 pub mod smv;
-pub mod sys;
 pub mod text;
-pub mod views;
 
-pub use folder::{Folder, MARK, ModelFiles, Part};
-
-use crate::cfront::Unrolling;
+use crate::cfront::LoopBounds;
 use crate::engine::Proof;
 use crate::ir::{Term, Trace};
 use crate::model::Model;
 use crate::obligation::{Action, Expansion, Obligation, Step};
-use circuit::Circuit;
+use crate::output::{Folder, PartFiles};
+use netlist::Netlist;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
@@ -35,8 +30,8 @@ pub struct Subject<'a> {
     pub model: &'a Model,
     pub obligation: &'a Obligation,
     pub step: &'a Step,
-    pub unrolling: &'a Unrolling,
-    /// Of `step` under `unrolling`.
+    pub loop_bounds: &'a LoopBounds,
+    /// Of `step` under `loop_bounds`.
     pub expansion: &'a Expansion<'a>,
 }
 
@@ -82,14 +77,14 @@ impl Subject<'_> {
 
 /// Writes the C harness, the SMV model and the `extra` formats. Returns a remark for each format that cannot express
 /// the obligation.
-pub fn artefacts(part: &Part, subject: &Subject, extra: &[Format]) -> io::Result<Vec<String>> {
+pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> io::Result<Vec<String>> {
     let mut remarks = Vec::new();
     for format in BTreeSet::from_iter([Format::C, Format::Smv].iter().chain(extra)) {
         let file = subject.file(format.suffix());
         match format {
             Format::C => write_harness(part, &file, &c::harness(subject))?,
             Format::Smv => part.write(&file, smv::model(subject, None).text.as_bytes())?,
-            Format::Btor2 => part.write(&file, btor2::text(&Circuit::total(subject)).as_bytes())?,
+            Format::Btor2 => part.write(&file, btor2::text(&Netlist::total(subject)).as_bytes())?,
             Format::Aiger => part.write(&file, &aiger::circuit(subject).bytes)?,
             Format::Horn => part.write(&file, horn::over_bit_vectors(subject).as_bytes())?,
             Format::HornInt => match horn::over_integers(subject) {
@@ -105,7 +100,7 @@ pub fn artefacts(part: &Part, subject: &Subject, extra: &[Format]) -> io::Result
 }
 
 /// Writes the proof in forms that CBMC and NuSMV can check.
-pub fn certificates(part: &Part, subject: &Subject, proof: &Proof) -> io::Result<()> {
+pub fn certificates(part: &PartFiles, subject: &Subject, proof: &Proof) -> io::Result<()> {
     if let Some(certificate) = c::certificate(subject, proof) {
         write_harness(part, &subject.file(C_CERTIFICATE), &certificate)?;
     }
@@ -113,12 +108,12 @@ pub fn certificates(part: &Part, subject: &Subject, proof: &Proof) -> io::Result
     part.write_with_note(&subject.file(SMV_CERTIFICATE), model.as_bytes(), &proof.depth.to_string()).map(drop)
 }
 
-fn write_harness(part: &Part, file: &str, harness: &c::Harness) -> io::Result<PathBuf> {
+fn write_harness(part: &PartFiles, file: &str, harness: &c::Harness) -> io::Result<PathBuf> {
     part.write_with_note(file, harness.text.as_bytes(), &makefile::note(&harness.needs))
 }
 
 /// Writes a stand-alone C program that runs the violating trace on the model's C.
-pub fn reproducer(part: &Part, subject: &Subject, trace: &Trace) -> io::Result<Option<PathBuf>> {
+pub fn reproducer(part: &PartFiles, subject: &Subject, trace: &Trace) -> io::Result<Option<PathBuf>> {
     c::reproducer(subject, trace).map(|text| part.write(&subject.file(REPRODUCER), text.as_bytes())).transpose()
 }
 

@@ -1,6 +1,7 @@
 //! The templates, and the model's text made safe for comments.
 
-use super::{MARK, Subject};
+use super::Subject;
+use crate::output::MARK;
 use crate::source::{Sources, Span};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value, context};

@@ -5,7 +5,7 @@
 
 use super::Proof;
 use super::cone::Cone;
-use super::graph::conjuncts;
+use super::rewrite::conjuncts;
 use crate::ir::{Binary, Op, Range, System, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,7 @@ pub type Case = Vec<(usize, Range)>;
 
 /// Cases that cover all states.
 pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<Item = Case>> {
-    if !is_diagram(proof)
+    if !is_bdd(proof)
         && let Some(cases) = by_index(system, cone)
         && proof.lemmas.iter().any(|&lemma| relates_cells(&proof.terms, lemma))
     {
@@ -38,7 +38,7 @@ pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<It
 }
 
 /// Whether the proof looks like a set of states that a search has listed, which has all its cases in it.
-pub fn is_diagram(proof: &Proof) -> bool {
+pub fn is_bdd(proof: &Proof) -> bool {
     let is_choice = |&term: &Term| matches!(proof.terms.op(term), Op::Ite(..) | Op::Binary(Binary::Or, ..));
     matches!(proof.lemmas[..], [only] if proof.terms.cone([only]).into_iter().filter(is_choice).count() >= MIN_CHOICES)
 }

@@ -1,16 +1,16 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
+mod bdd;
 mod cases;
 mod circuit;
 mod concrete;
 mod cone;
-mod diagram;
-mod graph;
-mod guess;
+mod houdini;
 mod ic3;
 mod portfolio;
 mod recheck;
-mod shares;
+mod rewrite;
+mod schedule;
 mod solver;
 mod store;
 mod unroll;
@@ -19,13 +19,13 @@ mod work;
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
 pub use recheck::replay;
-pub use shares::Stage;
+pub use schedule::Stage;
 pub use solver::Method;
 pub use store::{Evidence, key};
 pub use work::Stop;
 
 use crate::ir::{System, Term, Terms, Trace};
-use graph::{Id, Import, nearest};
+use rewrite::{Id, Rewriter, nearest};
 use solver::Solver;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -60,7 +60,7 @@ pub struct Limits {
     pub deadline: Option<Instant>,
     pub memory: Memory,
     pub cancelled: Arc<AtomicBool>,
-    /// Counted work for one call, in ticks of roughly a nanosecond. Unlike a deadline, it ends the same question at
+    /// Counted work for one call, in ticks of roughly a nanosecond. Unlike a deadline, it ends the same query at
     /// the same point on every machine.
     pub effort: Option<u64>,
 }
@@ -149,7 +149,7 @@ pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
 /// For testing a solver without the others.
 pub fn satisfy_with(terms: &Terms, goal: Term, only: Option<Method>, limits: &Limits) -> Satisfiable {
     let meter = Meter::new(limits);
-    let (mut solver, mut import) = (Solver::new(terms, &[], &meter), Import::exact(terms));
+    let (mut solver, mut import) = (Solver::new(terms, &[], &meter), Rewriter::exact(terms));
     import.assume(&mut solver.graph, goal);
     let model = |value: &dyn Fn(Id) -> i128| terms.vars().map(|var| import.variable(var).map_or(0, value)).collect();
     let graph = &solver.graph;

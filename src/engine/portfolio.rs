@@ -1,12 +1,12 @@
 //! Runs the stages side by side and turns the first finding into a verdict.
 
+use super::bdd::search_symbolically;
 use super::concrete::{Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
-use super::diagram::search_symbolically;
-use super::guess::{Guesser, Level};
+use super::houdini::{Guesser, Level};
 use super::ic3::ic3;
 use super::recheck::{Certified, certify, replay};
-use super::shares::{Milestone, Phase, Shares, Stage};
+use super::schedule::{Milestone, Phase, Schedule, Stage};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
 use super::{Limits, Outcome, Proof};
@@ -20,17 +20,17 @@ const MAX_INDUCTION_DEPTH: usize = 64;
 const MAX_UNROLLED_SIZE: usize = 2_000_000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
 
-pub enum Finding {
+pub enum StageResult {
     Proof(Certified),
     Trace(Trace),
     Fault(String),
 }
 
-impl Finding {
+impl StageResult {
     /// For a proof that a stage is sure of.
-    pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> Finding {
-        let fault = |flaw: super::recheck::Flaw| Finding::Fault(format!("{}: {}", proof.method, flaw.describe()));
-        certify(system, proof, meter).await.map_or_else(fault, Finding::Proof)
+    pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> StageResult {
+        let fault = |flaw: super::recheck::Flaw| StageResult::Fault(format!("{}: {}", proof.method, flaw.describe()));
+        certify(system, proof, meter).await.map_or_else(fault, StageResult::Proof)
     }
 }
 
@@ -45,20 +45,20 @@ struct Portfolio<'a> {
     safe_steps: Cell<usize>,
     /// The length beyond which the searches have nothing to find.
     max_steps: Cell<usize>,
-    shares: Shares,
+    schedule: Schedule,
     /// Inductive lemmas that were not enough for a proof.
     invariant: OnceCell<Proof>,
 }
 
 pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    let phase = if stages.contains(&Stage::Stateless) { Phase::Opening } else { Phase::Race };
+    let phase = if stages.contains(&Stage::OneStepInduction) { Phase::Opening } else { Phase::Race };
     with_portfolio(system, phase, limits, |portfolio| {
         let mut runners = portfolio.runners(stages);
         let finding = portfolio.meter.run(portfolio.meter.race(&mut runners));
         match finding {
-            Ok(Some(Finding::Proof(certified))) => Outcome::Proved(certified.into_proof()),
-            Ok(Some(Finding::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
-            Ok(Some(Finding::Fault(reason))) => Outcome::Fault { reason },
+            Ok(Some(StageResult::Proof(certified))) => Outcome::Proved(certified.into_proof()),
+            Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
+            Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
             Ok(None) => Outcome::Unknown { reason: "no stage can decide it".to_owned() },
             Err(stop) => Outcome::Unknown { reason: stop.to_string() },
         }
@@ -81,7 +81,7 @@ fn with_portfolio(system: &System, phase: Phase, limits: &Limits, work: impl FnO
         walker: OnceCell::new(),
         safe_steps: Cell::new(0),
         max_steps: Cell::new(usize::MAX),
-        shares: Shares::new(system.terms.count(), cone.registers.len(), phase),
+        schedule: Schedule::new(system.terms.count(), cone.registers.len(), phase),
         invariant: OnceCell::new(),
     })
 }
@@ -98,21 +98,21 @@ impl<'a> Portfolio<'a> {
         self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
     }
 
-    fn runners(&self, stages: &[Stage]) -> Vec<Runner<'_, Finding>> {
+    fn runners(&self, stages: &[Stage]) -> Vec<Runner<'_, StageResult>> {
         let runner = |&stage: &Stage| {
-            let share = move |spent| self.shares.of(stage, spent, self.meter.spent());
+            let share = move |spent| self.schedule.of(stage, spent, self.meter.spent());
             let runner = match stage {
-                Stage::Stateless => Runner::new(share, self.stateless()),
+                Stage::OneStepInduction => Runner::new(share, self.stateless()),
                 Stage::Simulation => Runner::new(share, self.simulate()),
-                Stage::Guessing => Runner::new(share, self.guess()),
-                Stage::Bounded => Runner::new(share, self.bounded()),
-                Stage::Explicit => Runner::new(share, self.explicit()),
-                Stage::Symbolic => Runner::new(share, self.symbolic()),
-                Stage::Induction => Runner::new(share, self.induct()),
+                Stage::Houdini => Runner::new(share, self.guess()),
+                Stage::Bmc => Runner::new(share, self.bounded()),
+                Stage::ExplicitReach => Runner::new(share, self.explicit()),
+                Stage::BddReach => Runner::new(share, self.symbolic()),
+                Stage::KInduction => Runner::new(share, self.induct()),
                 Stage::Ic3 => Runner::new(share, self.ic3()),
                 Stage::Probing => Runner::new(share, self.probe()),
             };
-            runner.after(self.shares.delay(stage))
+            runner.after(self.schedule.delay(stage))
         };
         stages.iter().map(runner).collect()
     }
@@ -136,13 +136,13 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
-    fn violation(&self, mut trace: Trace, mut runners: Vec<Runner<'_, Finding>>) -> Outcome {
+    fn violation(&self, mut trace: Trace, mut runners: Vec<Runner<'_, StageResult>>) -> Outcome {
         let needed = SHORTEST_STEPS.min(trace.steps.len() - 1);
         let excluded = || self.safe_steps.get() >= needed;
         self.max_steps.set(needed);
-        self.shares.phase.set(Phase::Shortening);
+        self.schedule.phase.set(Phase::Shortening);
         match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
-            Some(Finding::Trace(shorter)) => trace = self.shrunk(&shorter),
+            Some(StageResult::Trace(shorter)) => trace = self.shrunk(&shorter),
             Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
             None => {}
         }
@@ -153,36 +153,36 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    async fn stateless(&self) -> Option<Finding> {
+    async fn stateless(&self) -> Option<StageResult> {
         let certified = certify(self.system, &Proof::empty(self.system, "induction"), self.meter).await;
-        self.shares.phase.set(Phase::Race);
-        certified.ok().map(Finding::Proof)
+        self.schedule.phase.set(Phase::Race);
+        certified.ok().map(StageResult::Proof)
     }
 
-    async fn explicit(&self) -> Option<Finding> {
-        search_breadth_first(self.tape(), |it| self.note(&self.shares.explicit, it), self.meter).await
+    async fn explicit(&self) -> Option<StageResult> {
+        search_breadth_first(self.tape(), |it| self.note(&self.schedule.explicit, it), self.meter).await
     }
 
-    async fn symbolic(&self) -> Option<Finding> {
+    async fn symbolic(&self) -> Option<StageResult> {
         let seen = |slot| self.walker().borrow().extent(slot);
-        search_symbolically(self.tape(), seen, |it| self.note(&self.shares.symbolic, it), self.meter).await
+        search_symbolically(self.tape(), seen, |it| self.note(&self.schedule.symbolic, it), self.meter).await
     }
 
-    async fn probe(&self) -> Option<Finding> {
-        probe(self.tape(), self.walker(), self.meter).await.map(Finding::Trace)
+    async fn probe(&self) -> Option<StageResult> {
+        probe(self.tape(), self.walker(), self.meter).await.map(StageResult::Trace)
     }
 
     /// Bounded model checking.
-    async fn bounded(&self) -> Option<Finding> {
+    async fn bounded(&self) -> Option<StageResult> {
         let mut runs = Unrolling::new(self.system, self.cone, Start::Initial, self.meter);
         let mut size = 0;
         for steps in 1.. {
             let checks = if steps <= self.safe_steps.get() { Checks::Assumed } else { Checks::Tested };
             if let Some(witness) = runs.step(checks).await {
-                return Some(Finding::Trace(witness.trace));
+                return Some(StageResult::Trace(witness.trace));
             }
             self.note_safe(steps);
-            self.shares.bounded_steps.set(steps);
+            self.schedule.bounded_steps.set(steps);
             // Fresh memory is a good part of what a long unrolling costs.
             self.meter
                 .spend((runs.size() - std::mem::replace(&mut size, runs.size())) as u64 * steps.min(100) as u64)
@@ -195,18 +195,18 @@ impl<'a> Portfolio<'a> {
     }
 
     /// One step of the simulation.
-    async fn walk(&self) -> Option<Finding> {
+    async fn walk(&self) -> Option<StageResult> {
         let trace = self.walker().borrow_mut().advance();
         let ticks = self.walker().borrow_mut().take_work();
         if trace.is_none() {
             self.meter.spend(ticks).await;
         }
-        trace.map(Finding::Trace)
+        trace.map(StageResult::Trace)
     }
 
-    async fn simulate(&self) -> Option<Finding> {
+    async fn simulate(&self) -> Option<StageResult> {
         while self.walker().borrow().bytes() < MAX_WALKER_BYTES {
-            self.shares.is_simulation_progressing.set(self.walker().borrow().is_progressing());
+            self.schedule.is_simulation_progressing.set(self.walker().borrow().is_progressing());
             if let Some(finding) = self.walk().await {
                 return Some(finding);
             }
@@ -214,9 +214,9 @@ impl<'a> Portfolio<'a> {
         None
     }
 
-    async fn guess(&self) -> Option<Finding> {
+    async fn guess(&self) -> Option<StageResult> {
         let (few, more) = (40, 300 + 40 * self.tape().delayed_flags);
-        self.shares.has_buffer.set(self.tape().registers.iter().any(|register| register.buffer.is_some()));
+        self.schedule.has_buffer.set(self.tape().registers.iter().any(|register| register.buffer.is_some()));
         let mut per_mode = None;
         for (level, steps) in [
             (Level::Global, few),
@@ -228,7 +228,7 @@ impl<'a> Portfolio<'a> {
             if let Some(guesser) = per_mode.take_if(|_| level == Level::Relational) {
                 self.hand_over(guesser).await;
             }
-            self.shares.level.set(level);
+            self.schedule.level.set(level);
             while !self.walker().borrow().has_settled(steps, 3000 * steps as u64) {
                 if let Some(finding) = self.walk().await {
                     return Some(finding);
@@ -236,7 +236,7 @@ impl<'a> Portfolio<'a> {
             }
             let mut guesser = Guesser::new(self.tape(), level, self.meter);
             if let Some(certified) = guesser.prove(self.walker()).await {
-                return Some(Finding::Proof(certified));
+                return Some(StageResult::Proof(certified));
             }
             per_mode = per_mode.or((level == Level::PerMode).then_some(guesser));
         }
@@ -251,7 +251,10 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Runs a stage without lemmas until there are some, and then again with them.
-    async fn with_lemmas<F: Future<Output = Option<Finding>>>(&self, stage: impl Fn(Proof) -> F) -> Option<Finding> {
+    async fn with_lemmas<F: Future<Output = Option<StageResult>>>(
+        &self,
+        stage: impl Fn(Proof) -> F,
+    ) -> Option<StageResult> {
         let has_lemmas = || self.invariant.get().is_some_and(|proof| !proof.lemmas.is_empty());
         if let Some(Some(finding)) = self.meter.until(has_lemmas, stage(Proof::empty(self.system, ""))).await {
             return Some(finding);
@@ -260,16 +263,16 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Induction over ever more steps.
-    async fn induct(&self) -> Option<Finding> {
+    async fn induct(&self) -> Option<StageResult> {
         let stage = |mut proof: Proof| async move {
             let mut runs = Unrolling::new(self.system, self.cone, Start::Within(&[]), self.meter);
             for depth in 1..=MAX_INDUCTION_DEPTH {
-                self.shares.induction_depth.set(depth);
+                self.schedule.induction_depth.set(depth);
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {
                     (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));
                     // It fails only if the first steps violate a check, which other stages find.
-                    return certify(self.system, &proof, self.meter).await.ok().map(Finding::Proof);
+                    return certify(self.system, &proof, self.meter).await.ok().map(StageResult::Proof);
                 }
             }
             None
@@ -277,7 +280,7 @@ impl<'a> Portfolio<'a> {
         self.with_lemmas(stage).await
     }
 
-    async fn ic3(&self) -> Option<Finding> {
+    async fn ic3(&self) -> Option<StageResult> {
         self.with_lemmas(|proof| async { Some(ic3(self.tape(), proof, &self.safe_steps, self.meter).await) }).await
     }
 }

@@ -2,7 +2,7 @@
 //! that know nothing of how it was found.
 
 use super::Proof;
-use super::cases::{cases, is_diagram};
+use super::cases::{cases, is_bdd};
 use super::cone::Cone;
 use super::solver::Method;
 use super::unroll::{Checks, Start, Unrolling, Witness};
@@ -89,8 +89,8 @@ pub async fn examine(
     let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
     for case in cases(system, cone, proof) {
         let mut runs = Unrolling::new(system, cone, Start::Within(&case), meter);
-        if is_diagram(proof) {
-            runs.favour(Method::Diagrams);
+        if is_bdd(proof) {
+            runs.favour(Method::Bdds);
         }
         for state in 1..=proof.depth {
             runs.assume_lemmas(proof);

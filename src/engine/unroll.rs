@@ -2,7 +2,7 @@
 
 use super::Proof;
 use super::cone::Cone;
-use super::graph::{Id, Import};
+use super::rewrite::{Id, Rewriter};
 use super::solver::{Method, Solver};
 use super::work::Meter;
 use crate::ir::{GateKind, Range, System, Term, Trace};
@@ -70,11 +70,11 @@ impl<'a> Unrolling<'a> {
     /// Adds a step, and returns a run that violates a check in it if checks are tested and there is one.
     pub async fn step(&mut self, checks: Checks) -> Option<Witness> {
         let system = self.system;
-        let mut import = Import::of_step(&system.terms);
+        let mut import = Rewriter::of_step(&system.terms);
         for (register, value) in system.registers.iter().zip(&self.state) {
             value.inspect(|&value| import.bind(register.var, value));
         }
-        let inputs = |import: &Import| system.inputs.iter().map(|&input| import.variable(input)).collect();
+        let inputs = |import: &Rewriter| system.inputs.iter().map(|&input| import.variable(input)).collect();
         let mut witness = None;
         for gate in &system.gates {
             if gate.kind == GateKind::Check && checks == Checks::Tested && witness.is_none() {
@@ -99,7 +99,7 @@ impl<'a> Unrolling<'a> {
         witness
     }
 
-    /// Says which solver should try the coming questions first.
+    /// Says which solver should try the coming queries first.
     pub fn favour(&mut self, method: Method) {
         self.solver.favour(method);
     }
@@ -110,8 +110,8 @@ impl<'a> Unrolling<'a> {
     }
 
     /// Reads terms over the registers, such as lemmas, in the present state.
-    pub fn reader<'p>(&self, proof: &'p Proof) -> Import<'p> {
-        let mut import = Import::exact(&proof.terms);
+    pub fn reader<'p>(&self, proof: &'p Proof) -> Rewriter<'p> {
+        let mut import = Rewriter::exact(&proof.terms);
         for (var, value) in proof.terms.vars().zip(&self.state) {
             value.inspect(|&value| import.bind(var, value));
         }
@@ -124,7 +124,7 @@ impl<'a> Unrolling<'a> {
     }
 
     /// A run that ends in a state in which the lemma is false.
-    pub async fn refute(&mut self, reader: &mut Import<'_>, lemma: Term) -> Option<Witness> {
+    pub async fn refute(&mut self, reader: &mut Rewriter<'_>, lemma: Term) -> Option<Witness> {
         let holds = reader.truth(&mut self.solver.graph, lemma);
         if holds == Id::TRUE {
             return None;

@@ -1,7 +1,7 @@
 //! Counted work, and the scheduler that shares it among the stages.
 //!
 //! A stage is a coroutine that charges its work to a [`Meter`] and pauses when its turn is over. Turns are measured
-//! in ticks, never in time, so the same question always gets the same answer. A tick is roughly a nanosecond.
+//! in ticks, never in time, so the same query always gets the same answer. A tick is roughly a nanosecond.
 
 use super::Limits;
 use std::cell::Cell;
@@ -161,8 +161,8 @@ impl Meter {
     pub async fn race<T>(&self, runners: &mut Vec<Runner<'_, T>>) -> Option<T> {
         loop {
             self.pause().await;
-            let shares = runners.iter().map(|runner| (runner.share)(runner.spent)).enumerate();
-            let (index, share) = shares.filter(|it| it.1 > 0).min_by_key(|it| runners[it.0].clock)?;
+            let schedule = runners.iter().map(|runner| (runner.share)(runner.spent)).enumerate();
+            let (index, share) = schedule.filter(|it| it.1 > 0).min_by_key(|it| runners[it.0].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
             self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 8)));
             let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));

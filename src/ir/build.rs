@@ -40,7 +40,7 @@ impl Terms {
         if let Some(simpler) = self.identity(op, a, b) {
             return Some(simpler);
         }
-        if op == Binary::Max && self.op(b) == Op::Binary(Binary::Sub, Term::FALSE, a) {
+        if op == Binary::Max && self.op(b) == Op::Binary(Binary::Sub, Term::ZERO, a) {
             range.lo = range.lo.max(0);
         }
         Some(self.intern(Op::Binary(op, a, b), range))
@@ -62,7 +62,7 @@ impl Terms {
             }
             (Rem, _) if left.lo >= 0 && left.hi < right.lo => a,
             (And | Or | Min | Max, _) if a == b => a,
-            (Sub | Xor, _) if a == b => Term::FALSE,
+            (Sub | Xor, _) if a == b => Term::ZERO,
             (Eq | Le, _) if a == b => Term::TRUE,
             (And | Eq, _) if opposite => Term::FALSE,
             (Or | Xor, _) if opposite => Term::TRUE,
@@ -165,7 +165,7 @@ impl Terms {
     }
 
     pub fn nonzero(&mut self, a: Term) -> Term {
-        self.ne(a, Term::FALSE)
+        self.ne(a, Term::ZERO)
     }
 
     pub fn in_range(&mut self, a: Term, range: Range) -> Term {
@@ -182,7 +182,7 @@ impl Terms {
             self.binary(Binary::Shr, shifted, distance)
         };
         let shifted = [first, i128::from(index) - first].into_iter().fold(a, shift);
-        self.and(shifted, Term::TRUE)
+        self.and(shifted, Term::ONE)
     }
 
     pub fn clamp(&mut self, a: Term, lo: i128, hi: i128) -> Term {

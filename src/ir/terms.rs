@@ -12,6 +12,9 @@ pub struct Term(u32);
 impl Term {
     pub const FALSE: Term = Term(0);
     pub const TRUE: Term = Term(1);
+    /// Truth values are the integers 0 and 1, so these are the same terms under the names that arithmetic uses.
+    pub const ZERO: Term = Term::FALSE;
+    pub const ONE: Term = Term::TRUE;
 
     pub fn index(self) -> usize {
         self.0 as usize

@@ -4,7 +4,7 @@ mod check;
 mod contract;
 mod files;
 mod flat;
-pub mod question;
+pub mod query;
 mod reactor;
 mod variants;
 

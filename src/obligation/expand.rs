@@ -2,7 +2,7 @@
 
 use super::watch::unlimited;
 use super::{Action, Call, Failure, FailureKind, MonitorView, Step, Watch};
-use crate::cfront::{Event, Program, Unrolling};
+use crate::cfront::{Event, LoopBounds, Program};
 use crate::engine::{Limits, Stop};
 use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term};
 use std::borrow::Cow;
@@ -22,14 +22,14 @@ pub struct Expansion<'s> {
 }
 
 impl Step {
-    pub fn expand(&self, program: &Program, unrolling: &Unrolling) -> Expansion<'_> {
-        unlimited(|limits| self.expand_within(program, unrolling, limits))
+    pub fn expand(&self, program: &Program, loop_bounds: &LoopBounds) -> Expansion<'_> {
+        unlimited(|limits| self.expand_within(program, loop_bounds, limits))
     }
 
     pub fn expand_within(
         &self,
         program: &Program,
-        unrolling: &Unrolling,
+        loop_bounds: &LoopBounds,
         limits: &Limits,
     ) -> Result<Expansion<'_>, Stop> {
         let (mut step, mut watch) = (Cow::Borrowed(self), Watch::new(limits));
@@ -39,7 +39,7 @@ impl Step {
                 match action {
                     Action::Call(call) => {
                         watch.look()?;
-                        step.inline(&call, program, unrolling);
+                        step.inline(&call, program, loop_bounds);
                     }
                     other => step.actions.push(other),
                 }
@@ -48,8 +48,8 @@ impl Step {
         Expansion::of(step, watch)
     }
 
-    fn inline(&mut self, call: &Call, program: &Program, unrolling: &Unrolling) {
-        let effect = program.call(call.callee, &call.arguments, &mut self.terms, unrolling);
+    fn inline(&mut self, call: &Call, program: &Program, loop_bounds: &LoopBounds) {
+        let effect = program.call(call.callee, &call.arguments, &mut self.terms, loop_bounds);
         self.names.resize(self.terms.vars().len(), String::new());
         for event in effect.events {
             let action = match event {

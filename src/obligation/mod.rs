@@ -27,7 +27,7 @@ pub use step::{Action, Call, Failure, FailureKind, Label, MonitorView, Signal, S
 pub use vacuity::Vacuity;
 pub use watch::Watch;
 
-use crate::cfront::{FunctionId, Unrolling};
+use crate::cfront::{FunctionId, LoopBounds};
 use crate::engine::{Limits, Stop};
 use crate::model::{ContractId, Depth, Model, ReactorId, Setting};
 use crate::source::Span;
@@ -107,8 +107,8 @@ impl Obligation {
     }
 
     /// What to expand its step with at first. A claim about the real bodies takes no annotation for granted.
-    pub fn unrolling(&self) -> Unrolling {
-        if self.claim.is_about_real_bodies() { Unrolling::default().exact() } else { Unrolling::default() }
+    pub fn loop_bounds(&self) -> LoopBounds {
+        if self.claim.is_about_real_bodies() { LoopBounds::default().exact() } else { LoopBounds::default() }
     }
 }
 

@@ -8,7 +8,7 @@
 
 use super::builder::Builder;
 use super::{Action, Expansion, Failure, FailureKind};
-use crate::cfront::Unrolling;
+use crate::cfront::LoopBounds;
 use crate::declaration::Scalar;
 use crate::engine::{self, Limits, Stop};
 use crate::ir::{GateKind, Import, Register, Term, Word};
@@ -226,7 +226,7 @@ impl Builder<'_> {
         let (own_actions, step) = (self.step.actions.len(), &mut self.step);
         step.actions.extend(roots.map(|holds| Action::Assume { holds, meaning: String::new() }));
         let Expansion { step: expanded, mut system, .. } =
-            step.expand_within(&self.model.program, &Unrolling::default().exact(), limits)?;
+            step.expand_within(&self.model.program, &LoopBounds::default().exact(), limits)?;
         // Code that is not fully unrolled may hide a dependence.
         let is_partial = expanded.failures().any(Failure::is_obstacle);
         step.actions.truncate(own_actions);

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::monitor::Afterlife;
 use super::{Action, Claim, Failure, FailureKind, Obligation, Step};
-use crate::cfront::{FaultKind, Unrolling};
+use crate::cfront::{FaultKind, LoopBounds};
 use crate::declaration::{Role, Variable};
 use crate::engine::{self, Limits, Outcome, Satisfiable, Stop};
 use crate::ir::{GateKind, Import, Term, Terms};
@@ -75,16 +75,17 @@ impl Obligation {
             TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
         let mut builder = Builder::new(model, &self.setting);
         builder.temporal(reactor, &impossible, limits)?;
-        let mut unrolling = self.unrolling();
+        let mut loop_bounds = self.loop_bounds();
         let reason = loop {
-            let expansion = builder.step.expand_within(&model.program, &unrolling, limits)?;
+            let expansion = builder.step.expand_within(&model.program, &loop_bounds, limits)?;
             match engine::check(&expansion.system, limits) {
                 Outcome::Proved(_) => {
                     return Ok(Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() });
                 }
                 Outcome::Violated { gate, .. } => match expansion.failure(gate) {
                     Failure { kind: FailureKind::Property, .. } => return Ok(Vacuity::Meaningful),
-                    Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. } if unrolling.deepen(*span) => {}
+                    Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. }
+                        if loop_bounds.deepen(*span) => {}
                     failure => break failure.message.clone(),
                 },
                 Outcome::Unknown { reason } | Outcome::Fault { reason } => break reason,
@@ -105,14 +106,14 @@ impl Obligation {
         builder.assume(engaged, String::new());
         let results = builder.choose_results("", reactor);
         builder.advance_all(reactor, &mut monitors, &results);
-        let expansion = builder.step.expand_within(&model.program, &Unrolling::default(), limits)?;
+        let expansion = builder.step.expand_within(&model.program, &LoopBounds::default(), limits)?;
         Ok(matches!(engine::check(&expansion.system, limits), Outcome::Proved(_)))
     }
 }
 
 /// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.
 fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Result<Vacuity, Stop> {
-    let system = step.expand_within(&model.program, &Unrolling::default(), limits)?.system;
+    let system = step.expand_within(&model.program, &LoopBounds::default(), limits)?.system;
     let (mut terms, mut import) = (Terms::default(), Import::new(&system.terms));
     system.registers.iter().for_each(|register| import.bind(register.var, terms.constant(register.initial)));
     for &input in &system.inputs {

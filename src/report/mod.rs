@@ -1,5 +1,6 @@
 //! Results, and their forms for people and for other programs.
 
+mod cause;
 pub mod csv;
 pub mod html;
 pub mod junit;
@@ -11,6 +12,7 @@ pub mod sarif;
 pub mod terminal;
 pub mod vcd;
 
+pub use cause::cause;
 pub use merge::merge;
 pub use message::{Mark, Message, Place};
 pub use recording::*;

@@ -45,7 +45,7 @@ impl<W: Write> Writer<W> {
         declared.extend(lasso.then(|| (vec!["lasso".to_owned()], "wire", 1, "in_loop", Source::InLoop)));
         declared.sort_by(|a, b| a.0.cmp(&b.0));
 
-        writeln!(out, "$comment {} $end\n$timescale 1 s $end\n$scope module top $end", crate::emit::MARK)?;
+        writeln!(out, "$comment {} $end\n$timescale 1 s $end\n$scope module top $end", crate::output::MARK)?;
         let (mut open, mut wires) = (&[][..], Vec::new());
         for (scope, kind, bits, name, source) in &declared {
             let shared = open.iter().zip(scope).take_while(|(a, b)| a == b).count();

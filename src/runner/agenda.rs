@@ -111,8 +111,8 @@ impl Task<'_> {
     /// constants and C of the file that includes it.
     fn repeats(&self, model: &Model, other: &Obligation) -> bool {
         let (ours, theirs) = (self.obligation.lower(self.model), other.lower(model));
-        let ours = ours.expand(&self.model.program, &self.obligation.unrolling());
-        let theirs = theirs.expand(&model.program, &other.unrolling());
+        let ours = ours.expand(&self.model.program, &self.obligation.loop_bounds());
+        let theirs = theirs.expand(&model.program, &other.loop_bounds());
         // Past an obstacle the C may differ, which an external checker would see.
         let whole = |it: &Expansion| !it.step.failures().any(Failure::is_obstacle);
         whole(&ours) && whole(&theirs) && super::content(&ours.system) == super::content(&theirs.system)

@@ -1,12 +1,12 @@
 //! Whose fault is it? A trace that was found with contracts or invariants in place of code is run again on the code.
 
-use super::execute::{self, Ending, Execution};
 use crate::declaration::Role;
 use crate::emit::Subject;
 use crate::engine::Limits;
 use crate::ir::{Trace, Var};
 use crate::obligation::{Action, Claim, Step};
 use crate::report::{self, Blame, Broken, Culprit, Message, Snapshot, terminal};
+use crate::simulation::execute::{self, Ending, Execution};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 
@@ -33,7 +33,7 @@ pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) 
 
 /// Names the annotations in the C that stand in for code, if there are any.
 fn annotations(subject: &Subject) -> Option<String> {
-    if subject.unrolling.is_exact() {
+    if subject.loop_bounds.is_exact() {
         return None;
     }
     let (program, mut names) = (&subject.model.program, Vec::new());

@@ -1,7 +1,7 @@
 //! Runs the built-in checker on an obligation with C in it: unrolls loops until they are shown to end, and looks
 //! past C that is not modelled for a real violation.
 
-use crate::cfront::{FaultKind, Unrolling};
+use crate::cfront::{FaultKind, LoopBounds};
 use crate::engine::{Limits, Outcome, Stop};
 use crate::ir::{GateKind, System};
 use crate::model::Model;
@@ -11,7 +11,7 @@ use std::borrow::Cow;
 pub struct Search<'s> {
     model: &'s Model,
     step: &'s Step,
-    pub unrolling: Unrolling,
+    pub loop_bounds: LoopBounds,
     /// With the loops unrolled as far as was needed.
     pub expansion: Expansion<'s>,
     /// A violation is a real one. A proof covers only the runs that get to no obstacle.
@@ -31,12 +31,12 @@ pub fn has_check(expansion: &Expansion, kind: FaultKind) -> bool {
 
 impl<'s> Search<'s> {
     /// Its outcome is unknown until it is run.
-    pub fn new(model: &'s Model, step: &'s Step, unrolling: Unrolling, limits: &Limits) -> Result<Search<'s>, Stop> {
-        let expansion = step.expand_within(&model.program, &unrolling, limits)?;
+    pub fn new(model: &'s Model, step: &'s Step, loop_bounds: LoopBounds, limits: &Limits) -> Result<Search<'s>, Stop> {
+        let expansion = step.expand_within(&model.program, &loop_bounds, limits)?;
         Ok(Search {
             model,
             step,
-            unrolling,
+            loop_bounds,
             expansion,
             outcome: Outcome::Unknown { reason: String::new() },
             obstacle: None,
@@ -64,10 +64,10 @@ impl<'s> Search<'s> {
                 return Ok(outcome);
             }
             if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
-                let mut deeper = self.unrolling.clone();
+                let mut deeper = self.loop_bounds.clone();
                 if deeper.deepen(failure.span) {
                     self.expansion = self.step.expand_within(&self.model.program, &deeper, limits)?;
-                    self.unrolling = deeper;
+                    self.loop_bounds = deeper;
                     continue;
                 }
                 endless.push(failure.span);

@@ -1,9 +1,9 @@
 //! Each obligation's last proof or trace, kept in the output folder. An entry is used only for the same content,
 //! and is checked again even then, so a stale or damaged one costs time and nothing else.
 
-use crate::emit::Folder;
 use crate::engine::{self, Evidence, Limits, Outcome};
 use crate::ir::System;
+use crate::output::Folder;
 use serde::{Deserialize, Serialize};
 use std::io;
 

@@ -2,15 +2,16 @@
 
 use super::builtin::{Obstacle, Search, has_check};
 use super::cache::Cache;
+use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
-use super::opinions::{self, Opinion};
 use super::{Budget, Settings, Task, blame, explain};
 use crate::cfront::FaultKind;
 use crate::diagnostic::Diagnostic;
-use crate::emit::{self, Folder, Part, Subject};
+use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Stop};
 use crate::ir::Trace;
 use crate::obligation::Vacuity;
+use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
 use std::io;
@@ -32,7 +33,7 @@ pub struct Decision {
 }
 
 /// `output` is the output folder, with the obligation's part of it.
-pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, Part)>) -> Decision {
+pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, PartFiles)>) -> Decision {
     let started = Instant::now();
     let finding = Finding::unknown(task.name.clone(), task.about.clone(), INTERRUPTED);
     let (folder, part) = output.unzip();
@@ -58,7 +59,7 @@ struct Job<'a> {
     task: &'a Task<'a>,
     settings: &'a Settings,
     folder: Option<&'a Folder>,
-    part: Option<&'a Part<'a>>,
+    part: Option<&'a PartFiles<'a>>,
     finding: Finding,
     error: Option<io::Error>,
 }
@@ -73,17 +74,17 @@ impl Job<'_> {
             Ok(step) => step,
             Err(stop) => return self.give_up(stop, &limits),
         };
-        let mut search = match Search::new(model, step, obligation.unrolling(), &limits) {
+        let mut search = match Search::new(model, step, obligation.loop_bounds(), &limits) {
             Ok(search) => search,
             Err(stop) => return self.give_up(stop, &limits),
         };
         // Even the files alone need to know how far to unroll a loop.
         let is_needed = !self.settings.checkers.is_none() || has_check(&search.expansion, FaultKind::LoopBound);
         let cached = is_needed && self.search(&mut search, &limits);
-        let Search { unrolling, expansion, outcome, obstacle, .. } = &search;
+        let Search { loop_bounds, expansion, outcome, obstacle, .. } = &search;
         let answer = built_in_answer(outcome, obstacle.as_ref())?;
-        let built_in = Opinion { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached };
-        let subject = Subject { model, obligation, step, unrolling, expansion };
+        let built_in = CheckerResult { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached };
+        let subject = Subject { model, obligation, step, loop_bounds, expansion };
         // A proof that stops at an obstacle is no proof of the obligation.
         let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
 
@@ -106,11 +107,11 @@ impl Job<'_> {
         for &checker in &self.settings.checkers.external {
             asked.push(self.ask(checker, subject, outcome)?);
         }
-        self.finding.checkers = asked.iter().map(Opinion::summary).collect();
-        if let Some(contradiction) = opinions::contradiction(asked.iter().chain(&unasked)) {
+        self.finding.checkers = asked.iter().map(CheckerResult::summary).collect();
+        if let Some(contradiction) = cross_check::contradiction(asked.iter().chain(&unasked)) {
             return Err(contradiction);
         }
-        if let Some(strongest) = opinions::strongest(&asked) {
+        if let Some(strongest) = cross_check::strongest(&asked) {
             self.adopt(strongest, &subject, obstacle.as_ref())?;
         }
         if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
@@ -172,24 +173,24 @@ impl Job<'_> {
     }
 
     /// For the questions that follow an answer: the rest of its checker's time, and no less than a share of it.
-    fn limits_after(&self, opinion: &Opinion) -> Limits {
+    fn limits_after(&self, result: &CheckerResult) -> Limits {
         let Budget { timeout, .. } = self.settings.budget;
-        let rest = timeout.saturating_sub(Duration::from_secs_f64(opinion.seconds));
+        let rest = timeout.saturating_sub(Duration::from_secs_f64(result.seconds));
         Budget { timeout: rest.max(timeout / FOLLOW_UP_SHARE), ..self.settings.budget.clone() }.limits(1)
     }
 
-    fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<Opinion, String> {
+    fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<CheckerResult, String> {
         let (started, limits) = (Instant::now(), &self.settings.budget.limits(1));
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
         let interrupted =
             self.settings.budget.is_cancelled().then(|| Answer::Unknown { reason: INTERRUPTED.to_owned() });
         let answer = interrupted.map_or_else(|| external::check(checker, &request), Ok)?;
-        Ok(Opinion { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
+        Ok(CheckerResult { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 
-    fn adopt(&mut self, opinion: &Opinion, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
-        let limits = &self.limits_after(opinion);
-        let (verdict, reason) = match &opinion.answer {
+    fn adopt(&mut self, result: &CheckerResult, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
+        let limits = &self.limits_after(result);
+        let (verdict, reason) = match &result.answer {
             Answer::Violated { trace, gate, shortest } => {
                 return self.adopt_violation(subject, trace, *gate, *shortest, limits);
             }
@@ -237,7 +238,7 @@ impl Job<'_> {
     }
 
     /// Runs `write` if there is an output folder. A failure does not keep the verdict from being found.
-    fn write<T>(&mut self, write: impl FnOnce(&Part) -> io::Result<T>) -> Option<T> {
+    fn write<T>(&mut self, write: impl FnOnce(&PartFiles) -> io::Result<T>) -> Option<T> {
         write(self.part?).map_err(|error| self.error.get_or_insert(error)).ok()
     }
 }

@@ -1,16 +1,13 @@
 //! From a violating trace to what the user is shown.
 
 use crate::cfront::FaultKind;
-use crate::diagnostic::Diagnostic;
-use crate::emit::{self, Part, Subject};
+use crate::emit::{self, Subject};
 use crate::ir::{StepEnd, Trace};
-use crate::model::Model;
-use crate::obligation::{Failure, FailureKind, Replay};
+use crate::obligation::FailureKind;
+use crate::output::PartFiles;
 use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, Snapshot, csv, vcd};
 use std::io;
 
-/// An explanation points at no more than this many places.
-const PLACES: usize = 6;
 /// A trace with more values than this is written with fewer signals.
 const FILE_VALUES: usize = 10_000_000;
 
@@ -43,23 +40,12 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
         files: Vec::new(),
         trace: recording,
     };
-    Ok((cause(model, failure, &replay), counterexample))
-}
-
-/// The failure, pointing at the places that explain it in the last step of the `run`.
-pub fn cause(model: &Model, failure: &Failure, run: &Replay) -> Message {
-    let values = run.all_values();
-    let applying = failure.suspects.iter().filter(|suspect| values.holds(suspect.applies));
-    let mut related: Vec<_> = applying.map(|suspect| (suspect.span, suspect.label.text(model))).collect();
-    report::remove_repeats(&mut related);
-    related.truncate(PLACES);
-    let span = related.is_empty().then_some(failure.span);
-    Message::new(&Diagnostic { span, related, ..Diagnostic::unlocated(&failure.message) }, &model.sources)
+    Ok((report::cause(model, failure, &replay), counterexample))
 }
 
 /// Writes the trace as CSV, as VCD and as a C program. Returns the files' names, and a remark if they lack something.
 pub fn write_trace(
-    part: &Part,
+    part: &PartFiles,
     subject: &Subject,
     trace: &Trace,
     lasso: bool,

@@ -5,18 +5,15 @@ mod blame;
 mod budget;
 mod builtin;
 mod cache;
+mod cross_check;
 mod decide;
-pub mod execute;
 mod explain;
 pub mod external;
 pub mod lint;
 pub mod memory;
-mod opinions;
 mod part;
+mod pool;
 mod progress;
-pub mod random;
-pub mod samples;
-mod schedule;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
@@ -25,12 +22,13 @@ pub use part::{Part, Shard};
 pub use progress::{Progress, Standing};
 
 use crate::cfront;
-use crate::emit::{self, Folder};
+use crate::emit;
 use crate::ir::System;
 use crate::model::Model;
 use crate::obligation::Scope;
+use crate::output::Folder;
 use crate::report::{Message, Results, html};
-use schedule::Schedule;
+use pool::Pool;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
 
@@ -84,8 +82,8 @@ pub fn verify(
     // A part answers for the contracts of its own obligations. Those of no obligation are left out only by `--only`.
     let (mut contracts, selected) = (lint::all_contracts(models), lint::contracts_of(&tasks));
     contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
-    let schedule = Schedule { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
-    let (decisions, advice) = schedule.run(&tasks, &contracts);
+    let pool = Pool { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
+    let (decisions, advice) = pool.run(&tasks, &contracts);
     for decide::Decision { finding, fault, error } in decisions {
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));

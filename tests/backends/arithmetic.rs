@@ -5,11 +5,12 @@
 
 use crate::common::Sandbox;
 use crate::{btor2, counter, installed, shell};
-use cagen::cfront::{Options, Unrolling};
-use cagen::emit::{self, Folder, Format, Subject};
+use cagen::cfront::{LoopBounds, Options};
+use cagen::emit::{self, Format, Subject};
 use cagen::engine::{Limits, Outcome};
 use cagen::ir::{Binary, Evaluator, Op, Term, Terms, Trace, Word};
 use cagen::obligation::{self, Action, Failure, FailureKind, Scope, Step};
+use cagen::output::{Folder, PartFiles};
 use cagen::runner::external::{self, Answer, Checker, Request};
 use fastrand::Rng;
 
@@ -83,7 +84,7 @@ fn pinned_step(seed: u64, shape: Shape) -> (Step, Trace) {
     (step, Trace { steps: vec![inputs] })
 }
 
-fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &emit::Part, &Subject, &Trace)) {
+fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &PartFiles, &Subject, &Trace)) {
     let sandbox = Sandbox::with_model(&counter(3));
     let model = &cagen::model::load(&sandbox.path("model.sys"), &Options::default()).unwrap();
     let mut obligation = obligation::plan(model, &Scope::default()).unwrap().obligations.remove(0);
@@ -93,9 +94,9 @@ fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &emit::Part, &Subject, &T
     let scale = std::env::var("CAGEN_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     for seed in 0..shape.seeds * scale {
         println!("seed {seed}");
-        let ((step, trace), unrolling) = (&pinned_step(seed, shape), &Unrolling::default());
-        let expansion = &step.expand(&model.program, unrolling);
-        test(&sandbox, &part, &Subject { model, obligation: &obligation, step, unrolling, expansion }, trace);
+        let ((step, trace), loop_bounds) = (&pinned_step(seed, shape), &LoopBounds::default());
+        let expansion = &step.expand(&model.program, loop_bounds);
+        test(&sandbox, &part, &Subject { model, obligation: &obligation, step, loop_bounds, expansion }, trace);
     }
 }
 

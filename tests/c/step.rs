@@ -1,6 +1,6 @@
 //! Runs one step of a body with the variables `input x : int`, `output y : int64` and `state s : uint8[4]`.
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FaultKind, Options, Program, Unrolling, arbitrary_cells};
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FaultKind, LoopBounds, Options, Program, arbitrary_cells};
 use cagen::declaration::{Constant, Role, Scalar, Type, Variable};
 use cagen::ir::{Evaluator, Terms, Word};
 use cagen::source::{Sources, Span};
@@ -45,11 +45,11 @@ fn outcome(code: &str, x: i128) -> String {
             return errors.iter().map(show).collect::<Vec<_>>().join("\n");
         }
     };
-    let mut unrolling = Unrolling::default();
+    let mut loop_bounds = LoopBounds::default();
     loop {
         let mut terms = Terms::default();
         let arguments = arbitrary_cells(&bodies[0].variables, &mut terms);
-        let effect = program.call(Callee::Body(BodyId(0)), &arguments, &mut terms, &unrolling);
+        let effect = program.call(Callee::Body(BodyId(0)), &arguments, &mut terms, &loop_bounds);
         let mut values = Evaluator::new(&terms);
         values.set(terms.vars().next().unwrap(), x);
         values.update();
@@ -59,7 +59,7 @@ fn outcome(code: &str, x: i128) -> String {
         });
         match failed {
             None => return values.value(effect.results[1]).to_string(),
-            Some(fault) if fault.kind == FaultKind::LoopBound && unrolling.deepen(fault.span) => {}
+            Some(fault) if fault.kind == FaultKind::LoopBound && loop_bounds.deepen(fault.span) => {}
             Some(fault) => {
                 let kind = if fault.kind == FaultKind::Error { "error" } else { "unknown" };
                 return format!("{kind} `{}`: {}", sources.text(fault.span), fault.message);

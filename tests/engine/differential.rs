@@ -118,7 +118,7 @@ fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
 
 #[test]
 fn complete_stages_decide_every_system_like_exhaustive_search() {
-    for stages in [&Stage::ALL[..], &[Stage::Explicit], &[Stage::Symbolic], &[Stage::Ic3]] {
+    for stages in [&Stage::ALL[..], &[Stage::ExplicitReach], &[Stage::BddReach], &[Stage::Ic3]] {
         let (proved, refuted) = decided(stages, 1000, 20_000_000_000);
         assert_eq!(proved + refuted, seeds(1000).end, "{stages:?}");
         assert!(proved > 100 && refuted > 100, "{stages:?} proved {proved} and refuted {refuted}");
@@ -127,14 +127,14 @@ fn complete_stages_decide_every_system_like_exhaustive_search() {
 
 #[test]
 fn searching_stages_agree_with_exhaustive_search() {
-    for stages in [&[Stage::Bounded][..], &[Stage::Simulation, Stage::Probing]] {
+    for stages in [&[Stage::Bmc][..], &[Stage::Simulation, Stage::Probing]] {
         assert!(decided(stages, 600, 2_000_000).1 > 60, "{stages:?}");
     }
 }
 
 #[test]
 fn proving_stages_agree_with_exhaustive_search() {
-    for stages in [&[Stage::Stateless, Stage::Induction][..], &[Stage::Guessing]] {
+    for stages in [&[Stage::OneStepInduction, Stage::KInduction][..], &[Stage::Houdini]] {
         assert!(decided(stages, 1000, 10_000_000).0 > 100, "{stages:?}");
     }
 }

@@ -28,7 +28,7 @@ fn descent(forbidden: i128) -> System {
 
 #[test]
 fn a_deep_trace_is_shortest_after_widening_registers_and_dropping_nodes() {
-    match check_with(&descent(-900), &[Stage::Symbolic], &Limits::default()) {
+    match check_with(&descent(-900), &[Stage::BddReach], &Limits::default()) {
         Outcome::Violated { trace, gate: 0, .. } => assert_eq!(trace.steps.len(), 901),
         other => panic!("{other:?}"),
     }
@@ -36,6 +36,6 @@ fn a_deep_trace_is_shortest_after_widening_registers_and_dropping_nodes() {
 
 #[test]
 fn a_deep_proof_passes_the_recheck() {
-    let outcome = check_with(&descent(-901), &[Stage::Symbolic], &Limits::default());
+    let outcome = check_with(&descent(-901), &[Stage::BddReach], &Limits::default());
     assert!(matches!(outcome, Outcome::Proved(_)), "{outcome:?}");
 }

@@ -52,7 +52,7 @@ fn model(ports: &str, guarantee: &str) -> Model {
 fn is_realisable(model: &Model, effort: Option<u64>) -> Option<bool> {
     let obligation = &plan(model, &Scope::default()).unwrap().obligations[0];
     let step = obligation.lower_within(model, &Limits { effort, ..Limits::default() }).unwrap();
-    let expansion = step.expand(&model.program, &obligation.unrolling());
+    let expansion = step.expand(&model.program, &obligation.loop_bounds());
     match engine::check(&expansion.system, &Limits::default()) {
         Outcome::Proved(_) => Some(true),
         Outcome::Violated { gate, .. } => (!expansion.failure(gate).is_obstacle()).then_some(false),

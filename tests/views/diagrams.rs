@@ -1,5 +1,5 @@
 use crate::common::{Finished, Sandbox, cagen};
-use cagen::emit::views;
+use cagen::draw;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -77,7 +77,7 @@ fn latex_accepts_documents_and_fragments() {
 
 fn pictures(model: &str) -> Vec<String> {
     let model = crate::Sample::load(&Sandbox::with_model(model).path("model.sys")).unwrap().model;
-    views::diagrams(&model, None, &Default::default()).iter().map(views::svg).collect()
+    draw::diagrams(&model, None, &Default::default()).iter().map(draw::svg).collect()
 }
 
 #[test]

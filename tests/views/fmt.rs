@@ -1,5 +1,5 @@
 use crate::common::Sandbox;
-use cagen::emit::sys::format;
+use cagen::transform::format;
 
 #[test]
 fn formats_every_construct() {

@@ -20,7 +20,7 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     let (program, enforced) = (&subject.model.program, enforced(subject));
     let name = |id: FunctionId| paster.linked_name(&program.annotated_functions()[id.0].name);
     let mut options = Vec::from_iter(enforced.into_iter().flat_map(|id| ["--enforce-contract".to_owned(), name(id)]));
-    if !subject.unrolling.is_exact() {
+    if !subject.loop_bounds.is_exact() {
         let callees: FxHashSet<Callee> = calls(subject.step).collect();
         let replaced = callees.iter().flat_map(|&callee| program.relies_on(callee)).filter(|&id| Some(id) != enforced);
         for name in BTreeSet::from_iter(replaced.map(name)) {

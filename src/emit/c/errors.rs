@@ -55,7 +55,7 @@ impl<'a> Analysis<'a> {
         let (model, mut terms) = (subject.model, Terms::default());
         let variables = if let Callee::Body(id) = callee { &model.bodies[id.0].variables[..] } else { &[] };
         let arguments = cfront::arbitrary_cells(variables, &mut terms);
-        let effect = model.program.call(callee, &arguments, &mut terms, subject.unrolling);
+        let effect = model.program.call(callee, &arguments, &mut terms, subject.loop_bounds);
         let mut is_open = vec![false; terms.count()];
         for term in terms.all() {
             is_open[term.index()] = match terms.op(term) {

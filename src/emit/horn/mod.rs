@@ -6,7 +6,7 @@ mod integers;
 
 use super::Subject;
 use super::bitvector::BitVectors;
-use super::circuit::Circuit;
+use super::netlist::Netlist;
 use super::printer::{Notation, Printer};
 use super::text::render;
 use crate::ir::{Term, Word};
@@ -49,12 +49,12 @@ trait Theory: Notation + Default {
 }
 
 pub fn over_bit_vectors(subject: &Subject) -> String {
-    clauses::<BitVectors<Lets>>(&Circuit::partial(subject))
+    clauses::<BitVectors<Lets>>(&Netlist::partial(subject))
 }
 
 /// Fails with the name of an operator that integer arithmetic lacks.
 pub fn over_integers(subject: &Subject) -> Result<String, &'static str> {
-    let circuit = &Circuit::partial(subject);
+    let circuit = &Netlist::partial(subject);
     let roots = circuit.registers.iter().map(|register| register.next).chain([circuit.bad, circuit.passes]);
     match circuit.terms.cone(roots).into_iter().find_map(|term| integers::obstacle(&circuit.terms, term)) {
         Some(operator) => Err(operator),
@@ -62,7 +62,7 @@ pub fn over_integers(subject: &Subject) -> Result<String, &'static str> {
     }
 }
 
-fn clauses<T: Theory>(circuit: &Circuit) -> String {
+fn clauses<T: Theory>(circuit: &Netlist) -> String {
     let word = |var| circuit.terms.word(var);
     let variables = || circuit.registers.iter().map(|register| register.var).chain(circuit.inputs.iter().copied());
     let clause = |results: Vec<(Term, Word)>| {

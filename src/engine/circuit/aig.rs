@@ -1,8 +1,8 @@
 //! A system as an and-inverter graph, for checkers that read AIGER.
 
-use super::{Blaster, Circuit, Gate, Wire};
+use super::{Blaster, Circuit, LogicGate, Wire};
 use crate::engine::cone::Cone;
-use crate::engine::graph::{Graph, Import};
+use crate::engine::rewrite::{Graph, Rewriter};
 use crate::ir::System;
 
 /// Literals are numbered as in AIGER: 0 is false, variable `v` is `2 * v`, and adding 1 negates. The variables from 1
@@ -29,7 +29,7 @@ pub struct Latch {
 impl Aig {
     /// The simplified system, without the registers that no gate depends on and without any invariant.
     pub fn of(system: &System) -> Aig {
-        let (mut graph, mut import) = (Graph::default(), Import::of_step(&system.terms));
+        let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
         let mut blaster = Blaster::default();
         let mut aig = Aig::default();
         let (mut sources, mut nexts) = (Vec::new(), Vec::new());
@@ -85,18 +85,18 @@ impl Aig {
         for index in (0..gates.len()).filter(|&index| needed[index]) {
             let of = |wire| copy(&copies, wire);
             copies[index] = match gates[index] {
-                Gate::False | Gate::Input => continue,
-                Gate::And([a, b]) => plain.and(of(a), of(b)),
-                Gate::Xor([a, b]) => select(&mut plain, of(a), !of(b), of(b)),
-                Gate::Mux([condition, a, b]) => select(&mut plain, of(condition), of(a), of(b)),
-                Gate::Majority([a, b, c]) => {
+                LogicGate::False | LogicGate::Input => continue,
+                LogicGate::And([a, b]) => plain.and(of(a), of(b)),
+                LogicGate::Xor([a, b]) => select(&mut plain, of(a), !of(b), of(b)),
+                LogicGate::Mux([condition, a, b]) => select(&mut plain, of(condition), of(a), of(b)),
+                LogicGate::Majority([a, b, c]) => {
                     let (both, either) = (plain.and(of(a), of(b)), plain.or(of(a), of(b)));
                     let carried = plain.and(either, of(c));
                     plain.or(both, carried)
                 }
             };
         }
-        let operands = |gate: &Gate| if let Gate::And([a, b]) = gate { Some([b.0, a.0]) } else { None };
+        let operands = |gate: &LogicGate| if let LogicGate::And([a, b]) = gate { Some([b.0, a.0]) } else { None };
         self.ands = plain.gates().iter().filter_map(operands).collect();
         self.latches.iter_mut().zip(nexts).for_each(|(latch, &next)| latch.next = copy(&copies, next).0);
         self.bad = copy(&copies, bad).0;

@@ -1,7 +1,7 @@
 //! Translates the nodes of a graph into a circuit, each at the width that its range needs.
 
 use super::{Bits, Circuit, Wire};
-use crate::engine::graph::{Graph, Id, Linear, Node};
+use crate::engine::rewrite::{Graph, Id, Linear, Node};
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 

@@ -51,7 +51,7 @@ impl Not for Wire {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Gate {
+pub enum LogicGate {
     False,
     Input,
     And([Wire; 2]),
@@ -61,39 +61,39 @@ pub enum Gate {
     Majority([Wire; 3]),
 }
 
-impl Gate {
+impl LogicGate {
     pub fn operands(&self) -> &[Wire] {
         match self {
-            Gate::False | Gate::Input => &[],
-            Gate::And(operands) | Gate::Xor(operands) => operands,
-            Gate::Mux(operands) | Gate::Majority(operands) => operands,
+            LogicGate::False | LogicGate::Input => &[],
+            LogicGate::And(operands) | LogicGate::Xor(operands) => operands,
+            LogicGate::Mux(operands) | LogicGate::Majority(operands) => operands,
         }
     }
 }
 
 /// Equal gates are shared, and a gate's operands are older than it.
 pub struct Circuit {
-    gates: Vec<Gate>,
-    shared: FxHashMap<Gate, Wire>,
+    gates: Vec<LogicGate>,
+    shared: FxHashMap<LogicGate, Wire>,
 }
 
 impl Default for Circuit {
     fn default() -> Circuit {
-        Circuit { gates: vec![Gate::False], shared: FxHashMap::default() }
+        Circuit { gates: vec![LogicGate::False], shared: FxHashMap::default() }
     }
 }
 
 impl Circuit {
-    pub fn gates(&self) -> &[Gate] {
+    pub fn gates(&self) -> &[LogicGate] {
         &self.gates
     }
 
     pub fn input(&mut self) -> Wire {
-        self.gates.push(Gate::Input);
+        self.gates.push(LogicGate::Input);
         Wire(2 * (self.gates.len() as u32 - 1))
     }
 
-    fn share(&mut self, gate: Gate) -> Wire {
+    fn share(&mut self, gate: LogicGate) -> Wire {
         *self.shared.entry(gate).or_insert_with(|| {
             self.gates.push(gate);
             Wire(2 * (self.gates.len() as u32 - 1))
@@ -105,7 +105,7 @@ impl Circuit {
         match a {
             _ if a == Wire::FALSE || a == !b => Wire::FALSE,
             _ if a == Wire::TRUE || a == b => b,
-            _ => self.share(Gate::And([a, b])),
+            _ => self.share(LogicGate::And([a, b])),
         }
     }
 
@@ -119,7 +119,7 @@ impl Circuit {
         let plain = match a {
             Wire::FALSE => b,
             _ if a == b => Wire::FALSE,
-            _ => self.share(Gate::Xor([a, b])),
+            _ => self.share(LogicGate::Xor([a, b])),
         };
         plain.negated_if(negate)
     }
@@ -133,8 +133,8 @@ impl Circuit {
             _ if otherwise == Wire::FALSE || otherwise == condition => self.and(condition, then),
             _ if otherwise == Wire::TRUE || otherwise == !condition => self.or(!condition, then),
             _ if then == !otherwise => self.xor(condition, otherwise),
-            _ if then.is_negated() => !self.share(Gate::Mux([condition, !then, !otherwise])),
-            _ => self.share(Gate::Mux([condition, then, otherwise])),
+            _ if then.is_negated() => !self.share(LogicGate::Mux([condition, !then, !otherwise])),
+            _ => self.share(LogicGate::Mux([condition, then, otherwise])),
         }
     }
 
@@ -147,8 +147,8 @@ impl Circuit {
             _ if b == !c => a,
             Wire::FALSE => self.and(b, c),
             Wire::TRUE => self.or(b, c),
-            _ if a.is_negated() => !self.share(Gate::Majority([!a, !b, !c])),
-            _ => self.share(Gate::Majority(votes)),
+            _ if a.is_negated() => !self.share(LogicGate::Majority([!a, !b, !c])),
+            _ => self.share(LogicGate::Majority(votes)),
         }
     }
 }

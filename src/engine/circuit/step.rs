@@ -2,7 +2,7 @@
 
 use super::{Bits, Blaster, Circuit, Wire};
 use crate::engine::cone::Cone;
-use crate::engine::graph::{Graph, Id, Import};
+use crate::engine::rewrite::{Graph, Id, Rewriter};
 use crate::engine::work::Meter;
 use crate::ir::{Range, System};
 
@@ -30,7 +30,7 @@ impl StepCircuit {
         state: &[Range],
         meter: &Meter,
     ) -> Option<StepCircuit> {
-        let (mut graph, mut import) = (Graph::default(), Import::of_step(&system.terms));
+        let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
         let registers = || cone.registers.iter().map(|&index| system.registers[index]);
         let vars = cone.inputs.iter().map(|&index| system.inputs[index]).chain(registers().map(|it| it.var));
         let mut ids: Vec<Id> = vars.map(|var| import.term(&mut graph, system.terms.var(var))).collect();

@@ -3,9 +3,9 @@
 use super::tape::Input;
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
-use crate::engine::graph::{Id, Node, nearest};
-use crate::engine::portfolio::Finding;
-use crate::engine::shares::Milestone;
+use crate::engine::portfolio::StageResult;
+use crate::engine::rewrite::{Id, Node, nearest};
+use crate::engine::schedule::Milestone;
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 128 << 20;
 /// More values in the list of the reachable states are too much for a certificate.
 const MAX_LISTED: usize = 4_000_000;
 
-pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), meter: &Meter) -> Option<Finding> {
+pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), meter: &Meter) -> Option<StageResult> {
     let choices = choices(tape)?;
     let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
     states.insert(&tape.initial);
@@ -37,7 +37,9 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
                 StepEnd::Violated(_) => {
                     let earlier = |&(state, _): &(u32, u16)| (state > 0).then(|| origins[state as usize]);
                     let path: Vec<_> = std::iter::successors(Some((index as u32, choice as u16)), earlier).collect();
-                    return Some(Finding::Trace(tape.trace(path.iter().rev().map(|it| &choices[it.1 as usize][..]))));
+                    return Some(StageResult::Trace(
+                        tape.trace(path.iter().rev().map(|it| &choices[it.1 as usize][..])),
+                    ));
                 }
             }
             meter.spend(machine.take_work() + 50 + 4 * next.len() as u64).await;
@@ -60,7 +62,7 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
     let reachable: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
     proof.lemmas.push(one_of(&mut proof.terms, &registers, reachable));
     meter.charge(100 * (states.count() * registers.len()) as u64);
-    Some(Finding::checked(tape.system, &proof, meter).await)
+    Some(StageResult::checked(tape.system, &proof, meter).await)
 }
 
 /// Every combination of inputs that makes a difference, if there are few.

@@ -1,7 +1,7 @@
 //! Runs a tape, recomputing only from the first instruction that a change can affect.
 
 use super::Tape;
-use crate::engine::graph::{Id, Node};
+use crate::engine::rewrite::{Id, Node};
 use crate::ir::{GateKind, StepEnd};
 
 const TICKS_PER_INSTRUCTION: u64 = 3;

@@ -1,8 +1,7 @@
 //! The stages that run a system on numbers.
 
+mod archive;
 mod breadth;
-mod camps;
-mod landmarks;
 mod machine;
 mod paths;
 mod probe;
@@ -10,13 +9,14 @@ mod shrink;
 mod states;
 mod steer;
 mod tape;
+mod thresholds;
 mod walk;
 
 pub use breadth::search_breadth_first;
-pub use landmarks::is_near_overflow;
 pub use machine::Machine;
 pub use probe::probe;
 pub use shrink::shrink;
 pub use states::States;
 pub use tape::{Register, Tape};
+pub use thresholds::is_near_overflow;
 pub use walk::Walker;

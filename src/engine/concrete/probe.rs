@@ -6,30 +6,30 @@ use crate::engine::work::Meter;
 use crate::ir::Trace;
 use std::cell::RefCell;
 
-/// For one question at first; it grows with the number of camps that have been probed.
+/// For one query at first; it grows with the number of checkpoints that have been probed.
 const TICKS_PER_QUESTION: u64 = 5_000_000;
 /// A register that is not a control register is pushed this far at a time, since it may well have no end.
 const STRIDE: usize = 16;
 
-/// From the walker's camps, looks for a step that violates a check or takes a register further than it has been.
+/// From the walker's archive, looks for a step that violates a check or takes a register further than it has been.
 pub async fn probe(tape: &Tape<'_>, walker: &RefCell<Walker<'_>>, meter: &Meter) -> Option<Trace> {
     for round in 0..usize::MAX {
         let slot = round.checked_rem(tape.registers.len())?;
         let ticks = TICKS_PER_QUESTION + meter.spent() / 64;
-        let mut camp = walker.borrow_mut().choose_camp();
+        let mut checkpoint = walker.borrow_mut().choose_checkpoint();
         for _ in 0..STRIDE + round {
             let extent = walker.borrow().extent(slot);
-            let question = async {
-                let mut step = Unrolling::new(tape.system, tape.cone, Start::At(&camp.state), meter);
+            let query = async {
+                let mut step = Unrolling::new(tape.system, tape.cone, Start::At(&checkpoint.state), meter);
                 match step.step(Checks::Tested).await {
                     None => step.leave(tape.cone.registers[slot], extent).await,
                     violation => violation,
                 }
             };
-            let Some(witness) = meter.within(ticks, question).await else { break };
-            let followed = walker.borrow_mut().follow(&camp, &tape.own_inputs(&witness.trace.steps[0]));
+            let Some(witness) = meter.within(ticks, query).await else { break };
+            let followed = walker.borrow_mut().follow(&checkpoint, &tape.own_inputs(&witness.trace.steps[0]));
             match followed {
-                Ok(Some(further)) => camp = further,
+                Ok(Some(further)) => checkpoint = further,
                 Ok(None) => break,
                 Err(trace) => return Some(trace),
             }

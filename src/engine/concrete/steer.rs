@@ -4,7 +4,7 @@
 //! that random inputs never would. It may miss, so its caller always runs the step and looks.
 
 use super::Machine;
-use crate::engine::graph::{Id, Linear, Node, divide_range, nearest};
+use crate::engine::rewrite::{Id, Linear, Node, divide_range, nearest};
 use crate::ir::{Binary, GateKind, Range, Word};
 use fastrand::Rng;
 
@@ -72,13 +72,13 @@ impl Machine<'_> {
 
     /// A value of the input from the kinds at which faults gather.
     pub fn draw(&self, index: usize, rng: &mut Rng) -> i128 {
-        let (range, landmarks) = (self.tape.inputs[index].range, &self.tape.landmarks);
-        let inside = landmarks.partition_point(|&it| it < range.lo)..landmarks.partition_point(|&it| it <= range.hi);
+        let (range, thresholds) = (self.tape.inputs[index].range, &self.tape.thresholds);
+        let inside = thresholds.partition_point(|&it| it < range.lo)..thresholds.partition_point(|&it| it <= range.hi);
         match rng.u8(..8) {
             _ if range.hi.abs_diff(range.lo) < 4 => rng.i128(range.lo..=range.hi),
             0 => range.lo,
             1 => range.hi,
-            2 | 3 if !inside.is_empty() => landmarks[rng.usize(inside)],
+            2 | 3 if !inside.is_empty() => thresholds[rng.usize(inside)],
             4 | 5 => {
                 let bits = rng.u32(0..range.bits().min(12));
                 let small = rng.i128(if range.lo < 0 { -1 << bits } else { 0 }..=1 << bits);

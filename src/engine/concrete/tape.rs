@@ -2,9 +2,9 @@
 //!
 //! States and inputs here are those of the cone of influence, in its order.
 
-use super::landmarks::{self, Comparisons};
+use super::thresholds::{self, Comparisons};
 use crate::engine::cone::Cone;
-use crate::engine::graph::{Graph, Id, Import, Node, conjuncts};
+use crate::engine::rewrite::{Graph, Id, Node, Rewriter, conjuncts};
 use crate::ir::{GateKind, Range, System, Trace, Word};
 
 pub struct Input {
@@ -26,7 +26,7 @@ pub struct Register {
     /// The values by which it selects among behaviours, as a mode or an enumeration does, in order.
     pub cases: Vec<i128>,
     /// The constants that it is compared with and their neighbours, in order.
-    pub landmarks: Vec<i128>,
+    pub thresholds: Vec<i128>,
 }
 
 impl Register {
@@ -65,12 +65,12 @@ pub struct Tape<'a> {
     pub demands: Vec<Demand>,
     pub initial: Vec<i128>,
     /// The constants of the system and their neighbours, in order.
-    pub landmarks: Vec<i128>,
+    pub thresholds: Vec<i128>,
 }
 
 impl<'a> Tape<'a> {
     pub fn new(system: &'a System, cone: &'a Cone) -> Tape<'a> {
-        let (mut graph, mut import) = (Graph::default(), Import::of_step(&system.terms));
+        let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
         let registers = || cone.registers.iter().map(|&index| system.registers[index]);
         let vars = cone.inputs.iter().map(|&index| system.inputs[index]).chain(registers().map(|it| it.var));
         let ids: Vec<Id> = vars.map(|var| import.term(&mut graph, system.terms.var(var))).collect();
@@ -100,7 +100,7 @@ impl<'a> Tape<'a> {
         });
         let comparisons = Comparisons::new(&graph, &code, register_ids.iter().chain(&nexts).copied());
         let words: Vec<Word> = registers().map(|register| system.terms.word(register.var)).collect();
-        let buffers = landmarks::buffers(&graph, register_ids, &nexts, &words);
+        let buffers = thresholds::buffers(&graph, register_ids, &nexts, &words);
         let has_index =
             register_ids.iter().zip(&nexts).any(|(&id, &next)| comparisons.cases(&graph, id, next).len() > 2);
         let mut seen = rustc_hash::FxHashSet::default();
@@ -114,7 +114,7 @@ impl<'a> Tape<'a> {
             is_copy: *graph.node(nexts[slot]) == Node::Var,
             buffer: buffers[slot],
             cases: comparisons.cases(&graph, register_ids[slot], nexts[slot]),
-            landmarks: comparisons.bounds(register_ids[slot], nexts[slot]),
+            thresholds: comparisons.bounds(register_ids[slot], nexts[slot]),
         };
         let initial = registers().map(|register| register.initial).collect();
         let registers: Vec<Register> = (0..nexts.len()).map(register).collect();
@@ -127,7 +127,7 @@ impl<'a> Tape<'a> {
             registers,
             demands: demands.collect(),
             initial,
-            landmarks: landmarks::of_system(system, &code),
+            thresholds: thresholds::of_system(system, &code),
             numbers: (0..nexts.len()).filter(is_number).collect(),
             gates,
             code,
@@ -163,7 +163,7 @@ fn compile(graph: &Graph, roots: impl Iterator<Item = Id>) -> Vec<(Id, Node)> {
 }
 
 fn input_ranges(system: &System, cone: &Cone) -> Vec<Range> {
-    let (mut graph, mut import) = (Graph::default(), Import::of_step(&system.terms));
+    let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
     for gate in system.gates.iter().take_while(|gate| gate.kind == GateKind::Assume) {
         import.assume(&mut graph, gate.holds);
     }

@@ -5,10 +5,10 @@
 //! further than it has in that cell. That misleads where a counter runs free or a timer runs again, so a plain random
 //! walk that seldom starts again, the marathon, gets some of the steps.
 
-use super::camps::{Camp, Camps};
+use super::archive::{Archive, Checkpoint};
 use super::paths::{Path, Paths};
 use super::{Machine, States, Tape};
-use crate::engine::graph::Id;
+use crate::engine::rewrite::Id;
 use crate::ir::{Range, StepEnd, Trace};
 use fastrand::Rng;
 
@@ -20,9 +20,9 @@ const MARATHON: usize = 100_000;
 /// The inputs that are tried in one state.
 const TRIES: usize = 4;
 
-/// One walk from a camp.
+/// One walk from a checkpoint.
 #[derive(Default)]
-struct Outing {
+struct Rollout {
     state: Vec<i128>,
     path: Path,
     /// The chance, in 256, of changing the inputs without need.
@@ -40,11 +40,11 @@ pub struct Walker<'a> {
     rng: Rng,
     /// States that the root reaches: the first ones, and then the remarkable ones.
     samples: States,
-    camps: Camps,
+    archive: Archive,
     paths: Paths,
-    outing: Outing,
-    /// The marathon, or the outing that it has interrupted.
-    paused: Outing,
+    rollout: Rollout,
+    /// The marathon, or the rollout that it has interrupted.
+    paused: Rollout,
     /// The value of `steps` at which the two change places.
     turn_end: usize,
     next: Vec<i128>,
@@ -59,17 +59,17 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(tape: &'a Tape<'a>, root: &[i128], seed: u64) -> Walker<'a> {
-        let mut camps = Camps::default();
-        camps.note(tape, root, Path::default);
+        let mut archive = Archive::default();
+        archive.note(tape, root, Path::default);
         Walker {
             tape,
             machine: Machine::new(tape),
             rng: Rng::with_seed(seed),
             samples: States::new(tape),
-            camps,
+            archive,
             paths: Paths::new(tape.inputs.len()),
-            outing: Outing::default(),
-            paused: Outing { is_marathon: true, ..Outing::default() },
+            rollout: Rollout::default(),
+            paused: Rollout { is_marathon: true, ..Rollout::default() },
             turn_end: TURN,
             next: Vec::new(),
             habit: None,
@@ -103,21 +103,21 @@ impl<'a> Walker<'a> {
 
     /// The samples so far, which include the extremes of each cell.
     pub fn samples(&mut self) -> &States {
-        let mut changed: Vec<Camp> = self.camps.take_changed().collect();
+        let mut changed: Vec<Checkpoint> = self.archive.take_changed().collect();
         changed.dedup_by(|a, b| std::rc::Rc::ptr_eq(&a.state, &b.state));
-        for camp in changed {
-            self.samples.insert(&camp.state);
+        for checkpoint in changed {
+            self.samples.insert(&checkpoint.state);
         }
         &self.samples
     }
 
     /// The range of a register in all states so far.
     pub fn extent(&self, register: usize) -> Range {
-        self.camps.extent[register]
+        self.archive.extent[register]
     }
 
-    pub fn choose_camp(&mut self) -> Camp {
-        self.camps.choose(&mut self.rng)
+    pub fn choose_checkpoint(&mut self) -> Checkpoint {
+        self.archive.choose(&mut self.rng)
     }
 
     /// Takes one step, and returns a trace from the root if it violates a check.
@@ -125,12 +125,12 @@ impl<'a> Walker<'a> {
         if self.steps >= self.turn_end {
             self.change_places();
         }
-        if self.outing.steps_left == 0 {
+        if self.rollout.steps_left == 0 {
             self.begin_outing();
         }
-        self.outing.steps_left -= 1;
+        self.rollout.steps_left -= 1;
         self.steps += 1;
-        self.machine.set_state(&self.outing.state);
+        self.machine.set_state(&self.rollout.state);
         if self.steps.is_power_of_two() && self.steps < self.tape.quantities {
             // A long run of progress would fill every buffer with one value.
             self.shuffle();
@@ -138,7 +138,7 @@ impl<'a> Walker<'a> {
         for attempt in 1..=TRIES {
             let decision = match self.habit {
                 Some((id, value)) if attempt == 2 && self.machine.decide(id, value, &mut self.rng) => self.habit,
-                _ if attempt > 1 || self.rng.u32(..256) < self.outing.restlessness => self.change_inputs(),
+                _ if attempt > 1 || self.rng.u32(..256) < self.rollout.restlessness => self.change_inputs(),
                 _ => None,
             };
             if attempt == 1 && (self.steps <= self.last_case + 2 || self.steps.is_multiple_of(8)) {
@@ -153,70 +153,74 @@ impl<'a> Walker<'a> {
             }
             return None;
         }
-        (self.outing.steps_left, self.outing.can_go_on) = (0, false);
+        (self.rollout.steps_left, self.rollout.can_go_on) = (0, false);
         None
     }
 
-    /// Takes a step that was found in another way. Gives the camp that it leads to if that is new, or its trace.
-    pub fn follow(&mut self, camp: &Camp, inputs: &[i128]) -> Result<Option<Camp>, Trace> {
-        if self.outing.is_marathon {
+    /// Takes a step that was found in another way. Gives the checkpoint that it leads to if that is new, or its trace.
+    pub fn follow(&mut self, checkpoint: &Checkpoint, inputs: &[i128]) -> Result<Option<Checkpoint>, Trace> {
+        if self.rollout.is_marathon {
             self.change_places();
         }
-        self.set_out(camp);
+        self.set_out(checkpoint);
         self.steps += 1;
-        self.machine.set_state(&self.outing.state);
+        self.machine.set_state(&self.rollout.state);
         self.machine.set_inputs(inputs);
         self.try_step(true)?;
-        Ok((self.last_news == self.steps).then(|| Camp { state: self.outing.state[..].into(), path: self.outing.path }))
+        Ok((self.last_news == self.steps)
+            .then(|| Checkpoint { state: self.rollout.state[..].into(), path: self.rollout.path }))
     }
 
     fn change_places(&mut self) {
         self.paths.keep();
-        std::mem::swap(&mut self.outing, &mut self.paused);
-        self.machine.set_inputs(self.paths.last_inputs(self.outing.path));
+        std::mem::swap(&mut self.rollout, &mut self.paused);
+        self.machine.set_inputs(self.paths.last_inputs(self.rollout.path));
         // The marathon's steps do not count as a lack of news.
-        self.last_news += if self.outing.is_marathon { TURN } else { 0 };
-        self.turn_end = self.steps + if self.outing.is_marathon { TURN } else { TURN + self.steps / 16 };
+        self.last_news += if self.rollout.is_marathon { TURN } else { 0 };
+        self.turn_end = self.steps + if self.rollout.is_marathon { TURN } else { TURN + self.steps / 16 };
     }
 
     fn begin_outing(&mut self) {
         // A long history shows its variety when a restless stretch is followed by a steady one.
-        let settles = self.tape.delayed_flags > 8 && self.outing.restlessness == 256;
-        if self.outing.is_marathon {
-            let camp = self.choose_camp();
-            self.set_out(&camp);
-            let outing = &mut self.outing;
-            (outing.is_marathon, outing.greedy, outing.restlessness, outing.steps_left) = (true, false, 64, MARATHON);
-        } else if self.outing.can_go_on && (settles || self.rng.u8(..3) == 0) {
+        let settles = self.tape.delayed_flags > 8 && self.rollout.restlessness == 256;
+        if self.rollout.is_marathon {
+            let checkpoint = self.choose_checkpoint();
+            self.set_out(&checkpoint);
+            let rollout = &mut self.rollout;
+            (rollout.is_marathon, rollout.greedy, rollout.restlessness, rollout.steps_left) =
+                (true, false, 64, MARATHON);
+        } else if self.rollout.can_go_on && (settles || self.rng.u8(..3) == 0) {
             self.choose_manner();
             if settles {
-                (self.outing.restlessness, self.outing.greedy) = (0, false);
-                self.outing.steps_left += self.tape.delayed_flags;
+                (self.rollout.restlessness, self.rollout.greedy) = (0, false);
+                self.rollout.steps_left += self.tape.delayed_flags;
             }
         } else {
-            let camp = self.choose_camp();
-            self.set_out(&camp);
+            let checkpoint = self.choose_checkpoint();
+            self.set_out(&checkpoint);
         }
         self.shuffle();
     }
 
-    fn set_out(&mut self, camp: &Camp) {
+    fn set_out(&mut self, checkpoint: &Checkpoint) {
         self.paths.forget();
-        self.machine.set_inputs(self.paths.last_inputs(camp.path));
-        self.outing = Outing { state: camp.state.to_vec(), path: camp.path, can_go_on: true, ..Outing::default() };
+        self.machine.set_inputs(self.paths.last_inputs(checkpoint.path));
+        self.rollout =
+            Rollout { state: checkpoint.state.to_vec(), path: checkpoint.path, can_go_on: true, ..Rollout::default() };
         self.choose_manner();
     }
 
     fn choose_manner(&mut self) {
-        // The steps without news after which an outing ends. Now and then it is a good part of all steps so far.
+        // The steps without news after which an rollout ends. Now and then it is a good part of all steps so far.
         let doublings = self.rng.u32(..).trailing_zeros().min((self.steps / 32 + 1).ilog2());
-        self.outing.steps_left = (8 + self.rng.usize(..=self.tape.delayed_flags)) << doublings;
-        self.outing.restlessness = [0, 0, 16, 64, 256, 256][self.rng.usize(..6)];
-        self.outing.greedy = self.rng.bool();
+        self.rollout.steps_left = (8 + self.rng.usize(..=self.tape.delayed_flags)) << doublings;
+        self.rollout.restlessness = [0, 0, 16, 64, 256, 256][self.rng.usize(..6)];
+        self.rollout.greedy = self.rng.bool();
     }
 
     fn seek_new_mode(&mut self) {
-        let is_unseen = |&slot: &usize| self.camps.extent[slot].hi == 0 && self.tape.registers[slot].is_control_flag();
+        let is_unseen =
+            |&slot: &usize| self.archive.extent[slot].hi == 0 && self.tape.registers[slot].is_control_flag();
         let mut unseen = (0..self.tape.registers.len()).filter(is_unseen).peekable();
         if unseen.peek().is_some() {
             self.machine.raise(unseen, &mut self.rng);
@@ -248,7 +252,7 @@ impl<'a> Walker<'a> {
 
     /// Moves on with the machine's inputs if that seems worth it or is the `last` chance, and tells whether it did.
     fn try_step(&mut self, last: bool) -> Result<bool, Trace> {
-        let (end, from) = (self.machine.step(), self.outing.path);
+        let (end, from) = (self.machine.step(), self.rollout.path);
         match end {
             StepEnd::Stopped(_) => return Ok(false),
             StepEnd::Continues => self.machine.next_state(&mut self.next),
@@ -258,28 +262,28 @@ impl<'a> Walker<'a> {
             }
         }
         self.machine.work += 60 + 6 * self.next.len() as u64;
-        let coverage = self.camps.coverage();
+        let coverage = self.archive.coverage();
         let news = (self.paths.length(from) < MAX_PATH)
-            .then(|| self.camps.note(self.tape, &self.next, || self.paths.extend(from, &self.machine)))
+            .then(|| self.archive.note(self.tape, &self.next, || self.paths.extend(from, &self.machine)))
             .flatten();
-        self.outing.path = match news {
+        self.rollout.path = match news {
             Some(path) => {
                 self.paths.keep();
-                self.outing.steps_left = self.outing.steps_left.max(8);
+                self.rollout.steps_left = self.rollout.steps_left.max(8);
                 self.last_news = self.steps;
-                self.last_case = if self.camps.coverage() > coverage { self.steps } else { self.last_case };
+                self.last_case = if self.archive.coverage() > coverage { self.steps } else { self.last_case };
                 path
             }
-            None if last || !self.outing.greedy && self.next != self.outing.state => {
+            None if last || !self.rollout.greedy && self.next != self.rollout.state => {
                 self.paths.extend(from, &self.machine)
             }
             None => return Ok(false),
         };
-        std::mem::swap(&mut self.outing.state, &mut self.next);
+        std::mem::swap(&mut self.rollout.state, &mut self.next);
         if self.samples.count()
             < 40 + self.steps.isqrt() * 8 + 2 * self.tape.registers.len() + 30 * self.tape.delayed_flags
         {
-            self.samples.insert(&self.outing.state);
+            self.samples.insert(&self.rollout.state);
         }
         Ok(true)
     }

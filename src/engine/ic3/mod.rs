@@ -7,7 +7,7 @@ mod transition;
 
 use super::Proof;
 use super::concrete::Tape;
-use super::portfolio::Finding;
+use super::portfolio::StageResult;
 use super::work::Meter;
 use crate::ir::{Term, Trace};
 use batsat::Lit;
@@ -20,7 +20,7 @@ use transition::Transition;
 type Cube = Vec<(usize, bool)>;
 
 /// States that all lead to a violation.
-struct Threat {
+struct ProofObligation {
     cube: Cube,
     inputs: Vec<i128>,
     /// Where the inputs lead; nowhere if they violate a check at once.
@@ -43,7 +43,7 @@ struct Ic3<'a> {
 }
 
 /// `proof` has lemmas that are known to be inductive.
-pub async fn ic3(tape: &Tape<'_>, mut proof: Proof, safe_steps: &Cell<usize>, meter: &Meter) -> Finding {
+pub async fn ic3(tape: &Tape<'_>, mut proof: Proof, safe_steps: &Cell<usize>, meter: &Meter) -> StageResult {
     let transition = Transition::new(tape, &mut proof, meter).await;
     let mut search = Ic3 { activity: vec![0; transition.atoms.len()], transition, frames: Vec::new(), meter };
     search.add_frame();
@@ -54,7 +54,7 @@ pub async fn ic3(tape: &Tape<'_>, mut proof: Proof, safe_steps: &Cell<usize>, me
         let top = search.frames.len() - 1;
         while search.solve(&[search.frames[top].switch, search.transition.violated]).await {
             if let Some(trace) = search.block(tape).await {
-                return Finding::Trace(trace);
+                return StageResult::Trace(trace);
             }
         }
         safe_steps.set(safe_steps.get().max(top + 1));
@@ -73,7 +73,7 @@ pub async fn ic3(tape: &Tape<'_>, mut proof: Proof, safe_steps: &Cell<usize>, me
         proof.lemmas.push(clause);
     }
     proof.method = "IC3".to_owned();
-    Finding::checked(tape.system, &proof, meter).await
+    StageResult::checked(tape.system, &proof, meter).await
 }
 
 impl Ic3<'_> {
@@ -125,7 +125,7 @@ impl Ic3<'_> {
     }
 
     /// The state of the last model, widened to all that the same inputs take into `target` or else to a violation.
-    async fn threat(&mut self, target: Option<(usize, &Cube)>) -> Threat {
+    async fn obligation(&mut self, target: Option<(usize, &Cube)>) -> ProofObligation {
         let Transition { solver, atoms, input_bits, passed, violated, comparisons, .. } = &self.transition;
         let sat = &solver.cnf.sat;
         let state: Cube = atoms.iter().map(|atom| sat.holds(atom.now)).enumerate().collect();
@@ -135,7 +135,7 @@ impl Ic3<'_> {
         let core = self.refute(&missed, &chosen, &state, false).await.unwrap_or_else(|| state.clone());
         // The comparisons stay, as material for generalising.
         let bits = core.into_iter().filter(|&(atom, _)| atom >= comparisons);
-        Threat {
+        ProofObligation {
             cube: state[..comparisons].iter().copied().chain(bits).collect(),
             inputs,
             successor: target.map(|it| it.0),
@@ -156,13 +156,13 @@ impl Ic3<'_> {
     /// Blocks the violating state of the last model in the last frame, or finds a trace to it.
     async fn block(&mut self, tape: &Tape<'_>) -> Option<Trace> {
         let top = self.frames.len() - 1;
-        let mut threats = vec![self.threat(None).await];
+        let mut obligations = vec![self.obligation(None).await];
         let mut queue = BinaryHeap::from([(Reverse(top), 0)]);
         while let Some((Reverse(level), index)) = queue.pop() {
-            let cube = threats[index].cube.clone();
+            let cube = obligations[index].cube.clone();
             if !cube.iter().any(|entry| self.excludes_start(entry)) {
-                let path = std::iter::successors(Some(&threats[index]), |it| Some(&threats[it.successor?]));
-                return Some(tape.trace(path.map(|threat| &threat.inputs[..])));
+                let path = std::iter::successors(Some(&obligations[index]), |it| Some(&obligations[it.successor?]));
+                return Some(tape.trace(path.map(|obligation| &obligation.inputs[..])));
             }
             let blocked = self.frames[level..].iter().rposition(|it| it.cubes.iter().any(|it| subsumes(it, &cube)));
             self.meter.charge(self.frames[level..].iter().map(|it| 25 * it.cubes.len() as u64).sum());
@@ -171,8 +171,8 @@ impl Ic3<'_> {
                 None => match self.unreachable_part(&cube, level).await {
                     Some(part) => self.learn(part, level).await,
                     None => {
-                        threats.push(self.threat(Some((index, &cube))).await);
-                        queue.extend([(Reverse(level), index), (Reverse(level - 1), threats.len() - 1)]);
+                        obligations.push(self.obligation(Some((index, &cube))).await);
+                        queue.extend([(Reverse(level), index), (Reverse(level - 1), obligations.len() - 1)]);
                         continue;
                     }
                 },

@@ -3,8 +3,8 @@
 use crate::engine::Proof;
 use crate::engine::circuit::Wire;
 use crate::engine::concrete::Tape;
-use crate::engine::graph::{Graph, Id, Import, Node};
-use crate::engine::guess::{Level, Vocabulary, evaluate};
+use crate::engine::houdini::{Level, Vocabulary, evaluate};
+use crate::engine::rewrite::{Graph, Id, Node, Rewriter};
 use crate::engine::solver::Bitwise;
 use crate::engine::work::Meter;
 use crate::ir::{self, Term};
@@ -41,7 +41,7 @@ impl Transition {
         let mut lemmas = reader(proof, tape, &state);
         proof.lemmas.iter().for_each(|&lemma| lemmas.assume(&mut graph, lemma));
 
-        let mut step = Import::of_step(&system.terms);
+        let mut step = Rewriter::of_step(&system.terms);
         cone().zip(&state).for_each(|(register, &id)| step.bind(register.var, id));
         let input = |&index: &usize| step.term(&mut graph, system.terms.var(system.inputs[index]));
         let inputs: Vec<Id> = tape.cone.inputs.iter().map(input).collect();
@@ -108,8 +108,8 @@ fn follows_from_others(graph: &mut Graph, register: Id) -> bool {
     }
 }
 
-fn reader<'p>(proof: &'p Proof, tape: &Tape, state: &[Id]) -> Import<'p> {
-    let (mut import, vars) = (Import::exact(&proof.terms), proof.terms.vars().collect::<Vec<_>>());
+fn reader<'p>(proof: &'p Proof, tape: &Tape, state: &[Id]) -> Rewriter<'p> {
+    let (mut import, vars) = (Rewriter::exact(&proof.terms), proof.terms.vars().collect::<Vec<_>>());
     tape.cone.registers.iter().zip(state).for_each(|(&index, &id)| import.bind(vars[index], id));
     import
 }

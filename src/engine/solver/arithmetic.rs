@@ -1,4 +1,4 @@
-//! Decides questions about a graph by linear integer arithmetic, at a cost that does not depend on word widths.
+//! Decides queries about a graph by linear integer arithmetic, at a cost that does not depend on word widths.
 //!
 //! What is not linear starts as an arbitrary value of its range and is refined on demand. The constraints are thus
 //! weaker than the graph: a refutation stands, while a model counts only after the graph has been evaluated on it.
@@ -6,13 +6,13 @@
 use super::Progress;
 use super::nonlinear::Nonlinear;
 use super::theory::{Constraints, Form, Relaxed};
-use crate::engine::graph::{Graph, Id, Node, nearest};
+use crate::engine::rewrite::{Graph, Id, Node, nearest};
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 use batsat::Lit;
 use rustc_hash::FxHashMap;
 
-/// The rounds of branching and refinement after which a question is left to the other solver.
+/// The rounds of branching and refinement after which a query is left to the other solver.
 const MAX_ROUNDS: u32 = 300;
 /// A quotient with fewer values is split into cases from the start.
 const FEW_VALUES: i128 = 4;
@@ -32,7 +32,7 @@ pub struct Arithmetic {
     quotients: FxHashMap<(Id, i128, bool), Form>,
     /// How many of the graph's facts the solver has.
     asserted: usize,
-    /// Those spent on the open question.
+    /// Those spent on the open query.
     pub rounds: u32,
     /// The values of all nodes in the last model.
     pub model: Option<Vec<i128>>,

@@ -1,11 +1,11 @@
-//! Decides any question about a graph by translating it into bits, and these into clauses or diagrams.
+//! Decides any query about a graph by translating it into bits, and these into clauses or BDDs.
 
 use super::Progress;
+use super::bdd::Canonical;
 use super::cnf::Cnf;
-use super::diagrams::Canonical;
+use crate::engine::bdd::{MAX_VARIABLES, Order};
 use crate::engine::circuit::{Blaster, Wire};
-use crate::engine::diagram::{MAX_VARIABLES, Order};
-use crate::engine::graph::{Graph, Id, nearest};
+use crate::engine::rewrite::{Graph, Id, nearest};
 use crate::engine::work::Meter;
 
 pub struct Bitwise {
@@ -53,7 +53,7 @@ impl Bitwise {
         self.cnf.sat.solve(&[goal], ticks, meter).map_or(Progress::Open, Progress::Answer)
     }
 
-    /// The same with diagrams.
+    /// The same with BDDs.
     pub fn evaluate(
         &mut self,
         graph: &Graph,

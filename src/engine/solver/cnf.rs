@@ -2,25 +2,25 @@
 
 use super::sat::{Sat, choice, conjunction};
 use crate::engine::Limits;
-use crate::engine::circuit::{Circuit, Gate, Wire};
+use crate::engine::circuit::{Circuit, LogicGate, Wire};
 use batsat::Lit;
 
 pub struct Cnf {
     pub sat: Sat,
-    /// Branching on inputs alone is quicker for many easy questions, and slower for hard ones.
+    /// Branching on inputs alone is quicker for many easy queries, and slower for hard ones.
     pub decides_gates: bool,
     literals: Vec<Option<Lit>>,
 }
 
 /// Passes on the clauses that make `out` the value of the gate.
-fn define(out: Lit, gate: &Gate, literal: impl Fn(Wire) -> Lit, mut add: impl FnMut(&[Lit])) {
+fn define(out: Lit, gate: &LogicGate, literal: impl Fn(Wire) -> Lit, mut add: impl FnMut(&[Lit])) {
     match *gate {
-        Gate::Input => {}
-        Gate::False => add(&[!out]),
-        Gate::And(operands) => conjunction(out, operands.map(literal), add),
-        Gate::Xor([a, b]) => choice(out, [a, !b, b].map(literal), add),
-        Gate::Mux(operands) => choice(out, operands.map(literal), add),
-        Gate::Majority(operands) => {
+        LogicGate::Input => {}
+        LogicGate::False => add(&[!out]),
+        LogicGate::And(operands) => conjunction(out, operands.map(literal), add),
+        LogicGate::Xor([a, b]) => choice(out, [a, !b, b].map(literal), add),
+        LogicGate::Mux(operands) => choice(out, operands.map(literal), add),
+        LogicGate::Majority(operands) => {
             let [a, b, c] = operands.map(literal);
             for (x, y) in [(a, b), (a, c), (b, c)] {
                 add(&[out, !x, !y]);
@@ -48,7 +48,7 @@ impl Cnf {
                 if pending.len() > waiting {
                     continue;
                 }
-                let out = if self.decides_gates || *gate == Gate::Input {
+                let out = if self.decides_gates || *gate == LogicGate::Input {
                     self.sat.literal()
                 } else {
                     self.sat.implied_literal()

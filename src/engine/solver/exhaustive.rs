@@ -1,6 +1,6 @@
-//! Decides a question with few bits of freedom by trying all values, which no product or quotient can slow down.
+//! Decides a query with few bits of freedom by trying all values, which no product or quotient can slow down.
 
-use crate::engine::graph::{Graph, Id, Node};
+use crate::engine::rewrite::{Graph, Id, Node};
 use crate::engine::work::Meter;
 
 const TICKS_PER_NODE: u64 = 4;

@@ -1,10 +1,10 @@
-//! Answers questions about a graph. Three solvers take turns: one knows integers and two know bits. If all are slow
+//! Answers queries about a graph. Three solvers take turns: one knows integers and two know bits. If all are slow
 //! and the values are few, these are all tried.
 
 mod arithmetic;
+mod bdd;
 mod bitwise;
 mod cnf;
-mod diagrams;
 mod exhaustive;
 mod nonlinear;
 mod sat;
@@ -13,8 +13,8 @@ mod theory;
 
 pub use bitwise::Bitwise;
 
-use super::diagram::Order;
-use super::graph::{Graph, Id, Node};
+use super::bdd::Order;
+use super::rewrite::{Graph, Id, Node};
 use super::work::Meter;
 use crate::ir::{Binary, Register, Terms};
 use arithmetic::Arithmetic;
@@ -23,7 +23,7 @@ use exhaustive::Exhaustive;
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
 const HEAD_START: u64 = 300_000;
 const FAVOUR: u64 = 3;
-/// Diagrams tend to answer soon or never. Each time that they have spent this much in vain, their turns get rarer.
+/// BDDs tend to answer soon or never. Each time that they have spent this much in vain, their turns get rarer.
 const DIAGRAM_PATIENCE: u64 = 300_000;
 const MAX_DISFAVOUR: u64 = 20;
 
@@ -42,17 +42,17 @@ pub enum Progress {
 pub enum Method {
     Integers,
     Clauses,
-    Diagrams,
+    Bdds,
 }
 
 impl Method {
-    pub const ALL: [Method; 3] = [Method::Integers, Method::Clauses, Method::Diagrams];
+    pub const ALL: [Method; 3] = [Method::Integers, Method::Clauses, Method::Bdds];
 }
 
 /// A graph with solvers that start when they are first needed and then keep what they learn.
 pub struct Solver<'a> {
     pub graph: Graph,
-    /// What the graph's variables are values of. It suggests an order for diagrams.
+    /// What the graph's variables are values of. It suggests an order for BDDs.
     source: (&'a Terms, &'a [Register]),
     meter: &'a Meter,
     bitwise: Option<Bitwise>,
@@ -60,7 +60,7 @@ pub struct Solver<'a> {
     /// For each method, whether it has had a turn, and whether it is of no more use.
     has_run: [bool; 3],
     has_failed: [bool; 3],
-    /// The ticks of the diagrams since their last answer.
+    /// The ticks of the BDDs since their last answer.
     in_vain: u64,
     /// The last model, unless it is that of the bitwise solver.
     model: Option<Vec<i128>>,
@@ -134,7 +134,7 @@ impl<'a> Solver<'a> {
             }
             let clock = |&method: &Method| match (method, spent[method as usize]) {
                 (_, spent) if method == favourite => spent,
-                (Method::Diagrams, spent) => {
+                (Method::Bdds, spent) => {
                     head_start + spent * MAX_DISFAVOUR.min(FAVOUR + self.in_vain / DIAGRAM_PATIENCE)
                 }
                 (_, spent) => head_start + spent * FAVOUR + 1,

@@ -1,4 +1,4 @@
-//! One interface to two SAT solvers. BatSat starts in microseconds and answers the easy questions; CaDiCaL takes
+//! One interface to two SAT solvers. BatSat starts in microseconds and answers the easy queries; CaDiCaL takes
 //! over for good when one turns out to be hard.
 
 use crate::engine::Limits;
@@ -6,7 +6,7 @@ use crate::engine::work::Meter;
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, Theory, lbool};
 use cadical_sys::{CaDiCal, Status, Terminator};
 
-/// The conflicts on one question after which it counts as hard.
+/// The conflicts on one query after which it counts as hard.
 const HARD_CONFLICTS: u64 = 4000;
 const MAX_SPENT_SWITCHES: usize = 500;
 const TICKS_PER_CONFLICT: u64 = 1500;
@@ -16,12 +16,12 @@ const TICKS_PER_CLAUSE: u64 = 90;
 const FEWEST_CONFLICTS: u64 = 40;
 
 /// Ends a search after a number of conflicts, or when a limit is reached.
-struct Leash {
+struct ConflictBudget {
     limits: Limits,
     conflicts_left: u64,
 }
 
-impl Callbacks for Leash {
+impl Callbacks for ConflictBudget {
     fn on_new_clause(&mut self, _: &[Lit], _: ClauseKind) {
         let interrupted = self.conflicts_left.is_multiple_of(16) && self.limits.interruption().is_some();
         self.conflicts_left = if interrupted { 0 } else { self.conflicts_left.saturating_sub(1) };
@@ -50,7 +50,7 @@ pub fn choice(out: Lit, [c, a, b]: [Lit; 3], mut add: impl FnMut(&[Lit])) {
 
 /// BatSat, with its work counted.
 pub struct Light {
-    solver: batsat::Solver<Leash>,
+    solver: batsat::Solver<ConflictBudget>,
     clause: Vec<Lit>,
     /// Ticks that have not been charged yet.
     work: u64,
@@ -59,8 +59,8 @@ pub struct Light {
 impl Light {
     pub fn new(limits: &Limits) -> Light {
         let options = SolverOpts { min_learnts_lim: 3000, ..SolverOpts::default() };
-        let leash = Leash { limits: limits.clone(), conflicts_left: 0 };
-        Light { solver: batsat::Solver::new(options, leash), clause: Vec::new(), work: 3000 }
+        let budget = ConflictBudget { limits: limits.clone(), conflicts_left: 0 };
+        Light { solver: batsat::Solver::new(options, budget), clause: Vec::new(), work: 3000 }
     }
 
     pub fn literal(&mut self) -> Lit {
@@ -93,7 +93,7 @@ impl Light {
 
     /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
     pub fn solve(&mut self, theory: &mut impl Theory, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
-        let count = |solver: &batsat::Solver<Leash>| {
+        let count = |solver: &batsat::Solver<ConflictBudget>| {
             solver.num_conflicts() * TICKS_PER_CONFLICT
                 + (solver.num_propagations() + 2 * solver.num_decisions()) * TICKS_PER_PROPAGATION
         };
@@ -116,11 +116,11 @@ pub struct Sat {
     unseen: Vec<i32>,
     heavy: Option<CaDiCal>,
     heavy_model: Vec<bool>,
-    /// Those of the question that is still open.
+    /// Those of the query that is still open.
     conflicts: u64,
     /// For each variable, whether BatSat may branch on it.
     decided: Vec<bool>,
-    /// The clause that holds for one question. Its first literal switches it off.
+    /// The clause that holds for one query. Its first literal switches it off.
     temporary: Vec<Lit>,
     /// The switches of earlier such clauses, and those that BatSat has forgotten since.
     spent_switches: Vec<Lit>,

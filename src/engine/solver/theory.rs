@@ -3,7 +3,7 @@
 use super::sat::Light;
 use super::simplex::{Entries, Failure, Side, Simplex, Unknown};
 use crate::engine::gcd;
-use crate::engine::graph::collect;
+use crate::engine::rewrite::collect;
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 use batsat::{Lit, Theory, TheoryArg, lbool};

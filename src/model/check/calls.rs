@@ -55,7 +55,7 @@ impl<'a> Lowering<'_, 'a> {
             (_, [value], Some(ty)) => return self.convert(value, &ty),
             ("abs", [value], _) => {
                 let value = self.integer(value)?;
-                let negated = self.exact(Binary::Sub, Term::FALSE, value, span)?;
+                let negated = self.exact(Binary::Sub, Term::ZERO, value, span)?;
                 self.exact(Binary::Max, value, negated, span)
             }
             ("min" | "max", [a, b], _) => {

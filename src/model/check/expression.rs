@@ -5,7 +5,7 @@ use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Limits;
 use crate::ir::{Binary, Term, Terms};
-use crate::model::question::{self, Answer};
+use crate::model::query::{self, Answer};
 use crate::model::{Condition, Expressions, Formula, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
@@ -157,7 +157,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
     /// Of the type's kind, but neither checked against its range nor wrapped.
     pub fn of_type(&mut self, expr: &Expr, ty: &Scalar) -> Option<Term> {
         let value = self.value(expr)?;
-        self.alike(&Value::of(ty, Term::FALSE), value, expr.span)
+        self.alike(&Value::of(ty, Term::ZERO), value, expr.span)
     }
 
     pub fn as_boolean(&mut self, value: Value, span: Span) -> Option<Term> {
@@ -235,7 +235,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             ExprKind::Not(operand) => self.complement(operand),
             ExprKind::Negate(operand) => {
                 let operand = self.integer(operand)?;
-                Some(Value::Int(self.exact(Binary::Sub, Term::FALSE, operand, expr.span)?, None))
+                Some(Value::Int(self.exact(Binary::Sub, Term::ZERO, operand, expr.span)?, None))
             }
             ExprKind::Chain { first, rest } => match rest[0].0.node {
                 Operator::Until | Operator::Since | Operator::Triggered => {
@@ -271,7 +271,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
         }
         let limits = Limits { effort: Some(SIDE_CONDITION_EFFORT), ..Limits::default() };
-        let evidence = match question::satisfy(&self.expressions.terms, broken, &limits) {
+        let evidence = match query::satisfy(&self.expressions.terms, broken, &limits) {
             Answer::No => return Some(()),
             Answer::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
             Answer::Yes(_) if reads.is_empty() => String::new(),

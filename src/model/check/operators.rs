@@ -172,7 +172,7 @@ impl Lowering<'_, '_> {
         let (operator, mut result) = match quantifier {
             Quantifier::Forall => (Operator::AndAlso, Value::Bool(Term::TRUE)),
             Quantifier::Exists => (Operator::OrElse, Value::Bool(Term::FALSE)),
-            Quantifier::Sum => (Operator::Add, Value::Int(Term::FALSE, None)),
+            Quantifier::Sum => (Operator::Add, Value::Int(Term::ZERO, None)),
         };
         // The body of an empty range is still checked for its types.
         let (empty, was_types_only) = (last < first, self.types_only);

@@ -2,7 +2,7 @@
 
 use crate::engine::{Limits, Stop};
 use crate::ir::{Term, Terms};
-use crate::model::question::{self, Answer};
+use crate::model::query::{self, Answer};
 use crate::obligation::Watch;
 
 /// In the checker's ticks.
@@ -47,7 +47,7 @@ impl<'l> Fuel<'l> {
             stake = stake.min(self.left);
             self.spend(stake)?;
             let limits = Limits { effort: Some(stake as u64 * TICKS_PER_TERM), ..self.limits.clone() };
-            match question::satisfy(terms, goal, &limits) {
+            match query::satisfy(terms, goal, &limits) {
                 Answer::Unknown => self.limits.reached().map_or(Ok(()), Err)?,
                 answer => return Ok(answer),
             }

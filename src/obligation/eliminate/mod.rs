@@ -10,7 +10,7 @@ mod projection;
 
 use crate::engine::{Limits, Stop};
 use crate::ir::{Binary, Import, Op, Term, Terms, Var};
-use crate::model::question::Answer;
+use crate::model::query::Answer;
 use crate::obligation::Action;
 use crate::obligation::builder::Builder;
 use fuel::Fuel;

@@ -4,7 +4,7 @@
 use super::fuel::Fuel;
 use crate::engine::Stop;
 use crate::ir::{Binary, Op, Term, Terms, Var};
-use crate::model::question::Point;
+use crate::model::query::Point;
 use rustc_hash::FxHashSet;
 
 /// For one variable: the comparisons that are solved for it, and the terms that are tried because it meets them.
@@ -75,7 +75,7 @@ impl Projection<'_, '_> {
             }
         }
         let near = |root| {
-            let [above, below] = [Binary::Add, Binary::Sub].map(|op| self.terms.try_binary(op, root, Term::TRUE));
+            let [above, below] = [Binary::Add, Binary::Sub].map(|op| self.terms.try_binary(op, root, Term::ONE));
             [Some(root), above, below]
         };
         Ok(roots.into_iter().flat_map(near).flatten().chain(neighbours.into_iter().take(MAX_NEIGHBOURS)).collect())
@@ -83,7 +83,7 @@ impl Projection<'_, '_> {
 
     fn root(&mut self, a: Term, b: Term) -> Option<Term> {
         let difference = self.terms.try_binary(Binary::Sub, b, a)?;
-        let [at_zero, at_one] = [Term::FALSE, Term::TRUE].map(|value| put(self.terms, difference, self.var, value));
+        let [at_zero, at_one] = [Term::ZERO, Term::ONE].map(|value| put(self.terms, difference, self.var, value));
         let slope = self.value(at_zero).checked_sub(self.value(at_one)).filter(|&slope| slope != 0)?;
         let slope = self.terms.constant(slope);
         self.terms.try_binary(Binary::Div, at_zero, slope)

@@ -1,11 +1,11 @@
 //! Modes and transitions that no run reaches.
 
 use super::witness::Search;
-use super::{Linter, Question};
+use super::{Linter, Query};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Term;
-use crate::model::{Setting, Transition, question};
+use crate::model::{Setting, Transition, query};
 use crate::obligation::Watch;
 use rustc_hash::FxHashMap;
 
@@ -45,10 +45,10 @@ impl Linter<'_> {
         let mut terms = self.contract.expressions.terms.clone();
         let both: Vec<Term> =
             self.contract.transitions.iter().map(|t| terms.and(t.assumption.holds, t.guarantee.holds)).collect();
-        let limits = self.limits(Question::Values);
+        let limits = self.limits(Query::Values);
         let (mut known, mut watch) = (FxHashMap::default(), Watch::new(self.overall));
         let mut never = |term| {
-            *known.entry(term).or_insert_with(|| watch.look().is_ok() && question::is_impossible(&terms, term, &limits))
+            *known.entry(term).or_insert_with(|| watch.look().is_ok() && query::is_impossible(&terms, term, &limits))
         };
         let cause = |(transition, both): (&Transition, Term)| match never(both) {
             false => None,
@@ -82,7 +82,7 @@ impl Linter<'_> {
         for _ in 0..self.effort.searches() {
             let Some(index) = open.pop().filter(|_| watch.look().is_ok()) else { break };
             let (taken, end) = (run.monitor.view.taken[index], run.builder.step.actions.len());
-            match self.search(&mut run, end, taken, Question::Routine) {
+            match self.search(&mut run, end, taken, Query::Routine) {
                 Search::Found(witness) => open.retain(|&other| !witness.taken[other]),
                 Search::Impossible => {
                     causes[index] = Some("no run gets here with a past that meets its assumption and guarantee")

@@ -11,7 +11,7 @@ use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Limits;
 use crate::ir::{Binary, Term};
-use crate::model::{Contract, ContractId, Model, Selection, Setting, question};
+use crate::model::{Contract, ContractId, Model, Selection, Setting, query};
 use std::collections::BTreeSet;
 use witness::Search;
 
@@ -23,7 +23,7 @@ pub enum Effort {
 }
 
 #[derive(Clone, Copy)]
-enum Question {
+enum Query {
     /// About one step, whatever came before.
     Values,
     /// Work that most good contracts cause, such as finding outputs that keep a guarantee, or a search for whether
@@ -35,11 +35,11 @@ enum Question {
 
 impl Effort {
     /// In the checker's ticks.
-    fn ticks(self, question: Question) -> u64 {
-        match (self, question) {
-            (Effort::Quick, Question::Values) => 2_000_000,
-            (Effort::Quick, Question::Routine) => 300_000,
-            (Effort::Quick, Question::Suspicious) => 10_000_000,
+    fn ticks(self, query: Query) -> u64 {
+        match (self, query) {
+            (Effort::Quick, Query::Values) => 2_000_000,
+            (Effort::Quick, Query::Routine) => 300_000,
+            (Effort::Quick, Query::Suspicious) => 10_000_000,
             (Effort::Thorough, _) => 2_000_000_000,
         }
     }
@@ -101,8 +101,8 @@ struct FreeRun<'m> {
 }
 
 impl<'m> Linter<'m> {
-    fn limits(&self, question: Question) -> Limits {
-        Limits { effort: Some(self.effort.ticks(question)), ..self.overall.clone() }
+    fn limits(&self, query: Query) -> Limits {
+        Limits { effort: Some(self.effort.ticks(query)), ..self.overall.clone() }
     }
 
     fn free_run<'s>(&'s self, setting: &'s Setting) -> FreeRun<'s> {
@@ -119,10 +119,10 @@ impl<'m> Linter<'m> {
     }
 
     /// Looks for a run that comes to the action at `place` with `goal` true.
-    fn search(&self, run: &mut FreeRun, place: usize, goal: Term, question: Question) -> Search {
+    fn search(&self, run: &mut FreeRun, place: usize, goal: Term, query: Query) -> Search {
         let holds = run.builder.terms().not(goal);
         run.builder.step.actions.insert(place, Action::Check { holds, failure: Failure::unexplained() });
-        let search = witness::search(self.model, &run.builder.step, &self.limits(question));
+        let search = witness::search(self.model, &run.builder.step, &self.limits(query));
         run.builder.step.actions.remove(place);
         search
     }
@@ -144,7 +144,7 @@ impl<'m> Linter<'m> {
             *may_miss.entry(accepted[mode]).or_insert_with(|| {
                 let refused = terms.not(accepted[mode]);
                 let gap = terms.and(refused, anywhere);
-                watch.look().is_ok() && !question::is_impossible(&terms, gap, &self.limits(Question::Values))
+                watch.look().is_ok() && !query::is_impossible(&terms, gap, &self.limits(Query::Values))
             })
         });
         if suspects.is_empty() {
@@ -160,7 +160,7 @@ impl<'m> Linter<'m> {
         while !suspects.is_empty() && warnings.len() < self.effort.searches() {
             let suspect_active = run.builder.terms().disjunction(suspects.iter().map(|&mode| active[mode]));
             let (goal, place) = (run.builder.terms().and(in_gap, suspect_active), run.release);
-            let Search::Found(witness) = self.search(&mut run, place, goal, Question::Suspicious) else { break };
+            let Search::Found(witness) = self.search(&mut run, place, goal, Query::Suspicious) else { break };
             let Some(position) = suspects.iter().position(|&mode| witness.ends_with(active[mode])) else { break };
             let mode = suspects.remove(position);
             let name = &contract.modes[mode].name;
@@ -182,7 +182,7 @@ impl<'m> Linter<'m> {
     /// A point where the assumption holds and no output can meet a guarantee.
     fn impasse(&self, setting: &Setting) -> Option<Diagnostic> {
         let mut run = self.free_run(setting);
-        let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Question::Routine)).ok()?;
+        let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Query::Routine)).ok()?;
         // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
         let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
         let is_way_out = |enabled: &Term| *enabled == Term::FALSE || ways_out.contains(enabled);
@@ -190,7 +190,7 @@ impl<'m> Linter<'m> {
             return None;
         }
         let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
-        let Search::Found(witness) = self.search(&mut run, place, stuck, Question::Routine) else { return None };
+        let Search::Found(witness) = self.search(&mut run, place, stuck, Query::Routine) else { return None };
         let transitions = self.contract.transitions.iter().zip(&run.monitor.view.enabled);
         let mut guarantees =
             transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);

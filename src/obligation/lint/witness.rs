@@ -1,6 +1,6 @@
 //! Finds a run of a lone contract that fails its one check, and tells it in a few lines.
 
-use crate::cfront::Unrolling;
+use crate::cfront::LoopBounds;
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Outcome};
 use crate::ir::Term;
@@ -31,7 +31,7 @@ impl Witness {
 }
 
 pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
-    let Ok(expansion) = step.expand_within(&model.program, &Unrolling::default(), limits) else { return Search::Open };
+    let Ok(expansion) = step.expand_within(&model.program, &LoopBounds::default(), limits) else { return Search::Open };
     let trace = match engine::check(&expansion.system, limits) {
         Outcome::Violated { trace, .. } => trace,
         Outcome::Proved(_) => return Search::Impossible,

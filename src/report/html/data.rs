@@ -1,6 +1,6 @@
 //! What the page's script is told.
 
-use crate::emit::views::Subject;
+use crate::draw::Subject;
 use crate::model::{ContractId, Model, ReactorId};
 use crate::report::{About, Counterexample, Finding, Kind, Message, Results, Verdict, terminal};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -4,7 +4,7 @@
 mod data;
 
 use super::{Results, terminal};
-use crate::emit::views::{self, Diagram, escape};
+use crate::draw::{self, Diagram, escape};
 use crate::model::Model;
 use data::Page;
 
@@ -22,7 +22,7 @@ const SCRIPTS: [&str; 4] = [
 pub fn render(results: &Results, models: &[Model]) -> String {
     let page = Page::new(results, models);
     let pictures = page.subjects.iter().map(|&(model, subject)| {
-        let picture = views::svg(&Diagram::new(&models[model], subject, &Default::default()));
+        let picture = draw::svg(&Diagram::new(&models[model], subject, &Default::default()));
         format!("<template id=\"{}\">{picture}</template>\n", escape(&data::diagram_key(models, model, subject)))
     });
     let verdicts = results.obligations.iter().map(|it| format!("<li>{}: {}</li>\n", escape(&it.name), it.verdict));

@@ -15,9 +15,10 @@ mod z3;
 
 pub use tool::Tool;
 
-use crate::emit::{Part, Subject};
+use crate::emit::Subject;
 use crate::engine::{Limits, Outcome, Proof};
 use crate::ir::Trace;
+use crate::output::PartFiles;
 use session::{Session, Trouble};
 
 /// How many steps a bounded checker explores unless told otherwise.
@@ -58,7 +59,7 @@ pub struct Request<'a> {
     pub built_in: Option<&'a Outcome>,
     pub depth: usize,
     /// Where the log of a checker that gives no verdict is kept.
-    pub part: Option<&'a Part<'a>>,
+    pub part: Option<&'a PartFiles<'a>>,
     pub limits: &'a Limits,
 }
 

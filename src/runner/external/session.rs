@@ -2,8 +2,8 @@
 
 use super::process::{self, Ending, Finished};
 use super::{Checker, Request, Tool};
-use crate::emit::MARK;
 use crate::engine::Limits;
+use crate::output::MARK;
 use std::fmt::Write;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,0 +1,57 @@
+//! Spreads the obligations, and after them the sanity checks of the contracts, over the threads.
+
+use super::decide::{self, Decision};
+use super::lint::{self, Advice, ContractRef};
+use super::{Agenda, Progress, Settings, Task, memory, threads};
+use crate::obligation::Effort;
+use crate::output::{Folder, ModelFiles};
+
+/// Looking over so few contracts, with so few transitions, is quicker than starting a thread for it.
+const FEW_CONTRACTS: usize = 8;
+const SMALL_CONTRACT: usize = 64;
+
+pub struct Pool<'a> {
+    pub agenda: &'a Agenda<'a>,
+    pub settings: &'a Settings,
+    pub progress: &'a Progress,
+    pub folder: Option<&'a Folder>,
+    /// For each model, if there is a folder.
+    pub files: &'a [ModelFiles<'a>],
+}
+
+impl Pool<'_> {
+    pub fn run(&self, tasks: &[Task], contracts: &[ContractRef]) -> (Vec<Decision>, Vec<Advice>) {
+        let (budget, count) = (&self.settings.budget, tasks.len() + contracts.len());
+        self.progress.standing().total = tasks.len();
+        let is_large =
+            |&&(model, id): &&ContractRef| self.agenda.models[model].0.contract(id).transitions.len() > SMALL_CONTRACT;
+        let jobs =
+            budget.threads(tasks.len() + contracts.iter().filter(is_large).count() + contracts.len() / FEW_CONTRACTS);
+        let done = threads::parallel_map(count, jobs, |index| match index.checked_sub(tasks.len()) {
+            None => (Some(self.decide(&tasks[index])), None),
+            Some(index) => (None, Some(lint::advise(self.agenda, contracts[index], Effort::Quick, budget))),
+        });
+        let (decisions, advice): (Vec<_>, Vec<_>) = done.into_iter().unzip();
+        let mut decisions: Vec<_> = decisions.into_iter().flatten().collect();
+        // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
+        for (task, decision) in tasks.iter().zip(&mut decisions) {
+            if decision.ran_out_of_memory() && budget.threads(tasks.len()) > 1 {
+                self.progress.reopen(&task.name);
+                memory::give_back();
+                *decision = self.decide(task);
+            }
+        }
+        (decisions, advice.into_iter().flatten().collect())
+    }
+
+    fn decide(&self, task: &Task) -> Decision {
+        self.progress.start(&task.name);
+        let part = self.files.get(task.about.model).map(|files| files.part(&task.obligation.name));
+        let decision = decide::decide(task, self.settings, self.folder.zip(part));
+        if decision.ran_out_of_memory() {
+            memory::give_back();
+        }
+        self.progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !self.settings.checkers.is_none()));
+        decision
+    }
+}

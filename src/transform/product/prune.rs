@@ -1,0 +1,65 @@
+//! Drops the modes of a product that no run reaches because of what its clauses remember.
+
+use super::explore::Automaton;
+use crate::engine::{self, Limits, Outcome};
+use crate::model::{self, ContractId, Selection};
+use crate::obligation::{self, Action, Step};
+use crate::source::Sources;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// For the checker, on one question: about 0.2 s.
+const EFFORT: u64 = 200_000_000;
+/// The questions times the product's transitions.
+const MAX_WORK: usize = 50_000;
+
+/// `text` is a model with `automaton` as its only contract. A mode goes only if the checker proves it unreachable.
+/// Returns whether any did.
+pub fn unreachable_modes(automaton: &mut Automaton, text: &str) -> bool {
+    let Some(is_reached) = reached(automaton, text).filter(|reached| reached.contains(&false)) else { return false };
+    let mut kept = 0..;
+    let numbers: Vec<_> = is_reached.iter().map(|&is_reached| if is_reached { kept.next() } else { None }).collect();
+    automaton
+        .edges
+        .retain_mut(|edge| numbers[edge.from].zip(numbers[edge.to]).map(|ends| (edge.from, edge.to) = ends).is_some());
+    let mut is_reached = is_reached.into_iter();
+    automaton.modes.retain(|_| is_reached.next() == Some(true));
+    true
+}
+
+/// Asks for a run into a mode that no run has entered yet, until there is none.
+fn reached(automaton: &Automaton, text: &str) -> Option<Vec<bool>> {
+    let mut is_reached: Vec<bool> = (0..automaton.modes.len()).map(|mode| mode < automaton.initial).collect();
+    if !is_reached.contains(&false) {
+        return None;
+    }
+    let mut sources = Sources::default();
+    let file = sources.add(Path::new("product"), text);
+    let model = model::load_source(sources, file, &Default::default()).ok()?;
+    let step = obligation::monitoring(&model, ContractId(0), &Selection::default()).ok()?;
+    let names = model.contracts[0].modes.iter().map(|mode| mode.name.as_str());
+    let entered: FxHashMap<_, _> = names.zip(step.monitors[0].active_after.iter().copied()).collect();
+    let entered: Vec<_> = automaton.modes.iter().map(|mode| entered[mode.as_str()]).collect();
+    let limits = Limits { effort: Some(EFFORT), ..Limits::default() };
+    for _ in 0..MAX_WORK / automaton.edges.len() {
+        let mut query: Step = step.clone();
+        let new = entered.iter().zip(&is_reached).filter(|(_, is_reached)| !**is_reached).map(|(&term, _)| term);
+        let any = query.terms.disjunction(new);
+        let Some(Action::Check { holds, failure }) = query.actions.pop() else { return None };
+        let engaged = query.terms.not(step.monitors[0].released);
+        let alive = query.terms.and(engaged, holds);
+        query.actions.push(Action::Assume { holds: alive, meaning: String::new() });
+        query.actions.push(Action::Check { holds: query.terms.not(any), failure });
+        let expansion = query.expand(&model.program, &Default::default());
+        match engine::check(&expansion.system, &limits) {
+            Outcome::Proved(_) => return Some(is_reached),
+            Outcome::Violated { trace, .. } => {
+                let mut replay = expansion.replay();
+                trace.steps.iter().for_each(|inputs| _ = replay.step(inputs));
+                is_reached.iter_mut().zip(&entered).for_each(|(is_reached, &term)| *is_reached |= replay.holds(term));
+            }
+            Outcome::Unknown { .. } | Outcome::Fault { .. } => return None,
+        }
+    }
+    None
+}

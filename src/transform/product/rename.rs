@@ -1,0 +1,261 @@
+//! The clauses of the instances' contracts as their authors wrote them, but in the product's variables.
+
+use super::Factor;
+use super::interface::Interface;
+use super::moves::{Move, MoveKind};
+use crate::declaration::{Role, Scalar};
+use crate::model::Model;
+use crate::source::Span;
+use crate::syntax::{self, ClauseUse, Expr, ExprKind, Function, Item, Member, Name, Operator};
+use crate::transform::{contract_blocks, edited, items, one_line};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The expressions of one contract.
+#[derive(Default)]
+struct Written<'a> {
+    variables: FxHashMap<&'a str, usize>,
+    /// By transition.
+    clauses: Vec<&'a syntax::Clause>,
+    invariants: Vec<&'a Expr>,
+    ghosts: FxHashMap<&'a str, &'a Expr>,
+}
+
+pub struct Renamer<'a> {
+    model: &'a Model,
+    factors: &'a [Factor<'a>],
+    interface: &'a Interface,
+    /// By contract.
+    written: Vec<Written<'a>>,
+    /// For the signal of each ghost, its factor and its own name.
+    ghosts: FxHashMap<usize, (usize, &'a str)>,
+    functions: FxHashMap<&'a str, (&'a Function, Span)>,
+    /// The model's defines and enumerators.
+    constants: FxHashSet<&'a str>,
+    /// The names of the constants, enums and functions that the clauses need, and the functions not yet looked into.
+    used: FxHashSet<String>,
+    unread: Vec<(&'a Function, Span)>,
+    renamed: FxHashMap<(usize, Span), String>,
+}
+
+impl<'a> Written<'a> {
+    fn new(block: &'a syntax::Block, contract: &'a crate::model::Contract) -> Written<'a> {
+        let variables = contract.variables.iter().map(|variable| variable.name.as_str()).zip(0..).collect();
+        let (mut written, mut named, mut uses) =
+            (Written { variables, ..Written::default() }, FxHashMap::default(), Vec::new());
+        for member in &block.members {
+            match &member.node {
+                Member::NamedClause { name, clause } => _ = named.insert(&name.text, clause),
+                Member::Transition(transition) => uses.push(&transition.clause),
+                Member::Invariant { holds, .. } => written.invariants.push(holds),
+                Member::Ghost { variable, next } => _ = written.ghosts.insert(&variable.names[0].text, next),
+                _ => {}
+            }
+        }
+        written.clauses.extend(uses.into_iter().map(|used| match used {
+            ClauseUse::Inline(clause) => clause,
+            ClauseUse::Named(name) => named[&name.text],
+        }));
+        written
+    }
+}
+
+impl<'a> Renamer<'a> {
+    pub fn new(model: &'a Model, factors: &'a [Factor<'a>], interface: &'a Interface) -> Renamer<'a> {
+        let functions = items(model).filter_map(|item| match &item.node {
+            Item::Function(function) => Some((function.name.text.as_str(), (&**function, item.span))),
+            _ => None,
+        });
+        let enumerators = model.enums.iter().flat_map(|names| &names.enumerators).map(|(name, _)| name.as_str());
+        let ghosts = factors.iter().zip(&interface.places).enumerate().flat_map(|(index, (factor, places))| {
+            let ghosts = factor.contract.variables.iter().zip(places).filter(|(it, _)| it.role == Role::Ghost);
+            ghosts.map(move |(variable, place)| (place.signal, (index, variable.name.as_str())))
+        });
+        Renamer {
+            model,
+            factors,
+            interface,
+            written: contract_blocks(model).zip(&model.contracts).map(|(block, it)| Written::new(block, it)).collect(),
+            ghosts: ghosts.collect(),
+            functions: functions.collect(),
+            constants: model.constants.iter().map(|constant| constant.name.as_str()).chain(enumerators).collect(),
+            used: FxHashSet::default(),
+            unread: Vec::new(),
+            renamed: FxHashMap::default(),
+        }
+    }
+
+    fn written(&self, factor: usize) -> &Written<'a> {
+        &self.written[self.factors[factor].binding.contract.0]
+    }
+
+    pub fn uses_type(&mut self, ty: &Scalar) {
+        self.used.insert(ty.to_string());
+    }
+
+    /// The next value of the ghost that is this signal.
+    pub fn ghost(&mut self, signal: usize) -> String {
+        let (factor, name) = self.ghosts[&signal];
+        self.text(factor, self.written(factor).ghosts[name])
+    }
+
+    /// The conjuncts of what a factor assumes and guarantees in a move.
+    pub fn clause(&mut self, factor: usize, chosen: &Move) -> (Vec<String>, Vec<String>) {
+        let written = self.written(factor);
+        match &chosen.kind {
+            MoveKind::Take { transition, beside, without } => {
+                let (clause, invariants) = (written.clauses.get(*transition).copied(), written.invariants.clone());
+                let assumption = self.conjuncts(factor, clause.map(|clause| &clause.assumption));
+                let mut guarantee =
+                    self.conjuncts(factor, clause.map(|clause| &clause.guarantee).into_iter().chain(invariants));
+                guarantee.extend(beside.iter().map(|transitions| self.any_taken(factor, transitions)));
+                guarantee
+                    .extend(without.iter().map(|&transition| format!("!{}", self.any_taken(factor, &[transition]))));
+                guarantee.retain(|conjunct| conjunct != "(TRUE)");
+                (assumption, guarantee)
+            }
+            MoveKind::Release(transitions) => {
+                let failed: Vec<_> = transitions.iter().map(|&it| &written.clauses[it].assumption).collect();
+                (failed.into_iter().map(|it| format!("!({})", self.text(factor, it))).collect(), Vec::new())
+            }
+        }
+    }
+
+    /// In parentheses: that both parts of the clause of one of the `transitions` hold.
+    fn any_taken(&mut self, factor: usize, transitions: &[usize]) -> String {
+        let taken = transitions.iter().map(|&transition| {
+            let syntax::Clause { assumption, guarantee } = self.written(factor).clauses[transition];
+            let conjuncts = self.conjuncts(factor, [assumption, guarantee]);
+            if conjuncts.is_empty() { "TRUE".to_owned() } else { conjuncts.join(" & ") }
+        });
+        format!("({})", taken.collect::<Vec<_>>().join(" | "))
+    }
+
+    fn conjuncts(&mut self, factor: usize, wholes: impl IntoIterator<Item = &'a Expr>) -> Vec<String> {
+        let parts = wholes.into_iter().flat_map(|whole| match &whole.node {
+            ExprKind::Chain { rest, .. } if matches!(rest[0].0.node, Operator::And | Operator::AndAlso) => {
+                whole.children()
+            }
+            ExprKind::Bool(true) => Vec::new(),
+            _ => vec![whole],
+        });
+        let enclosed = |part| match self.text(factor, part) {
+            text if binds_tighter_than_and(part) => text,
+            text => format!("({text})"),
+        };
+        parts.map(enclosed).collect()
+    }
+
+    fn text(&mut self, factor: usize, expr: &'a Expr) -> String {
+        if !self.renamed.contains_key(&(factor, expr.span)) {
+            let mut edits = Vec::new();
+            self.edits(Some(factor), expr, &mut Vec::new(), &mut edits);
+            self.renamed.insert((factor, expr.span), one_line(&edited(self.model, expr.span, &edits)));
+        }
+        self.renamed[&(factor, expr.span)].clone()
+    }
+
+    /// `locals` has the old and new names of the parameters and quantified variables. The grammar bounds the depth.
+    fn edits(
+        &mut self,
+        factor: Option<usize>,
+        expr: &'a Expr,
+        locals: &mut Vec<(&'a str, String)>,
+        edits: &mut Vec<(Span, String)>,
+    ) {
+        match &expr.node {
+            ExprKind::Reference { owner, name } => {
+                let local = locals.iter().rfind(|local| local.0 == name.text && owner.is_none());
+                edits.push((expr.span, local.map_or_else(|| self.reference(factor, name), |local| local.1.clone())));
+            }
+            ExprKind::Quantified { variable, range, body, .. } => {
+                let mut name = variable.text.clone();
+                while self.interface.names.0.contains(&name) || locals.iter().any(|local| local.1 == name) {
+                    name.push('_');
+                }
+                edits.push((variable.span, name.clone()));
+                range.iter().for_each(|end| self.edits(factor, end, locals, edits));
+                locals.push((&variable.text, name));
+                self.edits(factor, body, locals, edits);
+                locals.pop();
+            }
+            node => {
+                if let ExprKind::Call { function, .. } = node
+                    && let Some(&called) = self.functions.get(&*function.text)
+                    && self.used.insert(format!("{}()", function.text))
+                {
+                    self.unread.push(called);
+                }
+                expr.children().into_iter().for_each(|child| self.edits(factor, child, locals, edits));
+            }
+        }
+    }
+
+    fn reference(&mut self, factor: Option<usize>, Name { text: name, .. }: &Name) -> String {
+        let variable = |name: &str| {
+            let position = *self.written(factor?).variables.get(name)?;
+            Some(self.interface.spell(self.interface.places[factor?][position]))
+        };
+        if let Some(variable) = variable(name) {
+            return variable;
+        }
+        if self.constants.contains(name.as_str()) {
+            self.used.insert(name.clone());
+            return name.clone();
+        }
+        let history = name.strip_prefix("h_").and_then(|rest| rest.rsplit_once('_'));
+        match history.and_then(|(name, steps)| Some((variable(name)?, steps.parse::<usize>().ok()?))) {
+            Some((variable, 0)) => variable,
+            Some((variable, steps)) => format!("old({variable}, {steps})"),
+            None => match self.model.program.constant(name).expect("a checked name is declared") {
+                value @ 0.. => value.to_string(),
+                value => format!("({value})"),
+            },
+        }
+    }
+
+    /// The enums, defines and functions that all clauses so far need.
+    pub fn globals(&mut self) -> String {
+        let mut functions = Vec::new();
+        while let Some((function, span)) = self.unread.pop() {
+            let mut edits = Vec::new();
+            for ty in function.parameters.iter().map(|group| &group.ty).chain([&function.result]) {
+                self.used.insert(ty.name.text.clone());
+                ty.length.iter().for_each(|length| self.edits(None, length, &mut Vec::new(), &mut edits));
+            }
+            let parameters = function.parameters.iter().flat_map(|group| &group.names);
+            let mut locals = parameters.map(|name| (name.text.as_str(), name.text.clone())).collect();
+            self.edits(None, &function.body, &mut locals, &mut edits);
+            functions.push((span, edited(self.model, span, &edits) + "\n"));
+        }
+        functions.sort();
+        let mut defines = String::new();
+        for constant in self.model.constants.iter().filter(|it| self.used.contains(&it.name)).collect::<Vec<_>>() {
+            defines += &format!("{} : {} := {}\n", constant.name, constant.ty, constant.ty.show(constant.value));
+            self.uses_type(&constant.ty);
+        }
+        let mut text = String::new();
+        for names in &self.model.enums {
+            let listed: Vec<&str> = names.enumerators.iter().map(|(name, _)| name.as_str()).collect();
+            if self.used.contains(&names.name) || listed.iter().any(|&name| self.used.contains(name)) {
+                text += &format!("enum {} {{ {} }}\n\n", names.name, listed.join(", "));
+            }
+        }
+        if !defines.is_empty() {
+            text += &format!("defines {{\n{defines}}}\n");
+        }
+        text + &functions.into_iter().map(|(_, text)| text).collect::<String>()
+    }
+}
+
+/// A quantifier reaches as far right as it can, also from inside an operand.
+fn binds_tighter_than_and(expr: &Expr) -> bool {
+    use Operator::*;
+    match &expr.node {
+        ExprKind::Choice { .. } | ExprKind::Quantified { .. } => false,
+        ExprKind::Not(operand) | ExprKind::Negate(operand) => binds_tighter_than_and(operand),
+        ExprKind::Chain { rest, .. } => rest.last().is_some_and(|(operator, last)| {
+            !matches!(operator.node, Or | OrElse | Xor | Xnor | Implies) && binds_tighter_than_and(last)
+        }),
+        _ => true,
+    }
+}
