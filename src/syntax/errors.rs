@@ -6,9 +6,12 @@ use super::reader::Rule;
 use crate::diagnostic::Diagnostic;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-const ITEM_WORDS: &[&str] = &["include", "defines", "variants", "contract", "reactor", "enum", "function", "extern"];
+const ITEM_WORDS: &[&str] = &[
+    "include", "defines", "variants", "contract", "reactor", "enum", "function", "extern", "target", "source", "stub",
+];
 const CONTRACT_WORDS: &[&str] = &["input", "output", "history", "initial", "contract", "refines", "invariant", "ghost"];
-const REACTOR_WORDS: &[&str] = &["input", "output", "state", "contract", "ltl", "noninterference", "arithmetic"];
+const REACTOR_WORDS: &[&str] =
+    &["input", "output", "state", "contract", "ltl", "noninterference", "arithmetic", "init"];
 
 /// `text` starts with the `piece` that could not be read.
 pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Builder) -> Diagnostic {
@@ -22,8 +25,10 @@ pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Bu
     if found == "/*" {
         return Diagnostic::error(span, "this comment is never closed").with_help("end it with `*/`");
     }
-    if text.starts_with("{=") && at > 0 {
-        return Diagnostic::error(builder.at(0, 2), "this C code is never closed").with_help("end it with `=}`");
+    let code = text.len() - text.strip_prefix("init").map_or(text, str::trim_start).len();
+    if text[code..].starts_with("{=") && at > code {
+        return Diagnostic::error(builder.at(code, code + 2), "this C code is never closed")
+            .with_help("end it with `=}`");
     }
     let (anything, words) = match piece {
         Rule::contract_member => ("a declaration, a transition or `}`", CONTRACT_WORDS),
@@ -107,6 +112,7 @@ fn wording(rule: Rule) -> Option<&'static str> {
         Rule::port => "a port",
         Rule::label | Rule::guard_entry => "a variant or a version",
         Rule::path => "a file name in double quotes",
+        Rule::target => "the name of a target in double quotes",
         Rule::operator => "an operator",
         Rule::entails => "`==>`",
         Rule::arrow => "`->`",
@@ -130,7 +136,7 @@ fn wording(rule: Rule) -> Option<&'static str> {
         Rule::kw_in => "`in`",
         Rule::kw_next => "`next`",
         Rule::kw_reactor => "`reactor`",
-        Rule::kw_wrapping => "`wrapping`",
+        Rule::code | Rule::open_code => "`{=`",
         _ => return None,
     })
 }

@@ -56,6 +56,10 @@ impl Builder {
         Name { text: pair.as_str().to_owned(), span: self.at(pair.as_span().start(), pair.as_span().end()) }
     }
 
+    fn unquoted(&self, pair: Pair) -> Name {
+        Name { text: pair.as_str().trim_matches('"').to_owned(), ..self.name(pair) }
+    }
+
     pub fn first_name(&self, pair: &Pair) -> Name {
         self.name(child(pair, Rule::name))
     }
@@ -77,10 +81,10 @@ impl Builder {
     pub fn item(&mut self, pair: Pair) -> Spanned<Item> {
         let block = |name| Block { name, members: Vec::new(), damaged: false };
         let node = match pair.as_rule() {
-            Rule::include => {
-                let quoted = self.name(child(&pair, Rule::path));
-                Item::Include(Name { text: quoted.text.trim_matches('"').to_owned(), span: quoted.span })
-            }
+            Rule::include => Item::Include(self.unquoted(child(&pair, Rule::path))),
+            Rule::targets => Item::Targets(list(children(&pair, Rule::target).map(|name| self.unquoted(name)))),
+            Rule::sources => Item::Sources(list(children(&pair, Rule::path).map(|path| self.unquoted(path)))),
+            Rule::stubs => Item::Stubs(self.names(&child(&pair, Rule::names))),
             Rule::defines => Item::Defines(children(&pair, Rule::definition).map(|d| self.definition(&d)).collect()),
             Rule::variants => Item::Variants(self.names(&pair)),
             Rule::code => Item::Code(self.span(&child(&pair, Rule::code_text))),
@@ -143,7 +147,8 @@ impl Builder {
                 let [secrets, observed] = both(children(&pair, Rule::names).map(|names| self.names(&names)));
                 Member::Noninterference { name: self.first_name(&pair), secrets, observed }
             }
-            Rule::wrapping => Member::Wrapping,
+            Rule::arithmetic => Member::Arithmetic(self.names(&child(&pair, Rule::names))),
+            Rule::init => Member::Init(self.span(&child(&child(&pair, Rule::code), Rule::code_text))),
             other => unreachable!("{other:?} is no member"),
         };
         Spanned { node, span: self.span(&pair) }
@@ -167,7 +172,8 @@ impl Builder {
 
     fn type_name(&mut self, parent: &Pair) -> TypeName {
         let pair = child(parent, Rule::type_name);
-        TypeName { name: self.first_name(&pair), length: self.index(&pair) }
+        let name = pair.clone().into_inner().next().expect("the grammar demands a name");
+        TypeName { name: self.name(name), length: self.index(&pair) }
     }
 
     fn index(&mut self, parent: &Pair) -> Option<Box<Expr>> {

@@ -28,6 +28,11 @@ pub struct Name {
 pub enum Item {
     /// The path without its quotes.
     Include(Name),
+    /// Names of targets, without their quotes.
+    Targets(Vec<Name>),
+    /// Paths of C files, without their quotes.
+    Sources(Vec<Name>),
+    Stubs(Vec<Name>),
     Defines(Vec<Definition>),
     Variants(Vec<Name>),
     /// The text between `{=` and `=}`.
@@ -81,10 +86,11 @@ pub enum Member {
     Transition(Box<Transition>),
     // Only in a reactor:
     Body(Span),
+    Init(Span),
     Wire { from: Box<Port>, to: Vec<Port>, delayed: bool },
     Temporal { name: Name, formula: Box<Expr> },
     Noninterference { name: Name, secrets: Vec<Name>, observed: Vec<Name> },
-    Wrapping,
+    Arithmetic(Vec<Name>),
 }
 
 /// `a, b : int := 5`.
@@ -103,6 +109,7 @@ pub enum Initial {
 
 #[derive(Clone, Debug)]
 pub struct TypeName {
+    /// Two words for a C type such as `struct ring`.
     pub name: Name,
     pub length: Option<Box<Expr>>,
 }

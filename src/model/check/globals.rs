@@ -56,6 +56,9 @@ impl<'a> Checker<'a> {
         let (globals, errors) = (&mut self.globals, &mut self.errors);
         match item {
             Item::Include(_) => {}
+            Item::Targets(names) | Item::Sources(names) | Item::Stubs(names) => {
+                errors.push(Diagnostic::error(names[0].span, "this item is not supported yet"));
+            }
             Item::Code(text) => globals.shared.push(*text),
             Item::Contract(block) => globals.contracts.declare(&block.name, block, errors),
             Item::Reactor { block, external } => globals.reactors.declare(&block.name, (block, *external), errors),

@@ -21,7 +21,16 @@ impl<'a> Checker<'a> {
         if let Some((_, second)) = texts.next() {
             self.errors.push(Diagnostic::error(second, "a reactor has only one body"));
         }
-        let wrapping = members.iter().any(|member| matches!(member.node, Member::Wrapping));
+        let wrapping = members.iter().any(|member| matches!(member.node, Member::Arithmetic(_)));
+        for member in members {
+            match &member.node {
+                Member::Arithmetic(names) if names.iter().all(|name| name.text == "wrapping") => {}
+                Member::Arithmetic(_) | Member::Init(_) => {
+                    self.errors.push(Diagnostic::error(member.span, "this is not supported yet"));
+                }
+                _ => {}
+            }
+        }
         bodies.push(Body {
             reactor: own.block.name.text.clone(),
             variables: own.variables.values.clone(),
@@ -83,8 +92,9 @@ impl<'a> Checker<'a> {
         let text = find(|member| matches!(member, Member::Body(_)));
         let wire = find(|member| matches!(member, Member::Wire { .. }));
         let structure = own.instances.values.first().map(|(name, _)| name.span).or(wire);
-        if let (None, Some(wrapping)) = (body, find(|member| matches!(member, Member::Wrapping))) {
-            return self.fail(wrapping, "`arithmetic wrapping` belongs in a reactor with a C body");
+        if let (None, Some(wrapping)) = (body, find(|member| matches!(member, Member::Arithmetic(_) | Member::Init(_))))
+        {
+            return self.fail(wrapping, "this belongs in a reactor with a C body");
         }
         match (external, text, structure) {
             (true, None, None) => Some(Behaviour::Extern),
