@@ -36,10 +36,10 @@ fn run(text: &str) {
         variable("s", Role::State, Word::unsigned(8), Some(4)),
     ];
     let text = Span::new(file, body_start, text.len());
-    let bodies = [Body { reactor: "R".to_owned(), variables, text, wrapping: false }];
-    let code = Code { constants: &[], enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &bodies };
+    let bodies = [Body { reactor: "R".to_owned(), variables, text, ..Body::default() }];
+    let code = Code { shared: &[Span::new(file, 0, shared_end)], bodies: &bodies, ..Code::default() };
     match Program::parse(&mut sources, &code, &Default::default()) {
-        Err(errors) => errors.iter().for_each(|error| show(error, &sources)),
+        Err(rejection) => rejection.errors.iter().for_each(|error| show(error, &sources)),
         Ok(program) => {
             call(&program, Callee::Body(BodyId(0)), &bodies[0].variables, &sources);
             (0..program.annotated_functions().len())

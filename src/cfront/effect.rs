@@ -1,5 +1,6 @@
 //! What a symbolic call is told, and what it gives.
 
+use super::Lvalue;
 use super::limits::MAX_UNROLLING;
 use crate::ir::{Term, Var};
 use crate::source::Span;
@@ -82,6 +83,9 @@ pub enum Event {
     Choose {
         var: Var,
         name: String,
+        origin: Origin,
+        /// The value is used only if this holds.
+        reached: Term,
     },
     Assume {
         holds: Term,
@@ -90,6 +94,22 @@ pub enum Event {
         holds: Term,
         fault: Fault,
     },
+}
+
+/// Who makes a choice. The choices of one call of a stub, or of a function with an assumed contract, are adjacent and
+/// have one `call`, which numbers such calls in the order that they would run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A contract or an invariant that stands in for code, or an argument of a [`Callee::Function`](super::Callee).
+    Annotation,
+    /// Other code sets this global before the step.
+    Environment(Option<Lvalue>),
+    /// One read of a `volatile`.
+    Volatile(Option<Lvalue>),
+    /// The call returns it. `member` leads to it in a struct, as `.x[1]` does, and is empty for a scalar.
+    Result { function: String, call: u32, member: String },
+    /// The call stores it in `bytes` bytes, `offset` bytes past where the argument at `parameter` points.
+    Written { function: String, call: u32, parameter: usize, offset: Term, bytes: u64 },
 }
 
 #[derive(Clone, Debug, Default)]

@@ -9,14 +9,16 @@ mod program;
 mod read;
 mod read_only;
 mod sema;
+mod state;
 mod symex;
 mod tree;
 mod types;
 mod uses;
 
-pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds};
-pub use program::Program;
+pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
+pub use program::{Program, Rejection};
 pub use read::{declarations, option_definition};
+pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use uses::Piece;
 
 use crate::declaration::{Constant, Enum, Variable};
@@ -34,21 +36,59 @@ pub struct Options {
 }
 
 /// All the C of a model. Spans cover the text between `{=` and `=}`.
+#[derive(Clone, Copy, Default)]
 pub struct Code<'a> {
     pub constants: &'a [Constant],
     pub enums: &'a [Arc<Enum>],
     /// The blocks of an included file come before those of the file that includes it.
     pub shared: &'a [Span],
     pub bodies: &'a [Body],
+    pub units: &'a [SourceUnit],
+    /// The names after `stub`.
+    pub stubs: &'a [(String, Span)],
 }
 
+/// A `source` file: a translation unit of its own.
 #[derive(Clone, Debug)]
+pub struct SourceUnit {
+    /// Joined to the folder of the file that names it.
+    pub path: PathBuf,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     pub reactor: String,
     pub variables: Vec<Variable>,
     pub text: Span,
-    /// `arithmetic wrapping`: as under `-fwrapv`.
+    /// Runs at the start of the first step. It sees the outputs and the state.
+    pub init: Option<Span>,
+    pub arithmetic: Arithmetic,
+    pub c_state: Vec<TypedState>,
+}
+
+/// The words after `arithmetic`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Arithmetic {
+    /// As under `-fwrapv`.
     pub wrapping: bool,
+    /// A signed `<<` wraps.
+    pub signed_shifts: bool,
+    /// It is an error if unsigned arithmetic wraps.
+    pub no_unsigned_wrap: bool,
+    /// It is an error if an implicit conversion changes a value.
+    pub no_narrowing: bool,
+}
+
+/// A `state` variable whose type the shared code declares. It starts as a `static` would.
+#[derive(Clone, Debug)]
+pub struct TypedState {
+    pub name: String,
+    pub span: Span,
+    /// Such as `ring_t` or `struct ring`.
+    pub type_name: String,
+    pub type_span: Span,
+    pub length: Option<usize>,
 }
 
 /// An index into [`Code::bodies`].
@@ -68,6 +108,8 @@ pub struct AnnotatedFunction {
     pub parameters: Vec<Option<String>>,
     /// Only reactors with `arithmetic wrapping` call it.
     pub wrapping: bool,
+    /// It has no body, so its contract is assumed.
+    pub is_assumed: bool,
 }
 
 /// An `#include` that opened a user's file.
@@ -80,7 +122,7 @@ pub struct Include {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
-    /// One step of a reactor. The arguments are the cells of all its variables, in order.
+    /// One step of a reactor. The arguments are the cells of all its variables, in order, and then those of its [`State`].
     Body(BodyId),
     /// An annotated function on arbitrary arguments, checked against its contract. It takes no arguments.
     Function(FunctionId),

@@ -3,7 +3,7 @@
 use super::limits::MAX_ERRORS;
 use super::tree::{self, RoutineId, Unit};
 use super::uses::{Piece, Uses};
-use super::{AnnotatedFunction, Body, BodyId, Callee, Code, FunctionId, Include, Options};
+use super::{AnnotatedFunction, Body, BodyId, Callee, Code, FunctionId, Include, Options, State};
 use super::{Effect, Event, Fault, LoopBounds, read, read_only, sema, symex};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Terms};
@@ -15,6 +15,15 @@ use std::collections::{BTreeMap, BTreeSet};
 struct CheckedBody {
     routine: RoutineId,
     wrapping: bool,
+    state: State,
+}
+
+/// Why there is no [`Program`].
+#[derive(Debug)]
+pub struct Rejection {
+    pub errors: Vec<Diagnostic>,
+    /// An `#error` or a static assertion is among the errors, so the code may be meant for other targets.
+    pub refuses_target: bool,
 }
 
 /// Parsed and checked C.
@@ -38,7 +47,7 @@ pub struct Program {
 
 impl Program {
     /// Reports all input errors, such as a write to an input or a global. Included C files join `sources`.
-    pub fn parse(sources: &mut Sources, code: &Code, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    pub fn parse(sources: &mut Sources, code: &Code, options: &Options) -> Result<Program, Rejection> {
         let read::Reading { syntax, includes, idle_includes, body_macros, missing_header } =
             read::read(sources, code, options);
         let mut program =
@@ -55,7 +64,7 @@ impl Program {
         errors.sort_by_key(|error| error.span);
         errors.dedup();
         errors.truncate(MAX_ERRORS);
-        if errors.is_empty() { Ok(program) } else { Err(errors) }
+        if errors.is_empty() { Ok(program) } else { Err(Rejection { errors, refuses_target: false }) }
     }
 
     fn adopt(&mut self, syntax: &read::Syntax, code: &Code, sources: &Sources) -> Vec<Diagnostic> {
@@ -69,8 +78,20 @@ impl Program {
         let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
         self.function_routines = annotated.collect();
         errors.extend(read_only::direct_writes(&unit, bodies.iter().chain(&self.function_routines).copied()));
-        let checked_body = |(routine, body): (RoutineId, &Body)| CheckedBody { routine, wrapping: body.wrapping };
+        let checked_body = |(routine, body): (RoutineId, &Body)| CheckedBody {
+            routine,
+            wrapping: body.arithmetic.wrapping,
+            state: State::default(),
+        };
         self.bodies = bodies.into_iter().zip(code.bodies).map(checked_body).collect();
+        let lacking = |span| (span, "this is not supported".to_owned());
+        let in_body = |body: &Body| {
+            let stricter = body.arithmetic.no_narrowing || body.arithmetic.no_unsigned_wrap;
+            body.init.or(body.c_state.first().map(|it| it.span)).or(stricter.then_some(body.text))
+        };
+        let unsupported = unsupported.or(code.bodies.iter().find_map(in_body).map(lacking));
+        let unsupported =
+            unsupported.or(code.units.first().map(|it| it.span).or(code.stubs.first().map(|it| it.1)).map(lacking));
         self.obstacle = unsupported.map(|(span, reason)| Fault::unsupported(span, reason));
         (self.unit, self.constants) = (unit, constants);
         self.list_functions();
@@ -110,8 +131,15 @@ impl Program {
         for (index, &routine) in self.function_routines.iter().enumerate() {
             let tree::Routine { name, span, signature, .. } = &unit[routine];
             let parameters = signature.parameters.iter().flatten().map(|ty| unit.structs.argument_type(ty)).collect();
+            let is_assumed = unit[routine].definition.is_none();
             let wrapping = !strict.contains(&routine);
-            self.functions.push(AnnotatedFunction { name: name.clone(), span: *span, parameters, wrapping });
+            self.functions.push(AnnotatedFunction {
+                name: name.clone(),
+                span: *span,
+                parameters,
+                wrapping,
+                is_assumed,
+            });
             self.function_ids.insert(routine, FunctionId(index));
         }
     }
@@ -119,6 +147,21 @@ impl Program {
     /// The value of an enumerator, an integer `const` or an integer macro that the model's own text names.
     pub fn constant(&self, name: &str) -> Option<i128> {
         self.constants.get(name).copied()
+    }
+
+    pub fn state(&self, body: BodyId) -> &State {
+        static NONE: State = State { cells: Vec::new(), assumptions: Vec::new() };
+        self.bodies.get(body.0).map_or(&NONE, |body| &body.state)
+    }
+
+    /// A global that an instance of `writer` writes and an instance of `other` touches, with its declaration.
+    pub fn shared_global(&self, _writer: BodyId, _other: BodyId) -> Option<(&str, Span)> {
+        None
+    }
+
+    /// Everything outside the subset in the code that this call may reach, whether or not a run gets there.
+    pub fn unsupported(&self, _callee: Callee) -> Vec<Fault> {
+        self.obstacle.iter().cloned().collect()
     }
 
     pub fn annotated_functions(&self) -> &[AnnotatedFunction] {

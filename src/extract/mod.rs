@@ -118,7 +118,7 @@ impl Extractor<'_> {
         context! {
             body => pasted,
             arguments => arguments.collect::<Vec<_>>(),
-            wrapping => body.wrapping,
+            wrapping => body.arithmetic.wrapping,
             taken => own_names.into_iter().filter(is_taken).collect::<Vec<_>>(),
             needs => self.shared.needs(&text),
             shared => self.shared.header.as_str(),

@@ -53,7 +53,7 @@ impl Step {
         self.names.resize(self.terms.vars().len(), String::new());
         for event in effect.events {
             let action = match event {
-                Event::Choose { var, name } => {
+                Event::Choose { var, name, .. } => {
                     self.names[var.index()] = crate::model::path(&call.instance, &name);
                     Action::Choose(var)
                 }

@@ -1,6 +1,8 @@
 //! Runs one step of a body with the variables `input x : int`, `output y : int64` and `state s : uint8[4]`.
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FaultKind, LoopBounds, Options, Program, arbitrary_cells};
+use cagen::cfront::{
+    Body, BodyId, Callee, Code, Event, FaultKind, LoopBounds, Options, Program, Rejection, arbitrary_cells,
+};
 use cagen::declaration::{Constant, Role, Scalar, Type, Variable};
 use cagen::ir::{Evaluator, Terms, Word};
 use cagen::source::{Sources, Span};
@@ -32,11 +34,12 @@ fn outcome(code: &str, x: i128) -> String {
     let constant = |name: &str, word, value| Constant { name: name.to_owned(), ty: Scalar::Int(word), value, span };
     let constants = [constant("THREE", Word::unsigned(8), 3), constant("LEAST", Word::signed(32), i32::MIN.into())];
     let bodies =
-        [Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, code.len()), wrapping: false }];
-    let code = Code { constants: &constants, enums: &[], shared: &[Span::new(file, 0, shared_end)], bodies: &bodies };
+        [Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, code.len()), ..Body::default() }];
+    let code =
+        Code { constants: &constants, shared: &[Span::new(file, 0, shared_end)], bodies: &bodies, ..Code::default() };
     let program = match Program::parse(&mut sources, &code, &Options::default()) {
         Ok(program) => program,
-        Err(errors) => {
+        Err(Rejection { errors, .. }) => {
             let show = |error: &cagen::diagnostic::Diagnostic| {
                 let (text, help) =
                     (error.span.map_or("", |span| sources.text(span)), error.help.as_deref().unwrap_or(""));

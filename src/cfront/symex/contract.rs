@@ -5,10 +5,10 @@ use super::flow::Flow;
 use super::memory::{Cell, Object, Owner, Scalar, Value};
 use super::pointer::{self, Pointer};
 use super::{Cause, Machine};
-use crate::cfront::Event;
 use crate::cfront::limits::MAX_OBJECT_CELLS;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
+use crate::cfront::{Event, Origin};
 use crate::ir::Term;
 use crate::source::Span;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ impl Machine<'_> {
         match ty.word() {
             Some(word) => {
                 let var = self.terms.new_var(word);
-                self.events.push(Event::Choose { var, name });
+                self.events.push(Event::Choose { var, name, origin: Origin::Annotation, reached: self.path.guard() });
                 Scalar::Int(self.terms.var(var))
             }
             None if ty.pointee().is_some() => Pointer::unknown().into(),

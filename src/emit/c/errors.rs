@@ -117,7 +117,7 @@ impl<'a> Analysis<'a> {
         for event in events {
             let line = match event {
                 Event::Choose { var, .. } if !printer.reads(*var) => continue,
-                Event::Choose { var, name } => self.choose(&mut printer, *var, name, prefix),
+                Event::Choose { var, name, .. } => self.choose(&mut printer, *var, name, prefix),
                 Event::Assume { holds, .. } => format!("if ({}) return;", printer.print(*holds).condition().negated()),
                 Event::Check { holds, fault } => {
                     let what = string(&comment(&format!("{}: {}", place(self.sources, fault.span), fault.message)));

@@ -102,7 +102,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let model = subject.model;
     let paster = paster(subject);
     let called = called_bodies(subject, &paster.prefix);
-    let wraps = called.iter().any(|called| model.bodies[called.id.0].wrapping);
+    let wraps = called.iter().any(|called| model.bodies[called.id.0].arithmetic.wrapping);
     let own_overflow_checks =
         wraps || (increments(&paster) && called.iter().any(|called| called.analysis.steps_narrow_type()));
     let selection = match purpose {

@@ -43,11 +43,12 @@ pub(super) fn model(
     let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
     let mut bodies = Vec::new();
     let body_ids: Vec<_> = reactor_ports.iter().map(|ports| checker.body(ports.as_ref()?, &mut bodies)).collect();
-    let code = cfront::Code { constants: &constants, enums: &enums, shared: &shared, bodies: &bodies };
+    let code =
+        cfront::Code { constants: &constants, enums: &enums, shared: &shared, bodies: &bodies, units: &[], stubs: &[] };
     match Program::parse(&mut sources, &code, options) {
         Ok(program) => checker.program = Some(program),
-        Err(c_errors) => {
-            checker.errors.extend(c_errors);
+        Err(rejection) => {
+            checker.errors.extend(rejection.errors);
             checker.unread_c = shared.iter().map(|&block| sources.text(block)).collect();
         }
     }

@@ -2,7 +2,7 @@
 
 use super::variables::{Interface, Interfaces};
 use super::{Checker, Namespace, all};
-use crate::cfront::{Body, BodyId};
+use crate::cfront::{Arithmetic, Body, BodyId};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Behaviour, Noninterference, Reactor};
@@ -35,7 +35,8 @@ impl<'a> Checker<'a> {
             reactor: own.block.name.text.clone(),
             variables: own.variables.values.clone(),
             text,
-            wrapping,
+            arithmetic: Arithmetic { wrapping, ..Arithmetic::default() },
+            ..Body::default()
         });
         Some(BodyId(bodies.len() - 1))
     }
