@@ -3,6 +3,9 @@
 // Each test binary uses only some of these.
 #![allow(dead_code)]
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use assert_cmd::cargo_bin;
+use predicates::str::contains;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -14,14 +17,14 @@ pub fn project_path(relative: &str) -> PathBuf {
 
 /// `cagen` with these arguments, ready to run in the project's root, without colours.
 pub fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cagen"));
+    let mut command = Command::new(cargo_bin!("cagen"));
     command.args(arguments).current_dir(project_path("")).env("NO_COLOR", "1").stdin(Stdio::null());
     command
 }
 
 /// The search path, with `cagen` first on it.
 pub fn path_with_cagen() -> String {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_cagen")).parent().unwrap();
+    let binaries = cargo_bin!("cagen").parent().unwrap();
     format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap())
 }
 
@@ -100,45 +103,50 @@ impl Sandbox {
     }
 }
 
-/// A process that has ended.
+/// The assertions of `assert_cmd` on a process that has ended, with its output as text and as results.
 pub struct Finished {
+    assert: Assert,
     /// `None` if a signal ended it.
     pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
+impl From<Assert> for Finished {
+    fn from(assert: Assert) -> Finished {
+        let Output { status, stdout, stderr } = assert.get_output();
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        Finished { status: status.code(), stdout, stderr, assert }
+    }
+}
+
 impl From<Output> for Finished {
     fn from(output: Output) -> Finished {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Finished { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        output.assert().into()
     }
 }
 
 impl Finished {
     #[track_caller]
     pub fn of(command: &mut Command) -> Finished {
-        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}")).into()
+        command.assert().into()
     }
 
     #[track_caller]
     pub fn exits(self, status: i32) -> Finished {
-        assert_eq!(self.status, Some(status), "{self}");
-        self
+        Finished { assert: self.assert.code(status), ..self }
     }
 
     /// Asserts that standard output has this text in it.
     #[track_caller]
     pub fn prints(self, text: &str) -> Finished {
-        assert!(self.stdout.contains(text), "no {text:?} in {self}");
-        self
+        Finished { assert: self.assert.stdout(contains(text)), ..self }
     }
 
     /// Asserts that standard error has this text in it.
     #[track_caller]
     pub fn complains(self, text: &str) -> Finished {
-        assert!(self.stderr.contains(text), "no {text:?} in {self}");
-        self
+        Finished { assert: self.assert.stderr(contains(text)), ..self }
     }
 
     #[track_caller]
@@ -166,10 +174,6 @@ impl Finished {
 
 impl std::fmt::Display for Finished {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "\n--- status {:?}\n--- stdout\n{:.8000}\n--- stderr\n{:.8000}",
-            self.status, self.stdout, self.stderr
-        )
+        self.assert.fmt(f)
     }
 }

@@ -51,8 +51,9 @@ fn a_module_imports_only_from_those_above_it() {
     }
 }
 
+/// A command succeeds, unless it ends in a comment such as `# exits 1`.
 #[test]
-fn commands_run() {
+fn commands_exit_as_they_state() {
     let path = path_with_cagen();
     for (page, script) in blocks("sh") {
         let sandbox = Sandbox::new();
@@ -64,7 +65,8 @@ fn commands_run() {
             let finished = Finished::of(
                 shell.args(["-c", line]).env("PATH", &path).current_dir(sandbox.path("")).stdin(Stdio::null()),
             );
-            assert!(matches!(finished.status, Some(0 | 1 | 3)), "{}: {line}: {finished}", page.display());
+            let stated = line.split_once("# exits ").map_or(0, |(_, status)| status.parse().unwrap());
+            assert_eq!(finished.status, Some(stated), "{}: {line}: {finished}", page.display());
         }
     }
 }
