@@ -1,17 +1,13 @@
 //! Writes the one file that a command derives from a model.
 
-use super::{Refusal, output};
+use super::Refusal;
+use super::output::Target;
 use crate::model::Model;
+use crate::output::Inputs;
 use crate::report::Status;
 use std::path::Path;
 
-/// Refuses to replace one of the model's own files.
-pub fn write(model: &Model, target: &Path, text: &str) -> Result<Status, Refusal> {
-    if let Ok(real) = target.canonicalize()
-        && model.sources.files().any(|(_, file)| file.path.canonicalize().is_ok_and(|source| source == real))
-    {
-        return Err(Refusal::new(format!("`{}` is a part of the model; choose another output", target.display())));
-    }
-    output::to_file(Some(target), |out| out.write_all(text.as_bytes()))?;
+pub fn write(model: &Model, path: &Path, text: &str) -> Result<Status, Refusal> {
+    Target::new(path, &Inputs::of(&model.sources))?.write(|out| out.write_all(text.as_bytes()))?;
     Ok(Status::Success)
 }

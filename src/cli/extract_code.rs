@@ -4,7 +4,7 @@ use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
 use crate::extract;
 use crate::model::Behaviour;
-use crate::output::Folder;
+use crate::output::{Folder, Inputs};
 use crate::report::Status;
 use crate::report::terminal::counted;
 use clap::{Args, ValueHint};
@@ -33,12 +33,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
     let files = extract::extract(&model, &arguments.variants.selection());
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
-    let folder = Folder::open(&arguments.output)?;
-    let part = folder.model(&model, &arguments.code.options())?.part("extracted code");
-    for file in &files {
-        part.write(&file.name, file.text.as_bytes())?;
-    }
-    folder.finish()?;
+    let files: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
+    Folder::open(&arguments.output, Inputs::of(&model.sources))?.write_extracted(&arguments.file, &files)?;
     output::to_stdout(|out| {
         let (reactors, monitors) =
             (counted(model.reactors.len(), "reactor"), counted(model.contracts.len(), "monitor"));

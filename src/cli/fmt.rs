@@ -1,8 +1,10 @@
 //! `cagen fmt`.
 
-use super::{Refusal, input, output};
-use crate::model::Rejected;
-use crate::report::Status;
+use super::output::{self, Target};
+use super::{Refusal, input};
+use crate::model::{self, Rejected};
+use crate::output::Inputs;
+use crate::report::{Message, Status};
 use crate::source::{MAX_FILE_BYTES, Sources};
 use crate::syntax;
 use crate::transform;
@@ -56,10 +58,22 @@ fn format_file(arguments: &Arguments, file: &Path) -> Result<Status, Refusal> {
         return Ok(Status::Violated);
     }
     if !arguments.write || is_piped || formatted != saved {
-        let target = if arguments.write { file } else { &arguments.output };
-        output::to_file(Some(target), |out| out.write_all(formatted.as_bytes()))?;
+        arguments.target(file)?.write(|out| out.write_all(formatted.as_bytes()))?;
     }
     Ok(Status::Success)
+}
+
+impl Arguments {
+    fn target<'a>(&'a self, file: &'a Path) -> Result<Target<'a>, Refusal> {
+        if self.write {
+            return Ok(Target::new(file, &Inputs::default())?);
+        }
+        // Formatting does not need the included files, but must not overwrite one either.
+        let loaded = self.output.is_file().then(|| model::load(file, &Default::default()));
+        let sources = loaded.map(|loaded| loaded.map_or_else(|rejected| rejected.sources, |model| model.sources));
+        let target = Target::new(&self.output, &Inputs::of(&sources.unwrap_or_default()).and([file]));
+        Ok(target.map_err(|error| Message::from(error).with_help("`--write` formats a file in place"))?)
+    }
 }
 
 /// A byte-order mark and CRLF line ends are the editor's business, so they stay.

@@ -1,6 +1,7 @@
 //! `--format`: the forms in which results are printed.
 
-use super::{Refusal, output};
+use super::Refusal;
+use super::output::{self, Target};
 use crate::report::terminal::{self, Layout};
 use crate::report::{self, Message, Results, Status};
 use clap::{Args, ValueEnum};
@@ -30,17 +31,17 @@ impl FormatOptions {
     /// Prints the results, whose files are in `folder`. Warnings and errors also go to standard error.
     pub fn print(&self, results: &Results, folder: Option<&Path>) -> Result<Status, Refusal> {
         output::to_stderr(|out| terminal::write_messages(out, results));
-        self.write(results, folder, None)?;
+        self.write(results, folder, Target::STDOUT)?;
         Ok(results.exit_status)
     }
 
-    pub fn write(&self, results: &Results, folder: Option<&Path>, to: Option<&Path>) -> io::Result<()> {
+    pub fn write(&self, results: &Results, folder: Option<&Path>, to: Target) -> anyhow::Result<()> {
         let layout = Layout { width: output::width(io::stdout()), quiet: self.quiet, folder };
         match self.format {
-            Format::Text => output::show_in(to, |out| terminal::write(out, results, layout)),
-            Format::Json => output::to_file(to, |out| report::write_json(out, results)),
-            Format::Junit => output::to_file(to, |out| report::junit::write(out, results)),
-            Format::Sarif => output::to_file(to, |out| report::sarif::write(out, results)),
+            Format::Text => to.show(|out| terminal::write(out, results, layout)),
+            Format::Json => to.write(|out| report::write_json(out, results)),
+            Format::Junit => to.write(|out| report::junit::write(out, results)),
+            Format::Sarif => to.write(|out| report::sarif::write(out, results)),
         }
     }
 }
@@ -84,7 +85,7 @@ pub fn tell_usage(error: &clap::Error) -> Status {
             .push(Message::plain(text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default()));
         results.conclude();
         // The usage error stands, whether or not this can be written too.
-        let _ = FormatOptions { format, quiet: true }.write(&results, None, None);
+        let _ = FormatOptions { format, quiet: true }.write(&results, None, Target::STDOUT);
     }
     Status::BadInput
 }

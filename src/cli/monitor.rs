@@ -43,5 +43,5 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let (usual_form, whole) = (Form::Table, TableStyle::BRIEF);
     let playback = Playback { model, step, given: &[Role::Input, Role::Output], usual_form, whole, persists: false };
     let samples = playback.read(&arguments.log)?;
-    playback.run(&|index| samples.row(index), &arguments.playback)
+    playback.run(&|index| samples.row(index), Some(&arguments.log), &arguments.playback)
 }

@@ -1,10 +1,12 @@
 //! What `simulate` and `monitor` share: reading rows from CSV, running a step on them, and printing the run.
 
-use super::{Refusal, input, output};
+use super::output::{self, Target};
+use super::{Refusal, input};
 use crate::declaration::Role;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::Model;
 use crate::obligation::Step;
+use crate::output::Inputs;
 use crate::report::terminal::{self, TableStyle, counted};
 use crate::report::{Message, MonitorOutcome, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
 use crate::simulation::execute::{self, Ending, Stimulus};
@@ -78,8 +80,14 @@ impl Playback<'_> {
         samples::read(&sources, file, &signals).map_err(|error| Refusal::located(&error, &sources))
     }
 
-    pub fn run(&self, stimulus: &impl Stimulus, options: &PlaybackOptions) -> Result<Status, Refusal> {
-        let to_stdout = output::file(Some(&options.output)).is_none();
+    pub fn run(
+        &self,
+        stimulus: &impl Stimulus,
+        log: Option<&Path>,
+        options: &PlaybackOptions,
+    ) -> Result<Status, Refusal> {
+        let target = Target::new(&options.output, &Inputs::of(&self.model.sources).and(log))?;
+        let to_stdout = target.file().is_none();
         let by_ending = || Form::from_str(options.output.extension()?.to_str()?, true).ok();
         let form = options.format.or_else(by_ending).unwrap_or(if to_stdout { self.usual_form } else { Form::Csv });
         let layout = Recording::empty(self.step, self.model);
@@ -107,8 +115,7 @@ impl Playback<'_> {
                 writeln!(out, "{table}")
             }
         };
-        let to = Some(options.output.as_path());
-        if form == Form::Table { output::show_in(to, write) } else { output::to_file(to, write) }?;
+        if form == Form::Table { target.show(write) } else { target.write(write) }?;
         if !story.finished {
             // The reader has gone.
             return Ok(story.status());

@@ -2,7 +2,9 @@
 
 use super::format::FormatOptions;
 use super::options::CodeOptions;
-use super::{Refusal, input, output};
+use super::output::{self, Target};
+use super::{Refusal, input};
+use crate::model::Model;
 use crate::report::{self, FORMAT_VERSION, Results, Status, html, terminal};
 use crate::runner;
 use clap::{Args, ValueHint};
@@ -21,8 +23,8 @@ pub struct Arguments {
     #[arg(required = true, value_name = "RESULTS", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
     /// Write the report to FILE; `-` is standard output
-    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    output: Option<PathBuf>,
+    #[arg(short, long, value_name = "FILE", default_value = "-", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
     #[command(flatten)]
     format: FormatOptions,
     /// Fail on a warning
@@ -46,26 +48,42 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let mut results = report::merge(parts);
     unread.into_iter().for_each(|refusal| refusal.add_to(&mut results));
     results.deny_warnings |= arguments.deny_warnings;
+    let models = arguments
+        .html
+        .as_ref()
+        .and_then(|_| load_models(&results, &arguments.code).map_err(|refusal| refusal.add_to(&mut results)).ok());
     results.conclude();
-    if let Some(Err(refusal)) = arguments.html.as_ref().map(|page| write_page(page, &results, &arguments.code)) {
-        refusal.add_to(&mut results);
+    let inputs = arguments.code.read.inputs().and(&arguments.files);
+    let page = arguments.html.as_deref().map(|path| Target::new(path, &inputs)).transpose()?;
+    if let Some(Err(error)) = page.map(|page| write_page(page, &results, models.as_deref())) {
+        results.errors.push(error.into());
         results.conclude();
     }
     output::to_stderr(|out| terminal::write_messages(out, &results));
-    let page_on_stdout = arguments.html.is_some() && output::file(arguments.html.as_deref()).is_none();
-    if !page_on_stdout || output::file(arguments.output.as_deref()).is_some() {
-        arguments.format.write(&results, None, arguments.output.as_deref())?;
+    let target = Target::new(&arguments.output, &inputs.and(page.and_then(Target::file)))?;
+    if target.file().is_some() || page.is_none_or(|page| page.file().is_some()) {
+        arguments.format.write(&results, None, target)?;
     }
     Ok(results.exit_status)
 }
 
 /// The page shows the source and draws diagrams, so it needs the very models that the results are about.
-fn write_page(page: &Path, results: &Results, code: &CodeOptions) -> Result<(), Refusal> {
+fn load_models(results: &Results, code: &CodeOptions) -> Result<Vec<Model>, Refusal> {
     let models = code.load_all(&results.files.iter().map(PathBuf::from).collect::<Vec<_>>())?;
     if !results.fingerprint.starts_with(&runner::text_digest(&models)) {
-        return Err(Refusal::new("no page is written: the models here are not those that the results are about"));
+        return Err(Refusal::new("no page is written for the results: the models here are not those they are about"));
     }
-    Ok(output::to_file(Some(page), |out| out.write_all(html::render(results, &models).as_bytes()))?)
+    Ok(models)
+}
+
+/// Without the models, the errors take the place of an earlier page, whose verdicts may no longer hold.
+fn write_page(page: Target, results: &Results, models: Option<&[Model]>) -> anyhow::Result<()> {
+    let text = match models {
+        Some(models) => html::render(results, models),
+        None if page.file().is_some_and(Path::is_file) => html::render_errors(results),
+        None => return Ok(()),
+    };
+    page.write(|out| out.write_all(text.as_bytes()))
 }
 
 fn read(file: &Path) -> io::Result<Vec<Results>> {

@@ -55,9 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let Some(path) = &arguments.inputs else {
         let terms = step.expand(&model.program, &LoopBounds::default()).system.terms;
         let inputs = RandomInputs::new(step, &terms, arguments.seed, steps.unwrap_or(RANDOM_STEPS));
-        return playback.run(&inputs, &arguments.playback);
+        return playback.run(&inputs, None, &arguments.playback);
     };
     let samples = playback.read(path)?;
     let rows = |index| samples.row(index).filter(|_| steps.is_none_or(|steps| index < steps));
-    playback.run(&rows, &arguments.playback)
+    playback.run(&rows, Some(path), &arguments.playback)
 }

@@ -4,7 +4,8 @@ use super::format::{self, FormatOptions};
 use super::options::{CodeOptions, LimitOptions, ObligationOptions};
 use super::{Refusal, interrupt, progress};
 use crate::emit;
-use crate::report::{BUILT_IN, Message, Results, Status};
+use crate::output::Folder;
+use crate::report::{BUILT_IN, Message, Results, Status, html};
 use crate::runner::external::{Checker, DEFAULT_DEPTH};
 use crate::runner::{self, Checkers, Settings};
 use clap::builder::PossibleValuesParser;
@@ -82,9 +83,21 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 }
 
 fn run_once(arguments: &Arguments, cancelled: &Arc<AtomicBool>) -> Result<Status, Refusal> {
-    let results =
+    let mut results =
         format::gather(&arguments.files, arguments.deny_warnings, |results| verify(arguments, cancelled, results));
+    let is_refused = results.obligations.is_empty() && matches!(results.exit_status, Status::BadInput | Status::Fault);
+    if let Some(root) = arguments.output.as_deref().filter(|&root| is_refused && Folder::exists(root)) {
+        let error = retract(arguments, root, &results).err().map(Message::from);
+        results.errors.extend(error.filter(|error| !results.errors.contains(error)));
+    }
     arguments.format.print(&results, arguments.output.as_deref())
+}
+
+/// Leaves nothing in the output folder that says `proved` of models which were refused.
+fn retract(arguments: &Arguments, root: &Path, results: &Results) -> anyhow::Result<()> {
+    let folder = Folder::open(root, arguments.code.read.inputs())?;
+    arguments.files.iter().try_for_each(|main| folder.retract(main))?;
+    folder.write(html::FILE, html::render_errors(results).as_bytes())
 }
 
 fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Results) -> Result<(), Refusal> {

@@ -1,6 +1,7 @@
 //! `--watch`: runs a command again whenever a file that it read is saved.
 
 use super::{Refusal, interrupt, output};
+use crate::output::Inputs;
 use crate::report::Status;
 use crate::source::Sources;
 use std::collections::BTreeMap;
@@ -22,7 +23,7 @@ fn stamp(path: &Path) -> Stamp {
     Some((metadata.modified().ok()?, metadata.len(), metadata.ino()))
 }
 
-/// The files that a command has read, as they were then. It notes nothing until watching starts.
+/// The files that a command has read, as they were then.
 #[derive(Default)]
 pub struct Watched(Mutex<BTreeMap<PathBuf, Stamp>>);
 
@@ -32,9 +33,11 @@ impl Watched {
     }
 
     pub fn add(&self, sources: &Sources) {
-        if !self.files().is_empty() {
-            self.add_paths(sources.files().map(|(_, file)| file.path.clone()));
-        }
+        self.add_paths(sources.files().map(|(_, file)| file.path.clone()));
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        Inputs::default().and(self.files().keys())
     }
 
     fn add_paths(&self, paths: impl IntoIterator<Item = PathBuf>) {

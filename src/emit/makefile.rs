@@ -4,9 +4,8 @@ use super::c::{CBMC_OPTIONS, Needs};
 use super::smv::Script;
 use super::text::render;
 use super::{C_CERTIFICATE, Format, SMV_CERTIFICATE};
-use crate::output::Folder;
+use crate::output::{Folder, ForeignFile};
 use minijinja::{Value, context};
-use std::io::{self, ErrorKind};
 
 /// Takes the place of `Makefile` in a folder where that is the user's.
 const FALLBACK: &str = "cagen.mk";
@@ -19,7 +18,7 @@ pub fn note(needs: &Needs) -> String {
     serde_json::to_string(needs).expect("plain data has a JSON form")
 }
 
-pub fn write(folder: &Folder, steps: usize) -> io::Result<()> {
+pub fn write(folder: &Folder, steps: usize) -> anyhow::Result<()> {
     for (file, script) in
         [("induction.xmv", Script::Induction { steps }), ("bdd.xmv", Script::Bdd), ("ic3.xmv", Script::Ic3)]
     {
@@ -30,9 +29,7 @@ pub fn write(folder: &Folder, steps: usize) -> io::Result<()> {
         Script::Certificate { depth: depths.max().unwrap_or(1) }.text()
     })?;
     match folder.write_index("Makefile", |files| text(files, steps)) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            folder.write_index(FALLBACK, |files| text(files, steps))
-        }
+        Err(error) if error.is::<ForeignFile>() => folder.write_index(FALLBACK, |files| text(files, steps)),
         written => written,
     }
 }

@@ -19,9 +19,9 @@ use crate::ir::{Term, Trace};
 use crate::model::Model;
 use crate::obligation::{Action, Expansion, Obligation, Step};
 use crate::output::{Folder, PartFiles};
+use anyhow::Result;
 use netlist::Netlist;
 use std::collections::BTreeSet;
-use std::io;
 use std::path::PathBuf;
 
 /// An obligation in all the forms that a back end may start from.
@@ -77,7 +77,7 @@ impl Subject<'_> {
 
 /// Writes the C harness, the SMV model and the `extra` formats. Returns a remark for each format that cannot express
 /// the obligation.
-pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> io::Result<Vec<String>> {
+pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> Result<Vec<String>> {
     let mut remarks = Vec::new();
     for format in BTreeSet::from_iter([Format::C, Format::Smv].iter().chain(extra)) {
         let file = subject.file(format.suffix());
@@ -100,7 +100,7 @@ pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> io::R
 }
 
 /// Writes the proof in forms that CBMC and NuSMV can check.
-pub fn certificates(part: &PartFiles, subject: &Subject, proof: &Proof) -> io::Result<()> {
+pub fn certificates(part: &PartFiles, subject: &Subject, proof: &Proof) -> Result<()> {
     if let Some(certificate) = c::certificate(subject, proof) {
         write_harness(part, &subject.file(C_CERTIFICATE), &certificate)?;
     }
@@ -108,17 +108,17 @@ pub fn certificates(part: &PartFiles, subject: &Subject, proof: &Proof) -> io::R
     part.write_with_note(&subject.file(SMV_CERTIFICATE), model.as_bytes(), &proof.depth.to_string()).map(drop)
 }
 
-fn write_harness(part: &PartFiles, file: &str, harness: &c::Harness) -> io::Result<PathBuf> {
+fn write_harness(part: &PartFiles, file: &str, harness: &c::Harness) -> Result<PathBuf> {
     part.write_with_note(file, harness.text.as_bytes(), &makefile::note(&harness.needs))
 }
 
 /// Writes a stand-alone C program that runs the violating trace on the model's C.
-pub fn reproducer(part: &PartFiles, subject: &Subject, trace: &Trace) -> io::Result<Option<PathBuf>> {
+pub fn reproducer(part: &PartFiles, subject: &Subject, trace: &Trace) -> Result<Option<PathBuf>> {
     c::reproducer(subject, trace).map(|text| part.write(&subject.file(REPRODUCER), text.as_bytes())).transpose()
 }
 
 /// Ends a run: writes the Makefile and the command scripts for all that the folder holds, and removes what is stale.
-pub fn finish(folder: &Folder, depth: usize) -> io::Result<()> {
+pub fn finish(folder: &Folder, depth: usize) -> Result<()> {
     folder.finish()?;
     makefile::write(folder, depth)?;
     folder.finish()

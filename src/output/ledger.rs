@@ -19,7 +19,7 @@ pub struct Origin {
     pub part: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub file: String,
     /// Of the file's content and, while it is being replaced, of the content before.
@@ -27,6 +27,9 @@ pub struct Entry {
     /// Absent for a file about a whole run.
     pub origin: Option<Origin>,
     pub note: String,
+    /// The other models whose extracted code has this very file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_with: Vec<String>,
 }
 
 pub struct Ledger {

@@ -1,15 +1,24 @@
-//! The output folder. Every file is replaced atomically, and only files that cagen wrote are replaced or removed.
+//! Writing files, and the output folder. In it, every file is replaced atomically, and only files that cagen wrote are replaced or removed.
 //!
 //! Runs may share a folder, also at the same time: each change is made under a lock on a file in `.cagen/`.
 
+mod draft;
+mod extracted;
+mod inputs;
 mod ledger;
+
+pub use draft::{buffered, write_file};
+pub use inputs::Inputs;
 
 use crate::cfront;
 use crate::model::Model;
+use anyhow::{Context, Result, ensure};
+use draft::Draft;
 use ledger::{Entry, Ledger, Origin, digest};
 use rustc_hash::FxHashSet;
+use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -20,11 +29,11 @@ const MARK_WITHIN: usize = 256;
 const PRIVATE: &str = ".cagen";
 const LEDGER: &str = ".cagen/files";
 const LOCK: &str = ".cagen/lock";
-const INCOMING: &str = ".cagen/incoming";
 const CACHE: &str = ".cagen/cache";
 
 pub struct Folder {
     root: PathBuf,
+    inputs: Inputs,
     lock: File,
     state: Mutex<State>,
 }
@@ -35,6 +44,18 @@ struct State {
     renewed: FxHashSet<String>,
     written: FxHashSet<String>,
 }
+
+/// The error that a file which cagen did not write is in the way.
+#[derive(Debug)]
+pub struct ForeignFile;
+
+impl fmt::Display for ForeignFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a file that cagen did not write has that name; move it, or choose another output folder")
+    }
+}
+
+impl std::error::Error for ForeignFile {}
 
 /// The files that describe one model.
 #[derive(Clone)]
@@ -52,13 +73,18 @@ pub struct PartFiles<'a> {
 }
 
 impl Folder {
-    /// Creates the folder if it is missing.
-    pub fn open(root: &Path) -> io::Result<Folder> {
+    /// Creates the folder if it is missing. The `inputs` are neither replaced nor removed, even if cagen wrote them.
+    pub fn open(root: &Path, inputs: Inputs) -> Result<Folder> {
         let lock = fs::create_dir_all(root.join(PRIVATE)).and_then(|()| File::create(root.join(LOCK)));
-        let lock = lock.map_err(|error| failed("write to the output folder", root, &error))?;
+        let lock = lock.with_context(|| cannot("write to the output folder", root))?;
         let ledger = Ledger::read(&root.join(LEDGER));
         let state = Mutex::new(State { ledger, renewed: FxHashSet::default(), written: FxHashSet::default() });
-        Ok(Folder { root: root.to_owned(), lock, state })
+        Ok(Folder { root: root.to_owned(), inputs, lock, state })
+    }
+
+    /// Whether an earlier run has used this folder.
+    pub fn exists(root: &Path) -> bool {
+        root.join(PRIVATE).is_dir()
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -67,41 +93,52 @@ impl Folder {
 
     /// Removes what was written for another text of this model, or for a model that is gone, together with the files
     /// about whole runs. This comes first so that nothing stale is left however the run ends.
-    pub fn model(&self, model: &Model, options: &cfront::Options) -> io::Result<ModelFiles<'_>> {
+    pub fn model(&self, model: &Model, options: &cfront::Options) -> Result<ModelFiles<'_>> {
         let texts = model.sources.files().map(|(_, file)| &file.text).chain(&options.defines);
         let version = digest(texts.map(|text| text.as_bytes()).chain([env!("CARGO_PKG_VERSION").as_bytes()]));
         let main = model.sources.files().next().map_or(Path::new(""), |(_, file)| &file.path);
-        self.version(main, version)
+        let model = self.model_name(main)?;
+        self.remove_stale(|origin| match origin.model == model {
+            true => origin.version != version,
+            false => !self.path(&origin.model).exists(),
+        })?;
+        Ok(ModelFiles { folder: self, model, version })
     }
 
-    fn version(&self, main: &Path, version: u64) -> io::Result<ModelFiles<'_>> {
-        let model = relative(&self.root.canonicalize()?, &main.canonicalize().unwrap_or_else(|_| main.to_owned()));
-        let stale = |origin: &Origin| match origin.model == model {
-            true => origin.version != version,
-            false => !self.root.join(&origin.model).exists(),
-        };
+    /// Removes all that was found about the model in `main`, which now has an error.
+    pub fn retract(&self, main: &Path) -> Result<()> {
+        let model = self.model_name(main)?;
+        self.remove_stale(|origin| origin.model == model || !self.path(&origin.model).exists())
+    }
+
+    fn model_name(&self, main: &Path) -> Result<String> {
+        let root = self.root.canonicalize().with_context(|| cannot("find", &self.root))?;
+        Ok(relative(&root, &main.canonicalize().unwrap_or_else(|_| main.to_owned())))
+    }
+
+    fn remove_stale(&self, is_stale: impl Fn(&Origin) -> bool) -> Result<()> {
+        let stale = |origin: &Origin| origin.part != extracted::PART && is_stale(origin);
         self.locked(|state| {
             state.ledger.refresh();
             if state.ledger.entries.values().any(|entry| entry.origin.as_ref().is_some_and(stale)) {
                 self.remove(&mut state.ledger, |entry| entry.origin.as_ref().is_none_or(stale))?;
             }
             Ok(())
-        })?;
-        Ok(ModelFiles { folder: self, model, version })
+        })
     }
 
-    /// Writes a file about the whole run. Fails with [`ErrorKind::AlreadyExists`] if someone else's file is there.
-    pub fn write(&self, file: &str, content: &[u8]) -> io::Result<()> {
-        self.locked(|state| self.replace(state, file, content, None, ""))
+    /// Writes a file about the whole run. Fails with [`ForeignFile`] if someone else's file is there.
+    pub fn write(&self, file: &str, content: &[u8]) -> Result<()> {
+        self.locked(|state| self.replace(state, Entry { file: file.to_owned(), ..Entry::default() }, content))
     }
 
     /// Like [`Folder::write`], for a file that is made from the name and note of every file that describes a model.
-    pub fn write_index(&self, file: &str, make: impl FnOnce(&[(&str, &str)]) -> String) -> io::Result<()> {
+    pub fn write_index(&self, file: &str, make: impl FnOnce(&[(&str, &str)]) -> String) -> Result<()> {
         self.locked(|state| {
             state.ledger.refresh();
             let described = state.ledger.entries.values().filter(|entry| entry.origin.is_some());
             let content = make(&described.map(|entry| (&*entry.file, &*entry.note)).collect::<Vec<_>>());
-            self.replace(state, file, content.as_bytes(), None, "")
+            self.replace(state, Entry { file: file.to_owned(), ..Entry::default() }, content.as_bytes())
         })
     }
 
@@ -110,15 +147,15 @@ impl Folder {
         fs::read(self.path(CACHE).join(key)).ok()
     }
 
-    pub fn write_cached(&self, key: &str, content: &[u8]) -> io::Result<()> {
+    pub fn write_cached(&self, key: &str, content: &[u8]) -> Result<()> {
         let path = self.path(CACHE).join(key);
-        let stored = self.locked(|_| fs::create_dir_all(self.path(CACHE)).and_then(|()| self.put(&path, content)));
-        stored.map_err(|error| failed("write", &path, &error))
+        let stored = fs::create_dir_all(self.path(CACHE)).and_then(|()| self.put(&path, content));
+        stored.with_context(|| cannot("write", &path))
     }
 
     /// Removes the files that an earlier run wrote for the parts of this run and that this run did not write again,
     /// such as the log of a checker that now works.
-    pub fn finish(&self) -> io::Result<()> {
+    pub fn finish(&self) -> Result<()> {
         self.locked(|State { ledger, renewed, written }| {
             ledger.refresh();
             let renewed = |entry: &Entry| entry.origin.as_ref().is_some_and(|origin| renewed.contains(&origin.part));
@@ -126,59 +163,56 @@ impl Folder {
         })
     }
 
-    fn locked<T>(&self, work: impl FnOnce(&mut State) -> io::Result<T>) -> io::Result<T> {
+    fn locked<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        self.lock.lock().map_err(|error| failed("lock", &self.path(LOCK), &error))?;
+        self.lock.lock().with_context(|| cannot("lock", &self.path(LOCK)))?;
         let result = work(&mut state);
-        self.lock.unlock()?;
+        self.lock.unlock().with_context(|| cannot("unlock", &self.path(LOCK)))?;
         result
     }
 
-    fn replace(
-        &self,
-        state: &mut State,
-        file: &str,
-        new: &[u8],
-        origin: Option<&Origin>,
-        note: &str,
-    ) -> io::Result<()> {
-        let (path, ledger) = (self.path(file), &mut state.ledger);
-        let mut attempt = || {
+    /// Fills in the digests of the `entry`.
+    fn replace(&self, state: &mut State, mut entry: Entry, new: &[u8]) -> Result<()> {
+        let (file, ledger) = (entry.file.clone(), &mut state.ledger);
+        let path = self.path(&file);
+        let attempt = || {
             let old = read_plain_file(&path)?;
-            let mut digests = vec![digest([new])];
+            entry.digests = vec![digest([new])];
             if let Some(old) = old.as_deref().filter(|&old| old != new) {
-                if !is_ours(ledger, file, old) {
+                if !is_ours(ledger, &file, old) {
                     ledger.refresh();
                 }
-                if !is_ours(ledger, file, old) {
-                    return Err(foreign());
-                }
-                digests.push(digest([old]));
+                ensure!(is_ours(ledger, &file, old), ForeignFile);
+                ensure!(!self.inputs.contains(&path), "it is a part of the model; choose another output folder");
+                entry.digests.push(digest([old]));
             }
-            ledger.append(Entry { file: file.to_owned(), digests, origin: origin.cloned(), note: note.to_owned() })?;
-            if old.as_deref() == Some(new) { Ok(()) } else { self.put(&path, new) }
+            ledger.append(entry)?;
+            if old.as_deref() != Some(new) {
+                self.put(&path, new)?;
+            }
+            Ok(())
         };
-        attempt().map_err(|error| failed("write", &path, &error))?;
-        state.written.insert(file.to_owned());
+        attempt().with_context(|| cannot("write", &path))?;
+        state.written.insert(file);
         Ok(())
     }
 
-    fn put(&self, path: &Path, content: &[u8]) -> io::Result<()> {
-        let incoming = self.path(INCOMING);
-        let result = fs::write(&incoming, content).and_then(|()| fs::rename(&incoming, path));
-        result.inspect_err(|_| drop(fs::remove_file(&incoming)))
+    fn put(&self, path: &Path, content: &[u8]) -> std::io::Result<()> {
+        Draft::new(&self.path(PRIVATE), |out| out.write_all(content))?.rename_to(path)
     }
 
-    fn remove(&self, ledger: &mut Ledger, unwanted: impl Fn(&Entry) -> bool) -> io::Result<()> {
+    fn remove(&self, ledger: &mut Ledger, unwanted: impl Fn(&Entry) -> bool) -> Result<()> {
         for entry in ledger.entries.values().filter(|entry| unwanted(entry)) {
             let path = self.path(&entry.file);
-            if matches!(read_plain_file(&path), Ok(Some(content)) if is_ours(ledger, &entry.file, &content)) {
-                fs::remove_file(&path).map_err(|error| failed("remove", &path, &error))?;
+            if matches!(read_plain_file(&path), Ok(Some(content)) if is_ours(ledger, &entry.file, &content))
+                && !self.inputs.contains(&path)
+            {
+                fs::remove_file(&path).with_context(|| cannot("remove", &path))?;
             }
         }
         ledger.entries.retain(|_, entry| !unwanted(entry));
         let path = self.path(LEDGER);
-        self.put(&path, &ledger.compacted()?).map_err(|error| failed("write", &path, &error))
+        self.put(&path, &ledger.compacted()?).with_context(|| cannot("write", &path))
     }
 }
 
@@ -193,14 +227,16 @@ impl<'a> ModelFiles<'a> {
 }
 
 impl PartFiles<'_> {
-    /// Returns the file's path. Fails with [`ErrorKind::AlreadyExists`] if someone else's file is there.
-    pub fn write(&self, file: &str, content: &[u8]) -> io::Result<PathBuf> {
+    /// Returns the file's path. Fails with [`ForeignFile`] if someone else's file is there.
+    pub fn write(&self, file: &str, content: &[u8]) -> Result<PathBuf> {
         self.write_with_note(file, content, "")
     }
 
     /// The note is kept for [`Folder::write_index`].
-    pub fn write_with_note(&self, file: &str, content: &[u8], note: &str) -> io::Result<PathBuf> {
-        self.folder.locked(|state| self.folder.replace(state, file, content, Some(&self.origin), note))?;
+    pub fn write_with_note(&self, file: &str, content: &[u8], note: &str) -> Result<PathBuf> {
+        let origin = Some(self.origin.clone());
+        let entry = Entry { file: file.to_owned(), origin, note: note.to_owned(), ..Entry::default() };
+        self.folder.locked(|state| self.folder.replace(state, entry, content))?;
         Ok(self.folder.path(file))
     }
 }
@@ -211,22 +247,17 @@ fn is_ours(ledger: &Ledger, file: &str, content: &[u8]) -> bool {
 }
 
 /// Links and folders are never cagen's.
-fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+fn read_plain_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_file() => fs::read(path).map(Some),
-        Ok(_) => Err(foreign()),
+        Ok(metadata) if metadata.is_file() => Ok(Some(fs::read(path)?)),
+        Ok(_) => Err(ForeignFile.into()),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error),
+        Err(error) => Err(error.into()),
     }
 }
 
-fn foreign() -> io::Error {
-    let message = "a file that cagen did not write has that name; move it, or choose another output folder";
-    io::Error::new(ErrorKind::AlreadyExists, message)
-}
-
-fn failed(action: &str, path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot {action} {}: {error}", path.display()))
+fn cannot(action: &str, path: &Path) -> String {
+    format!("cannot {action} {}", path.display())
 }
 
 /// The way from the folder `from` to `to`; both are canonical.

@@ -172,9 +172,8 @@ impl fmt::Display for Message {
     }
 }
 
-/// The error is expected to name its file.
-impl From<std::io::Error> for Message {
-    fn from(error: std::io::Error) -> Message {
-        Message::plain(error.to_string())
+impl From<anyhow::Error> for Message {
+    fn from(error: anyhow::Error) -> Message {
+        Message::plain(format!("{error:#}"))
     }
 }

@@ -5,7 +5,6 @@ use crate::engine::{self, Evidence, Limits, Outcome};
 use crate::ir::System;
 use crate::output::Folder;
 use serde::{Deserialize, Serialize};
-use std::io;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -43,7 +42,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Keeps the outcome for the system that was last asked about.
-    pub fn keep(&self, outcome: &Outcome) -> io::Result<()> {
+    pub fn keep(&self, outcome: &Outcome) -> anyhow::Result<()> {
         let Some(evidence) = Evidence::of(outcome) else { return Ok(()) };
         let shortest = self.seal(outcome).filter(|_| matches!(outcome, Outcome::Violated { shortest: true, .. }));
         self.folder.write_cached(&self.file, &serde_json::to_vec(&Entry { key: self.key.clone(), shortest, evidence })?)

@@ -14,7 +14,6 @@ use crate::obligation::Vacuity;
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
-use std::io;
 use std::time::{Duration, Instant};
 
 /// Unless the built-in checker is asked for a verdict, it gets the time limit divided by this, to bound the loops
@@ -29,7 +28,7 @@ pub struct Decision {
     pub finding: Finding,
     pub fault: Option<String>,
     /// The first file that could not be written.
-    pub error: Option<io::Error>,
+    pub error: Option<anyhow::Error>,
 }
 
 /// `output` is the output folder, with the obligation's part of it.
@@ -61,7 +60,7 @@ struct Job<'a> {
     folder: Option<&'a Folder>,
     part: Option<&'a PartFiles<'a>>,
     finding: Finding,
-    error: Option<io::Error>,
+    error: Option<anyhow::Error>,
 }
 
 impl Job<'_> {
@@ -127,7 +126,7 @@ impl Job<'_> {
             let lack = format!("the files of {} are not written, since {reason}", self.finding.name);
             // With no checker they are all that was asked for.
             if self.settings.checkers.is_none() {
-                self.error = Some(io::Error::other(lack))
+                self.error = Some(anyhow::Error::msg(lack))
             } else {
                 self.finding.notes.push(lack)
             }
@@ -238,7 +237,7 @@ impl Job<'_> {
     }
 
     /// Runs `write` if there is an output folder. A failure does not keep the verdict from being found.
-    fn write<T>(&mut self, write: impl FnOnce(&PartFiles) -> io::Result<T>) -> Option<T> {
+    fn write<T>(&mut self, write: impl FnOnce(&PartFiles) -> anyhow::Result<T>) -> Option<T> {
         write(self.part?).map_err(|error| self.error.get_or_insert(error)).ok()
     }
 }

@@ -6,7 +6,6 @@ use crate::ir::{StepEnd, Trace};
 use crate::obligation::FailureKind;
 use crate::output::PartFiles;
 use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, Snapshot, csv, vcd};
-use std::io;
 
 /// A trace with more values than this is written with fewer signals.
 const FILE_VALUES: usize = 10_000_000;
@@ -49,7 +48,7 @@ pub fn write_trace(
     subject: &Subject,
     trace: &Trace,
     lasso: bool,
-) -> io::Result<(Vec<String>, Option<String>)> {
+) -> anyhow::Result<(Vec<String>, Option<String>)> {
     let step = &subject.expansion.step;
     let layout = Recording::empty(step, subject.model);
     let room = FILE_VALUES / trace.steps.len().max(1);

@@ -26,7 +26,7 @@ use crate::emit;
 use crate::ir::System;
 use crate::model::Model;
 use crate::obligation::Scope;
-use crate::output::Folder;
+use crate::output::{Folder, Inputs};
 use crate::report::{Message, Results, html};
 use pool::Pool;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -76,7 +76,9 @@ pub fn verify(
     (results.skipped, results.excluded) = (skipped, excluded);
     (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
 
-    let folder = settings.output.as_deref().map(Folder::open).transpose()?;
+    let sources = || models.iter().flat_map(|model| model.sources.files()).map(|(_, file)| &file.path);
+    let folder = settings.output.as_deref().map(|root| Folder::open(root, Inputs::default().and(sources())));
+    let folder = folder.transpose()?;
     let files = folder.iter().flat_map(|folder| models.iter().map(|model| folder.model(model, &settings.c_options)));
     let files = files.collect::<Result<Vec<_>, _>>()?;
     // A part answers for the contracts of its own obligations. Those of no obligation are left out only by `--only`.

@@ -89,7 +89,7 @@ fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &PartFiles, &Subject, &Tr
     let model = &cagen::model::load(&sandbox.path("model.sys"), &Options::default()).unwrap();
     let mut obligation = obligation::plan(model, &Scope::default()).unwrap().obligations.remove(0);
     obligation.name = "PO".to_owned();
-    let folder = Folder::open(&sandbox.path("")).unwrap();
+    let folder = Folder::open(&sandbox.path(""), Default::default()).unwrap();
     let part = folder.model(model, &Options::default()).unwrap().part("PO");
     let scale = std::env::var("CAGEN_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     for seed in 0..shape.seeds * scale {

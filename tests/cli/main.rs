@@ -8,6 +8,7 @@ mod formats;
 mod limits;
 mod machine;
 mod models;
+mod overwriting;
 mod parts;
 mod playback;
 mod recipes;

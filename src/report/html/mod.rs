@@ -18,6 +18,11 @@ const SCRIPTS: [&str; 4] = [
     include_str!("../../../templates/report/page.js"),
 ];
 
+/// The page of a run whose models could not be read.
+pub fn render_errors(results: &Results) -> String {
+    render(&Results { obligations: Vec::new(), ..results.clone() }, &[])
+}
+
 /// The page has no times in it, so the same verdicts give the same bytes.
 pub fn render(results: &Results, models: &[Model]) -> String {
     let page = Page::new(results, models);

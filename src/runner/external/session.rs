@@ -92,7 +92,7 @@ impl<'a> Session<'a> {
         match self.request.part.map(|part| part.write(&file, self.log.as_bytes())) {
             None => reason,
             Some(Ok(path)) => format!("{reason} (see {})", path.display()),
-            Some(Err(error)) => format!("{reason} ({error})"),
+            Some(Err(error)) => format!("{reason} ({error:#})"),
         }
     }
 }
