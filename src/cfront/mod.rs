@@ -11,6 +11,7 @@ mod read_only;
 mod sema;
 mod state;
 mod symex;
+pub mod target;
 mod tree;
 mod types;
 mod uses;
@@ -19,6 +20,7 @@ pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
 pub use program::{Program, Rejection};
 pub use read::{declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
+pub use target::Target;
 pub use uses::Piece;
 
 use crate::declaration::{Constant, Enum, Variable};

@@ -8,3 +8,4 @@ mod files;
 mod gcc;
 mod semantics;
 mod step;
+mod targets;
