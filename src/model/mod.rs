@@ -34,6 +34,7 @@ pub struct Model {
     /// The blocks of shared C, in the order in which they are compiled.
     pub shared: Vec<Span>,
     pub bodies: Vec<cfront::Body>,
+    pub units: Vec<cfront::SourceUnit>,
     pub program: cfront::Program,
 }
 

@@ -97,12 +97,8 @@ impl<'m> Builder<'m> {
     }
 
     pub fn show(&mut self, instance: &str, variable: &Variable, cells: &[Term]) {
-        self.step.signals.extend(cells.iter().enumerate().map(|(cell, &value)| Signal {
-            instance: instance.to_owned(),
-            name: variable.cell_name(cell),
-            role: variable.role,
-            ty: variable.ty.scalar.clone(),
-            value,
+        self.step.signals.extend(cells.iter().enumerate().map(|(cell, &value)| {
+            Signal::new(instance, variable.cell_name(cell), variable.role, variable.ty.scalar.clone(), value)
         }));
     }
 

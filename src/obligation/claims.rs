@@ -67,6 +67,7 @@ impl Builder<'_> {
     pub fn noninterference(&mut self, id: ReactorId, property: usize, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
         let property = &reactor.noninterference[property];
+        self.step.is_paired = true;
         let mut inputs: [Vec<Cells>; 2] = Default::default();
         for (index, variable) in reactor.variables.iter().enumerate() {
             let [first, second] = match (variable.role, property.secrets.contains(&index)) {

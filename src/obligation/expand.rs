@@ -1,10 +1,13 @@
 //! From a step with calls to a plain transition system, and from its traces back to the step's terms.
 
+use super::step::CallChoice;
 use super::watch::unlimited;
-use super::{Action, Call, Failure, FailureKind, MonitorView, Step, Watch};
-use crate::cfront::{Event, LoopBounds, Program};
+use super::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Watch};
+use crate::cfront::{Event, LoopBounds, Origin, Program};
+use crate::declaration::{Role, Scalar};
 use crate::engine::{Limits, Stop};
-use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term};
+use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var, Word};
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 /// Reading the clock costs as much as a small action.
@@ -34,12 +37,12 @@ impl Step {
     ) -> Result<Expansion<'_>, Stop> {
         let (mut step, mut watch) = (Cow::Borrowed(self), Watch::new(limits));
         if self.actions.iter().any(|action| matches!(action, Action::Call(_))) {
-            let step = step.to_mut();
+            let (step, mut shared) = (step.to_mut(), FxHashMap::default());
             for action in std::mem::take(&mut step.actions) {
                 match action {
                     Action::Call(call) => {
                         watch.look()?;
-                        step.inline(&call, program, loop_bounds);
+                        step.inline(&call, program, loop_bounds, &mut shared);
                     }
                     other => step.actions.push(other),
                 }
@@ -48,14 +51,24 @@ impl Step {
         Expansion::of(step, watch)
     }
 
-    fn inline(&mut self, call: &Call, program: &Program, loop_bounds: &LoopBounds) {
+    /// `shared` has what the environment gave the first of two paired runs, by its name within the run.
+    fn inline(
+        &mut self,
+        call: &Call,
+        program: &Program,
+        loop_bounds: &LoopBounds,
+        shared: &mut FxHashMap<String, Var>,
+    ) {
         let effect = program.call(call.callee, &call.arguments, &mut self.terms, loop_bounds);
         self.names.resize(self.terms.vars().len(), String::new());
+        let mut counts = FxHashMap::default();
         for event in effect.events {
             let action = match event {
-                Event::Choose { var, name, .. } => {
-                    self.names[var.index()] = crate::model::path(&call.instance, &name);
-                    Action::Choose(var)
+                Event::Choose { var, name, origin, reached } => {
+                    let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1usize);
+                    let name = if *count == 1 { name } else { format!("{name}#{count}") };
+                    let reached = self.terms.and(call.guard, reached);
+                    self.choose_in(call, name, CallChoice { var, origin, reached }, shared)
                 }
                 Event::Assume { holds, .. } => Action::Assume {
                     holds: self.terms.implies(call.guard, holds),
@@ -76,6 +89,33 @@ impl Step {
         let results = call.results.iter().zip(effect.results);
         self.actions
             .extend(results.filter_map(|(&var, value)| Some(Action::Define { var: var?, value, origin: None })));
+    }
+
+    fn choose_in(
+        &mut self,
+        call: &Call,
+        name: String,
+        choice: CallChoice,
+        shared: &mut FxHashMap<String, Var>,
+    ) -> Action {
+        let (var, path) = (choice.var, crate::model::path(&call.instance, &name));
+        if choice.origin != Origin::Annotation {
+            let word = self.terms.word(var);
+            let ty = if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) };
+            let signal = Signal::new(&call.instance, name, Role::Input, ty, self.terms.var(var));
+            self.signals.push(Signal { exists: choice.reached, ..signal });
+        }
+        // What a stub or a `volatile` gives may depend on a secret that it was given.
+        let is_public = self.is_paired && matches!(choice.origin, Origin::Environment(_));
+        let within_run = path.split_once('.').filter(|_| is_public).map(|(_, rest)| rest.to_owned());
+        let first = within_run.map_or(var, |key| *shared.entry(key).or_insert(var));
+        self.names[var.index()] = path;
+        self.call_choices.push(choice);
+        if first == var {
+            Action::Choose(var)
+        } else {
+            Action::Define { var, value: self.terms.var(first), origin: None }
+        }
     }
 }
 
@@ -119,8 +159,8 @@ impl<'s> Expansion<'s> {
         let mut shown = vec![None; step.terms.count()];
         let monitored = step.monitors.iter().flat_map(MonitorView::terms);
         let variables = step.terms.vars().map(|var| step.terms.var(var));
-        for term in variables.chain(step.signals.iter().map(|signal| signal.value)).chain(monitored).chain(step.in_loop)
-        {
+        let signals = step.signals.iter().flat_map(|signal| [signal.value, signal.exists]);
+        for term in variables.chain(signals).chain(monitored).chain(step.in_loop) {
             shown[term.index()] = Some(import.term(&mut system.terms, term));
         }
         Ok(Expansion { step, system, shown, gate_actions })

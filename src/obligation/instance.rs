@@ -3,10 +3,10 @@
 use super::builder::{Builder, Cells};
 use super::monitor::{Afterlife, Monitor};
 use super::wiring::Wired;
-use super::{Action, Call, Failure, FailureKind};
-use crate::cfront::{BodyId, Callee, FaultKind};
+use super::{Action, Call, Failure, FailureKind, Signal};
+use crate::cfront::{BodyId, Callee, FaultKind, Shown, StateCell};
 use crate::declaration::{Role, Scalar, Variable};
-use crate::ir::Term;
+use crate::ir::{Term, Word};
 use crate::model::{Behaviour, Depth, Part, Port, Reactor, path};
 use std::collections::BTreeMap;
 
@@ -40,20 +40,37 @@ impl<'m> Builder<'m> {
                 continue;
             }
             let results = variable.initial.iter().enumerate().map(|(cell, &initial)| {
-                let (name, word) = (variable.cell_name(cell), variable.ty.scalar.word());
-                let before = self.memory(path(&instance, &format!("last.{name}")), word, initial);
-                let (result, after) = self.variable(path(&instance, &name), word);
-                self.store(before, after);
-                call.arguments.push(before.value);
-                call.results.push(Some(result));
-                after
+                self.keep(&mut call, &variable.cell_name(cell), variable.ty.scalar.word(), initial)
             });
             wired.set(part, index, &results.collect::<Cells>());
+        }
+        for StateCell { name, word, initial, shown, .. } in &self.model.program.state(body).cells {
+            // A variable of the reactor may hide a global of the same name.
+            let root = name.split(['.', '[']).next().unwrap_or_default();
+            let name = if variables.iter().any(|it| it.name == root) { format!("::{name}") } else { name.clone() };
+            let value = self.keep(&mut call, &name, *word, *initial);
+            let (ty, names) = match shown {
+                Shown::Hidden => continue,
+                Shown::Bool => (Scalar::Bool, None),
+                Shown::Number | Shown::Float => (Scalar::Int(*word), None),
+                Shown::Named(names) => (Scalar::Int(*word), Some(names.clone())),
+            };
+            wired.c_state.push(Signal { names, ..Signal::new(&instance, name, Role::State, ty, value) });
         }
         self.step.actions.push(Action::Call(call));
         for (index, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.role != Role::Input) {
             self.check_listed(&instance, variable, &wired.own(part, index), guard);
         }
+    }
+
+    /// Passes a register through the call, and yields its value afterwards.
+    fn keep(&mut self, call: &mut Call, name: &str, word: Word, initial: i128) -> Term {
+        let before = self.memory(path(&call.instance, &format!("last.{name}")), word, initial);
+        let (result, after) = self.variable(path(&call.instance, name), word);
+        self.store(before, after);
+        call.arguments.push(before.value);
+        call.results.push(Some(result));
+        after
     }
 
     fn check_listed(&mut self, instance: &str, variable: &Variable, cells: &[Term], reached: Term) {

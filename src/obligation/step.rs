@@ -1,10 +1,11 @@
 //! One step of an obligation as a straight-line program: the form that every back end starts from.
 
-use crate::cfront::{Callee, FaultKind};
+use crate::cfront::{Callee, FaultKind, Origin};
 use crate::declaration::{Role, Scalar};
 use crate::ir::{Register, Term, Terms, Var};
 use crate::model::{Contract, ContractId, Model, Transition};
 use crate::source::Span;
+use std::sync::Arc;
 
 /// The actions run in order, for ever; after the last one the registers take their next values, all at once.
 /// Every variable is a register or is set by exactly one action, before any use.
@@ -21,6 +22,19 @@ pub struct Step {
     pub monitors: Vec<MonitorView>,
     /// For a liveness property: true in the steps of a violating trace that repeat for ever.
     pub in_loop: Option<Term>,
+    /// Once the calls are expanded: the choices that they make, in order.
+    pub call_choices: Vec<CallChoice>,
+    /// The instances are two runs of one reactor, for which other code sets the globals alike.
+    pub is_paired: bool,
+}
+
+/// A value that the C does not determine, such as the result of a stub.
+#[derive(Clone, Debug)]
+pub struct CallChoice {
+    pub var: Var,
+    pub origin: Origin,
+    /// The C uses the value only if this holds.
+    pub reached: Term,
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +146,16 @@ pub struct Signal {
     pub role: Role,
     pub ty: Scalar,
     pub value: Term,
+    /// It has a value only in the steps in which this holds.
+    pub exists: Term,
+    /// Names for some values of state in C: its enumerators, or what a pointer points to.
+    pub names: Option<Arc<[(i128, String)]>>,
+}
+
+impl Signal {
+    pub(super) fn new(instance: &str, name: String, role: Role, ty: Scalar, value: Term) -> Signal {
+        Signal { instance: instance.to_owned(), name, role, ty, value, exists: Term::TRUE, names: None }
+    }
 }
 
 /// What a trace shows of a contract's monitor. The vectors follow the contract's modes and transitions.

@@ -1,7 +1,7 @@
 //! One step of a reactor: its parts run in the order of its wires, which carry values between them.
 
-use super::Watch;
 use super::builder::{Builder, Cells, Memory};
+use super::{Signal, Watch};
 use crate::declaration::Role;
 use crate::engine::{Limits, Stop};
 use crate::ir::{Op, Term, Word};
@@ -13,6 +13,8 @@ pub struct Wired<'m> {
     reactors: &'m [Reactor],
     /// By slot.
     values: Vec<Option<Term>>,
+    /// What the bodies keep in C.
+    pub c_state: Vec<Signal>,
 }
 
 impl Wired<'_> {
@@ -48,7 +50,7 @@ impl<'m> Builder<'m> {
     ) -> Result<Wired<'m>, Stop> {
         let mut watch = Watch::new(limits);
         let (flat, reactors) = (self.model.flatten(top, depth), &self.model.reactors[..]);
-        let mut wired = Wired { values: vec![None; flat.slots], flat, reactors };
+        let mut wired = Wired { values: vec![None; flat.slots], flat, reactors, c_state: Vec::new() };
         for part in wired.flat.parts.iter_mut().filter(|_| !root.is_empty()) {
             part.path = if part.path.is_empty() { root.to_owned() } else { path(root, &part.path) };
         }
@@ -95,6 +97,7 @@ impl<'m> Builder<'m> {
             self.store(memory, wired.values[source].expect("every port has a value by the end of the step"));
         }
         self.show_all(&wired);
+        self.step.signals.append(&mut wired.c_state);
         Ok(wired)
     }
 

@@ -12,6 +12,8 @@ pub const RECORDED_STEPS: usize = 1000;
 /// With many signals it keeps fewer, to stay below this many values, but no fewer than [`MIN_RECORDED_STEPS`].
 const RECORDED_VALUES: usize = 250_000;
 const MIN_RECORDED_STEPS: usize = 20;
+/// State in C is shown by name if its value is below this, since the labels have no gaps.
+const C_LABELS: i128 = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recording {
@@ -36,7 +38,7 @@ pub struct RecordedSignal {
     pub ty: String,
     pub bits: u8,
     pub signed: bool,
-    /// The names of the values from 0 up, for a `bool` or an enum.
+    /// The names of the values from 0 up, for a `bool`, an enum or a pointer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
 }
@@ -165,7 +167,7 @@ impl<'a> Snapshot<'a> {
         RecordedStep {
             step: number,
             in_loop: step.in_loop.is_some_and(|term| self.values.holds(term)),
-            values: step.signals.iter().map(|signal| self.value(signal.value)).collect(),
+            values: step.signals.iter().map(|it| self.value(it.value).filter(|_| self.holds(it.exists))).collect(),
             monitors: step.monitors.iter().map(|view| self.monitor(view)).collect(),
         }
     }
@@ -254,9 +256,14 @@ impl Recording {
     /// The columns of a run of `step`, with no step yet.
     pub fn empty(step: &Step, model: &Model) -> Recording {
         let signals = step.signals.iter().map(|signal| {
+            let names = signal.names.as_deref().unwrap_or_default();
+            let label = |value| match names.iter().find(|(named, _)| *named == value) {
+                Some((_, name)) => name.clone(),
+                None => signal.ty.show(value),
+            };
             let labelled = match &signal.ty {
                 Scalar::Bool => 2,
-                Scalar::Int(_) => 0,
+                Scalar::Int(_) => names.iter().map(|it| it.0 + 1).filter(|&end| end <= C_LABELS).max().unwrap_or(0),
                 Scalar::Enum(names) => names.enumerators.len() as i128,
             };
             RecordedSignal {
@@ -266,7 +273,7 @@ impl Recording {
                 ty: signal.ty.to_string(),
                 bits: signal.ty.word().bits,
                 signed: signal.ty.word().signed,
-                labels: (0..labelled).map(|value| signal.ty.show(value)).collect(),
+                labels: (0..labelled).map(label).collect(),
             }
         });
         let monitors = step.monitors.iter().map(|view| {

@@ -4,7 +4,7 @@ use super::{Checker, Namespace, calls, declared_twice, variables};
 use crate::declaration::{Constant, Enum, Scalar};
 use crate::diagnostic::Diagnostic;
 use crate::model::Family;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 use crate::syntax::{Block, Definition, File, Function, Item, Name};
 use std::sync::Arc;
 
@@ -36,12 +36,15 @@ pub enum ConstantState<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(files: &'a [File], source_bytes: usize) -> Checker<'a> {
+    pub fn new(files: &'a [File], sources: &Sources) -> Checker<'a> {
+        let source_bytes: usize = sources.files().map(|(_, file)| file.text.len()).sum();
         let (globals, errors, fuel) = (Globals::default(), Vec::new(), source_bytes + MAX_EXPANDED_NODES);
-        let mut checker = Checker { globals, errors, program: None, unread_c: String::new(), fuel, depth: 0 };
+        let mut checker =
+            Checker { globals, errors, program: None, shared_c: String::new(), has_bad_c: false, fuel, depth: 0 };
         for item in files.iter().flat_map(|file| &file.items) {
             checker.declare(&item.node);
         }
+        checker.shared_c = checker.globals.shared.iter().map(|&block| sources.text(block)).collect();
         for declared in &checker.globals.enums.values {
             if let Some(reactor) = checker.globals.reactors.span(&declared.name) {
                 checker
@@ -55,8 +58,8 @@ impl<'a> Checker<'a> {
     fn declare(&mut self, item: &'a Item) {
         let (globals, errors) = (&mut self.globals, &mut self.errors);
         match item {
-            Item::Include(_) => {}
-            Item::Targets(names) | Item::Sources(names) | Item::Stubs(names) => {
+            Item::Include(_) | Item::Sources(_) | Item::Stubs(_) => {}
+            Item::Targets(names) => {
                 errors.push(Diagnostic::error(names[0].span, "this item is not supported yet"));
             }
             Item::Code(text) => globals.shared.push(*text),

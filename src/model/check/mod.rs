@@ -3,6 +3,7 @@
 
 mod binding;
 mod calls;
+mod code;
 mod contract;
 mod expression;
 mod ghosts;
@@ -13,6 +14,7 @@ mod network;
 mod operators;
 mod reactor;
 mod reads;
+mod sharing;
 mod temporal;
 mod variables;
 
@@ -33,8 +35,8 @@ pub(super) fn model(
     if files.iter().any(|file| file.damaged) {
         return Err(Rejected { sources, errors });
     }
-    let size = sources.files().map(|(_, file)| file.text.len()).sum();
-    let mut checker = Checker::new(&files, size);
+    let mut checker = Checker::new(&files, &sources);
+    let (units, stubs) = (code::source_units(&files, &sources), code::stubs(&files));
     let constants = checker.constants();
     let (enums, shared) = (checker.globals.enums.values.clone(), checker.globals.shared.clone());
     let (contract_blocks, reactor_blocks) =
@@ -43,13 +45,19 @@ pub(super) fn model(
     let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
     let mut bodies = Vec::new();
     let body_ids: Vec<_> = reactor_ports.iter().map(|ports| checker.body(ports.as_ref()?, &mut bodies)).collect();
-    let code =
-        cfront::Code { constants: &constants, enums: &enums, shared: &shared, bodies: &bodies, units: &[], stubs: &[] };
+    let code = cfront::Code {
+        constants: &constants,
+        enums: &enums,
+        shared: &shared,
+        bodies: &bodies,
+        units: &units,
+        stubs: &stubs,
+    };
     match Program::parse(&mut sources, &code, options) {
         Ok(program) => checker.program = Some(program),
         Err(rejection) => {
             checker.errors.extend(rejection.errors);
-            checker.unread_c = shared.iter().map(|&block| sources.text(block)).collect();
+            checker.has_bad_c = true;
         }
     }
 
@@ -62,15 +70,29 @@ pub(super) fn model(
         reactors.map(|((own, (_, external)), body)| checker.reactor(own.as_ref()?, external, body, interfaces));
     let reactors = all(reactors);
     if let Some(reactors) = &reactors {
-        checker.errors.extend(hierarchy::errors(reactors));
+        let mut found = hierarchy::errors(reactors);
+        if let Some(program) = checker.program.as_ref().filter(|_| found.is_empty()) {
+            found = sharing::errors(reactors, program);
+        }
+        checker.errors.append(&mut found);
     }
 
     errors.append(&mut checker.errors);
     let families = std::mem::take(&mut checker.globals.families);
     match (all(contracts), reactors, checker.program) {
-        (Some(contracts), Some(reactors), Some(program)) if errors.is_empty() => {
-            Ok(Model { sources, files, constants, enums, families, contracts, reactors, shared, bodies, program })
-        }
+        (Some(contracts), Some(reactors), Some(program)) if errors.is_empty() => Ok(Model {
+            sources,
+            files,
+            constants,
+            enums,
+            families,
+            contracts,
+            reactors,
+            shared,
+            bodies,
+            units,
+            program,
+        }),
         _ => Err(Rejected { sources, errors }),
     }
 }
@@ -79,8 +101,9 @@ struct Checker<'a> {
     globals: Globals<'a>,
     errors: Vec<Diagnostic>,
     program: Option<Program>,
-    /// The shared C if it has errors: a name that stands in it may be a constant.
-    unread_c: String,
+    shared_c: String,
+    /// Then any name that stands in the shared C may be a constant.
+    has_bad_c: bool,
     /// How many more expression nodes may be lowered; quantifiers and functions multiply them.
     fuel: usize,
     /// How deeply lowering has recursed, through constants and functions too.

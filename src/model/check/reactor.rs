@@ -2,7 +2,7 @@
 
 use super::variables::{Interface, Interfaces};
 use super::{Checker, Namespace, all};
-use crate::cfront::{Arithmetic, Body, BodyId};
+use crate::cfront::BodyId;
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Behaviour, Noninterference, Reactor};
@@ -10,37 +10,6 @@ use crate::source::Span;
 use crate::syntax::{Member, Name};
 
 impl<'a> Checker<'a> {
-    /// Adds the reactor's C, if it has any, to `bodies`.
-    pub fn body(&mut self, own: &Interface<'a>, bodies: &mut Vec<Body>) -> Option<BodyId> {
-        let members = &own.block.members;
-        let mut texts = members.iter().filter_map(|member| match member.node {
-            Member::Body(text) => Some((text, member.span)),
-            _ => None,
-        });
-        let (text, _) = texts.next()?;
-        if let Some((_, second)) = texts.next() {
-            self.errors.push(Diagnostic::error(second, "a reactor has only one body"));
-        }
-        let wrapping = members.iter().any(|member| matches!(member.node, Member::Arithmetic(_)));
-        for member in members {
-            match &member.node {
-                Member::Arithmetic(names) if names.iter().all(|name| name.text == "wrapping") => {}
-                Member::Arithmetic(_) | Member::Init(_) => {
-                    self.errors.push(Diagnostic::error(member.span, "this is not supported yet"));
-                }
-                _ => {}
-            }
-        }
-        bodies.push(Body {
-            reactor: own.block.name.text.clone(),
-            variables: own.variables.values.clone(),
-            text,
-            arithmetic: Arithmetic { wrapping, ..Arithmetic::default() },
-            ..Body::default()
-        });
-        Some(BodyId(bodies.len() - 1))
-    }
-
     pub fn reactor(
         &mut self,
         own: &Interface<'a>,
@@ -93,9 +62,8 @@ impl<'a> Checker<'a> {
         let text = find(|member| matches!(member, Member::Body(_)));
         let wire = find(|member| matches!(member, Member::Wire { .. }));
         let structure = own.instances.values.first().map(|(name, _)| name.span).or(wire);
-        if let (None, Some(wrapping)) = (body, find(|member| matches!(member, Member::Arithmetic(_) | Member::Init(_))))
-        {
-            return self.fail(wrapping, "this belongs in a reactor with a C body");
+        if let (None, Some(line)) = (body, find(|member| matches!(member, Member::Arithmetic(_) | Member::Init(_)))) {
+            return self.fail(line, "this belongs in a reactor with a C body");
         }
         match (external, text, structure) {
             (true, None, None) => Some(Behaviour::Extern),

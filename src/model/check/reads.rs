@@ -39,7 +39,7 @@ impl Lowering<'_, '_> {
         if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
             return Some(Value::Int(self.terms().constant(value), None));
         }
-        if self.checker.unread_c.contains(text) {
+        if self.checker.has_bad_c && self.checker.shared_c.contains(text) {
             return None;
         }
         let what = if self.variables.is_some() { "variable or constant" } else { "constant" };

@@ -1,6 +1,7 @@
 //! Types, declarations and initial values: what a contract or reactor shows to its users.
 
 use super::{Checker, Namespace, all, declared_twice};
+use crate::cfront::TypedState;
 use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Word;
@@ -16,6 +17,14 @@ pub struct Interface<'a> {
     pub block: &'a Block,
     pub variables: Namespace<'a, Variable>,
     pub instances: Namespace<'a, (&'a Name, ReactorId)>,
+    pub c_state: Namespace<'a, TypedState>,
+}
+
+impl<'a> Interface<'a> {
+    fn of(block: &'a Block) -> Interface<'a> {
+        let (variables, instances, c_state) = Default::default();
+        Interface { block, variables, instances, c_state }
+    }
 }
 
 /// By id; absent where a declaration has an error.
@@ -47,7 +56,7 @@ pub fn literal_as_name(name: &Name) -> Option<Diagnostic> {
 
 impl<'a> Checker<'a> {
     pub fn contract_interface(&mut self, block: &'a Block) -> Option<Interface<'a>> {
-        let mut interface = Interface { block, variables: Namespace::default(), instances: Namespace::default() };
+        let mut interface = Interface::of(block);
         let mut declared = Vec::new();
         for member in &block.members {
             match &member.node {
@@ -73,13 +82,17 @@ impl<'a> Checker<'a> {
     }
 
     pub fn reactor_interface(&mut self, block: &'a Block) -> Option<Interface<'a>> {
-        let mut interface = Interface { block, variables: Namespace::default(), instances: Namespace::default() };
+        let mut interface = Interface::of(block);
         let mut declared = Vec::new();
+        let has_body = block.members.iter().any(|member| matches!(member.node, Member::Body(_)));
         for member in &block.members {
             let Member::Declaration { role, groups } = &member.node else { continue };
             for group in groups {
                 let reactor = self.globals.reactors.position(&group.ty.name.text);
                 declared.push(match reactor.filter(|_| built_in_type(&group.ty.name.text).is_none()) {
+                    _ if has_body && *role == Role::State && self.is_c_type(&group.ty.name.text) => {
+                        self.typed_state(group, &mut interface)
+                    }
                     Some(reactor) => self.instances(group, *role, ReactorId(reactor), &mut interface),
                     None => self.variables(group, *role, &mut interface),
                 });
@@ -87,6 +100,10 @@ impl<'a> Checker<'a> {
         }
         for (name, _) in &interface.instances.values {
             self.errors.extend(interface.variables.span(&name.text).map(|variable| declared_twice(name, variable)));
+        }
+        for state in &interface.c_state.values {
+            let name = Name { text: state.name.clone(), span: state.span };
+            self.errors.extend(interface.variables.span(&name.text).map(|variable| declared_twice(&name, variable)));
         }
         all(declared).filter(|_| !block.damaged).map(|_| interface)
     }
@@ -133,12 +150,15 @@ impl<'a> Checker<'a> {
     }
 
     pub fn ty(&mut self, written: &TypeName) -> Option<Type> {
-        let scalar = self.scalar(&written.name)?;
-        let length = match &written.length {
-            Some(length) => Some(self.count(length, 1..=MAX_ARRAY_LENGTH, "array size")?),
-            None => None,
-        };
-        Some(Type { scalar, length })
+        Some(Type { scalar: self.scalar(&written.name)?, length: self.length(written)? })
+    }
+
+    /// The inner value is absent for a scalar.
+    pub fn length(&mut self, written: &TypeName) -> Option<Option<usize>> {
+        match &written.length {
+            Some(length) => self.count(length, 1..=MAX_ARRAY_LENGTH, "array size").map(Some),
+            None => Some(None),
+        }
     }
 
     pub fn scalar_type(&mut self, written: &TypeName, what: &str) -> Option<Scalar> {
