@@ -24,16 +24,14 @@ pub use solver::Method;
 pub use store::{Evidence, key};
 pub use work::Stop;
 
-use crate::ir::{System, Term, Terms, Trace};
+use crate::ir::{Op, System, Term, Terms, Trace};
 use rewrite::{Id, Rewriter, nearest};
+use rustc_hash::FxHashMap;
 use solver::Solver;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 use work::Meter;
-
-/// The reason of an [`Outcome::Unknown`] that [`Limits::memory`] caused.
-pub const OUT_OF_MEMORY: &str = "the memory limit was reached";
 
 /// How much the whole process may take.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,11 +71,10 @@ pub enum Outcome {
     Violated {
         trace: Trace,
         gate: usize,
+        /// All shorter traces were excluded.
         shortest: bool,
     },
-    Unknown {
-        reason: String,
-    },
+    Unknown(Stop),
     /// A recheck or replay failed. This is a fault of the checker and never a verdict.
     Fault {
         reason: String,
@@ -143,7 +140,29 @@ pub enum Satisfiable {
 
 /// Whether some values of the variables make `goal` true.
 pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
-    if goal == Term::FALSE { Satisfiable::No } else { satisfy_with(terms, goal, None, limits) }
+    if goal == Term::FALSE {
+        return Satisfiable::No;
+    }
+    // The solver's work grows with the arena that it is given, so it gets one with the goal alone.
+    let (mut alone, mut copies, mut read) = (Terms::default(), FxHashMap::default(), Vec::new());
+    for term in terms.cone([goal]) {
+        let op = match terms.op(term) {
+            Op::Var(var) => {
+                read.push(var);
+                Op::Var(alone.new_var(terms.word(var)))
+            }
+            op => op.map(|operand| copies[&operand]),
+        };
+        copies.insert(term, alone.build(op));
+    }
+    match satisfy_with(&alone, copies[&goal], None, limits) {
+        Satisfiable::Yes(found) => {
+            let mut values = vec![0; terms.vars().count()];
+            read.into_iter().zip(found).for_each(|(var, value)| values[var.index()] = value);
+            Satisfiable::Yes(values)
+        }
+        other => other,
+    }
 }
 
 /// For testing a solver without the others.

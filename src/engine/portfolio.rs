@@ -5,11 +5,11 @@ use super::concrete::{Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
 use super::houdini::{Guesser, Level};
 use super::ic3::ic3;
-use super::recheck::{Certified, certify, replay};
+use super::recheck::{Certified, Flaw, certify, replay};
 use super::schedule::{Milestone, Phase, Schedule, Stage};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
-use super::{Limits, Outcome, Proof};
+use super::{Limits, Outcome, Proof, Stop};
 use crate::ir::{System, Trace};
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -29,8 +29,11 @@ pub enum StageResult {
 impl StageResult {
     /// For a proof that a stage is sure of.
     pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> StageResult {
-        let fault = |flaw: super::recheck::Flaw| StageResult::Fault(format!("{}: {}", proof.method, flaw.describe()));
-        certify(system, proof, meter).await.map_or_else(fault, StageResult::Proof)
+        certify(system, proof, meter).await.map_or_else(|flaw| StageResult::flawed(proof, flaw), StageResult::Proof)
+    }
+
+    fn flawed(proof: &Proof, flaw: Flaw) -> StageResult {
+        StageResult::Fault(format!("{}: {}", proof.method, flaw.describe()))
     }
 }
 
@@ -59,8 +62,8 @@ pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
             Ok(Some(StageResult::Proof(certified))) => Outcome::Proved(certified.into_proof()),
             Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
             Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
-            Ok(None) => Outcome::Unknown { reason: "no stage can decide it".to_owned() },
-            Err(stop) => Outcome::Unknown { reason: stop.to_string() },
+            Ok(None) => Outcome::Unknown(Stop::Exhausted),
+            Err(stop) => Outcome::Unknown(stop),
         }
     })
 }
@@ -146,7 +149,7 @@ impl<'a> Portfolio<'a> {
             Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
             None => {}
         }
-        let shortest = self.safe_steps.get() >= SHORTEST_STEPS.min(trace.steps.len() - 1);
+        let shortest = self.safe_steps.get() + 1 >= trace.steps.len();
         match replay(self.system, &trace) {
             Some(gate) => Outcome::Violated { trace, gate, shortest },
             None => Outcome::Fault { reason: "a trace does not replay".to_owned() },
@@ -271,8 +274,12 @@ impl<'a> Portfolio<'a> {
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {
                     (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));
-                    // It fails only if the first steps violate a check, which other stages find.
-                    return certify(self.system, &proof, self.meter).await.ok().map(StageResult::Proof);
+                    return match certify(self.system, &proof, self.meter).await {
+                        Ok(certified) => Some(StageResult::Proof(certified)),
+                        // This stage has not looked at the base case. If that fails, other stages find the trace.
+                        Err(Flaw::Initiation) => None,
+                        Err(flaw) => Some(StageResult::flawed(&proof, flaw)),
+                    };
                 }
             }
             None

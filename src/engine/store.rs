@@ -4,7 +4,7 @@ use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
 use crate::ir::{Binary, Op, System, Term, Trace, Word};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// A stored proof that claims more is damaged, and rechecking it could take all the time there is.
 const MAX_DEPTH: usize = 1000;
@@ -16,11 +16,7 @@ const OPERATORS: [Binary; 14] = {
 
 /// 16 hexadecimal digits that depend on the system's content alone.
 pub fn key(system: &System) -> String {
-    let mut hasher = DefaultHasher::new();
-    system.terms.all().for_each(|term| system.terms.op(term).hash(&mut hasher));
-    system.terms.vars().for_each(|var| system.terms.word(var).hash(&mut hasher));
-    (&system.inputs, &system.registers, &system.gates).hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(system.content()))
 }
 
 /// What supports a verdict.
@@ -51,7 +47,7 @@ impl Evidence {
         match outcome {
             Outcome::Proved(proof) => Some(Evidence(store(proof))),
             Outcome::Violated { trace, .. } => Some(Evidence(Stored::Trace { steps: trace.steps.clone() })),
-            Outcome::Unknown { .. } | Outcome::Fault { .. } => None,
+            Outcome::Unknown(_) | Outcome::Fault { .. } => None,
         }
     }
 

@@ -16,22 +16,25 @@ const SHORTEST_TURN: u64 = 100_000;
 /// The memory is looked at this often.
 const LONGEST_TURN: u64 = 8_000_000;
 
-/// The limit that ended the work.
+/// What ended the work before it had a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Deadline,
     Memory,
     Cancelled,
     Effort,
+    /// Every method has reached a limit of its own.
+    Exhausted,
 }
 
 impl fmt::Display for Stop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Stop::Deadline => "the time limit was reached",
-            Stop::Memory => super::OUT_OF_MEMORY,
+            Stop::Memory => "the memory limit was reached",
             Stop::Cancelled => "the check was cancelled",
             Stop::Effort => "the effort limit was reached",
+            Stop::Exhausted => "no stage can decide it",
         })
     }
 }

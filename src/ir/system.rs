@@ -1,6 +1,7 @@
 //! A transition system: all that a checker knows of an obligation.
 
 use super::{Term, Terms, Var};
+use std::hash::Hash;
 
 /// In each step the inputs are arbitrary and the gates are tried in order. The first gate that does not hold ends
 /// the run, as a violation if it is a check. If all hold, the registers take their next values.
@@ -10,6 +11,16 @@ pub struct System {
     pub inputs: Vec<Var>,
     pub registers: Vec<Register>,
     pub gates: Vec<Gate>,
+}
+
+impl System {
+    /// All that a verdict depends on, to compare or to hash.
+    pub fn content(&self) -> impl Hash + Eq {
+        let System { terms, inputs, registers, gates } = self;
+        let ops: Vec<_> = terms.all().map(|term| terms.op(term)).collect();
+        let words: Vec<_> = terms.vars().map(|var| terms.word(var)).collect();
+        (ops, words, inputs, registers, gates)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

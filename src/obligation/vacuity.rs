@@ -2,29 +2,22 @@
 
 use super::builder::Builder;
 use super::monitor::Afterlife;
-use super::{Action, Claim, Failure, FailureKind, Obligation, Step};
-use crate::cfront::{FaultKind, LoopBounds};
+use super::{Action, Claim, Failure, FailureKind, Obligation, Step, Undecided, find_violation};
+use crate::cfront::LoopBounds;
 use crate::declaration::{Role, Variable};
-use crate::engine::{self, Limits, Outcome, Satisfiable, Stop};
+use crate::engine::{self, Limits, Satisfiable, Stop};
 use crate::ir::{GateKind, Import, Term, Terms};
 use crate::model::{Binding, Expressions, Formula, Model, ReactorId, TemporalProperty};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Vacuity {
     Meaningful,
     Vacuous { reason: String },
-    Unknown { reason: String },
 }
 
 impl Obligation {
     /// To be asked before any checker's pass is reported as `proved` or `bounded`.
-    pub fn vacuity(&self, model: &Model, limits: &Limits) -> Vacuity {
-        self.vacuity_within(model, limits).unwrap_or_else(|stop| Vacuity::Unknown {
-            reason: format!("it is open whether any run keeps the assumptions: {stop}"),
-        })
-    }
-
-    fn vacuity_within(&self, model: &Model, limits: &Limits) -> Result<Vacuity, Stop> {
+    pub fn vacuity(&self, model: &Model, limits: &Limits) -> Result<Vacuity, Undecided> {
         let of_reactor = |id| (&model.reactor(id).variables, &model.reactor(id).contracts[..]);
         let (variables, bindings) = match self.claim {
             Claim::Implementation { reactor, binding }
@@ -53,7 +46,7 @@ impl Obligation {
         variables: &[Variable],
         bindings: &[Binding],
         limits: &Limits,
-    ) -> Result<Vacuity, Stop> {
+    ) -> Result<Vacuity, Undecided> {
         let mut builder = Builder::new(model, &self.setting);
         let inputs = builder.choose_all(variables, Role::Input);
         for binding in bindings {
@@ -66,7 +59,7 @@ impl Obligation {
     }
 
     /// Whether some run never releases a contract: that run is a counterexample to `F false`.
-    fn endless_run(&self, model: &Model, reactor: ReactorId, limits: &Limits) -> Result<Vacuity, Stop> {
+    fn endless_run(&self, model: &Model, reactor: ReactorId, limits: &Limits) -> Result<Vacuity, Undecided> {
         if self.some_input_always_fits(model, reactor, limits)? {
             return Ok(Vacuity::Meaningful);
         }
@@ -75,25 +68,13 @@ impl Obligation {
             TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
         let mut builder = Builder::new(model, &self.setting);
         builder.temporal(reactor, &impossible, limits)?;
-        let mut loop_bounds = self.loop_bounds();
-        let reason = loop {
-            let expansion = builder.step.expand_within(&model.program, &loop_bounds, limits)?;
-            match engine::check(&expansion.system, limits) {
-                Outcome::Proved(_) => {
-                    return Ok(Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() });
-                }
-                Outcome::Violated { gate, .. } => match expansion.failure(gate) {
-                    Failure { kind: FailureKind::Property, .. } => return Ok(Vacuity::Meaningful),
-                    Failure { kind: FailureKind::Code(FaultKind::LoopBound), span, .. }
-                        if loop_bounds.deepen(*span) => {}
-                    failure => break failure.message.clone(),
-                },
-                Outcome::Unknown { reason } | Outcome::Fault { reason } => break reason,
-            }
+        let Some(run) = find_violation(model, &builder.step, self.loop_bounds(), limits)? else {
+            return Ok(Vacuity::Vacuous { reason: "every run releases a contract sooner or later".to_owned() });
         };
-        Ok(Vacuity::Unknown {
-            reason: format!("no run was found that keeps the contracts' assumptions for ever: {reason}"),
-        })
+        match run.expansion.failure(run.gate) {
+            Failure { kind: FailureKind::Property, .. } => Ok(Vacuity::Meaningful),
+            failure => Err(Undecided::Obstacle(failure.clone())),
+        }
     }
 
     /// Whatever the outputs are. This spares the search for a loop, which may be very long.
@@ -106,13 +87,12 @@ impl Obligation {
         builder.assume(engaged, String::new());
         let results = builder.choose_results("", reactor);
         builder.advance_all(reactor, &mut monitors, &results);
-        let expansion = builder.step.expand_within(&model.program, &LoopBounds::default(), limits)?;
-        Ok(matches!(engine::check(&expansion.system, limits), Outcome::Proved(_)))
+        Ok(matches!(find_violation(model, &builder.step, LoopBounds::default(), limits), Ok(None)))
     }
 }
 
 /// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.
-fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Result<Vacuity, Stop> {
+fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Result<Vacuity, Undecided> {
     let system = step.expand_within(&model.program, &LoopBounds::default(), limits)?.system;
     let (mut terms, mut import) = (Terms::default(), Import::new(&system.terms));
     system.registers.iter().for_each(|register| import.bind(register.var, terms.constant(register.initial)));
@@ -123,11 +103,9 @@ fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Re
     let assumptions = system.gates.iter().filter(|gate| gate.kind == GateKind::Assume);
     let assumptions: Vec<Term> = assumptions.map(|gate| import.term(&mut terms, gate.holds)).collect();
     let passes = terms.conjunction(assumptions);
-    Ok(match engine::satisfy(&terms, passes, limits) {
-        Satisfiable::Yes(_) => Vacuity::Meaningful,
-        Satisfiable::No => Vacuity::Vacuous { reason },
-        Satisfiable::Unknown => {
-            Vacuity::Unknown { reason: "no inputs were found that meet the assumptions of step 1".to_owned() }
-        }
-    })
+    match engine::satisfy(&terms, passes, limits) {
+        Satisfiable::Yes(_) => Ok(Vacuity::Meaningful),
+        Satisfiable::No => Ok(Vacuity::Vacuous { reason }),
+        Satisfiable::Unknown => Err(limits.reached().unwrap_or(Stop::Exhausted).into()),
+    }
 }

@@ -115,7 +115,7 @@ impl Task<'_> {
         let theirs = theirs.expand(&model.program, &other.loop_bounds());
         // Past an obstacle the C may differ, which an external checker would see.
         let whole = |it: &Expansion| !it.step.failures().any(Failure::is_obstacle);
-        whole(&ours) && whole(&theirs) && super::content(&ours.system) == super::content(&theirs.system)
+        whole(&ours) && whole(&theirs) && ours.system.content() == theirs.system.content()
     }
 }
 

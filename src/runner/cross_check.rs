@@ -1,5 +1,6 @@
 //! The answers of several checkers about one obligation, and what they amount to together.
 
+use super::Budget;
 use super::external::Answer;
 use crate::report::{CheckerAnswer, Verdict, terminal::counted};
 
@@ -11,12 +12,12 @@ pub struct CheckerResult {
 }
 
 impl CheckerResult {
-    pub fn summary(&self) -> CheckerAnswer {
+    pub fn summary(&self, budget: &Budget) -> CheckerAnswer {
         let (verdict, detail) = match &self.answer {
             Answer::Proved { method } => (Verdict::Proved, method.clone()),
             Answer::Bounded { depth } => (Verdict::Bounded, format!("no violation in {}", counted(*depth, "step"))),
             Answer::Violated { trace, .. } => (Verdict::Violated, format!("in step {}", trace.steps.len())),
-            Answer::Unknown { reason } => (Verdict::Unknown, reason.clone()),
+            Answer::Unknown(reason) => (Verdict::Unknown, reason.describe(budget).message),
         };
         CheckerAnswer { checker: self.checker.to_owned(), verdict, detail, cached: self.cached, seconds: self.seconds }
     }
@@ -27,7 +28,7 @@ impl CheckerResult {
             Answer::Proved { .. } => usize::MAX,
             Answer::Bounded { depth } => *depth,
             Answer::Violated { trace, shortest: true, .. } => trace.steps.len() - 1,
-            Answer::Violated { .. } | Answer::Unknown { .. } => 0,
+            Answer::Violated { .. } | Answer::Unknown(_) => 0,
         }
     }
 
@@ -77,7 +78,7 @@ mod tests {
     #[test]
     fn answers_combine() {
         let proved = || Answer::Proved { method: String::new() };
-        let unknown = || Answer::Unknown { reason: String::new() };
+        let unknown = || Answer::Unknown(crate::engine::Stop::Deadline.into());
         let bounded = |depth| Answer::Bounded { depth };
         assert_eq!(winner(proved(), proved()), "first");
         assert_eq!(winner(bounded(20), proved()), "second");

@@ -1,16 +1,14 @@
 //! One obligation, from its step to its verdict and its files.
 
-use super::builtin::{Obstacle, Search, has_check};
 use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
-use super::{Budget, Settings, Task, blame, explain};
+use super::{Budget, Reason, Settings, Task, blame, explain};
 use crate::cfront::FaultKind;
-use crate::diagnostic::Diagnostic;
 use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Stop};
 use crate::ir::Trace;
-use crate::obligation::Vacuity;
+use crate::obligation::{Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
@@ -22,10 +20,10 @@ const HELPER_SHARE: u32 = 4;
 /// An answer that takes all the time leaves the time limit divided by this, to rule out vacuity or to lay the blame.
 const FOLLOW_UP_SHARE: u32 = 10;
 
-const INTERRUPTED: &str = "the run was interrupted";
-
 pub struct Decision {
     pub finding: Finding,
+    /// The limit that left it undecided, if one did.
+    pub stop: Option<Stop>,
     pub fault: Option<String>,
     /// The first file that could not be written.
     pub error: Option<anyhow::Error>,
@@ -34,24 +32,18 @@ pub struct Decision {
 /// `output` is the output folder, with the obligation's part of it.
 pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, PartFiles)>) -> Decision {
     let started = Instant::now();
-    let finding = Finding::unknown(task.name.clone(), task.about.clone(), INTERRUPTED);
+    let finding = Finding::unknown(task.name.clone(), task.about.clone(), settings.budget.describe(Stop::Cancelled));
     let (folder, part) = output.unzip();
-    let mut job = Job { task, settings, folder, part: part.as_ref(), finding, error: None };
+    let mut job = Job { task, settings, folder, part: part.as_ref(), finding, stop: None, error: None };
     let fault =
         if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
-    let Job { mut finding, error, .. } = job;
+    let Job { mut finding, stop, error, .. } = job;
     if let Some(fault) = &fault {
         let unknown = Finding::unknown(finding.name, finding.about, fault);
         finding = Finding { checkers: finding.checkers, ..unknown };
     }
     finding.seconds = started.elapsed().as_secs_f64();
-    Decision { finding, fault, error }
-}
-
-impl Decision {
-    pub fn ran_out_of_memory(&self) -> bool {
-        self.finding.reason.as_ref().is_some_and(|reason| reason.text.contains(engine::OUT_OF_MEMORY))
-    }
+    Decision { finding, stop, fault, error }
 }
 
 struct Job<'a> {
@@ -60,6 +52,7 @@ struct Job<'a> {
     folder: Option<&'a Folder>,
     part: Option<&'a PartFiles<'a>>,
     finding: Finding,
+    stop: Option<Stop>,
     error: Option<anyhow::Error>,
 }
 
@@ -71,17 +64,17 @@ impl Job<'_> {
         limits.deadline.take_if(|_| self.settings.checkers.is_none());
         let step = &match obligation.lower_within(model, &limits) {
             Ok(step) => step,
-            Err(stop) => return self.give_up(stop, &limits),
+            Err(stop) => return self.give_up(stop),
         };
         let mut search = match Search::new(model, step, obligation.loop_bounds(), &limits) {
             Ok(search) => search,
-            Err(stop) => return self.give_up(stop, &limits),
+            Err(stop) => return self.give_up(stop),
         };
         // Even the files alone need to know how far to unroll a loop.
-        let is_needed = !self.settings.checkers.is_none() || has_check(&search.expansion, FaultKind::LoopBound);
+        let is_needed = !self.settings.checkers.is_none() || search.expansion.has_check(FaultKind::LoopBound);
         let cached = is_needed && self.search(&mut search, &limits);
         let Search { loop_bounds, expansion, outcome, obstacle, .. } = &search;
-        let answer = built_in_answer(outcome, obstacle.as_ref())?;
+        let answer = built_in_answer(&search)?;
         let built_in = CheckerResult { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached };
         let subject = Subject { model, obligation, step, loop_bounds, expansion };
         // A proof that stops at an obstacle is no proof of the obligation.
@@ -106,12 +99,12 @@ impl Job<'_> {
         for &checker in &self.settings.checkers.external {
             asked.push(self.ask(checker, subject, outcome)?);
         }
-        self.finding.checkers = asked.iter().map(CheckerResult::summary).collect();
+        self.finding.checkers = asked.iter().map(|it| it.summary(&self.settings.budget)).collect();
         if let Some(contradiction) = cross_check::contradiction(asked.iter().chain(&unasked)) {
             return Err(contradiction);
         }
         if let Some(strongest) = cross_check::strongest(&asked) {
-            self.adopt(strongest, &subject, obstacle.as_ref())?;
+            self.adopt(strongest, &subject)?;
         }
         if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
             self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
@@ -120,8 +113,8 @@ impl Job<'_> {
     }
 
     /// A limit was reached before there was anything to check or to write.
-    fn give_up(&mut self, stop: Stop, limits: &Limits) -> Result<(), String> {
-        let reason = self.with_option(stop.to_string(), limits);
+    fn give_up(&mut self, stop: Stop) -> Result<(), String> {
+        let reason = self.settings.budget.describe(stop);
         if self.part.is_some() && stop != Stop::Cancelled {
             let lack = format!("the files of {} are not written, since {reason}", self.finding.name);
             // With no checker they are all that was asked for.
@@ -131,7 +124,7 @@ impl Job<'_> {
                 self.finding.notes.push(lack)
             }
         }
-        self.finding.reason = Some(Message::plain(reason));
+        self.leave_unknown(&stop.into());
         Ok(())
     }
 
@@ -152,23 +145,12 @@ impl Job<'_> {
         if let Some(cache) = cache.filter(|_| !cached) {
             self.write(|_| cache.keep(&search.outcome));
         }
-        if let Outcome::Unknown { reason } = &mut search.outcome {
-            *reason = self.with_option(std::mem::take(reason), &limits);
-        }
         cached
     }
 
-    /// The reason for `unknown`, with the option that sets the limit that was reached, if one was.
-    fn with_option(&self, reason: String, limits: &Limits) -> String {
-        if self.settings.budget.is_cancelled() {
-            INTERRUPTED.to_owned()
-        } else if reason.ends_with(engine::OUT_OF_MEMORY) {
-            format!("{reason} (--memory {}M)", limits.memory.bytes().unwrap_or_default() >> 20)
-        } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            format!("{reason} (--timeout {})", self.settings.budget.timeout.as_secs_f64())
-        } else {
-            reason
-        }
+    fn leave_unknown(&mut self, reason: &Reason) {
+        self.stop = reason.stop();
+        self.finding.reason = Some(Message::new(&reason.describe(&self.settings.budget), &self.task.model.sources));
     }
 
     /// For the questions that follow an answer: the rest of its checker's time, and no less than a share of it.
@@ -181,38 +163,36 @@ impl Job<'_> {
     fn ask(&self, checker: Checker, subject: Subject, built_in: Option<&Outcome>) -> Result<CheckerResult, String> {
         let (started, limits) = (Instant::now(), &self.settings.budget.limits(1));
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
-        let interrupted =
-            self.settings.budget.is_cancelled().then(|| Answer::Unknown { reason: INTERRUPTED.to_owned() });
+        let interrupted = self.settings.budget.is_cancelled().then(|| Answer::Unknown(Stop::Cancelled.into()));
         let answer = interrupted.map_or_else(|| external::check(checker, &request), Ok)?;
         Ok(CheckerResult { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 
-    fn adopt(&mut self, result: &CheckerResult, subject: &Subject, obstacle: Option<&Obstacle>) -> Result<(), String> {
+    fn adopt(&mut self, result: &CheckerResult, subject: &Subject) -> Result<(), String> {
         let limits = &self.limits_after(result);
-        let (verdict, reason) = match &result.answer {
+        match &result.answer {
             Answer::Violated { trace, gate, shortest } => {
-                return self.adopt_violation(subject, trace, *gate, *shortest, limits);
+                self.adopt_violation(subject, trace, *gate, *shortest, limits)?
             }
-            Answer::Unknown { reason } => {
-                let located = obstacle.filter(|it| it.failure.message == *reason).map(|it| it.failure.span);
-                let reason = Diagnostic { span: located, ..Diagnostic::unlocated(reason) };
-                (Verdict::Unknown, Some(Message::new(&reason, &subject.model.sources)))
-            }
-            pass => match (subject.obligation.vacuity(subject.model, limits), pass) {
-                (Vacuity::Vacuous { reason }, _) => (Verdict::Vacuous, Some(Message::plain(reason))),
-                (Vacuity::Unknown { reason }, _) => {
-                    (Verdict::Unknown, Some(Message::plain(self.with_option(reason, limits))))
-                }
-                (Vacuity::Meaningful, &Answer::Bounded { depth }) => {
-                    self.finding.depth = Some(depth);
-                    let reason = format!("no violation in {}; longer runs were not checked", counted(depth, "step"));
-                    (Verdict::Bounded, Some(Message::plain(reason)))
-                }
-                (Vacuity::Meaningful, _) => (Verdict::Proved, None),
+            Answer::Unknown(reason) => self.leave_unknown(reason),
+            pass => match subject.obligation.vacuity(subject.model, limits) {
+                Ok(vacuity) => self.adopt_pass(pass, vacuity),
+                Err(undecided) => self.leave_unknown(&Reason::VacuityOpen(undecided)),
             },
-        };
-        (self.finding.verdict, self.finding.reason) = (verdict, reason);
+        }
         Ok(())
+    }
+
+    fn adopt_pass(&mut self, pass: &Answer, vacuity: Vacuity) {
+        (self.finding.verdict, self.finding.reason) = match (vacuity, pass) {
+            (Vacuity::Vacuous { reason }, _) => (Verdict::Vacuous, Some(Message::plain(reason))),
+            (Vacuity::Meaningful, &Answer::Bounded { depth }) => {
+                self.finding.depth = Some(depth);
+                let reason = format!("no violation in {}; longer runs were not checked", counted(depth, "step"));
+                (Verdict::Bounded, Some(Message::plain(reason)))
+            }
+            (Vacuity::Meaningful, _) => (Verdict::Proved, None),
+        };
     }
 
     fn adopt_violation(
@@ -242,14 +222,14 @@ impl Job<'_> {
     }
 }
 
-fn built_in_answer(outcome: &Outcome, obstacle: Option<&Obstacle>) -> Result<Answer, String> {
-    Ok(match (outcome, obstacle) {
+fn built_in_answer(search: &Search) -> Result<Answer, String> {
+    Ok(match (&search.outcome, &search.obstacle) {
         (Outcome::Fault { reason }, _) => return Err(reason.clone()),
         (&Outcome::Violated { ref trace, gate, shortest }, _) => {
             Answer::Violated { trace: trace.clone(), gate, shortest }
         }
-        (_, Some(obstacle)) => Answer::Unknown { reason: obstacle.failure.message.clone() },
-        (Outcome::Unknown { reason }, None) => Answer::Unknown { reason: reason.clone() },
+        (_, Some(obstacle)) => Answer::Unknown(Reason::Undecided(Undecided::Obstacle(obstacle.failure.clone()))),
+        (&Outcome::Unknown(stop), None) => Answer::Unknown(stop.into()),
         (Outcome::Proved(proof), None) => Answer::Proved { method: proof.method.clone() },
     })
 }

@@ -3,7 +3,6 @@
 mod agenda;
 mod blame;
 mod budget;
-mod builtin;
 mod cache;
 mod cross_check;
 mod decide;
@@ -14,16 +13,17 @@ pub mod memory;
 mod part;
 mod pool;
 mod progress;
+mod reason;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
 pub use budget::Budget;
 pub use part::{Part, Shard};
 pub use progress::{Progress, Standing};
+pub use reason::Reason;
 
 use crate::cfront;
 use crate::emit;
-use crate::ir::System;
 use crate::model::Model;
 use crate::obligation::Scope;
 use crate::output::{Folder, Inputs};
@@ -86,7 +86,7 @@ pub fn verify(
     contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
     let pool = Pool { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
     let (decisions, advice) = pool.run(&tasks, &contracts);
-    for decide::Decision { finding, fault, error } in decisions {
+    for decide::Decision { finding, fault, error, .. } in decisions {
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));
         results.obligations.push(finding);
@@ -115,12 +115,4 @@ fn fingerprint(models: &[Model], settings: &Settings) -> String {
 
 fn digest(value: impl Hash) -> String {
     format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value))
-}
-
-/// All that a verdict depends on.
-fn content(system: &System) -> impl Hash + Eq {
-    let System { terms, inputs, registers, gates } = system;
-    let ops: Vec<_> = terms.all().map(|term| terms.op(term)).collect();
-    let words: Vec<_> = terms.vars().map(|var| terms.word(var)).collect();
-    (ops, words, inputs, registers, gates)
 }

@@ -3,6 +3,7 @@
 use super::decide::{self, Decision};
 use super::lint::{self, Advice, ContractRef};
 use super::{Agenda, Progress, Settings, Task, memory, threads};
+use crate::engine::Stop;
 use crate::obligation::Effort;
 use crate::output::{Folder, ModelFiles};
 
@@ -35,7 +36,7 @@ impl Pool<'_> {
         let mut decisions: Vec<_> = decisions.into_iter().flatten().collect();
         // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
         for (task, decision) in tasks.iter().zip(&mut decisions) {
-            if decision.ran_out_of_memory() && budget.threads(tasks.len()) > 1 {
+            if decision.stop == Some(Stop::Memory) && budget.threads(tasks.len()) > 1 {
                 self.progress.reopen(&task.name);
                 memory::give_back();
                 *decision = self.decide(task);
@@ -48,7 +49,7 @@ impl Pool<'_> {
         self.progress.start(&task.name);
         let part = self.files.get(task.about.model).map(|files| files.part(&task.obligation.name));
         let decision = decide::decide(task, self.settings, self.folder.zip(part));
-        if decision.ran_out_of_memory() {
+        if decision.stop == Some(Stop::Memory) {
             memory::give_back();
         }
         self.progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !self.settings.checkers.is_none()));

@@ -42,8 +42,6 @@ const INSTRUMENTATION_FAILS: [&str; 2] =
     ["goto-instrument was killed by signal", "bound for a loop: __CPROVER_contracts_"];
 const OUT_OF_TIME: &str = "cagen runs out of time";
 const REPORTED: usize = 3;
-/// A trace is a shortest one if one of at most so many steps exists.
-const SHORTEST_UP_TO: u64 = 20;
 
 enum Subject {
     Network(Network),
@@ -136,7 +134,7 @@ fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'sta
         ("violated", Truth::Violated(least)) if steps? == least => {
             Some(if least == 1 { "both refute it in step 1" } else { "both refute it in a later step" })
         }
-        ("violated", Truth::Violated(least)) if steps? > least && (least > SHORTEST_UP_TO || !is_shortest) => {
+        ("violated", Truth::Violated(least)) if steps? > least && !is_shortest => {
             Some("both refute it, cagen with a longer trace")
         }
         ("violated", Truth::HoldsFor(safe)) if steps? > safe => Some("too many states for the oracle"),

@@ -105,8 +105,8 @@ fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
             (Outcome::Proved(_), None) => proved += 1,
             (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
                 assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
-                assert!(!shortest || trace.steps.len() == length || length > 20, "seed {seed}");
-                assert!(shortest || stages != Stage::ALL, "seed {seed}");
+                assert!(!shortest || trace.steps.len() == length, "seed {seed}");
+                assert!(shortest || length > 20 || stages != Stage::ALL, "seed {seed}");
                 refuted += 1;
             }
             (Outcome::Unknown { .. }, _) => {}

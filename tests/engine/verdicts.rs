@@ -1,6 +1,6 @@
 //! What stands between a stage's finding and a verdict: the recheck, the replay and the limits.
 
-use cagen::engine::{Evidence, Limits, OUT_OF_MEMORY, Outcome, Proof, check, key, recheck, replay, simplify};
+use cagen::engine::{Evidence, Limits, Outcome, Proof, Stop, check, key, recheck, replay, simplify};
 use cagen::ir::{Binary, Gate, GateKind, Range, Register, System, Term, Terms, Trace, Word};
 use std::sync::atomic::Ordering;
 
@@ -193,13 +193,13 @@ fn each_limit_ends_the_search_with_its_reason() {
     let cancelled = Limits::default();
     cancelled.cancelled.store(true, Ordering::Relaxed);
     let cases = [
-        (Limits { deadline: Some(std::time::Instant::now()), ..Limits::default() }, "time limit"),
-        (Limits { memory: cagen::engine::Memory::Bytes(1), ..Limits::default() }, OUT_OF_MEMORY),
-        (Limits { effort: Some(5_000_000), ..Limits::default() }, "effort limit"),
-        (cancelled, "cancelled"),
+        (Limits { deadline: Some(std::time::Instant::now()), ..Limits::default() }, Stop::Deadline),
+        (Limits { memory: cagen::engine::Memory::Bytes(1), ..Limits::default() }, Stop::Memory),
+        (Limits { effort: Some(5_000_000), ..Limits::default() }, Stop::Effort),
+        (cancelled, Stop::Cancelled),
     ];
     for (limits, expected) in cases {
         let outcome = check(&factoring(), &limits);
-        assert!(matches!(&outcome, Outcome::Unknown { reason } if reason.contains(expected)), "{outcome:?}");
+        assert!(matches!(outcome, Outcome::Unknown(stop) if stop == expected), "{outcome:?}");
     }
 }

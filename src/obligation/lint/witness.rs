@@ -2,10 +2,10 @@
 
 use crate::cfront::LoopBounds;
 use crate::declaration::Role;
-use crate::engine::{self, Limits, Outcome};
+use crate::engine::Limits;
 use crate::ir::Term;
 use crate::model::Model;
-use crate::obligation::{Replay, Step};
+use crate::obligation::{Replay, Step, Violation, find_violation};
 
 const SHOWN_STEPS: usize = 5;
 const SHOWN_VALUES: usize = 10;
@@ -31,11 +31,10 @@ impl Witness {
 }
 
 pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
-    let Ok(expansion) = step.expand_within(&model.program, &LoopBounds::default(), limits) else { return Search::Open };
-    let trace = match engine::check(&expansion.system, limits) {
-        Outcome::Violated { trace, .. } => trace,
-        Outcome::Proved(_) => return Search::Impossible,
-        Outcome::Unknown { .. } | Outcome::Fault { .. } => return Search::Open,
+    let Violation { expansion, trace, .. } = match find_violation(model, step, LoopBounds::default(), limits) {
+        Ok(Some(violation)) => violation,
+        Ok(None) => return Search::Impossible,
+        Err(_) => return Search::Open,
     };
     let (view, mut replay) = (&step.monitors[0], expansion.replay());
     let (mut story, mut taken) = ("for example".to_owned(), vec![false; view.taken.len()]);

@@ -15,6 +15,7 @@ mod z3;
 
 pub use tool::Tool;
 
+use super::Reason;
 use crate::emit::Subject;
 use crate::engine::{Limits, Outcome, Proof};
 use crate::ir::Trace;
@@ -78,7 +79,7 @@ impl<'a> Request<'a> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Answer {
     Proved {
         method: String,
@@ -92,9 +93,7 @@ pub enum Answer {
         gate: usize,
         shortest: bool,
     },
-    Unknown {
-        reason: String,
-    },
+    Unknown(Reason),
 }
 
 /// Blocks until the checker answers or the limits end it. No process that it started outlives the call. Fails if the
@@ -102,7 +101,7 @@ pub enum Answer {
 pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
     let mut session = match checker.tool().find().and_then(|_| Session::new(request)) {
         Ok(session) => session,
-        Err(reason) => return Ok(Answer::Unknown { reason }),
+        Err(reason) => return Ok(Answer::Unknown(Reason::Checker(reason))),
     };
     let answer = match checker {
         Checker::Cbmc => cbmc::check(&mut session),
@@ -114,8 +113,10 @@ pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
     let with_log = |reason| session.keep_log(checker, reason);
     match answer {
         Ok(answer) => Ok(answer),
-        Err(Trouble::Unmodelled(reason)) => Ok(Answer::Unknown { reason }),
-        Err(Trouble::OutOfTime(reason) | Trouble::Failed(reason)) => Ok(Answer::Unknown { reason: with_log(reason) }),
+        Err(Trouble::Unmodelled(reason)) => Ok(Answer::Unknown(Reason::Checker(reason))),
+        Err(Trouble::OutOfTime(reason) | Trouble::Failed(reason)) => {
+            Ok(Answer::Unknown(Reason::Checker(with_log(reason))))
+        }
         Err(Trouble::Contradiction(reason)) => Err(with_log(reason)),
     }
 }

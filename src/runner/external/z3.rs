@@ -6,7 +6,6 @@ use super::session::{Session, Trouble, no_verdict, unless_out_of_time};
 use super::tool::Z3;
 use crate::cfront::FaultKind;
 use crate::emit::{Format, horn};
-use crate::runner::builtin::has_check;
 
 /// Spacer's invariant is sometimes wrong on bit-vectors. With this, Z3 checks it and then answers `unknown`.
 const VALIDATE: &str = "fp.validate=true";
@@ -29,8 +28,7 @@ fn read(session: &Session, finished: &Finished, theory: &str) -> Option<Result<A
     // After an error Z3 goes on without the clause, and then finds the rest satisfiable.
     let answer = finished.says(|_| true).then(|| finished.stdout.trim())?;
     let request = &session.request;
-    let gives_up =
-        [FaultKind::LoopBound, FaultKind::Unsupported].map(|kind| has_check(request.subject.expansion, kind));
+    let gives_up = [FaultKind::LoopBound, FaultKind::Unsupported].map(|kind| request.subject.expansion.has_check(kind));
     Some(match answer {
         "sat" => Ok(Answer::Proved { method: format!("Spacer on {theory}") }),
         "unsat" if request.proof().is_some() => Err(Trouble::Contradiction(

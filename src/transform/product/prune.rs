@@ -1,7 +1,7 @@
 //! Drops the modes of a product that no run reaches because of what its clauses remember.
 
 use super::explore::Automaton;
-use crate::engine::{self, Limits, Outcome};
+use crate::engine::Limits;
 use crate::model::{self, ContractId, Selection};
 use crate::obligation::{self, Action, Step};
 use crate::source::Sources;
@@ -50,16 +50,11 @@ fn reached(automaton: &Automaton, text: &str) -> Option<Vec<bool>> {
         let alive = query.terms.and(engaged, holds);
         query.actions.push(Action::Assume { holds: alive, meaning: String::new() });
         query.actions.push(Action::Check { holds: query.terms.not(any), failure });
-        let expansion = query.expand(&model.program, &Default::default());
-        match engine::check(&expansion.system, &limits) {
-            Outcome::Proved(_) => return Some(is_reached),
-            Outcome::Violated { trace, .. } => {
-                let mut replay = expansion.replay();
-                trace.steps.iter().for_each(|inputs| _ = replay.step(inputs));
-                is_reached.iter_mut().zip(&entered).for_each(|(is_reached, &term)| *is_reached |= replay.holds(term));
-            }
-            Outcome::Unknown { .. } | Outcome::Fault { .. } => return None,
-        }
+        let found = obligation::find_violation(&model, &query, Default::default(), &limits).ok()?;
+        let Some(run) = found else { return Some(is_reached) };
+        let mut replay = run.expansion.replay();
+        run.trace.steps.iter().for_each(|inputs| _ = replay.step(inputs));
+        is_reached.iter_mut().zip(&entered).for_each(|(is_reached, &term)| *is_reached |= replay.holds(term));
     }
     None
 }

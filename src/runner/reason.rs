@@ -1,0 +1,61 @@
+//! Why an obligation has no verdict, and how that is put to the user.
+
+use super::Budget;
+use crate::diagnostic::Diagnostic;
+use crate::engine::Stop;
+use crate::obligation::Undecided;
+
+#[derive(Clone, Debug)]
+pub enum Reason {
+    /// Cagen's own work came to a limit, or to C that it does not model.
+    Undecided(Undecided),
+    /// No checker found a violation, but the obligation may be vacuous.
+    VacuityOpen(Undecided),
+    /// What an external checker did in place of answering.
+    Checker(String),
+}
+
+impl From<Stop> for Reason {
+    fn from(stop: Stop) -> Reason {
+        Reason::Undecided(stop.into())
+    }
+}
+
+impl Reason {
+    pub fn stop(&self) -> Option<Stop> {
+        match *self {
+            Reason::Undecided(Undecided::Stopped(stop)) | Reason::VacuityOpen(Undecided::Stopped(stop)) => Some(stop),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self, budget: &Budget) -> Diagnostic {
+        let cause = |undecided: &Undecided| match undecided {
+            Undecided::Stopped(stop) => Diagnostic::unlocated(budget.describe(*stop)),
+            Undecided::Obstacle(failure) => Diagnostic::error(failure.span, &failure.message),
+        };
+        match self {
+            Reason::Undecided(undecided) | Reason::VacuityOpen(undecided @ Undecided::Stopped(Stop::Cancelled)) => {
+                cause(undecided)
+            }
+            Reason::VacuityOpen(undecided) => {
+                let cause = cause(undecided);
+                let message = format!("it is open whether any run keeps the assumptions: {}", cause.message);
+                Diagnostic { message, ..cause }
+            }
+            Reason::Checker(text) => Diagnostic::unlocated(text),
+        }
+    }
+}
+
+impl Budget {
+    /// The limit that was reached, with the option that sets it.
+    pub fn describe(&self, stop: Stop) -> String {
+        match stop {
+            Stop::Cancelled => "the run was interrupted".to_owned(),
+            Stop::Memory => format!("{stop} (--memory {}M)", self.memory.bytes().unwrap_or_default() >> 20),
+            Stop::Deadline => format!("{stop} (--timeout {})", self.timeout.as_secs_f64()),
+            Stop::Effort | Stop::Exhausted => stop.to_string(),
+        }
+    }
+}
