@@ -16,6 +16,14 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     pub related: Vec<(Span, String)>,
     pub help: Option<String>,
+    pub fix: Option<Box<Fix>>,
+}
+
+/// The edit that the help proposes, for an editor to apply.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fix {
+    pub span: Span,
+    pub text: String,
 }
 
 impl Diagnostic {
@@ -28,7 +36,8 @@ impl Diagnostic {
     }
 
     pub fn unlocated(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Error, message: message.into(), span: None, related: Vec::new(), help: None }
+        let (span, related, help, fix) = Default::default();
+        Diagnostic { severity: Severity::Error, message: message.into(), span, related, help, fix }
     }
 
     pub fn with_related(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
@@ -41,14 +50,30 @@ impl Diagnostic {
         self
     }
 
+    pub fn with_fix(self, span: Span, text: impl Into<String>) -> Diagnostic {
+        Diagnostic { fix: Some(Box::new(Fix { span, text: text.into() })), ..self }
+    }
+
     /// Adds "did you mean …?" if one of the `known` names is close to `wrong`.
     pub fn suggesting<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        let place = self.span.filter(|span| span.range().len() == wrong.len());
+        self.suggesting_at(place, wrong, known)
+    }
+
+    /// The same for a name that is written at another `place` than the error's own.
+    pub fn suggesting_at<'a>(
+        self,
+        place: Option<Span>,
+        wrong: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Diagnostic {
         let (lower, tolerance) = (wrong.to_lowercase(), wrong.len().div_ceil(3).min(3));
         let near = known.into_iter().filter(|name| *name != wrong && name.len().abs_diff(wrong.len()) <= tolerance);
         let closest = near.map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name)).min();
         match closest {
             Some((distance, name)) if distance <= tolerance && distance < wrong.len() => {
-                self.with_help(format!("did you mean `{name}`?"))
+                let fix = place.map(|span| Box::new(Fix { span, text: name.to_owned() }));
+                Diagnostic { fix, ..self.with_help(format!("did you mean `{name}`?")) }
             }
             _ => self,
         }

@@ -1,8 +1,10 @@
 //! The text of every file that a model is read from, and positions in it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The largest model or C file that is read.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -76,14 +78,34 @@ impl SourceFile {
     }
 }
 
+/// An editor's texts, which stand in for the saved files, by [`real_path`].
+pub type Buffers = BTreeMap<PathBuf, Arc<str>>;
+
+/// One spelling for all paths to a file, which need not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    buffers: Buffers,
 }
 
 impl Sources {
+    pub fn with_buffers(buffers: Buffers) -> Sources {
+        Sources { files: Vec::new(), buffers }
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.buffers.get(&real_path(path)) {
+            Some(text) => read_at_most(text.as_bytes(), MAX_FILE_BYTES),
+            None => read_at_most(std::fs::File::open(path)?, MAX_FILE_BYTES),
+        }
+    }
+
     pub fn read(&mut self, path: &Path) -> io::Result<FileId> {
-        let bytes = read_at_most(std::fs::File::open(path)?, MAX_FILE_BYTES)?;
+        let bytes = self.bytes(path)?;
         let valid = match str::from_utf8(&bytes) {
             Ok(text) => return Ok(self.add(path, text)),
             Err(error) => &bytes[..error.valid_up_to()],

@@ -10,11 +10,17 @@ use std::path::{Path, PathBuf};
 const MAX_INCLUDE_DEPTH: usize = 200;
 
 /// Each file once, after those that it includes.
-pub(super) fn read(sources: &mut Sources, root: FileId, errors: &mut Vec<Diagnostic>) -> Vec<File> {
+pub fn read(sources: &mut Sources, root: FileId, errors: &mut Vec<Diagnostic>) -> Vec<File> {
     let seen = sources.file(root).path.canonicalize().into_iter().collect();
     let mut reader = Reader { sources, errors, seen, files: Vec::new() };
     reader.visit(root, 0);
     reader.files
+}
+
+pub(super) fn unread_words(files: &[File], sources: &Sources) -> HashSet<String> {
+    let texts = files.iter().flat_map(|file| &file.unread).map(|&span| sources.text(span));
+    let words = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
@@ -36,7 +42,7 @@ impl Reader<'_> {
             let path = self.sources.file(id).path.parent().unwrap_or(Path::new("")).join(&name.text);
             if let Err(error) = self.include(&path, depth + 1) {
                 self.errors.push(Diagnostic::error(name.span, unreadable(&path, &error)));
-                file.damaged = true;
+                file.lacks_file = true;
             }
         }
         self.files.push(file);

@@ -8,7 +8,9 @@ pub mod query;
 mod reactor;
 mod variants;
 
+pub use check::{BUILT_IN_FUNCTIONS, TYPE_NAMES};
 pub use contract::*;
+pub use files::read as read_files;
 pub use flat::{Depth, Flat, Link, Part, Task};
 pub use reactor::*;
 pub use variants::{Configuration, Family, Guard, Selection, Setting, Version};
@@ -47,7 +49,11 @@ pub struct Rejected {
 
 /// Reads `path` and all that it includes. Every input error shows here.
 pub fn load(path: &Path, options: &cfront::Options) -> Result<Model, Rejected> {
-    let mut sources = Sources::default();
+    load_into(Sources::default(), path, options)
+}
+
+/// Like [`load`], with `sources` that may hold an editor's buffers.
+pub fn load_into(mut sources: Sources, path: &Path, options: &cfront::Options) -> Result<Model, Rejected> {
     match sources.read(path) {
         Ok(root) => load_source(sources, root, options),
         Err(error) => Err(Rejected { sources, errors: vec![Diagnostic::unlocated(files::unreadable(path, &error))] }),
@@ -62,7 +68,11 @@ pub fn load_source(
 ) -> Result<Model, Rejected> {
     let mut errors = Vec::new();
     let files = files::read(&mut sources, root, &mut errors);
+    let (syntax_errors, unread) = (errors.clone(), files::unread_words(&files, &sources));
     check::model(sources, files, options, errors).map_err(|mut rejected| {
+        // A name that stands in a broken item may be declared there.
+        let is_echo = |error: &Diagnostic| error.span.is_some_and(|span| unread.contains(rejected.sources.text(span)));
+        rejected.errors.retain(|error| !is_echo(error) || syntax_errors.contains(error));
         rejected.errors.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
         rejected.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
         rejected

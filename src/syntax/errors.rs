@@ -6,11 +6,12 @@ use super::reader::Rule;
 use crate::diagnostic::Diagnostic;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-const ITEM_WORDS: &[&str] = &[
+pub const ITEM_WORDS: &[&str] = &[
     "include", "defines", "variants", "contract", "reactor", "enum", "function", "extern", "target", "source", "stub",
 ];
-const CONTRACT_WORDS: &[&str] = &["input", "output", "history", "initial", "contract", "refines", "invariant", "ghost"];
-const REACTOR_WORDS: &[&str] =
+pub const CONTRACT_WORDS: &[&str] =
+    &["input", "output", "history", "initial", "contract", "refines", "invariant", "ghost"];
+pub const REACTOR_WORDS: &[&str] =
     &["input", "output", "state", "contract", "ltl", "noninterference", "arithmetic", "init"];
 
 /// `text` starts with the `piece` that could not be read.
@@ -43,11 +44,12 @@ pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Bu
         return diagnostic.with_help(format!("`{last_word}` is an operator here; `self.{last_word}` names a port"));
     }
     match hint(found, rules) {
-        Some(help) => diagnostic.with_help(help),
+        Some((help, Some(meant))) => diagnostic.with_help(help).with_fix(span, meant),
+        Some((help, None)) => diagnostic.with_help(help),
         None if words.contains(&first_word) || !text[..at].trim_end().trim_start_matches(first_word).is_empty() => {
             diagnostic
         }
-        None => diagnostic.suggesting(first_word, words.iter().copied()),
+        None => diagnostic.suggesting_at(Some(builder.at(0, first_word.len())), first_word, words.iter().copied()),
     }
 }
 
@@ -66,18 +68,20 @@ fn show(token: &str) -> String {
     }
 }
 
-fn hint(found: &str, rules: &[Rule]) -> Option<&'static str> {
+/// Help with a common slip, and the token that was meant.
+fn hint(found: &str, rules: &[Rule]) -> Option<(&'static str, Option<&'static str>)> {
+    const TRANSITION: &str = "a transition is `from -> to :: assumption ==> guarantee`";
     let expects = |rule| rules.contains(&rule);
     Some(match found {
-        "^" => "exclusive or is spelled `xor`",
-        "~" => "the bitwise complement is spelled `!`",
-        "“" | "”" | "„" => "use the plain double quote `\"`",
-        "=" if expects(Rule::assign) || expects(Rule::open_bracket) => "a value is given with `:=`",
-        ":" if expects(Rule::double_colon) => "a transition is `from -> to :: assumption ==> guarantee`",
+        "^" => ("exclusive or is spelled `xor`", Some(" xor ")),
+        "~" => ("the bitwise complement is spelled `!`", Some("!")),
+        "“" | "”" | "„" => ("use the plain double quote `\"`", Some("\"")),
+        "=" if expects(Rule::assign) || expects(Rule::open_bracket) => ("a value is given with `:=`", Some(":=")),
+        ":" if expects(Rule::double_colon) => (TRANSITION, Some("::")),
         "->" if expects(Rule::operator) => {
-            "implication is `=>`; if a new line starts here, the one before is unfinished"
+            ("implication is `=>`; if a new line starts here, the one before is unfinished", Some("=>"))
         }
-        _ if expects(Rule::entails) => "a transition is `from -> to :: assumption ==> guarantee`",
+        _ if expects(Rule::entails) => (TRANSITION, None),
         _ => return None,
     })
 }

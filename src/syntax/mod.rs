@@ -7,5 +7,6 @@ mod number;
 mod reader;
 mod tree;
 
+pub use errors::{CONTRACT_WORDS, ITEM_WORDS, REACTOR_WORDS};
 pub use reader::{Grammar, Rule, parse};
 pub use tree::*;

@@ -19,14 +19,15 @@ const MAX_SKIPPED_LINES: usize = 200;
 
 /// The tree of all that could be read. The mistakes join `errors`.
 pub fn parse(sources: &Sources, id: FileId, errors: &mut Vec<Diagnostic>) -> File {
-    let mut reader = Reader { text: &sources.file(id).text, file: id, at: 0, errors: Vec::new(), gave_up: false };
-    let mut file = File { id, items: Vec::new(), damaged: false };
+    let mut reader = Reader { text: &sources.file(id).text, file: id, at: 0, errors: Vec::new(), unread: Vec::new() };
+    let mut items = Vec::new();
     while reader.skip_blank() {
+        let start = reader.at;
         match reader.piece(Rule::item) {
             Ok((_, pair)) if pair.as_rule() == Rule::semicolon => {}
             Ok((mut builder, pair)) => {
                 let mut item = builder.item(pair);
-                file.damaged |= !builder.errors.is_empty();
+                let is_whole = builder.errors.is_empty();
                 reader.errors.append(&mut builder.errors);
                 match &mut item.node {
                     Item::Contract(block) => reader.members(block, Rule::contract_member),
@@ -34,17 +35,17 @@ pub fn parse(sources: &Sources, id: FileId, errors: &mut Vec<Diagnostic>) -> Fil
                     _ => {}
                 }
                 item.span.end = item.span.end.max(reader.closed_at(&item));
-                file.items.push(item);
+                if is_whole { items.push(item) } else { reader.unread.push(item.span) }
             }
             Err(error) => {
-                file.damaged = true;
                 reader.recover(error, Rule::next_item);
+                reader.unread.push(Span::new(id, start, reader.at));
             }
         }
     }
-    file.damaged |= reader.gave_up;
     errors.append(&mut reader.errors);
-    file
+    let names_file = |&span: &Span| ["include", "source"].iter().any(|word| sources.text(span).starts_with(word));
+    File { id, items, lacks_file: reader.unread.iter().any(names_file), unread: reader.unread }
 }
 
 struct Reader<'a> {
@@ -52,7 +53,7 @@ struct Reader<'a> {
     file: FileId,
     at: usize,
     errors: Vec<Diagnostic>,
-    gave_up: bool,
+    unread: Vec<Span>,
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +76,8 @@ impl<'a> Reader<'a> {
         }
         if !block.damaged {
             let message = format!("`{}` is never closed", block.name.text);
-            self.errors.push(Diagnostic::error(block.name.span, message).with_help("add `}` after its last line"));
+            let error = Diagnostic::error(block.name.span, message).with_help("add `}` after its last line");
+            self.errors.push(error.with_fix(Span::new(self.file, self.at, self.at), "}\n"));
         }
         block.damaged = true;
     }
@@ -118,6 +120,7 @@ impl<'a> Reader<'a> {
                 return;
             }
         }
-        (self.at, self.gave_up) = (self.text.len(), true);
+        self.unread.push(Span::new(self.file, self.at.min(self.text.len()), self.text.len()));
+        self.at = self.text.len();
     }
 }

@@ -8,8 +8,10 @@ use crate::source::{FileId, Span};
 pub struct File {
     pub id: FileId,
     pub items: Vec<Spanned<Item>>,
-    /// A syntax error outside contracts and reactors may have hidden a declaration.
-    pub damaged: bool,
+    /// The items that have a syntax error outside the braces of a contract or reactor.
+    pub unread: Vec<Span>,
+    /// Another file was to be read and was not, so any name may be declared there.
+    pub lacks_file: bool,
 }
 
 #[derive(Clone, Debug)]

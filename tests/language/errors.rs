@@ -111,3 +111,13 @@ fn another_encoding_is_located() {
     sandbox.write("model.sys", b"contract C { }\r\n// 20 \xB0C");
     sandbox.run(&["check", "model.sys"]).exits(2).complains("model.sys:2:7 is not UTF-8");
 }
+
+#[test]
+fn a_broken_item_hides_no_error_of_another_and_causes_none() {
+    let model = "defines { LIMIT : int = 5 }\n\
+                 contract C { input x : int  s -> s :: x < LIMIT ==> missing }\n\
+                 reactor R { output y : int  {= y = LIMIT + absent; =} }\n";
+    let checked = crate::common::Sandbox::with_model(model).run(&["check", "model.sys"]).exits(2);
+    let checked = checked.complains("a value is given with `:=`").complains("`missing`").complains("`absent`");
+    assert_eq!(checked.stderr.matches("error").count(), 3, "{checked}");
+}

@@ -9,10 +9,10 @@ use crate::ir::{Binary, Term};
 use crate::source::Span;
 use crate::syntax::{Expr, Function, Initial, Name};
 
-const BUILT_IN: [&str; 4] = ["abs", "min", "max", "old"];
+pub const BUILT_IN_FUNCTIONS: [&str; 4] = ["abs", "min", "max", "old"];
 
 pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN.contains(&name) || built_in_type(name).is_some()
+    BUILT_IN_FUNCTIONS.contains(&name) || built_in_type(name).is_some()
 }
 
 impl<'a> Checker<'a> {
@@ -100,7 +100,7 @@ impl<'a> Lowering<'_, 'a> {
 
     fn inline(&mut self, name: &Name, arguments: &[Expr]) -> Option<Value> {
         let Some(&function) = self.checker.globals.functions.get(&name.text) else {
-            let known: Vec<&str> = self.checker.globals.functions.names().chain(BUILT_IN).collect();
+            let known: Vec<&str> = self.checker.globals.functions.names().chain(BUILT_IN_FUNCTIONS).collect();
             let message = format!("there is no function `{}`; contracts cannot call C functions", name.text);
             return self.checker.unknown(name, message, known);
         };

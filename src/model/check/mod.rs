@@ -18,6 +18,9 @@ mod sharing;
 mod temporal;
 mod variables;
 
+pub use calls::BUILT_IN_FUNCTIONS;
+pub use variables::TYPE_NAMES;
+
 use super::{Model, Rejected};
 use crate::cfront::{self, Program};
 use crate::diagnostic::Diagnostic;
@@ -32,7 +35,7 @@ pub(super) fn model(
     options: &cfront::Options,
     mut errors: Vec<Diagnostic>,
 ) -> Result<Model, Rejected> {
-    if files.iter().any(|file| file.damaged) {
+    if files.iter().any(|file| file.lacks_file) {
         return Err(Rejected { sources, errors });
     }
     let mut checker = Checker::new(&files, &sources);

@@ -32,9 +32,9 @@ impl Lowering<'_, '_> {
                 return self.read(variable, steps, name.span);
             }
             let error = Diagnostic::error(name.span, format!("`{text}` is beyond the declared history of `{of}`"));
-            return self
-                .checker
-                .report(error.with_help(format!("declare `history {of}({steps})`, or write `old({of}, {steps})`")));
+            let old = format!("old({of}, {steps})");
+            let error = error.with_help(format!("declare `history {of}({steps})`, or write `{old}`"));
+            return self.checker.report(error.with_fix(name.span, old));
         }
         if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
             return Some(Value::Int(self.terms().constant(value), None));

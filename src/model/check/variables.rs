@@ -10,7 +10,7 @@ use crate::syntax::{Block, Group, Initial, Member, Name, TypeName};
 
 const MAX_ARRAY_LENGTH: usize = 65_536;
 
-const TYPE_NAMES: [&str; 13] =
+pub const TYPE_NAMES: [&str; 13] =
     ["bool", "int8", "int16", "short", "int32", "int", "int64", "long", "uint8", "uint16", "uint32", "uint", "uint64"];
 
 pub struct Interface<'a> {
