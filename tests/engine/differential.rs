@@ -4,6 +4,24 @@ use cagen::engine::{
 };
 use cagen::ir::{Evaluator, Range, Run, StepEnd, Term, Terms};
 
+/// How many questions got an answer. A checker that answers none is never wrong, so each test needs a share.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    answered: u64,
+    asked: u64,
+}
+
+impl Tally {
+    fn count(&mut self, is_answered: bool) {
+        self.answered += u64::from(is_answered);
+        self.asked += 1;
+    }
+
+    fn reaches(self, percent: u64) -> bool {
+        self.asked >= 100 && 100 * self.answered >= percent * self.asked
+    }
+}
+
 /// All together, and each alone.
 fn solvers() -> impl Iterator<Item = Option<Method>> {
     [None].into_iter().chain(Method::ALL.map(Some))
@@ -11,6 +29,7 @@ fn solvers() -> impl Iterator<Item = Option<Method>> {
 
 #[test]
 fn satisfy_agrees_with_enumeration() {
+    let mut integers = Tally::default();
     for seed in seeds(6000) {
         let mut builder = Builder::new(seed);
         let vars: Vec<_> = (0..3).map(|_| builder.variable(4)).collect();
@@ -28,18 +47,25 @@ fn satisfy_agrees_with_enumeration() {
         };
         let can_hold = assignments(&builder.terms, &vars).iter().any(&mut holds);
         for only in solvers() {
-            match satisfy_with(&builder.terms, goal, only, &Limits { effort: Some(1 << 30), ..Limits::default() }) {
+            let answer =
+                satisfy_with(&builder.terms, goal, only, &Limits { effort: Some(1 << 30), ..Limits::default() });
+            if only == Some(Method::Integers) {
+                integers.count(!matches!(answer, Satisfiable::Unknown));
+            }
+            match answer {
                 Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}, {only:?}"),
                 Satisfiable::No => assert!(!can_hold, "seed {seed}, {only:?}"),
                 Satisfiable::Unknown => assert_eq!(only, Some(Method::Integers), "seed {seed} is undecided"),
             }
         }
     }
+    assert!(integers.reaches(90), "{integers:?}");
 }
 
 /// Wide words cannot be enumerated, so each goal is made to hold at a chosen point.
 #[test]
 fn satisfy_never_denies_a_planted_solution() {
+    let mut tallies = vec![Tally::default(); solvers().count()];
     for seed in seeds(2000) {
         let mut builder = Builder::new(seed);
         builder.max_wrap = [8, 16, 32, 64][builder.rng.usize(..4)];
@@ -58,8 +84,11 @@ fn satisfy_never_denies_a_planted_solution() {
                 goals.in_range(probe, Range { lo: value.saturating_sub(slack), hi: value.saturating_add(slack) });
             goal = goals.and(goal, near);
         }
-        let only = solvers().nth(seed as usize % 4).flatten();
-        match satisfy_with(&goals, goal, only, &Limits { effort: Some(3_000_000), ..Limits::default() }) {
+        let solver = seed as usize % tallies.len();
+        let only = solvers().nth(solver).flatten();
+        let answer = satisfy_with(&goals, goal, only, &Limits { effort: Some(3_000_000), ..Limits::default() });
+        tallies[solver].count(!matches!(answer, Satisfiable::Unknown));
+        match answer {
             Satisfiable::Yes(values) => {
                 let mut evaluator = Evaluator::new(&goals);
                 vars.iter().zip(values).for_each(|(&var, value)| evaluator.set(var, value));
@@ -70,6 +99,7 @@ fn satisfy_never_denies_a_planted_solution() {
             Satisfiable::Unknown => {}
         }
     }
+    assert!(tallies.iter().all(|tally| tally.reaches(75)), "{tallies:?}");
 }
 
 #[test]
@@ -95,21 +125,22 @@ fn the_and_inverter_graph_runs_like_the_system() {
     }
 }
 
-/// Compares the stages with exhaustive search, and returns how many of the systems they proved and refuted.
-fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
-    let (mut proved, mut refuted) = (0, 0);
+/// Compares the stages with exhaustive search, and returns their answers on the safe and on the unsafe systems.
+fn decided(stages: &[Stage], count: u64, effort: u64) -> (Tally, Tally) {
+    let (mut proved, mut refuted) = (Tally::default(), Tally::default());
     for seed in seeds(count) {
         let system = system(seed);
         let limits = Limits { effort: Some(effort), ..Limits::default() };
         match (check_with(&system, stages, &limits), explore(&system).err()) {
-            (Outcome::Proved(_), None) => proved += 1,
+            (Outcome::Proved(_), None) => proved.count(true),
             (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
                 assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
                 assert!(!shortest || trace.steps.len() == length, "seed {seed}");
                 assert!(shortest || length > 20 || stages != Stage::ALL, "seed {seed}");
-                refuted += 1;
+                refuted.count(true);
             }
-            (Outcome::Unknown { .. }, _) => {}
+            (Outcome::Unknown { .. }, None) => proved.count(false),
+            (Outcome::Unknown { .. }, Some(_)) => refuted.count(false),
             (outcome, expected) => panic!("seed {seed}: {outcome:?}, expected {expected:?}"),
         }
     }
@@ -120,22 +151,23 @@ fn decided(stages: &[Stage], count: u64, effort: u64) -> (u64, u64) {
 fn complete_stages_decide_every_system_like_exhaustive_search() {
     for stages in [&Stage::ALL[..], &[Stage::ExplicitReach], &[Stage::BddReach], &[Stage::Ic3]] {
         let (proved, refuted) = decided(stages, 1000, 20_000_000_000);
-        assert_eq!(proved + refuted, seeds(1000).end, "{stages:?}");
-        assert!(proved > 100 && refuted > 100, "{stages:?} proved {proved} and refuted {refuted}");
+        assert!(proved.reaches(100) && refuted.reaches(100), "{stages:?}: {proved:?}, {refuted:?}");
     }
 }
 
 #[test]
 fn searching_stages_agree_with_exhaustive_search() {
     for stages in [&[Stage::Bmc][..], &[Stage::Simulation, Stage::Probing]] {
-        assert!(decided(stages, 600, 2_000_000).1 > 60, "{stages:?}");
+        let (_, refuted) = decided(stages, 600, 2_000_000);
+        assert!(refuted.reaches(90), "{stages:?}: {refuted:?}");
     }
 }
 
 #[test]
 fn proving_stages_agree_with_exhaustive_search() {
     for stages in [&[Stage::OneStepInduction, Stage::KInduction][..], &[Stage::Houdini]] {
-        assert!(decided(stages, 1000, 10_000_000).0 > 100, "{stages:?}");
+        let (proved, _) = decided(stages, 1000, 10_000_000);
+        assert!(proved.reaches(90), "{stages:?}: {proved:?}");
     }
 }
 
