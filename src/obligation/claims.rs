@@ -28,6 +28,12 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// As [`Builder::fulfilment`] of a contract that says nothing.
+    pub fn no_errors(&mut self, id: ReactorId, depth: Depth, limits: &Limits) -> Result<(), Stop> {
+        let inputs = self.choose_all(&self.model.reactor(id).variables, Role::Input);
+        self.run(id, "", depth, &inputs, limits).map(drop)
+    }
+
     pub fn refinement(&mut self, id: ContractId, binding: usize) {
         let contract = self.model.contract(id);
         let binding = &contract.refines[binding];

@@ -69,6 +69,11 @@ pub enum Claim {
         reactor: ReactorId,
         binding: usize,
     },
+    /// A reactor of which nothing else is claimed keeps a contract that says nothing.
+    NoErrors {
+        reactor: ReactorId,
+        monolithic: bool,
+    },
     Function(FunctionId),
     Temporal {
         reactor: ReactorId,
@@ -97,6 +102,9 @@ impl Obligation {
                 builder.fulfilment(reactor, binding, Depth::Contracts, limits)?;
             }
             Claim::Monolithic { reactor, binding } => builder.fulfilment(reactor, binding, Depth::Bodies, limits)?,
+            Claim::NoErrors { reactor, monolithic } => {
+                builder.no_errors(reactor, if monolithic { Depth::Bodies } else { Depth::Contracts }, limits)?
+            }
             Claim::Refinement { contract, binding } => builder.refinement(contract, binding),
             Claim::Function(function) => builder.function(function),
             Claim::Temporal { reactor, property } => {
@@ -116,6 +124,12 @@ impl Obligation {
 
 impl Claim {
     fn is_about_real_bodies(self) -> bool {
-        matches!(self, Claim::Monolithic { .. } | Claim::Temporal { .. } | Claim::Noninterference { .. })
+        matches!(
+            self,
+            Claim::Monolithic { .. }
+                | Claim::NoErrors { monolithic: true, .. }
+                | Claim::Temporal { .. }
+                | Claim::Noninterference { .. }
+        )
     }
 }

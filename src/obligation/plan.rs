@@ -3,7 +3,7 @@
 use super::{Claim, Obligation};
 use crate::cfront::{Callee, FunctionId};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Behaviour, Binding, ContractId, Depth, Model, ReactorId, Selection};
+use crate::model::{Behaviour, Binding, ContractId, Depth, Model, Reactor, ReactorId, Selection};
 use crate::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -19,10 +19,8 @@ pub struct Scope {
 pub struct Plan {
     /// In source order.
     pub obligations: Vec<Obligation>,
-    /// The reactors that no obligation covers.
-    pub uncovered: Vec<ReactorId>,
-    /// The `extern` reactors, whose contracts are taken on trust.
-    pub assumed: Vec<ReactorId>,
+    /// The `extern` reactors and the C functions without a body, whose contracts are taken on trust.
+    pub assumed: Vec<String>,
 }
 
 /// Fails on a selection that the model does not have, or past the limit on configurations.
@@ -33,7 +31,6 @@ pub fn plan(model: &Model, scope: &Scope) -> Result<Plan, Diagnostic> {
     let mut names = Names::default();
     let (mut obligations, mut footprints) = (Vec::new(), Vec::new());
     let mut provided = FxHashMap::<Premise, Vec<String>>::default();
-    let mut covered = FxHashSet::default();
     for Stated { name, claim, span } in claims {
         let (name, footprint) = (names.unique(name), Footprint::of(model, claim));
         for configuration in model.configurations(&footprint.contracts, &selected, span)? {
@@ -47,16 +44,13 @@ pub fn plan(model: &Model, scope: &Scope) -> Result<Plan, Diagnostic> {
             obligations.push(Obligation { name, claim, configuration, setting, span, relies_on: Vec::new() });
             footprints.push(footprint.premises.clone());
         }
-        covered.extend(footprint.inlined);
     }
     for (obligation, premises) in obligations.iter_mut().zip(footprints) {
         obligation.relies_on = premises.iter().filter_map(|premise| provided.get(premise)).flatten().cloned().collect();
     }
-    let (assumed, implemented): (Vec<_>, Vec<_>) = (0..model.reactors.len())
-        .map(ReactorId)
-        .partition(|&id| matches!(model.reactor(id).behaviour, Behaviour::Extern));
-    let uncovered = implemented.into_iter().filter(|id| !covered.contains(id)).collect();
-    Ok(Plan { obligations, uncovered, assumed })
+    let reactors = model.reactors.iter().filter(|it| matches!(it.behaviour, Behaviour::Extern)).map(|it| &it.name);
+    let functions = model.program.annotated_functions().iter().filter(|it| it.is_assumed).map(|it| &it.name);
+    Ok(Plan { obligations, assumed: reactors.chain(functions).cloned().collect() })
 }
 
 struct Stated {
@@ -69,7 +63,7 @@ fn claims(model: &Model, monolithic: bool) -> Vec<Stated> {
     let mut claims = Vec::new();
     let mut state = |name: String, claim, span| claims.push(Stated { name: format!("PO_{name}"), claim, span });
     let bound = |binding: &Binding| &model.contract(binding.contract).name;
-    for (index, function) in model.program.annotated_functions().iter().enumerate() {
+    for (index, function) in model.program.annotated_functions().iter().enumerate().filter(|(_, it)| !it.is_assumed) {
         state(format!("{}_contract", function.name), Claim::Function(FunctionId(index)), function.span);
     }
     for (index, child) in model.contracts.iter().enumerate() {
@@ -78,8 +72,15 @@ fn claims(model: &Model, monolithic: bool) -> Vec<Stated> {
             state(format!("{}_refines_{}", child.name, bound(parent)), claim, parent.span);
         }
     }
+    let instantiated: FxHashSet<_> = model.reactors.iter().flat_map(Reactor::instances).map(|it| it.reactor).collect();
     for (index, declared) in model.reactors.iter().enumerate() {
         let (reactor, name) = (ReactorId(index), &declared.name);
+        let is_bare =
+            declared.contracts.is_empty() && declared.temporal.is_empty() && declared.noninterference.is_empty();
+        if is_bare && !instantiated.contains(&reactor) && !matches!(declared.behaviour, Behaviour::Extern) {
+            let monolithic = monolithic && !declared.instances().is_empty();
+            state(format!("{name}_no_errors"), Claim::NoErrors { reactor, monolithic }, declared.span);
+        }
         for (binding, contract) in declared.contracts.iter().enumerate() {
             let which = if declared.contracts.len() > 1 { format!("_{}", bound(contract)) } else { String::new() };
             let (what, claim) = match declared.behaviour {
@@ -142,7 +143,10 @@ impl Premise {
             | Claim::Monolithic { reactor, .. }
             | Claim::Realisability { reactor } => Some(Premise::KeepsContracts(reactor)),
             Claim::Function(function) => Some(Premise::Function(function.0)),
-            Claim::Refinement { .. } | Claim::Temporal { .. } | Claim::Noninterference { .. } => None,
+            Claim::Refinement { .. }
+            | Claim::Temporal { .. }
+            | Claim::Noninterference { .. }
+            | Claim::NoErrors { .. } => None,
         }
     }
 }
@@ -173,7 +177,7 @@ impl Footprint {
             Claim::Temporal { reactor, .. } | Claim::Realisability { reactor } => {
                 (reactor, &model.reactor(reactor).contracts[..])
             }
-            Claim::Noninterference { reactor, .. } => (reactor, &[][..]),
+            Claim::Noninterference { reactor, .. } | Claim::NoErrors { reactor, .. } => (reactor, &[][..]),
         };
         footprint.contracts.extend(monitored.iter().map(|binding| binding.contract));
         let (mut pending, real_bodies) = (vec![top], claim.is_about_real_bodies());

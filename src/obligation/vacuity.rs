@@ -29,7 +29,7 @@ impl Obligation {
                 (&model.contract(contract).variables, &model.contract(contract).refines[binding..=binding])
             }
             Claim::Realisability { reactor } | Claim::Temporal { reactor, .. } => of_reactor(reactor),
-            Claim::Noninterference { .. } => return Ok(Vacuity::Meaningful),
+            Claim::Noninterference { .. } | Claim::NoErrors { .. } => return Ok(Vacuity::Meaningful),
             Claim::Function(_) => {
                 return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned());
             }

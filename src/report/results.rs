@@ -22,9 +22,9 @@ pub struct Results {
     pub skipped: Vec<String>,
     /// The obligations that `--only` keeps out of all the shards of the job.
     pub excluded: Vec<String>,
-    /// The reactors that no obligation covers.
+    /// The reactors that no obligation covers. Only results of earlier releases have any.
     pub uncovered: Vec<String>,
-    /// The `extern` reactors, whose contracts are taken on trust.
+    /// The `extern` reactors and the C functions without a body, whose contracts are taken on trust.
     pub assumed: Vec<String>,
     pub warnings: Vec<Message>,
     pub deny_warnings: bool,
@@ -120,6 +120,8 @@ pub enum Kind {
     Temporal,
     Noninterference,
     Realisability,
+    #[serde(rename = "no-errors")]
+    NoErrors,
 }
 
 /// What one checker said.

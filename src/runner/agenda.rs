@@ -21,7 +21,6 @@ pub struct Agenda<'a> {
     /// Each with the part of the selection that applies to it.
     pub models: Vec<(&'a Model, Selection)>,
     pub tasks: Vec<Task<'a>>,
-    pub uncovered: Vec<String>,
     pub assumed: Vec<String>,
 }
 
@@ -33,8 +32,6 @@ impl<'a> Agenda<'a> {
         let mut agenda = Agenda::default();
         let mut origins: FxHashMap<_, usize> = FxHashMap::default();
         let mut names = FxHashSet::default();
-        let mut covered = FxHashSet::default();
-        let mut uncovered = Vec::new();
         for (index, model) in models.iter().enumerate() {
             let scope = Scope { selection: selection_for(model, models, scope), ..scope.clone() };
             let plan = obligation::plan(model, &scope).map_err(|error| Message::new(&error, &model.sources))?;
@@ -62,19 +59,8 @@ impl<'a> Agenda<'a> {
                 known.extend(below);
                 remove_repeats(known);
             }
-            let bare: FxHashSet<_> = plan.uncovered.iter().map(|id| id.0).collect();
-            for (id, reactor) in model.reactors.iter().enumerate() {
-                if bare.contains(&id) {
-                    uncovered.push((origin(reactor.span), reactor.name.clone()));
-                } else {
-                    covered.insert(origin(reactor.span));
-                }
-            }
-            agenda.assumed.extend(plan.assumed.iter().map(|&id| model.reactor(id).name.clone()));
+            agenda.assumed.extend(plan.assumed.iter().cloned());
         }
-        agenda.uncovered =
-            uncovered.into_iter().filter(|(at, _)| !covered.contains(at)).map(|(_, name)| name).collect();
-        remove_repeats(&mut agenda.uncovered);
         remove_repeats(&mut agenda.assumed);
         agenda.choose_stems();
         Ok(agenda)
@@ -103,7 +89,9 @@ impl Task<'_> {
                 vec![contract, self.model.contract(contract).refines[binding].contract]
             }
             Claim::Realisability { reactor } => bound(&self.model.reactor(reactor).contracts),
-            Claim::Function(_) | Claim::Temporal { .. } | Claim::Noninterference { .. } => Vec::new(),
+            Claim::Function(_) | Claim::Temporal { .. } | Claim::Noninterference { .. } | Claim::NoErrors { .. } => {
+                Vec::new()
+            }
         }
     }
 
@@ -148,6 +136,7 @@ fn about(model: &Model, index: usize, obligation: &Obligation, number: usize) ->
         Claim::Monolithic { reactor, binding } => of_reactor(Kind::Monolithic, reactor, Some(binding)),
         Claim::Temporal { reactor, .. } => of_reactor(Kind::Temporal, reactor, None),
         Claim::Noninterference { reactor, .. } => of_reactor(Kind::Noninterference, reactor, None),
+        Claim::NoErrors { reactor, .. } => of_reactor(Kind::NoErrors, reactor, None),
         Claim::Realisability { reactor } => of_reactor(Kind::Realisability, reactor, None),
         Claim::Refinement { contract, binding } => {
             let contract = model.contract(contract);

@@ -4,7 +4,7 @@ use crate::declaration::Role;
 use crate::emit::Subject;
 use crate::engine::Limits;
 use crate::ir::{Trace, Var};
-use crate::obligation::{Action, Claim, Step};
+use crate::obligation::{Action, Claim, Obligation, Step};
 use crate::report::{self, Blame, Broken, Culprit, Message, Snapshot, terminal};
 use crate::simulation::execute::{self, Ending, Execution};
 use rustc_hash::FxHashMap;
@@ -14,13 +14,18 @@ const NO_TIME: &str = "there was no time left to run it";
 
 /// Nothing if nothing stood in for code.
 pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) -> Option<Blame> {
-    let Claim::Composition { reactor, binding } = subject.obligation.claim else {
-        let weak = format!("{} is too weak to rule this trace out", annotations(subject)?);
-        let chosen: Vec<_> = subject.expansion.step.choices().collect();
-        return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
+    let claim = match subject.obligation.claim {
+        Claim::Composition { reactor, binding } => Claim::Monolithic { reactor, binding },
+        Claim::NoErrors { reactor, monolithic: false } if !subject.step.monitors.is_empty() => {
+            Claim::NoErrors { reactor, monolithic: true }
+        }
+        _ => {
+            let weak = format!("{} is too weak to rule this trace out", annotations(subject)?);
+            let chosen: Vec<_> = subject.expansion.step.choices().collect();
+            return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
+        }
     };
-    let mut monolithic = subject.obligation.clone();
-    monolithic.claim = Claim::Monolithic { reactor, binding };
+    let monolithic = Obligation { claim, ..subject.obligation.clone() };
     let Ok(real) = monolithic.lower_within(subject.model, limits) else { return Some(unclear(NO_TIME)) };
     let [from, to] = [subject.step, &real].map(|step| execute::open_signals(step, &[Role::Input]).1);
     let weak = match broken {
@@ -40,7 +45,11 @@ fn annotations(subject: &Subject) -> Option<String> {
     for action in &subject.step.actions {
         let Action::Call(call) = action else { continue };
         let functions = program.relies_on(call.callee).into_iter().map(|id| &program.annotated_functions()[id.0]);
-        names.extend(functions.map(|function| format!("the contract of `{}`", function.name)));
+        names.extend(
+            functions
+                .filter(|function| !function.is_assumed)
+                .map(|function| format!("the contract of `{}`", function.name)),
+        );
         names.extend(program.annotates_loop(call.callee).then(|| "a loop invariant".to_owned()));
     }
     report::remove_repeats(&mut names);

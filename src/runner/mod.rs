@@ -72,7 +72,7 @@ pub fn verify(
     let mut agenda = Agenda::new(models, &settings.scope)?;
     let used = lint::contracts_of(&agenda.tasks);
     let part::Split { selected: tasks, skipped, excluded } = settings.part.split(std::mem::take(&mut agenda.tasks))?;
-    (results.uncovered, results.assumed) = (agenda.uncovered.clone(), agenda.assumed.clone());
+    results.assumed = agenda.assumed.clone();
     (results.skipped, results.excluded) = (skipped, excluded);
     (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
 

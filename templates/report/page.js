@@ -67,6 +67,7 @@ function claim({ kind, subject, contract, configuration }) {
     temporal: `\`${subject}\` has this temporal property`,
     noninterference: `The secret inputs of \`${subject}\` never influence the observed outputs`,
     realisability: `The contracts of the extern reactor \`${subject}\` can always be kept`,
+    "no-errors": `\`${subject}\` has no run-time error, whatever its inputs`,
   };
   return prose(`Claim: ${claims[kind]}${configuration ? ` (for ${configuration})` : ""}.`);
 }

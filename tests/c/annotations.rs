@@ -44,7 +44,6 @@ fn a_function_is_proved_against_its_contract() {
     function("int f(int a) $ensures(1) { return a + 1; }", "violated", "overflow");
     function("int f(int a) $ensures(1) { if (a) return 1; }", "violated", "without returning");
     function("int f(int a) $ensures(a > 0 ==> $return_value == 1); int f(int b) { return b > 0; }", "proved", "");
-    function("int f(int a) $ensures($return_value > 0);", "unknown", "no body");
     function("int f(int a) $ensures($return_value == 1) { return f(a); }", "unknown", "recursion");
     function("void f(int a) $ensures(0) { for (;;) {} }", "unknown", "this loop");
     function(&format!("int f(int *p) $requires(p != 0) {FRESH} {{ return *p; }}"), "proved", "");

@@ -73,7 +73,7 @@ fn a_malformed_option_is_an_error_even_where_it_is_used() {
 #[test]
 fn a_macro_of_one_body_is_not_seen_by_the_next() {
     let other = "reactor Q { output z : int {=\n#undef K\n#define K 2\nz = K;\n=} }\n";
-    assert_eq!(verify(&(other.to_owned() + &model("#define K 1", "y = K;", "y = 1"))).verdicts(), PROVED);
+    assert_eq!(verify(&(other.to_owned() + &model("#define K 1", "y = K;", "y = 1"))).verdicts()[1..], PROVED);
 }
 
 #[test]

@@ -142,9 +142,22 @@ fn a_weak_function_contract_is_named() {
 }
 
 #[test]
-fn the_summary_names_what_is_not_covered() {
-    let run = Sandbox::with_model("reactor Bare { output y : int {= y = 1; =} }").run(&["verify", "model.sys"]);
-    run.exits(0).prints("No obligation covers `Bare`").prints("There is no obligation");
+fn a_reactor_of_which_nothing_is_claimed_is_checked_for_errors() {
+    let model = "
+        contract Positive { input x : int  s -> s :: x > 0 ==> true }
+        reactor Bare { output y : int {= y = 1; =} }
+        reactor Inner { input x : int  output y : int {= y = 9 / x; =} }
+        reactor Outer { input x : int  state inner : Inner  x -> inner.x }
+        reactor Picky { input x : int  contract Positive {= =} }
+        reactor Feeds { input x : int  state picky : Picky  x -> picky.x }";
+    let verdicts = [
+        "Bare_no_errors proved",
+        "Outer_no_errors violated 1",
+        "Picky_fulfills_Positive proved",
+        "Feeds_no_errors violated 1",
+    ];
+    assert_eq!(verify(model).exits(1).verdicts(), verdicts.map(|it| format!("PO_{it}")));
+    Sandbox::with_model("").run(&["verify", "model.sys"]).exits(0).prints("There is no obligation");
 }
 
 #[test]

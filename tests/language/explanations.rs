@@ -32,7 +32,7 @@ fn an_impasse_shows_what_is_asked_for() {
 }
 
 #[test]
-fn the_plan_says_what_is_relied_on_assumed_and_uncovered() {
+fn the_plan_says_what_is_relied_on_and_assumed() {
     let sandbox = Sandbox::with_model(
         "{= int inner(void) __CPROVER_ensures(1) { return 0; }  int outer(void) __CPROVER_ensures(1) { return inner(); } =}
         contract Any { s -> s :: true ==> true }
@@ -40,14 +40,12 @@ fn the_plan_says_what_is_relied_on_assumed_and_uncovered() {
         extern reactor Planned { contract Any }
         reactor Inlined {  {= outer(); =} }
         reactor Shell { state a : Kept, b : Planned, c : Inlined }
-        reactor Top { state shell : Shell  contract Any }
-        reactor Spare { {= =} }",
+        reactor Top { state shell : Shell  contract Any }",
     );
     let model = model::load(&sandbox.path("model.sys"), &Default::default()).unwrap();
     let lines = |monolithic| {
         let plan = plan(&model, &Scope { monolithic, ..Scope::default() }).unwrap();
-        let names = |ids: &[model::ReactorId]| ids.iter().map(|&id| model.reactor(id).name.clone()).collect::<Vec<_>>();
-        assert_eq!((names(&plan.uncovered), names(&plan.assumed)), (vec!["Spare".into()], vec!["Planned".into()]));
+        assert_eq!(plan.assumed, ["Planned"]);
         let relying = plan.obligations.iter().filter(|obligation| !obligation.relies_on.is_empty());
         relying.map(|obligation| format!("{}: {}", obligation.name, obligation.relies_on.join(" "))).collect::<Vec<_>>()
     };
