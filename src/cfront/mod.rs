@@ -35,6 +35,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Each as `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
+    /// If there are any, they take the place of the model's.
+    pub targets: Vec<Target>,
 }
 
 /// All the C of a model. Spans cover the text between `{=` and `=}`.

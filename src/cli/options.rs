@@ -33,12 +33,15 @@ pub struct CodeOptions {
 
 impl CodeOptions {
     pub fn options(&self) -> cfront::Options {
-        cfront::Options { include_dirs: self.include_dirs.clone(), defines: self.defines.clone() }
+        cfront::Options { include_dirs: self.include_dirs.clone(), defines: self.defines.clone(), targets: Vec::new() }
     }
 
     pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
         let loaded = model::load(file, &self.options());
-        self.read.add(loaded.as_ref().map_or_else(|rejected| &rejected.sources, |model| &model.sources));
+        match &loaded {
+            Ok(model) => model.each_target().for_each(|model| self.read.add(&model.sources)),
+            Err(rejected) => self.read.add(&rejected.sources),
+        }
         Ok(loaded?)
     }
 

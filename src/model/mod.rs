@@ -6,6 +6,7 @@ mod files;
 mod flat;
 pub mod query;
 mod reactor;
+mod targets;
 mod variants;
 
 pub use check::{BUILT_IN_FUNCTIONS, TYPE_NAMES};
@@ -13,6 +14,7 @@ pub use contract::*;
 pub use files::read as read_files;
 pub use flat::{Depth, Flat, Link, Part, Task};
 pub use reactor::*;
+pub use targets::{LeftOut, how_to_name};
 pub use variants::{Configuration, Family, Guard, Selection, Setting, Version};
 
 use crate::cfront;
@@ -20,11 +22,19 @@ use crate::declaration::{Constant, Enum};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+/// A model as it is on one target.
 #[derive(Debug)]
 pub struct Model {
+    pub target: cfront::Target,
+    /// The same model on its further targets. They have no `files`, `others` or `left_out` of their own.
+    pub others: Vec<Model>,
+    pub left_out: Vec<LeftOut>,
+    /// The model or the options name the targets, which are otherwise the default ones.
+    pub names_targets: bool,
     pub sources: Sources,
     /// An included file comes before the one that includes it, so the last is the one that the user named.
     pub files: Vec<syntax::File>,
@@ -38,6 +48,8 @@ pub struct Model {
     pub bodies: Vec<cfront::Body>,
     pub units: Vec<cfront::SourceUnit>,
     pub program: cfront::Program,
+    /// The constants of the C that contracts and properties read, each with its first use.
+    pub c_constants: BTreeMap<String, (i128, Span)>,
 }
 
 /// The errors of a model, in source order, with the text that they point into.
@@ -69,7 +81,7 @@ pub fn load_source(
     let mut errors = Vec::new();
     let files = files::read(&mut sources, root, &mut errors);
     let (syntax_errors, unread) = (errors.clone(), files::unread_words(&files, &sources));
-    check::model(sources, files, options, errors).map_err(|mut rejected| {
+    targets::check_each(sources, files, options, errors).map_err(|mut rejected| {
         // A name that stands in a broken item may be declared there.
         let is_echo = |error: &Diagnostic| error.span.is_some_and(|span| unread.contains(rejected.sources.text(span)));
         rejected.errors.retain(|error| !is_echo(error) || syntax_errors.contains(error));

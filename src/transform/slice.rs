@@ -2,6 +2,7 @@
 
 use super::tokens::tokens;
 use super::{contract_blocks, edited, format, items};
+use crate::cfront::{Target, option_definition};
 use crate::diagnostic::Diagnostic;
 use crate::emit::c::user::Paster;
 use crate::model::{Contract, Model, Selection, Setting};
@@ -9,6 +10,7 @@ use crate::source::{FileId, Span};
 use crate::syntax::{Block, GuardEntry, Item, Member, Rule};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 /// What `selection` leaves open keeps its guards.
 pub fn slice(model: &Model, selection: &Selection) -> Result<String, Diagnostic> {
@@ -23,10 +25,10 @@ pub(super) fn slice_with(
 ) -> Result<String, Diagnostic> {
     let mut slicer = Slicer::new(model, selection, edits)?;
     contract_blocks(model).zip(&model.contracts).for_each(|(block, contract)| slicer.contract(block, contract));
-    slicer.paste_c_files();
+    slicer.paste_c_files()?;
     for item in items(model) {
         match &item.node {
-            Item::Include(_) => slicer.remove(item.span),
+            Item::Include(_) | Item::Targets(_) | Item::Sources(_) => slicer.remove(item.span),
             Item::Variants(names) => {
                 let chosen = names.iter().find(|name| selection.variants.contains(&name.text));
                 slicer.edits.extend(chosen.map(|name| (item.span, format!("variants {}", name.text))));
@@ -36,9 +38,7 @@ pub(super) fn slice_with(
     }
     let mut edits = slicer.edits;
     edits.sort();
-    let defines = model.program.defines().iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
-    let defines: String = defines.map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    let mut text = if defines.is_empty() { defines } else { format!("{{=\n{defines}=}}\n\n") };
+    let mut text = build(model)?;
     for file in &model.files {
         let first = edits.partition_point(|edit| edit.0.file < file.id);
         let own = &edits[first..edits.partition_point(|edit| edit.0.file <= file.id)];
@@ -47,6 +47,31 @@ pub(super) fn slice_with(
     }
     let unprintable = "the C that the model includes or defines has a `=}`, so it cannot stand inside a model";
     format(&text).ok_or_else(|| Diagnostic::unlocated(unprintable))
+}
+
+/// The lines that say what the options and the model said about the build.
+fn build(model: &Model) -> Result<String, Diagnostic> {
+    let mut text = String::new();
+    for Model { target, .. } in model.each_target().filter(|_| model.names_targets) {
+        text += &match Target::named(&target.name).as_ref() == Some(target) {
+            true => format!("target \"{}\"\n", target.name),
+            false => {
+                format!("// This needs the same `--cc` or `--compile-commands`.\ntarget \"{}\"\n", target.family())
+            }
+        };
+    }
+    // A translation unit cannot be pasted, and the slice may be saved anywhere.
+    for unit in &model.units {
+        let path = std::path::absolute(&unit.path).ok();
+        let path = path.as_deref().and_then(Path::to_str).filter(|path| !path.contains(['"', '\n']));
+        let unprintable = || Diagnostic::error(unit.span, "the full path of this file cannot stand inside a model");
+        text += &format!("source \"{}\" // with the same `-I` and `-D` options\n", path.ok_or_else(unprintable)?);
+    }
+    let defines: String = model.program.defines().iter().map(|define| option_definition(define) + "\n").collect();
+    if !defines.is_empty() {
+        text += &format!("{{=\n{defines}=}}\n");
+    }
+    Ok(if text.is_empty() { text } else { text + "\n" })
 }
 
 fn whole(model: &Model, file: FileId) -> Span {
@@ -146,16 +171,26 @@ impl<'a> Slicer<'a> {
         self.edits.push((Span::new(span.file, start, text.len() - after.len() + line_rest), String::new()));
     }
 
-    fn paste_c_files(&mut self) {
+    fn paste_c_files(&mut self) -> Result<(), Diagnostic> {
         let (model, paster) = (self.model, Paster::new(self.model));
         let opening = model.program.includes().iter().map(|include| &include.directive);
         let directives: BTreeSet<&Span> = opening.chain(model.program.idle_includes()).collect();
-        for &block in model.shared.iter().chain(model.bodies.iter().map(|body| &body.text)) {
+        let others: Vec<_> = model.others.iter().map(|other| (other, Paster::new(other))).collect();
+        for &block in
+            model.shared.iter().chain(model.bodies.iter().flat_map(|body| body.init.iter().chain([&body.text])))
+        {
             if directives.range(Span { end: 0, ..block }..Span { start: block.end, ..block }).next().is_some() {
                 let pasted = paster.paste(block);
+                if let Some((other, _)) = others.iter().find(|(_, other)| other.paste(block) != pasted) {
+                    let (first, other) = (&model.target.name, &other.target.name);
+                    let error =
+                        Diagnostic::error(block, format!("this includes other files on {first} than on {other}"));
+                    return Err(error.with_help("choose one target with `--target`"));
+                }
                 let lines = pasted.lines().filter(|line| !line.starts_with("#line "));
                 self.edits.push((block, lines.flat_map(|line| [line, "\n"]).collect()));
             }
         }
+        Ok(())
     }
 }

@@ -39,8 +39,16 @@ impl<'a> Checker<'a> {
     pub fn new(files: &'a [File], sources: &Sources) -> Checker<'a> {
         let source_bytes: usize = sources.files().map(|(_, file)| file.text.len()).sum();
         let (globals, errors, fuel) = (Globals::default(), Vec::new(), source_bytes + MAX_EXPANDED_NODES);
-        let mut checker =
-            Checker { globals, errors, program: None, shared_c: String::new(), has_bad_c: false, fuel, depth: 0 };
+        let mut checker = Checker {
+            globals,
+            errors,
+            program: None,
+            c_constants: Default::default(),
+            shared_c: String::new(),
+            has_bad_c: false,
+            fuel,
+            depth: 0,
+        };
         for item in files.iter().flat_map(|file| &file.items) {
             checker.declare(&item.node);
         }
@@ -58,10 +66,7 @@ impl<'a> Checker<'a> {
     fn declare(&mut self, item: &'a Item) {
         let (globals, errors) = (&mut self.globals, &mut self.errors);
         match item {
-            Item::Include(_) | Item::Sources(_) | Item::Stubs(_) => {}
-            Item::Targets(names) => {
-                errors.push(Diagnostic::error(names[0].span, "this item is not supported yet"));
-            }
+            Item::Include(_) | Item::Sources(_) | Item::Stubs(_) | Item::Targets(_) => {}
             Item::Code(text) => globals.shared.push(*text),
             Item::Contract(block) => globals.contracts.declare(&block.name, block, errors),
             Item::Reactor { block, external } => globals.reactors.declare(&block.name, (block, *external), errors),

@@ -21,25 +21,28 @@ mod variables;
 pub use calls::BUILT_IN_FUNCTIONS;
 pub use variables::TYPE_NAMES;
 
+use super::targets::Unfit;
 use super::{Model, Rejected};
-use crate::cfront::{self, Program};
+use crate::cfront::{self, Program, Target};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax::{File, Name};
 use globals::{Globals, MAX_EXPANDED_NODES};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 pub(super) fn model(
     mut sources: Sources,
-    files: Vec<File>,
+    files: &[File],
     options: &cfront::Options,
+    target: &Target,
     mut errors: Vec<Diagnostic>,
-) -> Result<Model, Rejected> {
+) -> Result<Model, Unfit> {
     if files.iter().any(|file| file.lacks_file) {
-        return Err(Rejected { sources, errors });
+        return Err(Unfit { rejected: Rejected { sources, errors }, is_refused: false });
     }
-    let mut checker = Checker::new(&files, &sources);
-    let (units, stubs) = (code::source_units(&files, &sources), code::stubs(&files));
+    let mut checker = Checker::new(files, &sources);
+    let (units, stubs) = (code::source_units(files, &sources), code::stubs(files));
     let constants = checker.constants();
     let (enums, shared) = (checker.globals.enums.values.clone(), checker.globals.shared.clone());
     let (contract_blocks, reactor_blocks) =
@@ -56,11 +59,12 @@ pub(super) fn model(
         units: &units,
         stubs: &stubs,
     };
+    let mut is_refused = false;
     match Program::parse(&mut sources, &code, options) {
         Ok(program) => checker.program = Some(program),
         Err(rejection) => {
             checker.errors.extend(rejection.errors);
-            checker.has_bad_c = true;
+            (checker.has_bad_c, is_refused) = (true, rejection.refuses_target);
         }
     }
 
@@ -84,8 +88,12 @@ pub(super) fn model(
     let families = std::mem::take(&mut checker.globals.families);
     match (all(contracts), reactors, checker.program) {
         (Some(contracts), Some(reactors), Some(program)) if errors.is_empty() => Ok(Model {
+            target: target.clone(),
+            others: Vec::new(),
+            left_out: Vec::new(),
+            names_targets: false,
             sources,
-            files,
+            files: Vec::new(),
             constants,
             enums,
             families,
@@ -95,8 +103,9 @@ pub(super) fn model(
             bodies,
             units,
             program,
+            c_constants: checker.c_constants,
         }),
-        _ => Err(Rejected { sources, errors }),
+        _ => Err(Unfit { rejected: Rejected { sources, errors }, is_refused }),
     }
 }
 
@@ -104,6 +113,7 @@ struct Checker<'a> {
     globals: Globals<'a>,
     errors: Vec<Diagnostic>,
     program: Option<Program>,
+    c_constants: BTreeMap<String, (i128, Span)>,
     shared_c: String,
     /// Then any name that stands in the shared C may be a constant.
     has_bad_c: bool,

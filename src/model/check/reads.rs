@@ -37,6 +37,7 @@ impl Lowering<'_, '_> {
             return self.checker.report(error.with_fix(name.span, old));
         }
         if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
+            self.checker.c_constants.entry(text.to_owned()).or_insert((value, name.span));
             return Some(Value::Int(self.terms().constant(value), None));
         }
         if self.checker.has_bad_c && self.checker.shared_c.contains(text) {

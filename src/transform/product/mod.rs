@@ -43,6 +43,7 @@ pub fn construct(model: &Model, id: ReactorId, selection: &Selection, with_model
         let message = format!("`{}` is not composed, so it has no instances to multiply", reactor.name);
         return Err(Diagnostic::error(reactor.span, message));
     };
+    model.demand_one_meaning()?;
     let factors = factors(model, id, network)?;
     let contracts = factors.iter().map(|factor| factor.binding.contract).collect();
     let setting = model.only_setting(&contracts, selection, reactor.span)?;
