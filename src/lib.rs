@@ -9,6 +9,7 @@ pub mod emit;
 pub mod engine;
 pub mod extract;
 pub mod ir;
+pub mod lsp;
 pub mod model;
 pub mod obligation;
 pub mod output;

@@ -41,6 +41,7 @@ pub struct Program {
     body_macros: Vec<Vec<String>>,
     defines: Vec<String>,
     uses: Option<Uses>,
+    declarations: Vec<(String, Span)>,
     /// Something that may change the meaning of any of the code, such as a header that we lack.
     obstacle: Option<Fault>,
 }
@@ -70,10 +71,10 @@ impl Program {
     fn adopt(&mut self, syntax: &read::Syntax, code: &Code, sources: &Sources) -> Vec<Diagnostic> {
         let sema::Checked { unit, bodies, constants, unsupported, declarations, mut errors } =
             sema::check(syntax, code);
+        let declared = declarations.iter().chain(&syntax.shared_macros);
+        self.declarations = declared.map(|&(name, span)| (syntax.interner.resolve(name).to_owned(), span)).collect();
         if Uses::is_worthwhile(code) && unsupported.is_none() {
-            let declared = declarations.iter().chain(&syntax.shared_macros);
-            let declared = declared.map(|&(name, span)| (syntax.interner.resolve(name).to_owned(), span)).collect();
-            self.uses = Uses::new(code, declared, &self.includes, &self.defines, sources);
+            self.uses = Uses::new(code, self.declarations.clone(), &self.includes, &self.defines, sources);
         }
         let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
         self.function_routines = annotated.collect();
@@ -162,6 +163,11 @@ impl Program {
     /// Everything outside the subset in the code that this call may reach, whether or not a run gets there.
     pub fn unsupported(&self, _callee: Callee) -> Vec<Fault> {
         self.obstacle.iter().cloned().collect()
+    }
+
+    /// The last declaration of a name or macro at file scope, which is its definition if it has one.
+    pub fn declaration(&self, name: &str) -> Option<Span> {
+        self.declarations.iter().rfind(|(declared, _)| declared == name).map(|&(_, span)| span)
     }
 
     pub fn annotated_functions(&self) -> &[AnnotatedFunction] {

@@ -13,6 +13,7 @@ mod input;
 mod interrupt;
 mod lint;
 mod list;
+mod lsp;
 mod monitor;
 mod options;
 mod output;
@@ -62,6 +63,7 @@ enum Command {
     Construct(construct::Arguments),
     Vvslice(vvslice::Arguments),
     Fmt(fmt::Arguments),
+    Lsp(lsp::Arguments),
     /// List the external checkers that are installed, and how to get the others
     #[command(after_help = "Example:\n  cagen doctor")]
     Doctor,
@@ -88,6 +90,7 @@ impl Command {
             Command::Construct(arguments) => construct::run(arguments),
             Command::Vvslice(arguments) => vvslice::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
+            Command::Lsp(arguments) => lsp::run(arguments),
             Command::Doctor => {
                 output::show(doctor::run)?;
                 Ok(Status::Success)
