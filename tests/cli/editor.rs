@@ -21,7 +21,7 @@ fn neovim_gets_errors_navigation_edits_and_verdicts() {
         .env("PATH", path_with_cagen())
         .env("HOME", sandbox.path(""))
         .stdin(Stdio::null());
-    Finished::of(&mut neovim).exits(0).prints("done");
+    Finished::of(neovim.env("EXAMPLES", project_path("examples"))).exits(0).prints("done");
     let saved = sandbox.read("größe 1/Fan.sys");
     assert!(saved.contains("{= fan = hot(celsius); =}\r\n") && !saved.contains("\r\r"), "{saved}");
 }

@@ -82,7 +82,7 @@ local function navigation()
   equal({ in_c.uri:match("[^/]*$"), in_c.range.start.line }, { "limit.h", 1 })
   equal(ask_at("textDocument/hover", "celsius > 60", 0).contents.value, "input celsius : int16\n\nGemessen in °C.")
   equal(#ask_at("textDocument/references", "celsius > 60", 0, { context = { includeDeclaration = true } }), 6)
-  equal(each("label", ask_at("textDocument/completion", "cooler.celsius", 7)), { "on" })
+  equal(each("label", ask_at("textDocument/completion", "cooler.celsius", 7)), { "celsius", "on" })
   local outline = ask("textDocument/documentSymbol")
   equal(each("name", outline), { "Cools", "Fan", "Room" })
   equal(each("name", outline[1].children), { "celsius", "on", "idle" })
@@ -117,6 +117,21 @@ local function verdicts()
   shown({ proved[1], { binding, HINT, "is proved" } })
 end
 
+-- A use that the server does not know would keep its old name, and the server would notice the error.
+local function every_name_can_be_renamed(client, path)
+  vim.cmd("silent view " .. vim.fn.fnameescape(path))
+  model = vim.api.nvim_get_current_buf()
+  vim.lsp.buf_attach_client(model, client)
+  local pending = ask("textDocument/documentSymbol")
+  while #pending > 0 do
+    local symbol = table.remove(pending)
+    vim.list_extend(pending, symbol.children)
+    local asked = { position = symbol.selectionRange.start, newName = symbol.name .. "_new" }
+    local _, why = ask("textDocument/rename", asked)
+    assert(not why or why.message:find("C files are never changed"), path .. ": " .. vim.inspect({ symbol.name, why }))
+  end
+end
+
 local succeeded, why = xpcall(function()
   local client = vim.lsp.start_client({ name = "cagen", cmd = { "cagen", "lsp", "-I", "include" } })
   vim.lsp.buf_attach_client(model, client)
@@ -125,6 +140,9 @@ local succeeded, why = xpcall(function()
   navigation()
   edits()
   verdicts()
+  for _, path in ipairs(vim.fn.glob(vim.env.EXAMPLES .. "/*/*.sys", false, true)) do
+    every_name_can_be_renamed(client, path)
+  end
 end, debug.traceback)
 io.stdout:write(succeeded and "done" or why, "\n")
 vim.cmd(succeeded and "qall!" or "cquit")
