@@ -1,11 +1,11 @@
-//! Splits a step into cases, one for each value of an array's index or for each mode of an automaton.
+//! Case splitting: divides an induction step into one query for each value of an array's index or for each mode of an
+//! automaton.
 //!
 //! With a known index, reading and writing a cell are plain copies, and with a known mode most transitions vanish.
 //! Rewriting then proves what a solver would have to rediscover for every cell or mode.
 
 use super::Proof;
 use super::cone::Cone;
-use super::rewrite::conjuncts;
 use crate::ir::{Binary, Op, Range, System, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -19,9 +19,9 @@ const MAX_VISITED: usize = 16;
 /// Ranges that registers lie in.
 pub type Case = Vec<(usize, Range)>;
 
-/// Cases that cover all states.
-pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<Item = Case>> {
-    if !is_bdd(proof)
+/// Cases that cover all states. A lemma that `is_bdd` is not split by index, since it has its cases in it.
+pub fn cases(system: &System, cone: &Cone, proof: &Proof, is_bdd: bool) -> Box<dyn Iterator<Item = Case>> {
+    if !is_bdd
         && let Some(cases) = by_index(system, cone)
         && proof.lemmas.iter().any(|&lemma| relates_cells(&proof.terms, lemma))
     {
@@ -30,20 +30,20 @@ pub fn cases(system: &System, cone: &Cone, proof: &Proof) -> Box<dyn Iterator<It
     let flags = proof.lemmas.iter().filter_map(|&lemma| alternatives(&proof.terms, lemma)).max_by_key(Vec::len);
     let mut flags = flags.filter(|flags| flags.len() >= MIN_MODES).unwrap_or_default();
     flags.sort_unstable();
-    // Each flag as the first that is set, and then none.
+    // One case for each flag being the first that is set, and one for all being clear.
     Box::new((0..=flags.len()).map(move |first| {
         let clear = flags[..first].iter().map(|&flag| (flag, Range::point(0)));
         clear.chain(flags.get(first).map(|&flag| (flag, Range::point(1)))).collect()
     }))
 }
 
-/// Whether the proof looks like a set of states that a search has listed, which has all its cases in it.
+/// Whether the proof looks like a decision diagram of the reachable states.
 pub fn is_bdd(proof: &Proof) -> bool {
     let is_choice = |&term: &Term| matches!(proof.terms.op(term), Op::Ite(..) | Op::Binary(Binary::Or, ..));
     matches!(proof.lemmas[..], [only] if proof.terms.cone([only]).into_iter().filter(is_choice).count() >= MIN_CHOICES)
 }
 
-/// Bounds on single cells are as easy without cases.
+/// Whether the lemma reads many cells. Bounds on single cells are as easy to prove without cases.
 fn relates_cells(terms: &Terms, lemma: Term) -> bool {
     let is_cell = |&term: &Term| matches!(terms.op(term), Op::Var(_)) && !terms.is_bool(term);
     terms.cone([lemma]).into_iter().filter(is_cell).count() > MIN_CELLS
@@ -55,7 +55,7 @@ fn alternatives(terms: &Terms, lemma: Term) -> Option<Vec<usize>> {
         Op::Var(var) if !holds && terms.is_bool(term) => Some(var.index()),
         _ => None,
     };
-    conjuncts(terms, lemma, false).into_iter().map(flag).collect()
+    terms.conjuncts(lemma, false).into_iter().map(flag).collect()
 }
 
 fn by_index(system: &System, cone: &Cone) -> Option<Vec<Case>> {

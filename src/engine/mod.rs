@@ -12,6 +12,7 @@ mod recheck;
 mod rewrite;
 mod schedule;
 mod solver;
+mod stage;
 mod store;
 mod unroll;
 mod work;
@@ -19,8 +20,8 @@ mod work;
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
 pub use recheck::replay;
-pub use schedule::Stage;
 pub use solver::Method;
+pub use stage::Stage;
 pub use store::{Evidence, key};
 pub use work::Stop;
 

@@ -1,41 +1,23 @@
 //! Runs the stages side by side and turns the first finding into a verdict.
 
 use super::bdd::search_symbolically;
-use super::concrete::{Tape, Walker, probe, search_breadth_first, shrink};
+use super::concrete::{Roles, Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
 use super::houdini::{Guesser, Level};
 use super::ic3::ic3;
-use super::recheck::{Certified, Flaw, certify, replay};
-use super::schedule::{Milestone, Phase, Schedule, Stage};
+use super::recheck::{Flaw, certify, replay};
+use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
+use super::stage::{Milestone, Stage, StageResult};
 use super::unroll::{Checks, Start, Unrolling};
 use super::work::{Meter, Runner};
 use super::{Limits, Outcome, Proof, Stop};
 use crate::ir::{System, Trace};
 use std::cell::{Cell, OnceCell, RefCell};
 
-/// A violation within this many steps is reported with a shortest trace.
-const SHORTEST_STEPS: usize = 20;
 const MAX_INDUCTION_DEPTH: usize = 64;
 /// More steps would only take the memory that other stages need.
 const MAX_UNROLLED_SIZE: usize = 2_000_000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
-
-pub enum StageResult {
-    Proof(Certified),
-    Trace(Trace),
-    Fault(String),
-}
-
-impl StageResult {
-    /// For a proof that a stage is sure of.
-    pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> StageResult {
-        certify(system, proof, meter).await.map_or_else(|flaw| StageResult::flawed(proof, flaw), StageResult::Proof)
-    }
-
-    fn flawed(proof: &Proof, flaw: Flaw) -> StageResult {
-        StageResult::Fault(format!("{}: {}", proof.method, flaw.describe()))
-    }
-}
 
 /// What the stages share. The parts that only some need are made when the first of these starts.
 struct Portfolio<'a> {
@@ -43,6 +25,7 @@ struct Portfolio<'a> {
     cone: &'a Cone,
     meter: &'a Meter,
     tape: &'a OnceCell<Tape<'a>>,
+    roles: &'a OnceCell<Roles<'a>>,
     walker: OnceCell<RefCell<Walker<'a>>>,
     /// No trace of at most this length violates a check.
     safe_steps: Cell<usize>,
@@ -75,12 +58,13 @@ pub fn confirm(system: &System, trace: Trace, limits: &Limits) -> Outcome {
 
 fn with_portfolio(system: &System, phase: Phase, limits: &Limits, work: impl FnOnce(&Portfolio) -> Outcome) -> Outcome {
     let (cone, meter) = (&Cone::of(system, []), &Meter::new(limits));
-    let tape = &OnceCell::new();
+    let (tape, roles) = (&OnceCell::new(), &OnceCell::new());
     work(&Portfolio {
         system,
         cone,
         meter,
         tape,
+        roles,
         walker: OnceCell::new(),
         safe_steps: Cell::new(0),
         max_steps: Cell::new(usize::MAX),
@@ -97,21 +81,25 @@ impl<'a> Portfolio<'a> {
         })
     }
 
+    fn roles(&self) -> &'a Roles<'a> {
+        self.roles.get_or_init(|| Roles::of(self.tape()))
+    }
+
     fn walker(&self) -> &RefCell<Walker<'a>> {
-        self.walker.get_or_init(|| RefCell::new(Walker::new(self.tape(), &self.tape().initial, 0)))
+        self.walker.get_or_init(|| RefCell::new(Walker::new(self.roles(), &self.tape().initial, 0)))
     }
 
     fn runners(&self, stages: &[Stage]) -> Vec<Runner<'_, StageResult>> {
         let runner = |&stage: &Stage| {
             let share = move |spent| self.schedule.of(stage, spent, self.meter.spent());
             let runner = match stage {
-                Stage::OneStepInduction => Runner::new(share, self.stateless()),
+                Stage::OneStepInduction => Runner::new(share, self.induct_one_step()),
                 Stage::Simulation => Runner::new(share, self.simulate()),
-                Stage::Houdini => Runner::new(share, self.guess()),
-                Stage::Bmc => Runner::new(share, self.bounded()),
+                Stage::Houdini => Runner::new(share, self.houdini()),
+                Stage::Bmc => Runner::new(share, self.bmc()),
                 Stage::ExplicitReach => Runner::new(share, self.explicit()),
                 Stage::BddReach => Runner::new(share, self.symbolic()),
-                Stage::KInduction => Runner::new(share, self.induct()),
+                Stage::KInduction => Runner::new(share, self.k_induction()),
                 Stage::Ic3 => Runner::new(share, self.ic3()),
                 Stage::Probing => Runner::new(share, self.probe()),
             };
@@ -156,7 +144,7 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    async fn stateless(&self) -> Option<StageResult> {
+    async fn induct_one_step(&self) -> Option<StageResult> {
         let certified = certify(self.system, &Proof::empty(self.system, "induction"), self.meter).await;
         self.schedule.phase.set(Phase::Race);
         certified.ok().map(StageResult::Proof)
@@ -168,18 +156,19 @@ impl<'a> Portfolio<'a> {
 
     async fn symbolic(&self) -> Option<StageResult> {
         let seen = |slot| self.walker().borrow().extent(slot);
-        search_symbolically(self.tape(), seen, |it| self.note(&self.schedule.symbolic, it), self.meter).await
+        search_symbolically(self.roles(), seen, |it| self.note(&self.schedule.symbolic, it), self.meter).await
     }
 
     async fn probe(&self) -> Option<StageResult> {
         probe(self.tape(), self.walker(), self.meter).await.map(StageResult::Trace)
     }
 
-    /// Bounded model checking.
-    async fn bounded(&self) -> Option<StageResult> {
+    /// Bounded model checking (BMC): Biere, Cimatti, Clarke and Zhu, "Symbolic Model Checking without BDDs" (1999).
+    /// It asks a solver for a violation in step 1, then in step 2, and so on, so the first trace is a shortest one.
+    async fn bmc(&self) -> Option<StageResult> {
         let mut runs = Unrolling::new(self.system, self.cone, Start::Initial, self.meter);
-        let mut size = 0;
         for steps in 1.. {
+            let size_before = runs.size();
             let checks = if steps <= self.safe_steps.get() { Checks::Assumed } else { Checks::Tested };
             if let Some(witness) = runs.step(checks).await {
                 return Some(StageResult::Trace(witness.trace));
@@ -187,10 +176,8 @@ impl<'a> Portfolio<'a> {
             self.note_safe(steps);
             self.schedule.bounded_steps.set(steps);
             // Fresh memory is a good part of what a long unrolling costs.
-            self.meter
-                .spend((runs.size() - std::mem::replace(&mut size, runs.size())) as u64 * steps.min(100) as u64)
-                .await;
-            if size > MAX_UNROLLED_SIZE {
+            self.meter.spend(((runs.size() - size_before) * steps.min(100)) as u64).await;
+            if runs.size() > MAX_UNROLLED_SIZE {
                 break;
             }
         }
@@ -217,9 +204,9 @@ impl<'a> Portfolio<'a> {
         None
     }
 
-    async fn guess(&self) -> Option<StageResult> {
-        let (few, more) = (40, 300 + 40 * self.tape().delayed_flags);
-        self.schedule.has_buffer.set(self.tape().registers.iter().any(|register| register.buffer.is_some()));
+    async fn houdini(&self) -> Option<StageResult> {
+        let (few, more) = (40, 300 + 40 * self.roles().delayed_flags);
+        self.schedule.has_buffer.set(self.roles().registers.iter().any(|register| register.buffer.is_some()));
         let mut per_mode = None;
         for (level, steps) in [
             (Level::Global, few),
@@ -237,7 +224,7 @@ impl<'a> Portfolio<'a> {
                     return Some(finding);
                 }
             }
-            let mut guesser = Guesser::new(self.tape(), level, self.meter);
+            let mut guesser = Guesser::new(self.roles(), level, self.meter);
             if let Some(certified) = guesser.prove(self.walker()).await {
                 return Some(StageResult::Proof(certified));
             }
@@ -265,8 +252,9 @@ impl<'a> Portfolio<'a> {
         stage(self.invariant.get().filter(|_| has_lemmas())?.clone()).await
     }
 
-    /// Induction over ever more steps.
-    async fn induct(&self) -> Option<StageResult> {
+    /// k-induction: Sheeran, Singh and Stålmarck, "Checking Safety Properties Using Induction and a SAT-Solver" (2000).
+    /// For a growing k, it asks whether a check can fail after k - 1 steps without a failure, starting from any state.
+    async fn k_induction(&self) -> Option<StageResult> {
         let stage = |mut proof: Proof| async move {
             let mut runs = Unrolling::new(self.system, self.cone, Start::Within(&[]), self.meter);
             for depth in 1..=MAX_INDUCTION_DEPTH {
@@ -288,6 +276,6 @@ impl<'a> Portfolio<'a> {
     }
 
     async fn ic3(&self) -> Option<StageResult> {
-        self.with_lemmas(|proof| async { Some(ic3(self.tape(), proof, &self.safe_steps, self.meter).await) }).await
+        self.with_lemmas(|proof| async { Some(ic3(self.roles(), proof, &self.safe_steps, self.meter).await) }).await
     }
 }

@@ -87,9 +87,10 @@ pub async fn examine(
         return Err(Flaw::Initiation);
     }
     let (mut broken, mut is_inductive) = (vec![false; proof.lemmas.len()], true);
-    for case in cases(system, cone, proof) {
+    let is_bdd = is_bdd(proof);
+    for case in cases(system, cone, proof, is_bdd) {
         let mut runs = Unrolling::new(system, cone, Start::Within(&case), meter);
-        if is_bdd(proof) {
+        if is_bdd {
             runs.favour(Method::Bdds);
         }
         for state in 1..=proof.depth {

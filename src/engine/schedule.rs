@@ -2,50 +2,68 @@
 //! and by what it has spent. The figures were tuned on the benchmark; none affects a verdict.
 
 use super::houdini::Level;
+use super::stage::{Milestone, Stage};
 use std::cell::Cell;
 
-/// In steps from all states of one depth.
-const SMALL_LAYER: usize = 1000;
-/// In a long race each share grows by up to this, so that no stage starves.
-const MAX_LEVELLING: u64 = 32;
+/// A violation within this many steps is reported with a shortest trace.
+pub const SHORTEST_STEPS: usize = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Asks whether a check can fail in any state at all.
-    OneStepInduction,
-    Simulation,
-    Houdini,
-    Bmc,
-    ExplicitReach,
-    BddReach,
-    KInduction,
-    Ic3,
-    Probing,
+/// The shares. Only their ratios matter.
+mod share {
+    /// The stage that is expected to finish: a recheck of all reachable states is all that remains.
+    pub const FINISHING: u64 = 2000;
+    /// The cheap shapes of Houdini and the first layers of BDDs decide most small models.
+    pub const LEADING: u64 = 300;
+    /// Houdini for each index, where there is a buffer that needs it.
+    pub const SUITED: u64 = 200;
+    /// The methods for hard models, once the cheap ones have failed.
+    pub const MAIN: u64 = 128;
+    /// A BDD search that has kept going for long without its diagrams blowing up.
+    pub const PROVEN: u64 = 96;
+    /// A stage that makes progress but is not the likeliest winner.
+    pub const STEADY: u64 = 64;
+    /// A search that has only just started, and may end at once.
+    pub const TRIAL: u64 = 32;
+    /// A stage without a sign that it will win.
+    pub const BACKGROUND: u64 = 16;
+    /// A stage past the depth at which it usually wins.
+    pub const LATE: u64 = 8;
+    /// A stage whose steps have become so costly that it seldom wins.
+    pub const TRICKLE: u64 = 3;
+    /// In a long race each share grows by up to this, so that no stage starves.
+    pub const MAX_LEVELLING: u64 = 32;
 }
 
-impl Stage {
-    pub const ALL: [Stage; 9] = {
-        use Stage::*;
-        [OneStepInduction, Simulation, Houdini, Bmc, ExplicitReach, BddReach, KInduction, Ic3, Probing]
-    };
+/// Waiting times, in units that grow with the system, as does the work before any stage can decide it.
+mod wait {
+    /// Searches start a little after Houdini, which decides the smallest models before they are set up.
+    pub const SEARCH: u64 = 8;
+    /// Stages with a costly setup, which also gain from Houdini's lemmas.
+    pub const INDUCTION: u64 = 48;
+    pub const IC3: u64 = 64;
+    /// How long one-step induction runs alone.
+    pub const OPENING: u64 = 10_000;
+    /// Each share grows by 1 in this time.
+    pub const LEVELLING: u64 = 1000;
 }
+
+/// A search is on trial for this many ticks, and the BDD search leads for twice as many.
+const TRIAL_TICKS: u64 = 2_000_000;
+/// A BDD search with more layers than this is following a counter, one value at a time.
+const SHALLOW_LAYERS: usize = 300;
+const DEEP_LAYERS: usize = 1000;
+/// An explicit search with this many steps in one layer is likely to explode.
+const LARGE_LAYER: usize = 1000;
+/// Most proofs by k-induction need no more steps.
+const USUAL_DEPTH: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// Most stages would ask the solver the same query as the stateless one, so they wait a while for its answer.
+    /// Most stages would ask the solver the same query as one-step induction, so they wait a while for its answer.
     Opening,
     Race,
     /// There is a trace, and only the search for a shorter one goes on.
     Shortening,
-}
-
-/// How far a breadth-first search has come.
-#[derive(Clone, Copy)]
-pub enum Milestone {
-    /// No trace of so many steps violates a check. An explicit search also knows how many steps it tries next.
-    Safe { steps: usize, next_layer: usize },
-    /// All reachable states are known, and the proof is being rechecked.
-    Complete,
 }
 
 /// What the stages tell of their progress.
@@ -59,14 +77,12 @@ pub struct Schedule {
     pub explicit: Cell<Option<Milestone>>,
     pub symbolic: Cell<Option<Milestone>>,
     pub induction_depth: Cell<usize>,
-    /// In ticks. It grows with the system, as does the work before any stage can decide it.
-    unit: u64,
-    opening: u64,
+    terms: usize,
+    registers: usize,
 }
 
 impl Schedule {
     pub fn new(terms: usize, registers: usize, phase: Phase) -> Schedule {
-        let unit = (50_000 + 50 * (terms + registers.pow(2) / 16) as u64) / 64;
         Schedule {
             phase: Cell::new(phase),
             level: Cell::new(Level::Global),
@@ -76,69 +92,76 @@ impl Schedule {
             explicit: Cell::default(),
             symbolic: Cell::default(),
             induction_depth: Cell::default(),
-            unit,
-            opening: if registers == 0 { u64::MAX } else { 10_000 * unit },
+            terms,
+            registers,
         }
+    }
+
+    /// The unit of waiting times, in ticks. Houdini's equations take time quadratic in the registers.
+    fn unit(&self) -> u64 {
+        (1000 + self.terms + self.registers.pow(2) / 16) as u64 * 50 / 64
     }
 
     /// The ticks for each share of the others before the stage gets its first turn.
     pub fn delay(&self, stage: Stage) -> u64 {
-        self.unit
+        self.unit()
             * match stage {
                 Stage::OneStepInduction | Stage::Houdini => 0,
-                Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach => 8,
-                Stage::KInduction | Stage::Probing => 48,
-                Stage::Ic3 => 64,
+                Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach => wait::SEARCH,
+                Stage::KInduction | Stage::Probing => wait::INDUCTION,
+                Stage::Ic3 => wait::IC3,
             }
     }
 
-    /// For a stage that has `spent` so many of the `total` ticks.
+    /// The share of a stage that has `spent` so many of the `total` ticks.
     pub fn of(&self, stage: Stage, spent: u64, total: u64) -> u64 {
         match (self.phase.get(), stage) {
             (Phase::Opening, Stage::OneStepInduction | Stage::Simulation) => self.merit(stage, spent),
-            (Phase::Opening, _) if total <= self.opening => 0,
-            (Phase::Shortening, Stage::Bmc) => 64,
-            (Phase::Shortening, Stage::BddReach) if spent > 2_500_000 => 8,
-            (Phase::Shortening, Stage::ExplicitReach | Stage::BddReach) => self.merit(stage, spent).min(64),
+            // Without registers, one step is all there is.
+            (Phase::Opening, _) if self.registers == 0 || total <= wait::OPENING * self.unit() => 0,
+            (Phase::Shortening, Stage::Bmc) => share::STEADY,
+            (Phase::Shortening, Stage::BddReach) if spent > TRIAL_TICKS => share::LATE,
+            (Phase::Shortening, Stage::ExplicitReach | Stage::BddReach) => self.merit(stage, spent).min(share::STEADY),
             (Phase::Shortening, _) => 0,
-            _ => self.merit(stage, spent) + MAX_LEVELLING.min(total / (1000 * self.unit)),
+            _ => self.merit(stage, spent) + share::MAX_LEVELLING.min(total / (wait::LEVELLING * self.unit())),
         }
     }
 
     fn merit(&self, stage: Stage, spent: u64) -> u64 {
-        let is_early = spent < 2_000_000;
+        use share::*;
+        let is_hard = self.level.get() >= Level::Relational;
         match stage {
-            Stage::OneStepInduction => 64,
-            Stage::Simulation if !self.is_simulation_progressing.get() => 16,
-            Stage::Simulation if self.level.get() < Level::Relational => 64,
-            Stage::Simulation => 128,
-            Stage::Probing => 4,
+            Stage::OneStepInduction => STEADY,
+            Stage::Simulation if !self.is_simulation_progressing.get() => BACKGROUND,
+            Stage::Simulation if is_hard => MAIN,
+            Stage::Simulation => STEADY,
+            Stage::Probing => TRICKLE,
             Stage::Houdini => match self.level.get() {
-                Level::Global | Level::PerMode => 300,
-                Level::PerValue if self.has_buffer.get() => 200,
-                Level::PerValue => 20,
-                Level::Relational | Level::PerCell => 128,
+                Level::Global | Level::PerMode => LEADING,
+                Level::PerValue if self.has_buffer.get() => SUITED,
+                Level::PerValue => BACKGROUND,
+                Level::Relational | Level::PerCell => MAIN,
             },
-            Stage::Bmc if self.bounded_steps.get() < 20 => 14,
-            Stage::Bmc => 3,
+            Stage::Bmc if self.bounded_steps.get() < SHORTEST_STEPS => BACKGROUND,
+            Stage::Bmc => TRICKLE,
             Stage::ExplicitReach => match self.explicit.get() {
-                Some(Milestone::Complete) => 48,
-                Some(Milestone::Safe { next_layer: SMALL_LAYER.., .. }) => 2,
-                _ if is_early => 32,
-                _ => 16,
+                Some(Milestone::Complete) => STEADY,
+                Some(Milestone::Safe { next_layer: LARGE_LAYER.., .. }) => TRICKLE,
+                _ if spent < TRIAL_TICKS => TRIAL,
+                _ => BACKGROUND,
             },
             Stage::BddReach => match self.symbolic.get() {
-                Some(Milestone::Complete) => 2000,
-                Some(Milestone::Safe { steps: ..300, .. }) if spent < 4_000_000 => 300,
-                None if spent < 1_000_000 => 32,
-                None => 14,
-                Some(Milestone::Safe { steps: ..1000, .. }) if spent > 8_000_000 => 96,
-                Some(_) => 28,
+                Some(Milestone::Complete) => FINISHING,
+                Some(Milestone::Safe { steps: ..SHALLOW_LAYERS, .. }) if spent < 2 * TRIAL_TICKS => LEADING,
+                Some(Milestone::Safe { steps: ..DEEP_LAYERS, .. }) if spent > 4 * TRIAL_TICKS => PROVEN,
+                Some(Milestone::Safe { .. }) => TRIAL,
+                None if spent < TRIAL_TICKS / 2 => TRIAL,
+                None => BACKGROUND,
             },
-            Stage::KInduction if self.induction_depth.get() <= 5 => 20,
-            Stage::KInduction => 8,
-            Stage::Ic3 if self.level.get() < Level::Relational => 16,
-            Stage::Ic3 => 128,
+            Stage::KInduction if self.induction_depth.get() <= USUAL_DEPTH => BACKGROUND,
+            Stage::KInduction => LATE,
+            Stage::Ic3 if is_hard => MAIN,
+            Stage::Ic3 => BACKGROUND,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Symbolic runs of a system: the one place that tells a solver what a step means.
+//! Unrolling: the runs of a system as constraints, one symbolic step after the other. BMC, k-induction and the recheck
+//! are built on it.
 
 use super::Proof;
 use super::cone::Cone;

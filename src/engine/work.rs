@@ -1,7 +1,9 @@
-//! Counted work, and the scheduler that shares it among the stages.
+//! Counted work, and the scheduler that shares it among the stages. It is stride scheduling: Waldspurger and Weihl,
+//! "Stride Scheduling: Deterministic Proportional-Share Resource Management" (1995).
 //!
-//! A stage is a coroutine that charges its work to a [`Meter`] and pauses when its turn is over. Turns are measured
-//! in ticks, never in time, so the same query always gets the same answer. A tick is roughly a nanosecond.
+//! A stage is a coroutine that charges its work to a [`Meter`] and pauses when its turn is over. The next turn goes to
+//! the stage that has had the least for its share. Turns are measured in ticks, never in time, so the same query always
+//! gets the same answer. A tick is roughly a nanosecond.
 
 use super::Limits;
 use std::cell::Cell;

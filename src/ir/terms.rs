@@ -122,17 +122,23 @@ impl Terms {
 
     /// The leaves of a tree of one connective.
     pub fn operands_of(&self, connective: Binary, root: Term) -> Vec<Term> {
-        let (mut pending, mut seen, mut leaves) = (vec![root], FxHashSet::default(), Vec::new());
-        while let Some(term) = pending.pop() {
-            match self.op(term) {
-                _ if !seen.insert(term) => {}
-                Op::Binary(op, a, b) if op == connective && self.is_bool(a) && self.is_bool(b) => {
-                    pending.extend([b, a])
-                }
-                _ => leaves.push(term),
-            }
-        }
-        leaves
+        leaves(root, |term| self.connected(connective, term))
+    }
+
+    /// Like [`Terms::operands_of`], but it also looks through negations. `fact` has the value `holds` exactly where
+    /// each of the returned truth values has the value beside it.
+    pub fn conjuncts(&self, fact: Term, holds: bool) -> Vec<(Term, bool)> {
+        let positive = |term, holds: bool| if let Op::Not(a) = self.op(term) { (a, !holds) } else { (term, holds) };
+        leaves(positive(fact, holds), |(term, holds)| {
+            let operands = self.connected(if holds { Binary::And } else { Binary::Or }, term)?;
+            Some(operands.map(|operand| positive(operand, holds)))
+        })
+    }
+
+    /// The operands of `term`, if it is that connective of two truth values.
+    fn connected(&self, connective: Binary, term: Term) -> Option<[Term; 2]> {
+        let Op::Binary(op, a, b) = self.op(term) else { return None };
+        (op == connective && self.is_bool(a) && self.is_bool(b)).then_some([a, b])
     }
 
     /// `root` with variables replaced by terms whose ranges lie in those of their words.
@@ -163,6 +169,19 @@ impl Terms {
         self.first_users.push(None);
         Term(self.nodes.len() as u32 - 1)
     }
+}
+
+/// The distinct leaves of a binary tree, from left to right.
+fn leaves<T: Copy + Eq + std::hash::Hash>(root: T, children: impl Fn(T) -> Option<[T; 2]>) -> Vec<T> {
+    let (mut pending, mut seen, mut leaves) = (vec![root], FxHashSet::default(), Vec::new());
+    while let Some(node) = pending.pop() {
+        match children(node) {
+            _ if !seen.insert(node) => {}
+            Some([left, right]) => pending.extend([right, left]),
+            None => leaves.push(node),
+        }
+    }
+    leaves
 }
 
 /// Copies terms from one arena to another, replacing variables and folding what then can be folded.

@@ -1,12 +1,14 @@
-//! What a search needs beyond the connectives, above all the states that one step leads to. No verdict rests on
-//! this file.
+//! Image computation with early quantification: Burch, Clarke and Long, "Symbolic Model Checking with Partitioned
+//! Transition Relations" (1991). Also garbage collection. No verdict rests on this file.
 //!
-//! A bit of the state has an even level, and its next value the odd one after it.
+//! The transition relation is kept as a list of conjuncts, since their conjunction would be too large. The successors
+//! of a set of states are found by conjoining one part after the other, and each variable is quantified away as soon as
+//! no later part reads it. A bit of the state has an even level, and its next value the odd one after it.
 
 use super::{Bdds, Built, CacheKey, Edge, Level, Node, Spent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Tells the queries of this file from those of the connectives, whose edges are all smaller.
+/// Set in the cache keys of this file's operations, so that they differ from those of the connectives.
 const MARK: u32 = 1 << 31;
 /// A part of the relation takes in further conjuncts up to this many nodes.
 const MAX_PART_NODES: usize = 2500;
@@ -22,7 +24,7 @@ pub struct Relation {
 }
 
 impl Relation {
-    /// If the allowance runs out, add the same conjunct again.
+    /// If the budget runs out, call it again with the same conjunct.
     pub fn add(&mut self, bdds: &mut Bdds, conjunct: Edge) -> Result<(), Spent> {
         while let [.., (a, older), (b, younger)] = self.open[..]
             && older <= younger
@@ -43,7 +45,7 @@ impl Relation {
         Ok(())
     }
 
-    /// Ends the adding. `present` has the levels of the state and the inputs.
+    /// Call it after the last conjunct is added. `present` has the levels of the state and the inputs.
     pub fn finish(&mut self, bdds: &mut Bdds, present: &[Level]) -> Result<(), Spent> {
         while let [.., (a, _), (b, _)] = self.open[..] {
             self.join(bdds, a, b)?;
@@ -107,7 +109,7 @@ impl Bdds {
         roots.into_iter().for_each(|root| *root = copy(&copies, *root));
         self.nodes.truncate(kept);
         self.list_nodes(self.slots.len());
-        self.answers.fill(Default::default());
+        self.cache.fill(Default::default());
     }
 
     /// The nodes that the function is made of, successors first.
@@ -137,7 +139,7 @@ impl Bdds {
         if variables == Edge::TRUE {
             return self.and(a, b);
         }
-        self.recall(CacheKey([a.0, b.0, variables.0 | MARK]), |this| {
+        self.cached(CacheKey([a.0, b.0, variables.0 | MARK]), |this| {
             let ([a0, a1], [b0, b1]) = (this.branches(a, level), this.branches(b, level));
             let (low, is_bound) = (this.and_exists(a0, b0, variables)?, this.level(variables) == level);
             if is_bound && low == Edge::TRUE {
@@ -153,7 +155,7 @@ impl Bdds {
         if edge.node() == 0 {
             return Ok(edge);
         }
-        self.recall(CacheKey([edge.0, MARK, MARK]), |this| {
+        self.cached(CacheKey([edge.0, MARK, MARK]), |this| {
             let level = this.level(edge);
             let [low, high] = this.branches(edge, level);
             let (low, high) = (this.as_present(low)?, this.as_present(high)?);

@@ -1,8 +1,11 @@
-//! Binary decision diagrams (BDDs), after Bryant, with negated edges as in Brace, Rudell and Bryant.
+//! Binary decision diagrams (BDDs): Bryant, "Graph-Based Algorithms for Boolean Function Manipulation" (1986), with the
+//! complement edges, unique table and computed table of Brace, Rudell and Bryant, "Efficient Implementation of a BDD
+//! Package" (1990).
 //!
-//! Equal functions have equal edges. Each operation runs on an allowance of steps and can be taken up again, which is
-//! what lets BDDs share a thread and still give the same answer every time. Whoever needs more than
-//! [`MAX_NODES`] at once gives up.
+//! A Boolean function is a graph that tests its variables in a fixed order and shares equal subgraphs, so equal
+//! functions have equal edges. Each operation runs on a budget of steps and can be resumed, which lets BDDs share a
+//! thread with other methods and still give the same answer every time. A user that needs more than [`MAX_NODES`] at
+//! once gives up.
 
 mod image;
 mod order;
@@ -12,7 +15,7 @@ mod wires;
 
 pub use order::Order;
 pub use reach::search_symbolically;
-pub use wires::{MAX_VARIABLES, Wires};
+pub use wires::{MAX_VARIABLES, Solution, Wires};
 
 use super::work::Meter;
 use std::ops::Not;
@@ -21,7 +24,7 @@ const MAX_NODES: usize = 4_000_000;
 const TICKS_PER_STEP: u64 = 25;
 /// Past this many nodes most steps miss the processor's caches, and take twice as long.
 const CACHED_NODES: usize = 300_000;
-const MAX_ANSWERS: usize = 1 << 20;
+const MAX_CACHE_ENTRIES: usize = 1 << 20;
 const FIRST_SLOTS: usize = 1 << 10;
 
 /// A node or its negation.
@@ -64,7 +67,7 @@ struct Node {
     high: Edge,
 }
 
-/// The allowance ran out, or the room for nodes did.
+/// The budget of steps or the room for nodes ran out.
 pub struct Spent;
 
 type Built = Result<Edge, Spent>;
@@ -75,10 +78,10 @@ struct CacheKey([u32; 3]);
 
 pub struct Bdds {
     nodes: Vec<Node>,
-    /// The nodes by their hash, with linear probing; 0 is a free slot.
+    /// The unique table: the nodes by their hash, with linear probing; 0 is a free slot.
     slots: Vec<u32>,
-    /// Recent answers. A collision replaces the older one.
-    answers: Vec<(CacheKey, Edge)>,
+    /// The computed table: results of recent operations. A collision replaces the older one.
+    cache: Vec<(CacheKey, Edge)>,
     steps_left: u64,
 }
 
@@ -87,14 +90,14 @@ impl Default for Bdds {
         Bdds {
             nodes: vec![Node { level: Level::MAX, low: Edge::FALSE, high: Edge::FALSE }],
             slots: vec![0; FIRST_SLOTS],
-            answers: vec![Default::default(); FIRST_SLOTS],
+            cache: vec![Default::default(); FIRST_SLOTS],
             steps_left: 0,
         }
     }
 }
 
 impl Bdds {
-    /// Runs `work` for about `ticks`. Running it again goes on from the answers that are still known.
+    /// Runs `work` for about `ticks`. Running it again resumes from the results that are still cached.
     pub fn within<T>(
         &mut self,
         ticks: u64,
@@ -128,7 +131,7 @@ impl Bdds {
         if a == Edge::TRUE || a == b {
             return Ok(b);
         }
-        self.recall(CacheKey([a.0, b.0, Edge::FALSE.0]), |this| {
+        self.cached(CacheKey([a.0, b.0, Edge::FALSE.0]), |this| {
             let level = this.level(a).min(this.level(b));
             let ([a0, a1], [b0, b1]) = (this.branches(a, level), this.branches(b, level));
             let (low, high) = (this.and(a0, b0)?, this.and(a1, b1)?);
@@ -153,7 +156,7 @@ impl Bdds {
             _ if otherwise == Edge::FALSE || otherwise == condition => self.and(condition, then),
             _ if otherwise == Edge::TRUE || otherwise == !condition => self.or(!condition, then),
             _ if then.is_negated() => Ok(!self.ite(condition, !then, !otherwise)?),
-            _ => self.recall(CacheKey([condition.0, then.0, otherwise.0]), |this| {
+            _ => self.cached(CacheKey([condition.0, then.0, otherwise.0]), |this| {
                 let operands = [condition, then, otherwise];
                 let level = this.level(condition).min(this.level(then)).min(this.level(otherwise));
                 let [[c0, c1], [t0, t1], [o0, o1]] = operands.map(|edge| this.branches(edge, level));
@@ -179,22 +182,22 @@ impl Bdds {
         self.nodes[edge.node()].level
     }
 
-    /// The function with a variable false and true. It tests none before that one.
+    /// The two cofactors by the variable at `level`. The function must not test an earlier variable.
     fn branches(&self, edge: Edge, level: Level) -> [Edge; 2] {
         let node = self.nodes[edge.node()];
         if node.level == level { [node.low, node.high].map(|it| it.negated_if(edge.is_negated())) } else { [edge; 2] }
     }
 
     #[inline(always)]
-    fn recall(&mut self, key: CacheKey, work: impl FnOnce(&mut Self) -> Built) -> Built {
-        let (known, answer) = self.answers[place(key.0, self.answers.len())];
+    fn cached(&mut self, key: CacheKey, work: impl FnOnce(&mut Self) -> Built) -> Built {
+        let (known, answer) = self.cache[place(key.0, self.cache.len())];
         if known == key {
             return Ok(answer);
         }
         self.spend(1)?;
         let answer = work(self)?;
-        let slot = place(key.0, self.answers.len());
-        self.answers[slot] = (key, answer);
+        let slot = place(key.0, self.cache.len());
+        self.cache[slot] = (key, answer);
         Ok(answer)
     }
 
@@ -222,7 +225,7 @@ impl Bdds {
         edge
     }
 
-    /// Where the node is listed, or would be.
+    /// The node's slot in the unique table, or the free slot that it would take.
     fn slot(&self, node: Node) -> usize {
         let mut slot = place([node.level, node.low.0, node.high.0], self.slots.len());
         while self.slots[slot] != 0 && self.nodes[self.slots[slot] as usize] != node {
@@ -243,9 +246,9 @@ impl Bdds {
     fn grow(&mut self) {
         let size = self.slots.len() * if self.count() < CACHED_NODES { 4 } else { 2 };
         self.list_nodes(size);
-        if size / 2 <= MAX_ANSWERS {
-            for entry in std::mem::replace(&mut self.answers, vec![Default::default(); size / 2]) {
-                self.answers[place(entry.0.0, size / 2)] = entry;
+        if size / 2 <= MAX_CACHE_ENTRIES {
+            for entry in std::mem::replace(&mut self.cache, vec![Default::default(); size / 2]) {
+                self.cache[place(entry.0.0, size / 2)] = entry;
             }
         }
     }

@@ -14,6 +14,7 @@ const WIDEST: u32 = 128;
 const MIN_STEERED: u32 = 3;
 const MIN_BUFFER_WORDS: usize = 6;
 
+#[derive(Clone)]
 pub struct Order {
     /// For each variable, the place of its highest possible bit and the distance to the next.
     places: Vec<(u32, u32)>,
@@ -61,14 +62,14 @@ impl Order {
         Order { places }
     }
 
-    /// Always even.
+    /// The level of a bit. It is even, which leaves the odd one after it for the next value.
     pub fn level(&self, var: Var, bit: usize) -> Option<Level> {
         let &(first, stride) = self.places.get(var.index())?;
         (WIDEST - 1).checked_sub(bit as u32)?.checked_mul(stride)?.checked_add(first)?.checked_mul(2)
     }
 }
 
-/// For each term, one that stands for its group.
+/// For each term, the index of its group's representative.
 fn groups(terms: &Terms, registers: &[Register]) -> Vec<u32> {
     let mut groups = UnionFind::<u32>::new(terms.count());
     let mut join = |a: Term, b: Term| {
@@ -88,13 +89,7 @@ fn groups(terms: &Terms, registers: &[Register]) -> Vec<u32> {
     for register in registers.iter().filter(|register| terms.word(register.var).bits == 1) {
         let own = terms.var(register.var);
         let source = match terms.op(register.next) {
-            Op::Ite(_, a, b) if a == own || b == own => {
-                if a == own {
-                    b
-                } else {
-                    a
-                }
-            }
+            Op::Ite(_, source, kept) | Op::Ite(_, kept, source) if kept == own => source,
             _ => register.next,
         };
         if matches!(terms.op(source), Op::Var(_)) {

@@ -1,12 +1,16 @@
-//! Breadth-first search on sets of states. It suits state spaces that are irregular but need few bits to tell apart.
+//! BDD reachability: Burch, Clarke, McMillan, Dill and Hwang, "Symbolic Model Checking: 10^20 States and Beyond"
+//! (1990).
+//!
+//! A breadth-first search whose layers are sets of states, each held as one BDD. It ends with a shortest trace, or with
+//! the set of all reachable states, which is an inductive invariant. It suits state spaces that are irregular but need
+//! few bits.
 
 use super::image::Relation;
 use super::{Bdds, Edge, Level, MAX_NODES, Order, Spent, Wires, widths};
 use crate::engine::Proof;
 use crate::engine::circuit::{Bits, StepCircuit, Wire};
-use crate::engine::concrete::Tape;
-use crate::engine::portfolio::StageResult;
-use crate::engine::schedule::Milestone;
+use crate::engine::concrete::{Roles, Tape};
+use crate::engine::stage::{Milestone, StageResult};
 use crate::engine::work::Meter;
 use crate::ir::{Range, Term, Terms, Trace};
 use rustc_hash::FxHashMap;
@@ -36,7 +40,7 @@ struct Search<'a> {
     /// In the order of their levels.
     bits: Vec<StateBit>,
     relation: Relation,
-    /// For each number of steps, the states that take so many.
+    /// Layer `n` has the states that are first reached after `n` steps.
     layers: Vec<Edge>,
 }
 
@@ -49,15 +53,17 @@ enum Ending {
 
 /// `seen` has the values that a register of the cone is known to take.
 pub async fn search_symbolically(
-    tape: &Tape<'_>,
+    roles: &Roles<'_>,
     seen: impl Fn(usize) -> Range,
     reached: impl Fn(Milestone),
     meter: &Meter,
 ) -> Option<StageResult> {
-    let mut ranges = widths::first_guess(tape, seen);
+    let (tape, mut ranges) = (roles.tape, widths::first_guess(roles, seen));
+    let order = Order::of(&tape.system.terms, &tape.system.registers);
+    meter.charge(40 * tape.system.terms.count() as u64);
     let proof = loop {
         widths::follow_copies(tape, &mut ranges);
-        let mut search = Search::new(tape, &ranges, meter).await?;
+        let mut search = Search::new(tape, &ranges, order.clone(), meter).await?;
         match search.explore(&reached).await? {
             Ending::Violated(trace) => return Some(StageResult::Trace(trace)),
             Ending::Reached(states) => break search.proof(states, &ranges).await?,
@@ -68,7 +74,7 @@ pub async fn search_symbolically(
     Some(StageResult::checked(tape.system, &proof, meter).await)
 }
 
-/// Tries `work` with ever larger allowances.
+/// Tries `work` with ever larger budgets.
 async fn finish<T>(bdds: &mut Bdds, meter: &Meter, mut work: impl FnMut(&mut Bdds) -> Result<T, Spent>) -> Option<T> {
     let mut tried = 0;
     while tried < MAX_OPERATION && !bdds.is_full() {
@@ -83,14 +89,14 @@ async fn finish<T>(bdds: &mut Bdds, meter: &Meter, mut work: impl FnMut(&mut Bdd
 }
 
 impl<'a> Search<'a> {
-    async fn new(tape: &'a Tape<'a>, ranges: &[Range], meter: &'a Meter) -> Option<Search<'a>> {
+    async fn new(tape: &'a Tape<'a>, ranges: &[Range], order: Order, meter: &'a Meter) -> Option<Search<'a>> {
         let (system, cone) = (tape.system, tape.cone);
         let input_vars = || cone.inputs.iter().map(|&index| system.inputs[index]);
         let allowed =
             input_vars().zip(&tape.inputs).map(|(var, it)| widths::enclosing(it.range, system.terms.word(var)));
         let step = StepCircuit::new(system, cone, &allowed.collect::<Vec<_>>(), ranges, meter).await?;
-        let (mut bdds, mut wires) = (Bdds::default(), Wires::new(Order::of(&system.terms, &system.registers)));
-        meter.charge(20_000 + 40 * system.terms.count() as u64);
+        let (mut bdds, mut wires) = (Bdds::default(), Wires::new(order));
+        meter.charge(20_000);
         let (mut present, mut bits) = (Vec::new(), Vec::new());
         for (var, word) in input_vars().zip(&step.inputs) {
             present.extend(wires.declare(&mut bdds, var, word)?.iter().map(|bit| bit.0));
@@ -188,8 +194,8 @@ impl<'a> Search<'a> {
             steps.push(finish(&mut self.bdds, self.meter, |it| self.relation.steps_into(it, earlier, &state)).await?);
         }
         let inputs = |&step: &Edge| {
-            let set = self.wires.solution(&self.bdds, step);
-            let value = |word: &Bits| word.value(|wire| wire == Wire::TRUE || set.binary_search(&wire).is_ok());
+            let solution = self.wires.solution(&self.bdds, step);
+            let value = |word: &Bits| word.value(|wire| solution.holds(wire));
             self.tape.cone.all_inputs(self.tape.system, self.step.inputs.iter().map(value))
         };
         Some(Trace { steps: steps.iter().rev().map(inputs).collect() })

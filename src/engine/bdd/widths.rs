@@ -1,7 +1,7 @@
 //! How many bits of each register a search looks at. Most `int`s of a program stay small, and the BDDs for all
 //! their bits would be many times as large. A search that meets a larger value starts again with more bits.
 
-use crate::engine::concrete::{Register, Tape};
+use crate::engine::concrete::{Role, Roles, Tape};
 use crate::engine::rewrite::Node;
 use crate::ir::{Range, Word};
 
@@ -10,15 +10,15 @@ const FEW_BITS: u32 = 6;
 const ROUNDS_OF_COPYING: usize = 3;
 
 /// For the registers of the cone. `seen` has the values that simulation has shown.
-pub fn first_guess(tape: &Tape, seen: impl Fn(usize) -> Range) -> Vec<Range> {
-    let guess = |(slot, register): (usize, &Register)| {
+pub fn first_guess(roles: &Roles, seen: impl Fn(usize) -> Range) -> Vec<Range> {
+    let guess = |(slot, register): (usize, &Role)| {
         let seen = seen(slot);
         // A comparison with 0 does not mean that the register goes below it.
         let marks = register.thresholds.iter().filter(|&&mark| mark >= 0 || seen.lo < 0);
         let likely = marks.fold(seen, |range, &mark| range.hull(Range::point(mark)));
         enclosing(likely, register.word)
     };
-    tape.registers.iter().enumerate().map(guess).collect()
+    roles.registers.iter().enumerate().map(guess).collect()
 }
 
 /// Widens each register to the inputs, constants and other registers that it may be set to.

@@ -5,12 +5,22 @@ use crate::engine::circuit::{Bits, Circuit, LogicGate, Wire};
 use crate::ir::Var;
 use rustc_hash::FxHashMap;
 
-/// An operation recurses once for each variable.
+/// An operation recurses once for each variable, so this bounds the stack.
 pub const MAX_VARIABLES: usize = 5000;
+
+/// Values for a circuit's inputs, as the sorted list of those that are true.
+pub struct Solution(Vec<Wire>);
+
+impl Solution {
+    /// For an input or a constant.
+    pub fn holds(&self, wire: Wire) -> bool {
+        wire == Wire::TRUE || self.0.binary_search(&wire).is_ok()
+    }
+}
 
 pub struct Wires {
     order: Order,
-    /// For each gate.
+    /// The BDD of each gate, once it is built.
     edges: Vec<Option<Edge>>,
     /// The input of the circuit that each variable stands for.
     inputs: FxHashMap<Level, Wire>,
@@ -37,11 +47,11 @@ impl Wires {
         (0..bits.width()).filter(|&index| bits.bit(index) > Wire::TRUE).map(declare).collect()
     }
 
-    /// The inputs, in order, that are true in one solution of a function other than `FALSE`.
-    pub fn solution(&self, bdds: &Bdds, edge: Edge) -> Vec<Wire> {
+    /// One solution of a function other than `FALSE`.
+    pub fn solution(&self, bdds: &Bdds, edge: Edge) -> Solution {
         let mut set: Vec<Wire> = bdds.solution(edge).iter().filter_map(|it| self.inputs.get(it).copied()).collect();
         set.sort_unstable();
-        set
+        Solution(set)
     }
 
     /// Forgets the BDDs of all other gates, and gives out those of the inputs.

@@ -2,7 +2,7 @@
 
 use super::{Blaster, Circuit, LogicGate, Wire};
 use crate::engine::cone::Cone;
-use crate::engine::rewrite::{Graph, Rewriter};
+use crate::engine::rewrite::{Graph, Step};
 use crate::ir::System;
 
 /// Literals are numbered as in AIGER: 0 is false, variable `v` is `2 * v`, and adding 1 negates. The variables from 1
@@ -29,32 +29,28 @@ pub struct Latch {
 impl Aig {
     /// The simplified system, without the registers that no gate depends on and without any invariant.
     pub fn of(system: &System) -> Aig {
-        let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
-        let mut blaster = Blaster::default();
-        let mut aig = Aig::default();
+        let cone = Cone { inputs: (0..system.inputs.len()).collect(), ..Cone::of(system, []) };
+        let (mut graph, mut blaster, mut aig) = (Graph::default(), Blaster::default(), Aig::default());
+        let step = Step::new(&mut graph, system, &cone, |_, _, _| ());
         let (mut sources, mut nexts) = (Vec::new(), Vec::new());
-        let mut declare = |var, graph: &mut Graph, blaster: &mut Blaster| {
-            let id = import.term(graph, system.terms.var(var));
-            let bits = blaster.bits(graph, id);
-            sources.extend((0..system.terms.word(var).bits).map(|bit| bits.bit(bit.into())));
-            0..system.terms.word(var).bits
+        let mut wires = |id, width: u8| {
+            let bits = blaster.bits(&graph, id);
+            (0..width).map(move |bit| bits.bit(bit.into()))
         };
-        for (index, &input) in system.inputs.iter().enumerate() {
-            aig.inputs.extend(declare(input, &mut graph, &mut blaster).map(|bit| (index, bit)));
+        for (index, (&input, &id)) in system.inputs.iter().zip(&step.inputs).enumerate() {
+            let width = system.terms.word(input).bits;
+            sources.extend(wires(id, width));
+            aig.inputs.extend((0..width).map(|bit| (index, bit)));
         }
-        let registers = Cone::of(system, []).registers;
-        for &index in &registers {
+        for (slot, &index) in cone.registers.iter().enumerate() {
             let register = system.registers[index];
+            let width = system.terms.word(register.var).bits;
+            sources.extend(wires(step.state[slot], width));
+            nexts.extend(wires(step.next[slot], width));
             let latch = |bit| Latch { origin: Some((index, bit)), initial: register.initial >> bit & 1 == 1, next: 0 };
-            aig.latches.extend(declare(register.var, &mut graph, &mut blaster).map(latch));
+            aig.latches.extend((0..width).map(latch));
         }
-        for register in registers.iter().map(|&index| system.registers[index]) {
-            let next = import.term(&mut graph, register.next);
-            let bits = blaster.bits(&graph, next);
-            nexts.extend((0..system.terms.word(register.var).bits).map(|bit| bits.bit(bit.into())));
-        }
-        let (passed, violated) = import.outcome(&mut graph, &system.gates);
-        let (passed, violated) = (blaster.wire(&graph, passed), blaster.wire(&graph, violated));
+        let (passed, violated) = (blaster.wire(&graph, step.passed), blaster.wire(&graph, step.violated));
         let ended = blaster.circuit.input();
         sources.push(ended);
         nexts.push(blaster.circuit.or(ended, !passed));

@@ -1,4 +1,7 @@
-//! Translates the nodes of a graph into a circuit, each at the width that its range needs.
+//! Bit-blasting, as in Kroening and Strichman, "Decision Procedures: An Algorithmic Point of View" (2008).
+//!
+//! Each node of a graph becomes a vector of wires, and each operator the circuit that hardware would use for it. A node
+//! gets only as many bits as its range needs.
 
 use super::{Bits, Circuit, Wire};
 use crate::engine::rewrite::{Graph, Id, Linear, Node};
@@ -11,7 +14,7 @@ const TICKS_PER_GATE: u64 = 50;
 #[derive(Default)]
 pub struct Blaster {
     pub circuit: Circuit,
-    /// Not yet cut to the ranges that facts give.
+    /// The bits of each translated node, before they are cut to the range that the facts give it.
     words: Vec<Option<Bits>>,
 }
 

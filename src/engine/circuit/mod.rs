@@ -1,4 +1,4 @@
-//! Boolean circuits, and the translation of words into them.
+//! Boolean circuits with structural hashing, and bit-blasting, which translates words into them.
 
 mod aig;
 mod blast;

@@ -2,7 +2,7 @@
 
 use super::{Bits, Blaster, Circuit, Wire};
 use crate::engine::cone::Cone;
-use crate::engine::rewrite::{Graph, Id, Rewriter};
+use crate::engine::rewrite::{Graph, Step};
 use crate::engine::work::Meter;
 use crate::ir::{Range, System};
 
@@ -30,15 +30,13 @@ impl StepCircuit {
         state: &[Range],
         meter: &Meter,
     ) -> Option<StepCircuit> {
-        let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
-        let registers = || cone.registers.iter().map(|&index| system.registers[index]);
-        let vars = cone.inputs.iter().map(|&index| system.inputs[index]).chain(registers().map(|it| it.var));
-        let mut ids: Vec<Id> = vars.map(|var| import.term(&mut graph, system.terms.var(var))).collect();
-        ids.iter().zip(inputs.iter().chain(state)).for_each(|(&id, &range)| graph.narrow(id, range));
-        let (passed, violated) = import.outcome(&mut graph, &system.gates);
-        ids.extend([passed, violated]);
-        for (register, range) in registers().zip(state) {
-            let next = import.term(&mut graph, register.next);
+        let mut graph = Graph::default();
+        let step = Step::new(&mut graph, system, cone, |graph, input_ids, state_ids| {
+            let ranges = input_ids.iter().zip(inputs).chain(state_ids.iter().zip(state));
+            ranges.for_each(|(&id, &range)| graph.narrow(id, range));
+        });
+        let mut ids = [step.inputs, step.state, vec![step.passed, step.violated]].concat();
+        for (next, range) in step.next.into_iter().zip(state) {
             let (lo, hi) = (graph.constant(range.lo), graph.constant(range.hi));
             ids.extend([next, graph.le(lo, next), graph.le(next, hi)]);
         }

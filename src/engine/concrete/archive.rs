@@ -1,7 +1,7 @@
 //! The states that a simulation starts again from: for each cell its first state, and those in which a register was
 //! lowest and highest.
 
-use super::Tape;
+use super::Roles;
 use super::paths::Path;
 use crate::ir::Range;
 use fastrand::Rng;
@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 /// The values that the first states of all cells may hold. Further cells share the records of the first.
 const MAX_CELL_VALUES: usize = 1 << 21;
-/// The rollouts without news after which a checkpoint is no longer at the frontier.
+/// The rollouts without a new state after which a checkpoint is no longer at the frontier.
 const CHANCES: u8 = 8;
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub struct Checkpoint {
 
 struct Site {
     checkpoint: Checkpoint,
-    /// While it has some, it is in the list of the frontier.
+    /// The rollouts that may still start here. The site is in the frontier while this is not 0.
     chances: u8,
     is_changed: bool,
 }
@@ -41,7 +41,7 @@ pub struct Archive {
     records: Vec<Vec<Record>>,
     covered: FxHashSet<(usize, usize)>,
     sites: Vec<Site>,
-    /// The latest are last.
+    /// The sites that have changed lately, oldest first.
     frontier: Vec<usize>,
     changed: Vec<usize>,
     /// The range of each register in all states so far.
@@ -56,21 +56,21 @@ impl Archive {
     }
 
     /// Keeps the state if it is new, and then returns its path.
-    pub fn note(&mut self, tape: &Tape, state: &[i128], path: impl FnOnce() -> Path) -> Option<Path> {
+    pub fn note(&mut self, roles: &Roles, state: &[i128], path: impl FnOnce() -> Path) -> Option<Path> {
         let mut hasher = FxHasher::default();
         let cases = || {
-            let control = tape.registers.iter().enumerate().filter(|(_, register)| register.is_control());
+            let control = roles.registers.iter().enumerate().filter(|(_, register)| register.is_control());
             control.map(|(slot, register)| (slot, register.cases.binary_search(&state[slot]).unwrap_or(usize::MAX)))
         };
         cases().for_each(|(_, case)| hasher.write_usize(case));
         let (key, count, mut sites) = (hasher.finish(), self.records.len(), self.sites.len());
-        let numbers = tape.numbers.iter().map(|&register| state[register]);
+        let numbers = roles.numbers.iter().map(|&register| state[register]);
         let cell = match self.cells.get(&key) {
             Some(&cell) => cell,
             None if count * (state.len() + 32) > MAX_CELL_VALUES => key as usize % count,
             None => {
                 self.cells.insert(key, count);
-                self.covered.extend(cases().filter(|&(slot, case)| case != 0 || tape.registers[slot].word.bits > 1));
+                self.covered.extend(cases().filter(|&(slot, case)| case != 0 || roles.registers[slot].word.bits > 1));
                 self.records
                     .push(numbers.clone().map(|it| Record { reach: Range::point(it), sites: [None; 2] }).collect());
                 self.improved.push(sites);
@@ -98,7 +98,7 @@ impl Archive {
         Some(checkpoint.path)
     }
 
-    /// Mostly one from the frontier, and then mostly a late one.
+    /// A checkpoint to start from. It prefers the frontier, and there the latest entries.
     pub fn choose(&mut self, rng: &mut Rng) -> Checkpoint {
         if self.frontier.is_empty() || rng.u8(..4) == 0 {
             return self.sites[rng.usize(..self.sites.len())].checkpoint.clone();

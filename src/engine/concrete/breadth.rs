@@ -1,11 +1,11 @@
-//! Explicit breadth-first search, for systems whose steps have few choices.
+//! Explicit-state model checking: a breadth-first search that runs every choice of inputs in every reachable state. It
+//! suits systems whose steps have few choices, however heavy their arithmetic.
 
 use super::tape::Input;
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
-use crate::engine::portfolio::StageResult;
 use crate::engine::rewrite::{Id, Node, nearest};
-use crate::engine::schedule::Milestone;
+use crate::engine::stage::{Milestone, StageResult};
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
 use rustc_hash::FxHashMap;

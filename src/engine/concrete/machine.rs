@@ -10,10 +10,10 @@ pub struct Machine<'a> {
     pub(super) tape: &'a Tape<'a>,
     pub(super) values: Vec<i128>,
     /// For each node, 1 plus the index of the last input that can change it now; 0 if the state decides it.
-    pub(super) levers: Vec<u32>,
-    /// The instructions whose values, and whose levers, are up to date.
+    pub(super) deciders: Vec<u32>,
+    /// The instructions whose values, and whose deciders, are up to date.
     computed: usize,
-    levered: usize,
+    traced: usize,
     /// Ticks that have not been charged yet.
     pub(super) work: u64,
 }
@@ -23,10 +23,10 @@ impl<'a> Machine<'a> {
     pub fn new(tape: &'a Tape<'a>) -> Machine<'a> {
         let values = tape.graph.all().map(|id| tape.graph.value(id).unwrap_or(0)).collect();
         let count = tape.graph.count();
-        let mut machine = Machine { tape, values, levers: vec![0; count], computed: 0, levered: 0, work: 0 };
+        let mut machine = Machine { tape, values, deciders: vec![0; count], computed: 0, traced: 0, work: 0 };
         machine.work += 10 * count as u64;
         for (index, input) in tape.inputs.iter().enumerate() {
-            machine.levers[input.id.index()] = index as u32 + 1;
+            machine.deciders[input.id.index()] = index as u32 + 1;
             machine.set_input(index, 0.clamp(input.range.lo, input.range.hi));
         }
         machine.set_state(&tape.initial);
@@ -45,7 +45,7 @@ impl<'a> Machine<'a> {
         for (register, &value) in self.tape.registers.iter().zip(state) {
             self.values[register.id.index()] = value;
         }
-        (self.computed, self.levered) = (0, 0);
+        (self.computed, self.traced) = (0, 0);
         self.work += 20 + 2 * state.len() as u64;
     }
 
@@ -53,7 +53,7 @@ impl<'a> Machine<'a> {
         let input = &self.tape.inputs[index];
         if std::mem::replace(&mut self.values[input.id.index()], value) != value {
             self.computed = self.computed.min(input.first_use);
-            self.levered = self.levered.min(input.first_use);
+            self.traced = self.traced.min(input.first_use);
         }
     }
 
@@ -90,22 +90,22 @@ impl<'a> Machine<'a> {
         self.computed = end;
     }
 
-    pub(super) fn find_levers(&mut self, end: usize) {
+    pub(super) fn find_deciders(&mut self, end: usize) {
         self.compute(end);
-        let Some(code) = self.tape.code.get(self.levered..end) else { return };
+        let Some(code) = self.tape.code.get(self.traced..end) else { return };
         for (id, node) in code {
-            let lever = |id: Id| self.levers[id.index()];
+            let decider = |id: Id| self.deciders[id.index()];
             // A conjunction turns true only if all its false operands change.
-            let if_false = |id: Id| if self.value(id) == 0 { lever(id) } else { u32::MAX };
-            self.levers[id.index()] = match *node {
+            let if_false = |id: Id| if self.value(id) == 0 { decider(id) } else { u32::MAX };
+            self.deciders[id.index()] = match *node {
                 Node::And(a, b) if self.value(*id) == 0 => if_false(a).min(if_false(b)),
-                Node::Ite(c, a, b) => lever(c).max(lever(if self.value(c) != 0 { a } else { b })),
-                Node::And(a, b) | Node::Xor(a, b) | Node::Binary(_, a, b) => lever(a).max(lever(b)),
-                Node::Not(a) | Node::AtMost(a, _) | Node::Equals(a, _) | Node::Wrap(_, a) => lever(a),
-                _ => node.operands().map(lever).max().unwrap_or(0),
+                Node::Ite(c, a, b) => decider(c).max(decider(if self.value(c) != 0 { a } else { b })),
+                Node::And(a, b) | Node::Xor(a, b) | Node::Binary(_, a, b) => decider(a).max(decider(b)),
+                Node::Not(a) | Node::AtMost(a, _) | Node::Equals(a, _) | Node::Wrap(_, a) => decider(a),
+                _ => node.operands().map(decider).max().unwrap_or(0),
             };
         }
         self.work += TICKS_PER_INSTRUCTION * code.len() as u64;
-        self.levered = end;
+        self.traced = end;
     }
 }

@@ -1,10 +1,11 @@
-//! The stages that run a system on numbers.
+//! The stages that run a system on concrete values: simulation and explicit-state search.
 
 mod archive;
 mod breadth;
 mod machine;
 mod paths;
 mod probe;
+mod roles;
 mod shrink;
 mod states;
 mod steer;
@@ -15,6 +16,7 @@ mod walk;
 pub use breadth::search_breadth_first;
 pub use machine::Machine;
 pub use probe::probe;
+pub use roles::{Role, Roles};
 pub use shrink::shrink;
 pub use states::States;
 pub use tape::{Register, Tape};

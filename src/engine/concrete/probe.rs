@@ -6,8 +6,8 @@ use crate::engine::work::Meter;
 use crate::ir::Trace;
 use std::cell::RefCell;
 
-/// For one query at first; it grows with the number of checkpoints that have been probed.
-const TICKS_PER_QUESTION: u64 = 5_000_000;
+/// The budget of one query at first. It grows with the work of the whole check.
+const TICKS_PER_QUERY: u64 = 5_000_000;
 /// A register that is not a control register is pushed this far at a time, since it may well have no end.
 const STRIDE: usize = 16;
 
@@ -15,7 +15,7 @@ const STRIDE: usize = 16;
 pub async fn probe(tape: &Tape<'_>, walker: &RefCell<Walker<'_>>, meter: &Meter) -> Option<Trace> {
     for round in 0..usize::MAX {
         let slot = round.checked_rem(tape.registers.len())?;
-        let ticks = TICKS_PER_QUESTION + meter.spent() / 64;
+        let ticks = TICKS_PER_QUERY + meter.spent() / 64;
         let mut checkpoint = walker.borrow_mut().choose_checkpoint();
         for _ in 0..STRIDE + round {
             let extent = walker.borrow().extent(slot);

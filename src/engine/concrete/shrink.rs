@@ -1,5 +1,8 @@
-//! Makes a trace easier to read: without detours, and with small, steady values. It never gets longer, and it still
-//! violates the same check.
+//! Trace minimisation, in the manner of delta debugging: Zeller and Hildebrandt, "Simplifying and Isolating
+//! Failure-Inducing Input" (2002).
+//!
+//! It cuts out loops and stretches of steps, and makes values small and steady, keeping each change after which the
+//! same check still fails. The trace never gets longer.
 
 use super::{Machine, States, Tape};
 use crate::ir::{StepEnd, Trace};
@@ -168,7 +171,7 @@ impl Shrinker<'_> {
         None
     }
 
-    /// Digits and changes first, then size.
+    /// What shrinking minimises: first the bits of all values and their changes between steps, then their magnitude.
     fn clutter(&self, values: &[i128]) -> (usize, u128) {
         let changes = values.iter().zip(&values[self.width..]).filter(|(before, after)| before != after).count();
         let bits = values.iter().map(|value| (128 - value.unsigned_abs().leading_zeros()) as usize);

@@ -1,7 +1,9 @@
-//! Chooses inputs that give a node a wanted value, by inverting one operator after the other on the way down.
+//! Propagation-based local search: Niemetz, Preiner and Biere, "Propagation Based Local Search for Bit-Precise
+//! Reasoning" (2017).
 //!
-//! This is propagation-based local search, after Niemetz, Preiner and Biere. It meets assumptions and hits 32-bit keys
-//! that random inputs never would. It may miss, so its caller always runs the step and looks.
+//! To give a node a wanted value, it inverts one operator after the other on a path down to an input, and changes that
+//! input. This meets assumptions and hits 32-bit keys that random inputs never would. It may miss, so its caller always
+//! runs the step to see what happened.
 
 use super::Machine;
 use crate::engine::rewrite::{Id, Linear, Node, divide_range, nearest};
@@ -11,22 +13,22 @@ use fastrand::Rng;
 /// The tries at each conjunct of the assumptions.
 const REPAIRS: usize = 4;
 
-type Wishes = Vec<(Id, Range)>;
+type Goals = Vec<(Id, Range)>;
 
 impl Machine<'_> {
     /// Tries to meet all assumptions, changing the latest inputs that can do it.
     pub fn repair(&mut self, rng: &mut Rng) {
-        let demands = &self.tape.demands;
-        let (mut index, mut tries) = (0, REPAIRS * (demands.len() + 1));
-        while let Some(demand) = demands.get(index).filter(|_| tries > 0) {
-            self.compute(demand.end);
-            if self.value(demand.id) == 1 {
+        let assumptions = &self.tape.assumptions;
+        let (mut index, mut tries) = (0, REPAIRS * (assumptions.len() + 1));
+        while let Some(assumption) = assumptions.get(index).filter(|_| tries > 0) {
+            self.compute(assumption.end);
+            if self.value(assumption.id) == 1 {
                 index += 1;
                 continue;
             }
-            self.find_levers(demand.end);
-            let Some(first_use) = self.steer(demand.id, Range::point(1), rng) else { return };
-            index = index.min(demands.partition_point(|earlier| earlier.end <= first_use));
+            self.find_deciders(assumption.end);
+            let Some(first_use) = self.steer(assumption.id, Range::point(1), rng) else { return };
+            index = index.min(assumptions.partition_point(|earlier| earlier.end <= first_use));
             tries -= 1;
         }
     }
@@ -34,7 +36,7 @@ impl Machine<'_> {
     /// Tries to reverse one decision of the step: a check, a flag or a branch that the inputs have a say in.
     /// Returns it with the value that it is to have.
     pub fn divert(&mut self, rng: &mut Rng) -> Option<(Id, i128)> {
-        self.find_levers(self.tape.code.len());
+        self.find_deciders(self.tape.code.len());
         let gates = self.tape.gates.iter().zip(&self.tape.system.gates);
         let checks = gates.filter(|(_, gate)| gate.kind == GateKind::Check).map(|(&id, _)| id);
         let mut pending: Vec<Id> = checks.chain(self.tape.registers.iter().map(|it| it.next)).collect();
@@ -56,13 +58,13 @@ impl Machine<'_> {
 
     /// Tries to give a truth value the `value`, unless it has it or the inputs have no say in it.
     pub fn decide(&mut self, decision: Id, value: i128, rng: &mut Rng) -> bool {
-        self.find_levers(self.tape.code.len());
+        self.find_deciders(self.tape.code.len());
         self.value(decision) != value && self.steer(decision, Range::point(value), rng).is_some()
     }
 
     /// Tries to set one of the flags, which are registers, in the next state.
     pub fn raise(&mut self, flags: impl Iterator<Item = usize>, rng: &mut Rng) {
-        self.find_levers(self.tape.code.len());
+        self.find_deciders(self.tape.code.len());
         let nexts = flags.map(|flag| self.tape.registers[flag].next);
         let open: Vec<Id> = nexts.filter(|&next| self.is_free(next) || self.value(next) == 1).collect();
         if let Some(next) = rng.choice(open) {
@@ -89,25 +91,25 @@ impl Machine<'_> {
     }
 
     fn is_free(&self, id: Id) -> bool {
-        self.levers[id.index()] > 0
+        self.deciders[id.index()] > 0
     }
 
-    /// The first instruction that the changed inputs affect, if `root` can change at all. Its levers must be known.
+    /// The first instruction that the changed inputs affect, if `root` can change at all. Its deciders must be known.
     fn steer(&mut self, root: Id, wanted: Range, rng: &mut Rng) -> Option<usize> {
         let mut first_use = self.is_free(root).then_some(self.tape.code.len())?;
-        let mut wishes = vec![(root, wanted)];
+        let mut goals = vec![(root, wanted)];
         for _ in 0..2 * self.tape.code.len() + 1 {
-            let Some((id, wanted)) = wishes.pop() else { break };
+            let Some((id, wanted)) = goals.pop() else { break };
             let Some(wanted) = wanted.intersect(self.tape.graph.range(id)) else { continue };
             self.work += 30;
             if wanted.contains(self.value(id)) || !self.is_free(id) {
                 continue;
             }
             if *self.tape.graph.node(id) != Node::Var {
-                self.invert(id, wanted, rng, &mut wishes);
+                self.invert(id, wanted, rng, &mut goals);
                 continue;
             }
-            let index = self.levers[id.index()] as usize - 1;
+            let index = self.deciders[id.index()] as usize - 1;
             let input = &self.tape.inputs[index];
             let wanted = wanted.intersect(input.range).unwrap_or(input.range);
             let wish = if rng.u8(..3) == 0 { self.draw(index, rng) } else { self.value(id) };
@@ -120,18 +122,18 @@ impl Machine<'_> {
     /// Mostly the operand that the latest input can change, since that is the one which the others define.
     fn pick(&self, operands: impl Iterator<Item = Id>, rng: &mut Rng) -> Option<Id> {
         let any = rng.u8(..8) == 0;
-        let rank = |id: &Id| (if any { 0 } else { self.levers[id.index()] }, rng.u32(..));
+        let rank = |id: &Id| (if any { 0 } else { self.deciders[id.index()] }, rng.u32(..));
         operands.filter(|&id| self.is_free(id)).max_by_key(rank)
     }
 
-    fn invert(&self, id: Id, wanted: Range, rng: &mut Rng, wishes: &mut Wishes) -> Option<()> {
+    fn invert(&self, id: Id, wanted: Range, rng: &mut Rng, goals: &mut Goals) -> Option<()> {
         let node = self.tape.graph.node(id);
         let flipped = |id| (id, Range::point(1 - self.value(id)));
         let target = nearest(wanted, self.value(id));
         let (below, above) = (|hi| Range { lo: i128::MIN, hi }, |lo| Range { lo, hi: i128::MAX });
         let wish = match *node {
             Node::And(a, b) if target == 1 => {
-                wishes.push((b, wanted));
+                goals.push((b, wanted));
                 (a, wanted)
             }
             Node::And(..) => flipped(self.pick(self.factors(id).into_iter(), rng)?),
@@ -141,7 +143,7 @@ impl Machine<'_> {
                 if self.pick([condition, taken].into_iter(), rng)? == taken {
                     (taken, wanted)
                 } else {
-                    wishes.push((other, wanted));
+                    goals.push((other, wanted));
                     flipped(condition)
                 }
             }
@@ -170,7 +172,7 @@ impl Machine<'_> {
             }
             Node::Const(_) | Node::Var => return None,
         };
-        wishes.push(wish);
+        goals.push(wish);
         Some(())
     }
 

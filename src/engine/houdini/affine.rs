@@ -1,4 +1,8 @@
-//! The linear equations that a set of points satisfies, by Gaussian elimination modulo a prime.
+//! The linear equations that a set of points satisfies: their affine hull, as in Karr, "Affine Relationships Among
+//! Variables of a Program" (1976).
+//!
+//! Gaussian elimination runs modulo a prime, so that numbers do not grow, and rational reconstruction recovers the
+//! small factors.
 
 use crate::engine::gcd;
 

@@ -2,15 +2,11 @@
 
 use super::flags::Flags;
 use super::region::{Region, Widening};
-use super::vocabulary::Vocabulary;
-use super::{Level, evaluate, lemmas};
-use crate::engine::Proof;
-use crate::engine::concrete::{States, Tape};
+use super::vocabulary::{FEW_FLAGS, Level, Vocabulary, evaluate};
+use crate::engine::concrete::{Roles, States, Tape};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 
-/// More control flags than this are modes: only those that are set are recorded.
-pub const FEW_FLAGS: usize = 32;
 const MAX_CELLS: usize = 256;
 /// The features among which equations of any length are sought, in all states and in a part of them.
 const MAX_RANK: usize = 600;
@@ -56,14 +52,14 @@ pub struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(tape: &'a Tape<'a>, level: Level) -> Candidate<'a> {
-        let vocabulary = Vocabulary::new(tape, level);
+    pub fn new(roles: &'a Roles<'a>, level: Level) -> Candidate<'a> {
+        let (tape, vocabulary) = (roles.tape, Vocabulary::new(roles, level));
         let registers = 0..vocabulary.registers.len();
         let selects = |&feature: &usize| match vocabulary.registers.get(feature) {
             _ if level == Level::Global => false,
             _ if level == Level::PerMode => vocabulary.is_control(feature),
             Some(register) if register.word.bits > 1 => !register.is_copy && register.buffer.is_none(),
-            None if feature < vocabulary.related => tape.registers.iter().any(|register| register.buffer.is_some()),
+            None if feature < vocabulary.related => roles.registers.iter().any(|register| register.buffer.is_some()),
             _ => vocabulary.is_control(feature) || level >= Level::Relational && registers.len() <= 2 * FEW_FLAGS,
         };
         let selector = |feature: usize| Selector {
@@ -86,7 +82,7 @@ impl<'a> Candidate<'a> {
                 .collect(),
             cells: 0,
             has_halves: true,
-            flags: Flags::new(tape, &vocabulary.blank.registers(tape.cone)),
+            flags: Flags::new(roles, &vocabulary.blank.registers(tape.cone)),
             work: if level == Level::Global { 0 } else { 100 * tape.system.terms.count() as u64 },
             tape,
             level,
@@ -98,12 +94,12 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// Whether it is the same as that of the level before.
+    /// Whether this level can say no more than the one before.
     pub fn adds_nothing(&self) -> bool {
         self.level == Level::PerValue && self.selectors.iter().all(|it| self.vocabulary.is_control(it.feature))
     }
 
-    /// Roughly.
+    /// An estimate of its memory.
     pub fn bytes(&self) -> usize {
         self.states.bytes() + (16 * self.points.len() + 100 * self.regions.len()) * self.vocabulary.features.len()
     }
@@ -169,7 +165,8 @@ impl<'a> Candidate<'a> {
         guards
     }
 
-    pub fn proof(&mut self) -> Proof {
+    /// Brings the bounds and equations of all regions up to date.
+    pub fn summarise(&mut self) {
         let patience = if self.level >= Level::Relational { 3 } else { 0 };
         let widening = Widening { thresholds: &self.tape.thresholds, vocabulary: &self.vocabulary, patience };
         for (guard, region) in &mut self.regions {
@@ -179,8 +176,6 @@ impl<'a> Candidate<'a> {
             let max_rank = if *guard == Guard::Always { MAX_RANK } else { MAX_REGIONAL_RANK };
             self.work += region.summarise(&self.points, &widening, max_rank);
         }
-        let proof = lemmas::write(self);
-        self.work += (100 * proof.terms.count() + 10 * self.regions.len() * self.vocabulary.features.len()) as u64;
-        proof
+        self.work += (10 * self.regions.len() * self.vocabulary.features.len()) as u64;
     }
 }

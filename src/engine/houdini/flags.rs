@@ -1,6 +1,6 @@
 //! Lemmas about runs of neighbouring flags, such as a contract's modes: one at least is set, or one at most.
 
-use crate::engine::concrete::Tape;
+use crate::engine::concrete::Roles;
 use crate::ir::{Term, Terms};
 
 pub struct Flags {
@@ -13,8 +13,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn new(tape: &Tape, registers: &[Term]) -> Flags {
-        let slots: Vec<usize> = (0..registers.len()).filter(|&slot| tape.registers[slot].is_control_flag()).collect();
+    pub fn new(roles: &Roles, registers: &[Term]) -> Flags {
+        let slots: Vec<usize> = (0..registers.len()).filter(|&slot| roles.registers[slot].is_control_flag()).collect();
         let flags = slots.iter().map(|&slot| registers[slot]).collect();
         Flags { flags, set_in: vec![Vec::new(); slots.len()], slots, points: 0 }
     }
@@ -27,7 +27,7 @@ impl Flags {
         self.points += 1;
     }
 
-    /// For the shortest runs in which a flag is always set.
+    /// One disjunction for each shortest run of flags of which one is always set.
     pub fn at_least_one(&self, terms: &mut Terms) -> Vec<Term> {
         let covering = |flags: &mut dyn Iterator<Item = usize>| {
             let mut covered = vec![0u64; self.points.div_ceil(64)];
@@ -68,7 +68,7 @@ impl Flags {
     }
 }
 
-/// Its size is linear in the number of flags.
+/// That at most one of the flags is set, as a term of linear size.
 pub fn at_most_one(terms: &mut Terms, flags: &[Term]) -> Term {
     let (mut any, mut two) = (Term::FALSE, Term::FALSE);
     for &flag in flags {

@@ -1,9 +1,9 @@
 //! Writes down what the regions of a candidate claim, leaving out what other lemmas already say.
 
-use super::Level;
-use super::candidate::{Candidate, FEW_FLAGS, Guard};
+use super::candidate::{Candidate, Guard};
 use super::flags::at_most_one;
 use super::region::{Equation, Region};
+use super::vocabulary::{FEW_FLAGS, Level};
 use crate::engine::Proof;
 use crate::ir::{Binary, Op, Range, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,11 +65,11 @@ impl Writer<'_> {
         lemmas
     }
 
-    /// Each with its condition.
+    /// The lemmas that hold under a condition, as pairs of the condition and the whole lemma.
     fn regional_lemmas(&mut self) -> Vec<(Term, Term)> {
         let (mut lemmas, mut cells, mut twins) = (Vec::new(), Vec::new(), FxHashMap::default());
         for (guard, region) in &self.candidate.regions {
-            if region.members.len() < self.everywhere.members.len() && self.is_telling(guard) {
+            if region.members.len() < self.everywhere.members.len() && self.is_informative(guard) {
                 // The older operand is read first, which saves reading the facts where the condition is false.
                 let condition = self.condition(guard);
                 let elsewhere = self.terms.not(condition);
@@ -86,7 +86,7 @@ impl Writer<'_> {
         lemmas
     }
 
-    fn is_telling(&self, guard: &Guard) -> bool {
+    fn is_informative(&self, guard: &Guard) -> bool {
         let Candidate { vocabulary, level, .. } = self.candidate;
         if let Guard::Half(values, ..) = guard {
             return self.candidate.regions[guard].members.len()
@@ -135,16 +135,17 @@ impl Writer<'_> {
             let limit = self.terms.range(term);
             let known = if is_global { limit } else { everywhere.claims[feature].bounds };
             let is_implied = known.within(claim.bounds) || region.defined[feature] || everywhere.defined[feature];
-            let is_pointless = !is_global && claim.bounds.hi == 0 && is_excluded(&term) || self.is_idle(guard, feature);
+            let is_pointless =
+                !is_global && claim.bounds.hi == 0 && is_excluded(&term) || self.is_redundant(guard, feature);
             if !is_implied && !is_pointless {
                 let Range { lo, hi } = claim.bounds;
-                let end = |end: i128, is_news: bool, limit: i128| if is_news || lo == hi { end } else { limit };
+                let end = |end: i128, is_new: bool, limit: i128| if is_new || lo == hi { end } else { limit };
                 let range = Range { lo: end(lo, lo > known.lo, limit.lo), hi: end(hi, hi < known.hi, limit.hi) };
                 facts.push(lies_in(self.terms, term, range));
             }
         }
-        let is_news = |&mode: &usize| is_global || *guard != Guard::Mode(mode) && !everywhere.always_has(mode);
-        facts.extend(region.constant_modes().filter(is_news).map(|mode| vocabulary.modes[mode].1));
+        let is_new = |&mode: &usize| is_global || *guard != Guard::Mode(mode) && !everywhere.always_has(mode);
+        facts.extend(region.constant_modes().filter(is_new).map(|mode| vocabulary.modes[mode].1));
         if is_global || *level == Level::Relational && vocabulary.modes.len() <= MAX_LISTED_FLAGS {
             let modes = vocabulary.modes.iter().enumerate().filter(|(mode, _)| !region.ever_has(*mode));
             let clear = modes.filter(|(mode, it)| is_global || everywhere.ever_has(*mode) && !is_excluded(&it.1));
@@ -158,7 +159,7 @@ impl Writer<'_> {
     }
 
     /// Whether a bound on the feature in this region would only restate the guard or other bounds, or be an accident.
-    fn is_idle(&self, guard: &Guard, feature: usize) -> bool {
+    fn is_redundant(&self, guard: &Guard, feature: usize) -> bool {
         let Candidate { vocabulary, regions, cell, level, .. } = self.candidate;
         let registers = &vocabulary.features[..vocabulary.registers.len()];
         let bounds = |feature: usize| regions[guard].claims[feature].bounds;

@@ -1,8 +1,11 @@
-//! Guesses an invariant from simulated states and weakens it until it is inductive.
+//! Houdini: Flanagan and Leino, "Houdini, an Annotation Assistant for ESC/Java" (2001). The candidates come from
+//! simulated states, as in Ernst, Cockrell, Griswold and Notkin, "Dynamically Discovering Likely Program Invariants to
+//! Support Program Evolution" (2001).
 //!
-//! A state that a solver finds to break a lemma joins the known ones, along with those that simulation reaches from it.
-//! This is Houdini (Flanagan and Leino) on a lattice with widening. When a check can fail within the candidate, the
-//! next level tries a richer shape.
+//! It starts from the strongest lemmas of a given shape that the known states satisfy. A solver looks for a step that
+//! breaks one. The state after that step joins the known ones, along with those that simulation reaches from it, and
+//! the lemmas are weakened to include them. This ends with inductive lemmas. If a check can still fail within them, the
+//! next [`Level`] tries a richer shape.
 
 mod affine;
 mod candidate;
@@ -11,44 +14,30 @@ mod lemmas;
 mod region;
 mod vocabulary;
 
-pub use vocabulary::Vocabulary;
+pub use vocabulary::{Level, Vocabulary, evaluate};
 
 use super::Proof;
-use super::concrete::{Machine, Tape, Walker};
+use super::concrete::{Machine, Roles, Walker};
 use super::recheck::{Certified, Flaw, examine};
 use super::unroll::{Checks, Witness};
 use super::work::Meter;
-use crate::ir::{Evaluator, StepEnd, Terms};
+use crate::ir::StepEnd;
 use candidate::Candidate;
 use std::cell::RefCell;
 
 const MAX_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Bounds and linear equations, and that some mode is active.
-    Global,
-    /// The same for each value of each control register, and registers that are functions of others.
-    PerMode,
-    /// Also for each value of an index or a short count.
-    PerValue,
-    /// Also the system's own comparisons, sums and differences of registers, strides, and tighter bounds.
-    Relational,
-    /// Also for each combination of values of the control registers.
-    PerCell,
-}
-
 pub struct Guesser<'a> {
-    tape: &'a Tape<'a>,
+    roles: &'a Roles<'a>,
     meter: &'a Meter,
     candidate: Candidate<'a>,
-    /// The samples of the walker from the initial state that the candidate has.
+    /// How many of the main walker's samples the candidate has taken in.
     read: usize,
 }
 
 impl<'a> Guesser<'a> {
-    pub fn new(tape: &'a Tape<'a>, level: Level, meter: &'a Meter) -> Guesser<'a> {
-        Guesser { tape, meter, candidate: Candidate::new(tape, level), read: 0 }
+    pub fn new(roles: &'a Roles<'a>, level: Level, meter: &'a Meter) -> Guesser<'a> {
+        Guesser { roles, meter, candidate: Candidate::new(roles, level), read: 0 }
     }
 
     /// A proof, if the level has one.
@@ -68,9 +57,11 @@ impl<'a> Guesser<'a> {
                 return None;
             }
             let (started, mut first_break) = (self.meter.spent(), None);
-            let (proof, known) = (self.candidate.proof(), self.candidate.points.len());
+            self.candidate.summarise();
+            let (proof, known) = (lemmas::write(&self.candidate), self.candidate.points.len());
+            self.meter.charge(100 * proof.terms.count() as u64);
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;
-            let (tape, meter, mut is_hopeless) = (self.tape, self.meter, false);
+            let (tape, meter, mut is_hopeless) = (self.roles.tape, self.meter, false);
             let learn = async |witness: Witness, broken: &mut [bool]| {
                 let first_break = *first_break.get_or_insert(meter.spent());
                 let states = self.learn(&witness, checks).await;
@@ -93,7 +84,7 @@ impl<'a> Guesser<'a> {
 
     /// The walker goes on while this stage runs, and may never stop finding samples.
     async fn read_samples(&mut self, walker: &RefCell<Walker<'_>>) {
-        let available = walker.borrow_mut().samples().count().min(self.read + 1000 + 40 * self.tape.registers.len());
+        let available = walker.borrow_mut().samples().count().min(self.read + 1000 + 40 * self.roles.registers.len());
         for index in self.read..available {
             self.candidate.include(&walker.borrow_mut().samples().get(index));
             self.meter.spend(std::mem::take(&mut self.candidate.work)).await;
@@ -104,13 +95,13 @@ impl<'a> Guesser<'a> {
     /// Takes in the state that the witness leads to and some that follow it, and returns a few of them. `None` if
     /// checks are tested and one of these states violates one.
     async fn learn(&mut self, witness: &Witness, checks: Checks) -> Option<Vec<Vec<i128>>> {
-        let tape = self.tape;
+        let tape = self.roles.tape;
         let mut state: Vec<i128> = tape.cone.registers.iter().map(|&index| witness.start[index]).collect();
         let mut machine = Machine::new(tape);
         machine.set_state(&state);
         machine.set_inputs(&tape.own_inputs(&witness.trace.steps[0]));
         (machine.step() == StepEnd::Continues).then(|| machine.next_state(&mut state))?;
-        let mut walker = Walker::new(tape, &state, self.candidate.points.len() as u64);
+        let mut walker = Walker::new(self.roles, &state, self.candidate.points.len() as u64);
         while !walker.has_settled(24, 50_000 + self.meter.spent() / 50) {
             if walker.advance().is_some() {
                 (checks == Checks::Assumed).then_some(())?;
@@ -124,17 +115,4 @@ impl<'a> Guesser<'a> {
         self.meter.spend(machine.take_work() + std::mem::take(&mut self.candidate.work)).await;
         Some((0..count).step_by(count.div_ceil(16)).map(|index| samples.get(index)).collect())
     }
-}
-
-/// The values of terms over the registers in a state of the cone.
-pub fn evaluate<'t>(terms: &'t Terms, tape: &Tape, state: &[i128]) -> Evaluator<'t> {
-    let mut evaluator = Evaluator::new(terms);
-    let mut values = tape.cone.registers.iter().zip(state).peekable();
-    for var in terms.vars() {
-        if let Some((_, &value)) = values.next_if(|(index, _)| **index == var.index()) {
-            evaluator.set(var, value);
-        }
-    }
-    evaluator.update();
-    evaluator
 }

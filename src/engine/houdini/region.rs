@@ -2,7 +2,7 @@
 
 use super::affine::Span;
 use super::vocabulary::Vocabulary;
-use crate::engine::concrete::Register;
+use crate::engine::concrete::Role;
 use crate::engine::gcd;
 use crate::ir::Range;
 use rustc_hash::FxHashMap;
@@ -41,7 +41,7 @@ pub struct Claim {
 }
 
 pub struct Region {
-    /// Indices of points.
+    /// The indices of the points that satisfy the condition.
     pub members: Vec<usize>,
     /// For each mode that is ever active, in how many members it is.
     modes: BTreeMap<usize, usize>,
@@ -100,7 +100,7 @@ impl Region {
         self.modes.iter().filter(|it| *it.1 == self.members.len()).map(|it| *it.0)
     }
 
-    /// What one cell of a buffer has held, all of them can hold.
+    /// Gives all cells of a buffer the range that any of them has shown, since a value can reach each cell.
     pub fn pool_buffers(&mut self, vocabulary: &Vocabulary) {
         let cells = || vocabulary.registers.iter().enumerate().filter_map(|(feature, it)| Some((feature, it.buffer?)));
         let mut pooled: FxHashMap<_, Range> = FxHashMap::default();
@@ -144,9 +144,8 @@ impl Region {
         }
         let buffers_matter = self.members.len() == points.len() || widening.patience > 0;
         let is_long = leaders.len() > MANY_LEADERS;
-        let is_left_out = |it: &&Register| {
-            it.is_control_flag() || it.is_control() && is_long || it.buffer.is_some() && !buffers_matter
-        };
+        let is_left_out =
+            |it: &&Role| it.is_control_flag() || it.is_control() && is_long || it.buffer.is_some() && !buffers_matter;
         leaders.retain(|&feature| !registers.get(feature).is_some_and(is_left_out));
         let mut span = Span::new(leaders.len());
         let is_cell = |feature: usize| registers.get(feature).is_some_and(|it| it.buffer.is_some());

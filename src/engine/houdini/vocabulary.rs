@@ -1,23 +1,38 @@
 //! What a guessed invariant may talk about: the registers, and terms over them that the system suggests.
 
-use super::Level;
-use super::candidate::FEW_FLAGS;
 use crate::engine::Proof;
-use crate::engine::concrete::{Register, Tape, is_near_overflow};
-use crate::ir::{Binary, Op, Term, Terms};
+use crate::engine::concrete::{Role, Roles, Tape, is_near_overflow};
+use crate::ir::{Binary, Evaluator, Op, Term, Terms};
 use rustc_hash::FxHashSet;
 
+/// More control flags than this are modes: only those that are set are recorded.
+pub const FEW_FLAGS: usize = 32;
 const FEW_VALUES: usize = 12;
 const MAX_DERIVED: usize = 8;
 const MAX_PREDICATES: usize = 48;
 /// With more numbers than this, only those that the system compares are subtracted from each other.
 const MAX_PAIRED: usize = 8;
 
+/// The shapes of lemmas, from the simplest to the richest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// Bounds and linear equations, and that some mode is active.
+    Global,
+    /// The same for each value of each control register, and registers that are functions of others.
+    PerMode,
+    /// Also for each value of an index or a short count.
+    PerValue,
+    /// Also the system's own comparisons, sums and differences of registers, strides, and tighter bounds.
+    Relational,
+    /// Also for each combination of values of the control registers.
+    PerCell,
+}
+
 pub struct Vocabulary<'a> {
-    /// It has no lemmas.
+    /// A proof without lemmas, whose arena holds the features.
     pub blank: Proof,
     /// The registers that are features, and their places in the cone.
-    pub registers: Vec<&'a Register>,
+    pub registers: Vec<&'a Role>,
     pub slots: Vec<usize>,
     /// The places and terms of the other registers: the control flags, if they are many.
     pub modes: Vec<(usize, Term)>,
@@ -27,7 +42,7 @@ pub struct Vocabulary<'a> {
     pub has_long_history: bool,
     /// The terms whose values are watched, starting with the registers.
     pub features: Vec<Term>,
-    /// So many features may be in equations: the registers, their digits, and distances between them that wrap.
+    /// The number of leading features that equations may relate: registers, their digits, and distances that wrap.
     pub related: usize,
     /// The features that are comparisons. Those after them are sums and differences.
     pub predicates: std::ops::Range<usize>,
@@ -38,18 +53,19 @@ impl<'a> Vocabulary<'a> {
         self.registers.get(feature).is_some_and(|register| register.is_control())
     }
 
-    pub fn new(tape: &'a Tape, level: Level) -> Vocabulary<'a> {
+    pub fn new(roles: &'a Roles, level: Level) -> Vocabulary<'a> {
+        let tape = roles.tape;
         let mut blank = Proof::empty(tape.system, "guessed invariants");
         let registers = blank.registers(tape.cone);
-        let has_modes = tape.registers.iter().filter(|register| register.is_control_flag()).count() > FEW_FLAGS;
+        let has_modes = roles.registers.iter().filter(|register| register.is_control_flag()).count() > FEW_FLAGS;
         let (modes, slots): (Vec<usize>, Vec<usize>) =
-            (0..registers.len()).partition(|&slot| has_modes && tape.registers[slot].is_control_flag());
+            (0..registers.len()).partition(|&slot| has_modes && roles.registers[slot].is_control_flag());
         let mut features: Vec<Term> = slots.iter().map(|&slot| registers[slot]).collect();
         let (mut definitions, mut parts, mut predicates) = (Vec::new(), Vec::new(), Vec::new());
         if level >= Level::PerMode {
             for view in [View::After, View::Before, View::Mixed] {
                 let mut reading = Reading { terms: &mut blank.terms, definitions: &mut definitions, parts: &mut parts };
-                predicates.extend(reading.comparisons(tape, &registers, view));
+                predicates.extend(reading.comparisons(roles, &registers, view));
             }
         }
         let mut seen: FxHashSet<Term> = registers.iter().copied().collect();
@@ -70,15 +86,14 @@ impl<'a> Vocabulary<'a> {
             features.extend(combinations.into_iter().filter(|&term| seen.insert(term)));
         }
         Vocabulary {
-            has_long_history: tape.delayed_flags > 2 * FEW_FLAGS && level < Level::Relational,
-            few_values: FEW_VALUES + tape.quantities + modes.len(),
+            has_long_history: roles.delayed_flags > 2 * FEW_FLAGS && level < Level::Relational,
+            few_values: FEW_VALUES + roles.quantities + modes.len(),
             blank,
             features,
             related,
-            registers: slots.iter().map(|&slot| &tape.registers[slot]).collect(),
+            registers: slots.iter().map(|&slot| &roles.registers[slot]).collect(),
             slots,
             modes: modes.into_iter().map(|slot| (slot, registers[slot])).collect(),
-
             predicates: first_predicate..first_combination,
         }
     }
@@ -104,10 +119,10 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     /// The comparisons of the step that read nothing but what the view shows.
-    fn comparisons(&mut self, tape: &Tape, registers: &[Term], view: View) -> Vec<Term> {
-        let source = &tape.system.terms;
+    fn comparisons(&mut self, roles: &Roles, registers: &[Term], view: View) -> Vec<Term> {
+        let (tape, source) = (roles.tape, &roles.tape.system.terms);
         let mut holders = vec![None; source.count()];
-        for ((&index, &register), slot) in tape.cone.registers.iter().zip(registers).zip(&tape.registers).rev() {
+        for ((&index, &register), slot) in tape.cone.registers.iter().zip(registers).zip(&roles.registers).rev() {
             let held = tape.system.registers[index];
             if view != View::After && (view == View::Before || !slot.is_copy) {
                 holders[source.var(held.var).index()].get_or_insert(register);
@@ -182,4 +197,17 @@ fn combinations(terms: &mut Terms, registers: &[Term], predicates: &[Term]) -> V
         }
     }
     wanted.into_iter().filter_map(|(op, a, b)| terms.try_binary(op, a, b)).collect()
+}
+
+/// The values of terms over the registers in a state of the cone.
+pub fn evaluate<'t>(terms: &'t Terms, tape: &Tape, state: &[i128]) -> Evaluator<'t> {
+    let mut evaluator = Evaluator::new(terms);
+    let mut values = tape.cone.registers.iter().zip(state).peekable();
+    for var in terms.vars() {
+        if let Some((_, &value)) = values.next_if(|(index, _)| **index == var.index()) {
+            evaluator.set(var, value);
+        }
+    }
+    evaluator.update();
+    evaluator
 }

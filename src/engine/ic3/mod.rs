@@ -1,13 +1,15 @@
-//! IC3, after Bradley and after Eén, Mishchenko and Brayton: the stage that decides every system, given time.
+//! IC3, also called property-directed reachability (PDR): Bradley, "SAT-Based Model Checking without Unrolling" (2011),
+//! and Eén, Mishchenko and Brayton, "Efficient Implementation of Property Directed Reachability" (2011).
 //!
-//! Frame `k` is a set of clauses that hold in all states within `k` steps. A state that leads to a violation is
-//! blocked frame by frame, each time as a generalised cube, until it turns out reachable or two frames are equal.
+//! Frame `k` is a set of clauses that hold in all states within `k` steps. A state that leads to a violation is blocked
+//! frame by frame, each time as a generalised cube, until it turns out reachable or two frames are equal. Given time,
+//! this decides every system.
 
 mod transition;
 
 use super::Proof;
-use super::concrete::Tape;
-use super::portfolio::StageResult;
+use super::concrete::{Roles, Tape};
+use super::stage::StageResult;
 use super::work::Meter;
 use crate::ir::{Term, Trace};
 use batsat::Lit;
@@ -43,8 +45,8 @@ struct Ic3<'a> {
 }
 
 /// `proof` has lemmas that are known to be inductive.
-pub async fn ic3(tape: &Tape<'_>, mut proof: Proof, safe_steps: &Cell<usize>, meter: &Meter) -> StageResult {
-    let transition = Transition::new(tape, &mut proof, meter).await;
+pub async fn ic3(roles: &Roles<'_>, mut proof: Proof, safe_steps: &Cell<usize>, meter: &Meter) -> StageResult {
+    let (tape, transition) = (roles.tape, Transition::new(roles, &mut proof, meter).await);
     let mut search = Ic3 { activity: vec![0; transition.atoms.len()], transition, frames: Vec::new(), meter };
     search.add_frame();
     for atom in &search.transition.atoms {
@@ -104,7 +106,6 @@ impl Ic3<'_> {
         let sat = &mut self.transition.solver.cnf.sat;
         let needed = cube.iter().zip(assumed).filter(|&(_, literal)| !satisfiable && sat.needed(literal));
         let core = needed.map(|(&entry, _)| entry).collect();
-
         (!satisfiable).then_some(core)
     }
 

@@ -2,9 +2,9 @@
 
 use crate::engine::Proof;
 use crate::engine::circuit::Wire;
-use crate::engine::concrete::Tape;
+use crate::engine::concrete::{Register, Roles, Tape};
 use crate::engine::houdini::{Level, Vocabulary, evaluate};
-use crate::engine::rewrite::{Graph, Id, Node, Rewriter};
+use crate::engine::rewrite::{Graph, Id, Node, Rewriter, Step};
 use crate::engine::solver::Bitwise;
 use crate::engine::work::Meter;
 use crate::ir::{self, Term};
@@ -33,26 +33,18 @@ pub struct Transition {
 
 impl Transition {
     /// For states that satisfy the lemmas of the proof, whose arena gains the atoms.
-    pub async fn new(tape: &Tape<'_>, proof: &mut Proof, meter: &Meter) -> Transition {
-        let (system, registers) = (tape.system, proof.registers(tape.cone));
+    pub async fn new(roles: &Roles<'_>, proof: &mut Proof, meter: &Meter) -> Transition {
+        let (tape, system, registers) = (roles.tape, roles.tape.system, proof.registers(roles.tape.cone));
         let mut graph = Graph::default();
-        let cone = || tape.cone.registers.iter().map(|&index| system.registers[index]);
-        let state: Vec<Id> = cone().map(|register| graph.variable(&system.terms, register.var)).collect();
-        let mut lemmas = reader(proof, tape, &state);
-        proof.lemmas.iter().for_each(|&lemma| lemmas.assume(&mut graph, lemma));
+        let Step { inputs, state, next, passed, violated } =
+            Step::new(&mut graph, system, tape.cone, |graph, _, state| {
+                let mut lemmas = reader(proof, tape, state);
+                proof.lemmas.iter().for_each(|&lemma| lemmas.assume(graph, lemma));
+            });
+        let wrapped = |(register, next): (&Register, Id)| graph.wrap(register.word, next);
+        let next_state: Vec<Id> = tape.registers.iter().zip(next).map(wrapped).collect();
 
-        let mut step = Rewriter::of_step(&system.terms);
-        cone().zip(&state).for_each(|(register, &id)| step.bind(register.var, id));
-        let input = |&index: &usize| step.term(&mut graph, system.terms.var(system.inputs[index]));
-        let inputs: Vec<Id> = tape.cone.inputs.iter().map(input).collect();
-        let (passed, violated) = step.outcome(&mut graph, &system.gates);
-        let next = |register: ir::Register| {
-            let value = step.term(&mut graph, register.next);
-            graph.wrap(system.terms.word(register.var), value)
-        };
-        let next_state: Vec<Id> = cone().map(next).collect();
-
-        let mut terms = comparisons(tape, proof);
+        let mut terms = comparisons(roles, proof);
         let comparisons = terms.len();
         for (&register, &id) in registers.iter().zip(&state) {
             let range = graph.range(id);
@@ -91,7 +83,7 @@ impl Transition {
         Transition { graph, solver, atoms, comparisons, passed, violated, inputs, input_bits }
     }
 
-    /// In the last model.
+    /// The values of the inputs in the last model.
     pub fn inputs(&self) -> Vec<i128> {
         self.inputs.iter().map(|&id| self.solver.value(&self.graph, id)).collect()
     }
@@ -114,8 +106,8 @@ fn reader<'p>(proof: &'p Proof, tape: &Tape, state: &[Id]) -> Rewriter<'p> {
     import
 }
 
-fn comparisons(tape: &Tape, proof: &mut Proof) -> Vec<Term> {
-    let Vocabulary { blank, features, predicates, .. } = Vocabulary::new(tape, Level::Relational);
+fn comparisons(roles: &Roles, proof: &mut Proof) -> Vec<Term> {
+    let Vocabulary { blank, features, predicates, .. } = Vocabulary::new(roles, Level::Relational);
     let mut import = ir::Import::new(&blank.terms);
     blank.terms.vars().for_each(|var| import.bind(var, proof.terms.var(var)));
     features[predicates].iter().map(|&predicate| import.term(&mut proof.terms, predicate)).collect()

@@ -1,7 +1,7 @@
 //! Carries terms of the intermediate form into a graph.
 
 use super::{Graph, Id};
-use crate::ir::{Binary, Gate, GateKind, Op, Range, Term, Terms, Var};
+use crate::ir::{Binary, Op, Range, Term, Terms, Var};
 
 const MAX_ADDENDS: usize = 600;
 
@@ -40,24 +40,10 @@ impl<'a> Rewriter<'a> {
             let copy = self.truth(graph, fact);
             return graph.narrow(copy, Range::point(1));
         }
-        for (term, holds) in conjuncts(self.terms, fact, true) {
+        for (term, holds) in self.terms.conjuncts(fact, true) {
             let copy = self.truth(graph, term);
             graph.narrow(copy, Range::point(holds.into()));
         }
-    }
-
-    /// Whether a step passes all the gates, and whether the first that it does not pass is a check.
-    pub fn outcome(&mut self, graph: &mut Graph, gates: &[Gate]) -> (Id, Id) {
-        let (mut passed, mut violated) = (Id::TRUE, Id::FALSE);
-        for gate in gates {
-            let holds = self.truth(graph, gate.holds);
-            if gate.kind == GateKind::Check {
-                let fails = graph.ite(holds, Id::FALSE, passed);
-                violated = graph.or(violated, fails);
-            }
-            passed = graph.and(passed, holds);
-        }
-        (passed, violated)
     }
 
     pub fn truth(&mut self, graph: &mut Graph, term: Term) -> Id {
@@ -162,22 +148,4 @@ impl<'a> Rewriter<'a> {
             }
         })
     }
-}
-
-/// Truth values, each with the value that it has exactly where `fact` has the value `holds`.
-pub fn conjuncts(terms: &Terms, fact: Term, holds: bool) -> Vec<(Term, bool)> {
-    let (mut pending, mut found) = (vec![(fact, holds)], Vec::new());
-    let mut seen = rustc_hash::FxHashSet::default();
-    let logical = |a, b| terms.is_bool(a) && terms.is_bool(b);
-    while let Some((term, holds)) = pending.pop() {
-        match (terms.op(term), holds) {
-            _ if !seen.insert((term, holds)) => {}
-            (Op::Not(a), _) => pending.push((a, !holds)),
-            (Op::Binary(Binary::And, a, b), true) | (Op::Binary(Binary::Or, a, b), false) if logical(a, b) => {
-                pending.extend([(b, holds), (a, holds)]);
-            }
-            _ => found.push((term, holds)),
-        }
-    }
-    found
 }

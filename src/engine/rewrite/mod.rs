@@ -1,17 +1,20 @@
-//! Word-level terms in normal form, under a growing set of facts.
+//! Word-level rewriting: terms in normal form, under a growing set of facts.
 //!
-//! Every query to a solver is built here first. Sums are flattened and comparisons scaled, so that two spellings
-//! of a formula become one node. A fact narrows ranges and replaces variables in all that is built after it, which
-//! decides most queries before a solver starts. Whatever a graph says holds only where its facts do.
+//! Every query to a solver is built here first. Sums are flattened and comparisons scaled, so that two spellings of a
+//! formula become one node. A fact narrows ranges (interval constraint propagation) and replaces variables in all that
+//! is built after it, which decides most queries before a solver starts. Whatever a graph says holds only where its
+//! facts do.
 
 mod arithmetic;
 mod facts;
 mod import;
 mod linear;
 mod logic;
+mod step;
 
-pub use import::{Rewriter, conjuncts};
+pub use import::Rewriter;
 pub use linear::{Linear, collect, divide_range};
+pub use step::Step;
 
 use crate::ir::{Binary, Range, Terms, Var, Word};
 use rustc_hash::FxHashMap;
@@ -224,7 +227,7 @@ impl Graph {
         }
     }
 
-    /// Notes a range that follows from what is known, and tells whether it was news.
+    /// Notes a range that follows from what is known, and tells whether that narrowed the node.
     fn tighten(&mut self, id: Id, range: Range) -> bool {
         let known = &mut self.slots[id.index()].range;
         match known.intersect(range) {

@@ -1,4 +1,5 @@
-//! Decides queries about a graph by linear integer arithmetic, at a cost that does not depend on word widths.
+//! Decides queries about a graph by linear integer arithmetic (simplex with branch and bound), at a cost that does not
+//! depend on word widths.
 //!
 //! What is not linear starts as an arbitrary value of its range and is refined on demand. The constraints are thus
 //! weaker than the graph: a refutation stands, while a model counts only after the graph has been evaluated on it.
@@ -12,12 +13,12 @@ use crate::ir::{Binary, Range};
 use batsat::Lit;
 use rustc_hash::FxHashMap;
 
-/// The rounds of branching and refinement after which a query is left to the other solver.
+/// The rounds of branching and refinement after which a query is left to the other solvers.
 const MAX_ROUNDS: u32 = 300;
 /// A quotient with fewer values is split into cases from the start.
 const FEW_VALUES: i128 = 4;
 
-/// A node has at least one of the two, and the other follows when it is asked for.
+/// A translated node, as a truth value, as a number, or as both. The missing one is made on demand.
 #[derive(Clone, Default)]
 struct Meaning {
     literal: Option<Lit>,
@@ -32,7 +33,7 @@ pub struct Arithmetic {
     quotients: FxHashMap<(Id, i128, bool), Form>,
     /// How many of the graph's facts the solver has.
     asserted: usize,
-    /// Those spent on the open query.
+    /// The rounds of branching and refinement that the current query has taken.
     pub rounds: u32,
     /// The values of all nodes in the last model.
     pub model: Option<Vec<i128>>,

@@ -2,12 +2,12 @@
 //! have small BDDs; products have none.
 
 use super::Progress;
-use crate::engine::bdd::{Bdds, Edge, Order, Wires};
+use crate::engine::bdd::{Bdds, Edge, Order, Solution, Wires};
 use crate::engine::circuit::{Blaster, Wire};
 use crate::engine::rewrite::Graph;
 use crate::engine::work::Meter;
 
-pub struct Canonical {
+pub struct BddSolver {
     bdds: Bdds,
     wires: Wires,
     /// For each of the graph's variables, whether the wires have it.
@@ -15,14 +15,13 @@ pub struct Canonical {
     /// The conjunction of the first `conjoined` facts.
     facts: Edge,
     conjoined: usize,
-    /// The inputs that are true in the last model, in order.
-    pub model: Option<Vec<Wire>>,
+    pub model: Option<Solution>,
 }
 
-impl Canonical {
-    pub fn new(order: Order) -> Canonical {
+impl BddSolver {
+    pub fn new(order: Order) -> BddSolver {
         let (bdds, wires) = (Bdds::default(), Wires::new(order));
-        Canonical { bdds, wires, declared: Vec::new(), facts: Edge::TRUE, conjoined: 0, model: None }
+        BddSolver { bdds, wires, declared: Vec::new(), facts: Edge::TRUE, conjoined: 0, model: None }
     }
 
     /// The list of `facts` only grows from call to call.

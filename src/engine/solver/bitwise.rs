@@ -1,9 +1,10 @@
-//! Decides any query about a graph by translating it into bits, and these into clauses or BDDs.
+//! Decides any query about a graph by bit-blasting it to a circuit, which then becomes clauses for a SAT solver or a
+//! BDD.
 
 use super::Progress;
-use super::bdd::Canonical;
+use super::bdd::BddSolver;
 use super::cnf::Cnf;
-use crate::engine::bdd::{MAX_VARIABLES, Order};
+use crate::engine::bdd::{MAX_VARIABLES, Order, Solution};
 use crate::engine::circuit::{Blaster, Wire};
 use crate::engine::rewrite::{Graph, Id, nearest};
 use crate::engine::work::Meter;
@@ -11,18 +12,18 @@ use crate::engine::work::Meter;
 pub struct Bitwise {
     pub blaster: Blaster,
     pub cnf: Cnf,
-    canonical: Option<Canonical>,
-    /// The first facts of the graph, and how many of these the clauses have.
+    bdds: Option<BddSolver>,
+    /// The graph's facts that are blasted so far. The first `asserted` of them are clauses.
     facts: Vec<Wire>,
     asserted: usize,
-    /// The inputs that are true in the last model, in order, unless it is that of the clauses.
-    model: Option<Vec<Wire>>,
+    /// The last model, if the BDDs found it.
+    model: Option<Solution>,
 }
 
 impl Bitwise {
     pub fn new(meter: &Meter) -> Bitwise {
         let (blaster, cnf) = (Blaster::default(), Cnf::new(&meter.limits));
-        Bitwise { blaster, cnf, canonical: None, facts: Vec::new(), asserted: 0, model: None }
+        Bitwise { blaster, cnf, bdds: None, facts: Vec::new(), asserted: 0, model: None }
     }
 
     /// Translates the new facts and `goal`, unless that takes much more than `ticks`.
@@ -53,7 +54,7 @@ impl Bitwise {
         self.cnf.sat.solve(&[goal], ticks, meter).map_or(Progress::Open, Progress::Answer)
     }
 
-    /// The same with BDDs.
+    /// Like [`Bitwise::solve`], with BDDs.
     pub fn evaluate(
         &mut self,
         graph: &Graph,
@@ -69,16 +70,16 @@ impl Bitwise {
             return Progress::Open;
         }
         let goal = self.blaster.wire(graph, goal);
-        let canonical = self.canonical.get_or_insert_with(|| Canonical::new(order()));
-        let progress = canonical.solve(graph, &self.blaster, &self.facts, goal, ticks, meter);
-        self.model = canonical.model.take();
+        let bdds = self.bdds.get_or_insert_with(|| BddSolver::new(order()));
+        let progress = bdds.solve(graph, &self.blaster, &self.facts, goal, ticks, meter);
+        self.model = bdds.model.take();
         if matches!(progress, Progress::Stuck) {
-            self.canonical = None;
+            self.bdds = None;
         }
         progress
     }
 
-    /// For a prepared node. The clauses then have all prepared facts.
+    /// The literal of a prepared node. It also asserts all prepared facts.
     pub fn literal(&mut self, graph: &Graph, id: Id) -> batsat::Lit {
         self.assert_facts();
         let wire = self.blaster.wire(graph, id);
@@ -94,7 +95,7 @@ impl Bitwise {
     /// The value of a variable in the last model.
     pub fn value(&self, graph: &Graph, variable: Id) -> i128 {
         let holds = |wire: Wire| match &self.model {
-            Some(set) => wire == Wire::TRUE || set.binary_search(&wire).is_ok(),
+            Some(solution) => solution.holds(wire),
             None => self.cnf.holds(wire),
         };
         nearest(graph.range(variable), self.blaster.known(variable).map_or(0, |bits| bits.value(holds)))

@@ -1,4 +1,7 @@
-//! Clauses for the part of a circuit that a solver is asked about.
+//! The Tseitin encoding: Tseitin, "On the Complexity of Derivation in Propositional Calculus" (1968).
+//!
+//! Each gate gets a SAT variable and a few clauses that tie it to its operands. Only the gates that a query reads are
+//! encoded.
 
 use super::sat::{Sat, choice, conjunction};
 use crate::engine::Limits;

@@ -1,5 +1,5 @@
-//! Answers queries about a graph. Three solvers take turns: one knows integers and two know bits. If all are slow
-//! and the values are few, these are all tried.
+//! Decides queries about a graph. Three solvers take turns: linear integer arithmetic, SAT and BDDs. If all are slow
+//! and the variables have few values, the values are enumerated.
 
 mod arithmetic;
 mod bdd;
@@ -24,10 +24,12 @@ use exhaustive::Exhaustive;
 const HEAD_START: u64 = 300_000;
 const FAVOUR: u64 = 3;
 /// BDDs tend to answer soon or never. Each time that they have spent this much in vain, their turns get rarer.
-const DIAGRAM_PATIENCE: u64 = 300_000;
+const BDD_PATIENCE: u64 = 300_000;
 const MAX_DISFAVOUR: u64 = 20;
 
+/// Each further answer in a row lengthens the head start, up to this many.
 const MAX_STREAK: u64 = 16;
+/// From this many case distinctions on, SAT is tried before arithmetic.
 const MANY_CASES: i64 = 40;
 
 #[derive(Clone, Copy)]
@@ -35,6 +37,7 @@ pub enum Progress {
     Answer(bool),
     /// More ticks may bring an answer.
     Open,
+    /// The method cannot decide this query.
     Stuck,
 }
 
@@ -68,7 +71,7 @@ pub struct Solver<'a> {
     winner: Option<Method>,
     /// How many answers it had given in a row before.
     streak: u64,
-    /// How much the first `weighed` nodes speak for the clauses.
+    /// The case distinctions among the first `weighed` nodes, less their wide additions.
     cases: i64,
     weighed: usize,
 }
@@ -102,7 +105,7 @@ impl<'a> Solver<'a> {
         self.graph.count() + self.bitwise.as_ref().map_or(0, |solver| solver.blaster.circuit.gates().len())
     }
 
-    /// Accounts for the work on the graph.
+    /// Charges the work of building the graph.
     pub async fn charge(&mut self) {
         self.meter.spend(self.graph.take_work() + 20).await;
     }
@@ -134,9 +137,7 @@ impl<'a> Solver<'a> {
             }
             let clock = |&method: &Method| match (method, spent[method as usize]) {
                 (_, spent) if method == favourite => spent,
-                (Method::Bdds, spent) => {
-                    head_start + spent * MAX_DISFAVOUR.min(FAVOUR + self.in_vain / DIAGRAM_PATIENCE)
-                }
+                (Method::Bdds, spent) => head_start + spent * MAX_DISFAVOUR.min(FAVOUR + self.in_vain / BDD_PATIENCE),
                 (_, spent) => head_start + spent * FAVOUR + 1,
             };
             let open = Method::ALL.into_iter().filter(|&method| !is_stuck[method as usize]);
@@ -155,7 +156,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// The same by one method, which may get stuck.
+    /// Like [`Solver::can_hold`], by one method. `None` if that gets stuck.
     pub async fn can_hold_by(&mut self, method: Method, goal: Id) -> Option<bool> {
         while !self.graph.is_contradictory() {
             match self.advance(method, goal, HEAD_START + self.meter.spent() / 2) {

@@ -1,6 +1,8 @@
-//! Linear truths about operators that are not linear, added when a model contradicts them.
+//! Incremental linearisation: Cimatti, Griggio, Irfan, Roveri and Sebastiani, "Experimenting on Solving Nonlinear
+//! Integer Arithmetic with Incremental Linearization" (2018).
 //!
-//! This is incremental linearisation, after Cimatti, Griggio, Irfan, Roveri and Sebastiani.
+//! The result of an operator that is not linear starts as a free unknown. When a model gives it a wrong value, linear
+//! lemmas that are true of the operator and exclude that model are added.
 
 use super::theory::{Constraints, Form};
 use crate::ir::{Binary, Range};
@@ -25,7 +27,7 @@ pub struct Nonlinear {
     known: FxHashMap<(Binary, [Form; 2]), Form>,
 }
 
-/// `form >= 0` for some form of the list.
+/// A clause: at least one of the forms is not negative.
 type Lemma = Vec<Form>;
 
 impl Nonlinear {

@@ -116,7 +116,7 @@ pub struct Sat {
     unseen: Vec<i32>,
     heavy: Option<CaDiCal>,
     heavy_model: Vec<bool>,
-    /// Those of the query that is still open.
+    /// BatSat's conflicts on the current query.
     conflicts: u64,
     /// For each variable, whether BatSat may branch on it.
     decided: Vec<bool>,
@@ -180,7 +180,7 @@ impl Sat {
         if self.heavy.is_some() { self.add(clause) } else { self.light.add(clause) }
     }
 
-    /// BatSat cannot drop a variable, and pays for each in every model.
+    /// Rebuilds BatSat without the temporary clauses. It cannot drop a variable, and each slows down every later query.
     fn restart(&mut self, limits: &Limits) {
         self.light = Light::new(limits);
         let variables: Vec<Lit> = self.decided.iter().map(|&is_decided| self.light.variable(is_decided)).collect();
@@ -198,7 +198,7 @@ impl Sat {
         }
     }
 
-    /// Accounts for the clauses so far, which solving does too.
+    /// Charges the work of adding clauses. Solving does that too.
     pub fn charge(&mut self, meter: &Meter) {
         meter.charge(std::mem::take(&mut self.light.work));
     }

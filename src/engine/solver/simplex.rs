@@ -1,8 +1,12 @@
-//! Whether bounds on linear forms have a rational solution: the simplex method as Dutertre and de Moura arrange it
-//! for SMT solvers.
+//! The simplex method as SMT solvers use it: Dutertre and de Moura, "A Fast Linear-Arithmetic Solver for DPLL(T)"
+//! (2006).
 //!
-//! Each row gives a basic unknown in terms of the others, which always have integer values within their bounds. Rows
-//! have integer factors and one denominator, so no fractions are stored. An overflow ends the search without an answer.
+//! It decides whether bounds on linear forms have a rational solution. Each row of the tableau gives a basic unknown in
+//! terms of the others, which always have integer values within their bounds. A basic unknown that is out of bounds is
+//! pivoted against one that has room; if there is none, the bounds of its row are a conflict.
+//!
+//! Rows have integer factors and one denominator, so no fractions are stored. An overflow ends the search without an
+//! answer.
 
 use crate::engine::gcd;
 use crate::ir::Range;

@@ -1,4 +1,8 @@
-//! Linear constraints over integers, as literals of a SAT solver that consults the simplex method.
+//! Linear arithmetic as a theory of the SAT solver, in the DPLL(T) scheme: Nieuwenhuis, Oliveras and Tinelli, "Solving
+//! SAT and SAT Modulo Theories" (2006).
+//!
+//! A literal stands for bounds on linear forms. Whenever the SAT solver has assigned some, the simplex method checks
+//! their bounds, and a conflict comes back as a clause.
 
 use super::sat::Light;
 use super::simplex::{Entries, Failure, Side, Simplex, Unknown};
@@ -10,7 +14,7 @@ use batsat::{Lit, Theory, TheoryArg, lbool};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// A sum of unknowns and a constant. Whatever builds one answers `None` on overflow.
+/// A sum of unknowns and a constant. The functions that build one return `None` on overflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Form {
     pub entries: Entries,
@@ -30,7 +34,6 @@ impl Form {
 
     pub fn sum(parts: &[(&Form, i128)], offset: i128) -> Option<Form> {
         let mut sum = Form::constant(offset);
-
         for &(form, weight) in parts {
             sum.offset = sum.offset.checked_add(form.offset.checked_mul(weight)?)?;
             for &(unknown, factor) in &form.entries {
@@ -51,7 +54,7 @@ impl Form {
     }
 }
 
-/// The side of the solver that it consults.
+/// The theory solver, which the SAT solver calls.
 #[derive(Default)]
 pub struct Bounds {
     pub simplex: Simplex,
@@ -63,7 +66,7 @@ pub struct Bounds {
     read: usize,
     levels: Vec<(usize, usize)>,
     max_work: u64,
-    /// Once it is set, the solver hears of no more conflicts, so that only a refutation means anything.
+    /// Why the simplex gave up. It then reports no more conflicts, so the SAT solver's "satisfiable" means nothing.
     failure: Option<Failure>,
     /// The bounds of all unknowns in the last model.
     pub in_model: Vec<Range>,
