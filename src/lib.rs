@@ -12,6 +12,7 @@ pub mod ir;
 pub mod lsp;
 pub mod model;
 pub mod obligation;
+pub mod os;
 pub mod output;
 pub mod report;
 pub mod runner;

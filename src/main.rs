@@ -1,3 +1,6 @@
+#[global_allocator]
+static ALLOCATOR: cagen::os::Allocator = cagen::os::Allocator { on_failure: cagen::cli::out_of_memory };
+
 fn main() -> std::process::ExitCode {
-    u8::from(cagen::cli::main()).into()
+    cagen::cli::main()
 }

@@ -22,9 +22,9 @@ fn state(tool: &Tool) -> String {
     match tool.find() {
         Ok(found) => match tool.version(&found) {
             Ok(version) => format!("{title} {version} at {found}"),
-            Err(reason) => format!("found at {found}, but {reason}"),
+            Err(reason) => format!("found at {found}, but {reason:#}"),
         },
-        Err(reason) if std::env::var_os(variable).is_some_and(|setting| !setting.is_empty()) => reason,
+        Err(reason) if std::env::var_os(variable).is_some_and(|setting| !setting.is_empty()) => reason.to_string(),
         Err(_) => format!("not found; put it on PATH or set {variable}\nget it from {source}"),
     }
 }

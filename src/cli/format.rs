@@ -72,12 +72,7 @@ pub fn tell_usage(error: &clap::Error) -> Status {
         return printed.map_or_else(|error| Refusal::from(error).tell(), |()| Status::Success);
     }
     output::to_stderr(|out| write!(out, "{}", text.ansi()));
-    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    let mut asked = words.windows(2).filter_map(|pair| match pair[0].as_str() {
-        "--format" => Some(pair[1].as_str()),
-        _ => pair[1].strip_prefix("--format="),
-    });
-    if let Some(format) = asked.find_map(|name| Format::from_str(name, false).ok()) {
+    if let Some(format) = in_arguments() {
         let text = text.to_string();
         let mut results = Results::new();
         results
@@ -88,4 +83,14 @@ pub fn tell_usage(error: &clap::Error) -> Status {
         let _ = FormatOptions { format, quiet: true }.write(&results, None, Target::STDOUT);
     }
     Status::BadInput
+}
+
+/// The `--format` of the command line, for an ending that no command has a part in.
+pub fn in_arguments() -> Option<Format> {
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let mut asked = words.windows(2).filter_map(|pair| match pair[0].as_str() {
+        "--format" => Some(pair[1].as_str()),
+        _ => pair[1].strip_prefix("--format="),
+    });
+    asked.find_map(|name| Format::from_str(name, false).ok())
 }

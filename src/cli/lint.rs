@@ -34,9 +34,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let mut contracts = 0;
     let results = super::format::gather(&arguments.files, arguments.deny_warnings, |results: &mut Results| {
+        let budget = arguments.limits.budget(Default::default());
         let models = arguments.code.load_all(&arguments.files)?;
         let agenda = Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
-        let (all, budget) = (lint::all_contracts(&models), arguments.limits.budget(Default::default()));
+        let all = lint::all_contracts(&models);
         contracts = all.len();
         let advise = |index| lint::advise(&agenda, all[index], Effort::Thorough, &budget);
         lint::add_advice(results, threads::parallel_map(contracts, budget.threads(contracts), advise));

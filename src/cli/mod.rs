@@ -10,7 +10,6 @@ mod fmt;
 mod format;
 mod global_options;
 mod input;
-mod interrupt;
 mod lint;
 mod list;
 mod lsp;
@@ -25,12 +24,17 @@ mod simulate;
 mod verify;
 mod vvslice;
 mod watch;
+mod watchdog;
 
+pub use watchdog::out_of_memory;
+
+use crate::os;
 use crate::report::Status;
-use crate::runner::{memory, threads};
+use crate::runner::threads;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use refusal::Refusal;
 use std::ffi::OsString;
+use std::process::ExitCode;
 
 /// A verifier for mode-based embedded software, specified by contract automata
 #[derive(Parser)]
@@ -114,14 +118,15 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     Cli::from_arg_matches_mut(&mut all.try_get_matches_from_mut(words)?).map_err(|error| error.format(&mut all))
 }
 
-pub fn main() -> Status {
+pub fn main() -> ExitCode {
+    os::set_up_process();
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));
-    memory::grow_in_large_steps();
-    interrupt::survive_file_size_limit();
-    match parse(&global_options::move_behind_command(std::env::args_os().collect())) {
+    watchdog::start();
+    let status = match parse(&global_options::move_behind_command(std::env::args_os().collect())) {
         Ok(cli) => threads::with_large_stack(|| Refusal::catching(|| cli.command.run()).unwrap_or_else(Refusal::tell)),
         Err(error) => format::tell_usage(&error),
-    }
+    };
+    u8::from(status).into()
 }

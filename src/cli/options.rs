@@ -1,14 +1,15 @@
 //! The options that several commands share.
 
-use super::Refusal;
 use super::watch::Watched;
+use super::{Refusal, watchdog};
 use crate::cfront;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Memory;
 use crate::model::{self, Model, ReactorId, Selection};
 use crate::obligation::Scope;
+use crate::os;
 use crate::report::terminal;
-use crate::runner::{Budget, Part, Shard, memory};
+use crate::runner::{Budget, Part, Shard};
 use crate::source::Sources;
 use clap::{Args, ValueHint};
 use std::num::NonZeroUsize;
@@ -112,14 +113,16 @@ pub struct LimitOptions {
     /// The time for each checker on each obligation or contract
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
     timeout: Duration,
-    /// The memory for the whole run, such as 512M or 4G [default: half of the machine's]
+    /// The memory for the whole run, such as 512M or 4G [default: two thirds of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
 }
 
 impl LimitOptions {
+    /// The memory limit holds for the whole process from now on.
     pub fn budget(&self, cancelled: Arc<AtomicBool>) -> Budget {
-        let memory = self.memory.map_or(Memory::Asked(memory::default_memory), Memory::Bytes);
+        self.memory.into_iter().for_each(watchdog::limit_memory);
+        let memory = self.memory.map_or(Memory::Asked(os::default_memory), Memory::Bytes);
         Budget { jobs: self.jobs.map(usize::from), timeout: self.timeout, memory, cancelled }
     }
 }

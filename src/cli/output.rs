@@ -1,12 +1,16 @@
 //! Where text goes: the standard streams and single files.
 
+use crate::os;
 use crate::output::{Inputs, buffered, write_file};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
-use std::io::{self, Write};
+use std::io::{self, StdoutLock, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const DEFAULT_WIDTH: usize = 120;
+
+static STDOUT_TOUCHED: AtomicBool = AtomicBool::new(false);
 
 /// Where a command's result goes. It is never one of the command's inputs.
 #[derive(Clone, Copy)]
@@ -34,7 +38,7 @@ impl<'a> Target<'a> {
     pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         match self.0 {
             Some(path) => write_file(path, write).with_context(|| format!("cannot write {}", path.display())),
-            None => match buffered(io::stdout().lock(), write) {
+            None => match buffered(touch_stdout(), write) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
                 written => written.context("cannot write to standard output"),
             },
@@ -73,10 +77,19 @@ fn styled(
     out.write_all(&text.into_inner())
 }
 
+/// Locks standard output, unless something has been written to it.
+pub fn untouched_stdout() -> Option<StdoutLock<'static>> {
+    let is_untouched = || !STDOUT_TOUCHED.load(Ordering::SeqCst);
+    // A writer may hold the lock for long, and another may get in while we wait for it.
+    is_untouched().then(|| io::stdout().lock()).filter(|_| is_untouched())
+}
+
+fn touch_stdout() -> StdoutLock<'static> {
+    STDOUT_TOUCHED.store(true, Ordering::SeqCst);
+    io::stdout().lock()
+}
+
 /// The columns of the terminal on `stream`, or a usual width if it is none.
-pub fn width(stream: impl std::os::fd::AsRawFd) -> usize {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: this request fills in a `winsize`, and the pointer is to a live one.
-    let known = unsafe { libc::ioctl(stream.as_raw_fd(), libc::TIOCGWINSZ, &mut size) } == 0;
-    if known && size.ws_col > 0 { size.ws_col.into() } else { DEFAULT_WIDTH }
+pub fn width(stream: impl os::Stream) -> usize {
+    os::terminal_columns(stream).unwrap_or(DEFAULT_WIDTH)
 }

@@ -1,9 +1,10 @@
 //! Live progress on a terminal. It is wiped before the results are printed.
 
-use super::output;
+use super::{output, watchdog};
 use crate::report::terminal::style;
 use crate::runner::{Progress, Standing};
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ const LISTED: usize = 5;
 
 /// Runs `work`, showing its progress if that is `wanted` and standard error is a terminal.
 pub fn showing<T>(wanted: bool, work: impl FnOnce(&Progress) -> T) -> T {
-    let progress = &Progress::default();
+    let progress = &Arc::default();
+    watchdog::follow(progress);
     if !wanted || !io::stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
         return work(progress);
     }

@@ -2,7 +2,7 @@
 
 use super::format::{self, FormatOptions};
 use super::options::{CodeOptions, LimitOptions, ObligationOptions};
-use super::{Refusal, interrupt, progress};
+use super::{Refusal, progress, watchdog};
 use crate::emit;
 use crate::output::Folder;
 use crate::report::{BUILT_IN, Message, Results, Status, html};
@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     if arguments.watch {
         return Ok(arguments.code.read.repeat(&arguments.files, |cancelled| run_once(arguments, cancelled)));
     }
-    run_once(arguments, &interrupt::flag())
+    run_once(arguments, &watchdog::interrupt_flag())
 }
 
 fn run_once(arguments: &Arguments, cancelled: &Arc<AtomicBool>) -> Result<Status, Refusal> {

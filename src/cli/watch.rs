@@ -1,12 +1,12 @@
 //! `--watch`: runs a command again whenever a file that it read is saved.
 
-use super::{Refusal, interrupt, output};
+use super::{Refusal, output, watchdog};
+use crate::os;
 use crate::output::Inputs;
 use crate::report::Status;
 use crate::source::Sources;
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,7 +20,7 @@ type Stamp = Option<(SystemTime, u64, u64)>;
 
 fn stamp(path: &Path) -> Stamp {
     let metadata = std::fs::metadata(path).ok()?;
-    Some((metadata.modified().ok()?, metadata.len(), metadata.ino()))
+    Some((metadata.modified().ok()?, metadata.len(), os::file_serial(&metadata)))
 }
 
 /// The files that a command has read, as they were then.
@@ -59,7 +59,7 @@ impl Watched {
     /// Runs `command`, which loads `files` and notes them here, until the user interrupts. A save during a run sets
     /// the flag that the command gets. Returns the status of the last run.
     pub fn repeat(&self, files: &[PathBuf], command: impl Fn(&Arc<AtomicBool>) -> Result<Status, Refusal>) -> Status {
-        let interrupted = interrupt::flag();
+        let interrupted = watchdog::interrupt_flag();
         self.add_paths(files.iter().cloned());
         loop {
             if io::stdout().is_terminal() {

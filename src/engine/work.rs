@@ -47,12 +47,13 @@ impl Limits {
         self.interruption().or_else(|| self.is_out_of_memory().then_some(Stop::Memory))
     }
 
+    /// A quarter is left for what grows in one leap, such as a hash table, and for reporting.
     fn is_out_of_memory(&self) -> bool {
-        self.memory.bytes().is_some_and(|limit| resident_bytes() > limit)
+        self.memory.bytes().is_some_and(|limit| crate::os::resident_memory() > limit / 4 * 3)
     }
 
     /// Cheap enough for a solver to ask at every conflict.
-    pub(super) fn interruption(&self) -> Option<Stop> {
+    pub fn interruption(&self) -> Option<Stop> {
         if self.cancelled.load(Ordering::Relaxed) {
             return Some(Stop::Cancelled);
         }
@@ -183,24 +184,4 @@ impl Meter {
             }
         }
     }
-}
-
-#[cfg(target_os = "linux")]
-fn resident_bytes() -> u64 {
-    let statm = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    let pages: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
-    // SAFETY: `sysconf` has no preconditions.
-    pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64
-}
-
-/// The peak stands in for the present size, which has no portable source.
-#[cfg(not(target_os = "linux"))]
-fn resident_bytes() -> u64 {
-    // SAFETY: `rusage` is plain data, and `getrusage` only writes to it.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage
-    };
-    usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 }
 }

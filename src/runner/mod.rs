@@ -9,7 +9,6 @@ mod decide;
 mod explain;
 pub mod external;
 pub mod lint;
-pub mod memory;
 mod part;
 mod pool;
 mod progress;
@@ -85,6 +84,7 @@ pub fn verify(
     let (mut contracts, selected) = (lint::all_contracts(models), lint::contracts_of(&tasks));
     contracts.retain(|it| selected.contains(it) || (settings.part.only.is_empty() && !used.contains(it)));
     let pool = Pool { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
+    progress.begin(results, &tasks);
     let (decisions, advice) = pool.run(&tasks, &contracts);
     for decide::Decision { finding, fault, error, .. } in decisions {
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));

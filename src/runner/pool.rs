@@ -2,9 +2,10 @@
 
 use super::decide::{self, Decision};
 use super::lint::{self, Advice, ContractRef};
-use super::{Agenda, Progress, Settings, Task, memory, threads};
+use super::{Agenda, Progress, Settings, Task, threads};
 use crate::engine::Stop;
 use crate::obligation::Effort;
+use crate::os;
 use crate::output::{Folder, ModelFiles};
 
 /// Looking over so few contracts, with so few transitions, is quicker than starting a thread for it.
@@ -23,7 +24,6 @@ pub struct Pool<'a> {
 impl Pool<'_> {
     pub fn run(&self, tasks: &[Task], contracts: &[ContractRef]) -> (Vec<Decision>, Vec<Advice>) {
         let (budget, count) = (&self.settings.budget, tasks.len() + contracts.len());
-        self.progress.standing().total = tasks.len();
         let is_large =
             |&&(model, id): &&ContractRef| self.agenda.models[model].0.contract(id).transitions.len() > SMALL_CONTRACT;
         let jobs =
@@ -38,7 +38,7 @@ impl Pool<'_> {
         for (task, decision) in tasks.iter().zip(&mut decisions) {
             if decision.stop == Some(Stop::Memory) && budget.threads(tasks.len()) > 1 {
                 self.progress.reopen(&task.name);
-                memory::give_back();
+                os::release_free_memory();
                 *decision = self.decide(task);
             }
         }
@@ -50,9 +50,9 @@ impl Pool<'_> {
         let part = self.files.get(task.about.model).map(|files| files.part(&task.obligation.name));
         let decision = decide::decide(task, self.settings, self.folder.zip(part));
         if decision.stop == Some(Stop::Memory) {
-            memory::give_back();
+            os::release_free_memory();
         }
-        self.progress.finish(&task.name, Some(decision.finding.verdict).filter(|_| !self.settings.checkers.is_none()));
+        self.progress.finish(&decision);
         decision
     }
 }

@@ -11,7 +11,13 @@ fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: &'scope (impl Fn() -> T + Sync),
 ) -> Option<ScopedJoinHandle<'scope, T>> {
-    STACK_BYTES.iter().find_map(|&bytes| thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).ok())
+    let mut sizes = STACK_BYTES.into_iter().map(|bytes| bytes.min(stack_room()));
+    sizes.find_map(|bytes| thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).ok())
+}
+
+/// How much address space one stack may take.
+fn stack_room() -> usize {
+    crate::os::usable_address_space().and_then(|bytes| usize::try_from(bytes / 4).ok()).unwrap_or(usize::MAX)
 }
 
 fn join<T>(handle: ScopedJoinHandle<'_, T>) -> T {
@@ -20,8 +26,7 @@ fn join<T>(handle: ScopedJoinHandle<'_, T>) -> T {
 
 /// On the caller's thread, since starting another takes a tenth of a short run.
 pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
-    let room = super::memory::address_space_limit().map_or(usize::MAX, |bytes| bytes as usize / 2);
-    stacker::grow(STACK_BYTES[0].min(room), work)
+    stacker::grow(STACK_BYTES[0].min(stack_room()), work)
 }
 
 /// The result of `work`, or the message of its panic.

@@ -216,6 +216,37 @@ fn no_process_survives_a_signal_and_finished_verdicts_are_reported() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn no_process_survives_a_signal_that_cannot_be_handled() {
+    for signal in [libc::SIGQUIT, libc::SIGKILL] {
+        let sandbox = Sandbox::with_model(&counter(3));
+        let mut command = command(&sandbox, "seahorn", LINGERING, &[]);
+        let mut cagen = command.env("TMPDIR", sandbox.path("")).spawn().unwrap();
+        eventually("the checker starts", || sandbox.path("ids").exists());
+        // SAFETY: the id is that of a child that has not been waited for.
+        unsafe { libc::kill(cagen.id() as libc::pid_t, signal) };
+        assert_eq!(cagen.wait().unwrap().code(), None);
+        assert_all_ended(&sandbox);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_checker_may_have_many_threads_but_not_more_memory_than_the_limit() {
+    if !crate::common::has("python3") {
+        return;
+    }
+    let sandbox = Sandbox::with_model(&counter(3));
+    let python = |code: &str| {
+        let script = format!("python3 -c 'import threading, time\n{code}\nprint(\"sat\")'; exit");
+        Finished::of(&mut command(&sandbox, "z3", &script, &["--memory", "200M"]))
+    };
+    python("for _ in range(50): threading.Thread(target=time.sleep, args=[600], daemon=True).start()").exits(0);
+    let greedy = python("kept = b\"x\" * (400 << 20); time.sleep(600)");
+    assert_verdict(greedy.exits(3), "unknown", "Z3 reached the memory limit");
+}
+
+#[test]
 fn doctor_tells_what_is_there_and_how_to_get_the_rest() {
     let sandbox = Sandbox::new();
     sandbox.write("old cbmc.sh", "echo '5.95.1 (cbmc-5.95.1)'");

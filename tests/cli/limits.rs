@@ -73,3 +73,23 @@ fn an_endless_file_is_refused() {
         sandbox.run(&arguments).exits(2).complains(&format!("file size limit of {limit} MiB"));
     }
 }
+
+#[test]
+fn a_macro_that_doubles_for_ever_ends_in_an_error() {
+    let model = "reactor R { output y : int {= y = M40; =} }";
+    let defines: Vec<String> = (1..=40).map(|level| format!("-DM{level}=M{0}+M{0}", level - 1)).collect();
+    let options: Vec<&str> = defines.iter().map(String::as_str).chain(["-DM0=1", "--memory", "100M"]).collect();
+    let run = Sandbox::with_model(model).verify(&options).exits(2);
+    assert!(run.json()["errors"][0]["text"].as_str().unwrap().contains("limit"), "{run}");
+}
+
+/// The trace of `Late` needs far more than the limit, in work that is no search.
+#[test]
+fn the_memory_cap_ends_the_process_with_the_finished_verdicts() {
+    let model = "contract Any { s -> s :: true ==> true }  reactor Early { contract Any {= =} }
+        contract Low { input x : uint8[64]  output n : int  invariant low : n < 200000 }
+        reactor Late { input x : uint8[64]  output n : int  contract Low {= n++; =} }";
+    let run = Sandbox::with_model(model).verify(&["--memory", "60M", "--jobs", "1"]).exits(3);
+    assert_eq!(run.verdicts(), ["PO_Early_fulfills_Any proved", "PO_Late_fulfills_Low unknown"]);
+    run.prints("the memory limit was reached (--memory 60M)").complains("cut short");
+}

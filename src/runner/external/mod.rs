@@ -101,7 +101,7 @@ pub enum Answer {
 pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
     let mut session = match checker.tool().find().and_then(|_| Session::new(request)) {
         Ok(session) => session,
-        Err(reason) => return Ok(Answer::Unknown(Reason::Checker(reason))),
+        Err(error) => return Ok(Answer::Unknown(Reason::Checker(format!("{error:#}")))),
     };
     let answer = match checker {
         Checker::Cbmc => cbmc::check(&mut session),

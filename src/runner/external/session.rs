@@ -2,11 +2,12 @@
 
 use super::process::{self, Ending, Finished};
 use super::{Checker, Request, Tool};
-use crate::engine::Limits;
+use crate::engine::{Limits, Stop};
+use crate::os;
 use crate::output::MARK;
+use anyhow::Context;
 use std::fmt::Write;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 use tempfile::TempDir;
 
@@ -23,6 +24,12 @@ pub enum Trouble {
     Contradiction(String),
 }
 
+impl From<anyhow::Error> for Trouble {
+    fn from(error: anyhow::Error) -> Trouble {
+        Trouble::Failed(format!("{error:#}"))
+    }
+}
+
 pub struct Session<'a> {
     pub request: Request<'a>,
     folder: TempDir,
@@ -30,10 +37,11 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(request: &Request<'a>) -> Result<Session<'a>, String> {
+    pub fn new(request: &Request<'a>) -> anyhow::Result<Session<'a>> {
+        let folder = tempfile::Builder::new().prefix("cagen-").tempdir();
         // A container may run as another user.
-        let folder = tempfile::Builder::new().prefix("cagen-").permissions(fs::Permissions::from_mode(0o755)).tempdir();
-        let folder = folder.map_err(|error| format!("cannot create a temporary folder: {error}"))?;
+        let folder = folder.and_then(|folder| os::let_others_read(folder.path()).map(|()| folder));
+        let folder = folder.context("cannot create a temporary folder")?;
         Ok(Session { request: *request, folder, log: format!("{MARK}\n") })
     }
 
@@ -41,8 +49,7 @@ impl<'a> Session<'a> {
     pub fn write(&self, suffix: &str, content: impl AsRef<[u8]>) -> Result<String, Trouble> {
         let file = self.request.subject.file(suffix);
         let path = self.folder.path().join(&file);
-        fs::write(&path, content)
-            .map_err(|error| Trouble::Failed(format!("cannot write {}: {error}", path.display())))?;
+        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(file)
     }
 
@@ -58,21 +65,23 @@ impl<'a> Session<'a> {
 
     /// Like [`Session::run`], for the rest of the time divided by `share`.
     pub fn run_for(&mut self, share: u32, tool: &Tool, arguments: &[&str]) -> Result<Finished, Trouble> {
-        let (found, now) = (tool.find().map_err(Trouble::Failed)?, Instant::now());
+        let (found, now) = (tool.find()?, Instant::now());
         let deadline = self.request.limits.deadline.map(|end| now + end.saturating_duration_since(now) / share);
         let limits = Limits { deadline, ..self.request.limits.clone() };
         let _ = writeln!(self.log, "\n$ {found} {}", arguments.join(" "));
         let mut command = found.command(self.folder.path());
         // A checker that is killed cannot remove its own temporary files.
-        let finished = process::run(command.args(arguments).env("TMPDIR", self.folder.path()), &limits);
-        let finished = finished.map_err(|error| Trouble::Failed(format!("{} does not start: {error}", tool.title)))?;
+        command.args(arguments).envs(["TMPDIR", "TMP"].map(|name| (name, self.folder.path())));
+        let finished = process::run(&mut command, &limits).with_context(|| format!("cannot run {}", tool.title))?;
         for text in [&finished.stdout, &finished.stderr] {
             self.record(text);
         }
         let _ = writeln!(self.log, "[{:?} after {:.2} s]", finished.ending, now.elapsed().as_secs_f64());
         match finished.ending {
             Ending::Exited(_) => Ok(finished),
-            Ending::TimedOut => Err(Trouble::OutOfTime(format!("{} {}", tool.title, finished.describe()))),
+            Ending::Stopped(Stop::Deadline) => {
+                Err(Trouble::OutOfTime(format!("{} {}", tool.title, finished.describe())))
+            }
             _ => Err(no_verdict(tool, &finished)),
         }
     }

@@ -2,7 +2,9 @@
 
 use super::process::{self, Ending};
 use crate::engine::Limits;
-use std::ffi::OsString;
+use crate::os;
+use anyhow::{Context, Result, bail, ensure};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -81,58 +83,54 @@ pub const ABC: Tool = Tool {
     source: "the package `yosys-abc` or `berkeley-abc`, or https://github.com/berkeley-abc/abc",
 };
 
-pub struct Found {
-    program: PathBuf,
-    /// The rest of a wrapper command, for the shell to read.
-    wrapper: Option<String>,
+pub enum Found {
+    Program(PathBuf),
+    /// A program, with the rest of a wrapper command for the shell to read.
+    Wrapper(PathBuf, String),
+    /// A wrapper command in which the shell has to read the first word too.
+    Line(String),
 }
 
 impl Tool {
-    /// Fails with the reason. Checkers run in a folder of their own, so the program's path is made absolute.
-    pub fn find(&self) -> Result<Found, String> {
-        let locate = |name: &OsString| which::which(name).ok().and_then(|path| std::path::absolute(path).ok());
-        let Some(setting) = std::env::var_os(self.variable).filter(|setting| !setting.is_empty()) else {
-            let program = self.programs.iter().find_map(|name| locate(&name.into()));
-            let missing = || format!("{} is not installed; `cagen doctor` says how to get it", self.title);
-            return Ok(Found { program: program.ok_or_else(missing)?, wrapper: None });
+    /// Checkers run in a folder of their own, so the program's path is made absolute.
+    pub fn find(&self) -> Result<Found> {
+        let locate = |name: &OsStr| which::which(name).ok().and_then(|path| std::path::absolute(path).ok());
+        let Tool { title, variable, .. } = self;
+        let Some(setting) = std::env::var_os(variable).filter(|setting| !setting.is_empty()) else {
+            let program = self.programs.iter().find_map(|name| locate(name.as_ref())).map(Found::Program);
+            return program.with_context(|| format!("{title} is not installed; `cagen doctor` says how to get it"));
         };
         if let Some(program) = locate(&setting) {
-            return Ok(Found { program, wrapper: None });
+            return Ok(Found::Program(program));
         }
         let setting = setting.to_string_lossy();
         let (first, rest) = setting.trim().split_once(char::is_whitespace).unwrap_or((setting.trim(), ""));
-        match locate(&first.into()) {
-            Some(program) => Ok(Found { program, wrapper: Some(rest.to_owned()) }),
-            None if first.contains(['"', '\'', '$', '=', '~', '\\']) => {
-                Ok(Found { program: "env".into(), wrapper: Some(setting.into_owned()) })
-            }
-            None => {
-                Err(format!("{} is not installed: {} names `{first}`, which is no program", self.title, self.variable))
-            }
+        match locate(first.as_ref()) {
+            Some(program) => Ok(Found::Wrapper(program, rest.to_owned())),
+            None if first.contains(['"', '\'', '$', '%', '=', '~', '\\']) => Ok(Found::Line(setting.into_owned())),
+            None => bail!("{title} is not installed: {variable} names `{first}`, which is no program"),
         }
     }
 
-    /// The version that the found program reports, or why it reports none.
-    pub fn version(&self, found: &Found) -> Result<String, String> {
-        let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    /// The version that the found program reports.
+    pub fn version(&self, found: &Found) -> Result<String> {
+        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         let limits = Limits { deadline: Some(Instant::now() + VERSION_TIME), ..Limits::default() };
-        let finished = process::run(found.command(folder.path()).args(self.version_arguments), &limits);
-        let finished = finished.map_err(|error| format!("it does not start: {error}"))?;
+        let finished = process::run(found.command(folder.path()).args(self.version_arguments), &limits)?;
+        ensure!(finished.ending == Ending::Exited(0), "asked for its version, it {}", finished.describe());
         let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
         let mut words = finished.stdout.split_whitespace().chain(finished.stderr.split_whitespace());
-        match finished.ending {
-            Ending::Exited(0) => Ok(words.find(is_version).unwrap_or("of unknown version").to_owned()),
-            _ => Err(format!("asked for its version, it {}", finished.describe())),
-        }
+        Ok(words.find(is_version).unwrap_or("of unknown version").to_owned())
     }
 }
 
 impl Found {
     pub fn command(&self, folder: &Path) -> Command {
-        let mut command = Command::new(if self.wrapper.is_some() { Path::new("/bin/sh") } else { &self.program });
-        if let Some(rest) = &self.wrapper {
-            command.arg("-c").arg(format!("exec \"$0\" {rest} \"$@\"")).arg(&self.program);
-        }
+        let mut command = match self {
+            Found::Program(program) => Command::new(program),
+            Found::Wrapper(program, rest) => os::shell_command(program, rest),
+            Found::Line(line) => os::shell_line(line),
+        };
         command.current_dir(folder).env("PWD", folder);
         command
     }
@@ -140,7 +138,10 @@ impl Found {
 
 impl std::fmt::Display for Found {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}", self.program.display())?;
-        self.wrapper.iter().try_for_each(|rest| write!(f, " {rest}"))
+        match self {
+            Found::Program(program) => write!(f, "{}", program.display()),
+            Found::Wrapper(program, rest) => write!(f, "{} {rest}", program.display()),
+            Found::Line(line) => f.write_str(line),
+        }
     }
 }
