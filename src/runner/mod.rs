@@ -34,7 +34,7 @@ use std::path::PathBuf;
 /// A full disk fails every write; the results name only this many.
 const WRITE_ERRORS: usize = 5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub c_options: cfront::Options,
     pub scope: Scope,
@@ -49,7 +49,7 @@ pub struct Settings {
 }
 
 /// Who is asked for a verdict.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Checkers {
     pub built_in: bool,
     pub external: Vec<external::Checker>,
