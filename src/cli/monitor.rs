@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_named};
-use super::playback::{Form, Playback, PlaybackOptions};
+use super::playback::{Form, Playback, PlaybackOptions, Source};
 use crate::declaration::Role;
 use crate::model::ContractId;
 use crate::obligation;
@@ -40,8 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let contract = ContractId(find_named(&arguments.contract, &names, "contract")?);
     let step = obligation::monitoring(model, contract, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
-    let (usual_form, whole) = (Form::Table, TableStyle::BRIEF);
-    let playback = Playback { model, step, given: &[Role::Input, Role::Output], usual_form, whole, persists: false };
-    let samples = playback.read(&arguments.log)?;
-    playback.run(&|index| samples.row(index), Some(&arguments.log), &arguments.playback)
+    let (given, usual_form, whole) = (&[Role::Input, Role::Output], Form::Table, TableStyle::BRIEF);
+    let playback = Playback { model, step, given, usual_form, whole, persists: false, steps: None, notes: Vec::new() };
+    playback.run(&Source::Log(&arguments.log), &arguments.playback)
 }

@@ -2,25 +2,22 @@
 
 use super::output::{self, Target};
 use super::{Refusal, input};
+use crate::cfront::LoopBounds;
 use crate::declaration::Role;
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::Model;
 use crate::obligation::Step;
 use crate::output::Inputs;
-use crate::report::terminal::{self, TableStyle, counted};
-use crate::report::{Message, MonitorOutcome, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
-use crate::simulation::execute::{self, Ending, Stimulus};
-use crate::simulation::samples::{self, Samples};
-use crate::source::Sources;
+use crate::report::terminal::{self, TableStyle, counted, list};
+use crate::report::{Message, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
+use crate::simulation::execute::{self, Stimulus};
+use crate::simulation::log::Log;
+use crate::simulation::random::RandomInputs;
+use crate::simulation::sheet::Sheet;
+use crate::simulation::story::Story;
 use clap::{Args, ValueEnum, ValueHint};
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-
-/// The largest CSV file that is read.
-const MAX_CSV_BYTES: u64 = 512 << 20;
-/// At most this many failures and releases are explained.
-const EVENTS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Form {
@@ -50,75 +47,73 @@ pub struct Playback<'a> {
     pub whole: usize,
     /// Whether the run goes on once a contract is violated or released.
     pub persists: bool,
+    /// How many steps are asked for; without a number, as many as there are rows.
+    pub steps: Option<usize>,
+    /// What the user has to know about the run, however it goes.
+    pub notes: Vec<String>,
 }
 
-/// What happened in a run, beside its values.
-#[derive(Default)]
-struct Story {
-    steps: usize,
-    events: Vec<Event>,
-    violated: Option<usize>,
-    released: Option<usize>,
-    undecided: bool,
-    /// False if the output failed first.
-    finished: bool,
+/// Where the rows come from.
+pub enum Source<'a> {
+    /// A file, or standard input for `-`.
+    Log(&'a Path),
+    Random {
+        seed: u64,
+    },
 }
 
-struct Event {
-    step: usize,
-    severity: Severity,
-    message: Message,
+enum Rows {
+    Log(Box<Log>),
+    Random(RandomInputs),
 }
 
 impl Playback<'_> {
-    /// Reads a file, or standard input for `-`.
-    pub fn read(&self, path: &Path) -> Result<Samples, Refusal> {
-        let bytes = input::bytes(path, MAX_CSV_BYTES).map_err(|error| input::unreadable(path, &error))?;
-        let mut sources = Sources::default();
-        let file = sources.add(path, &String::from_utf8_lossy(&bytes));
-        let (signals, _) = execute::open_signals(self.step, self.given);
-        samples::read(&sources, file, &signals).map_err(|error| Refusal::located(&error, &sources))
-    }
-
-    pub fn run(
-        &self,
-        stimulus: &impl Stimulus,
-        log: Option<&Path>,
-        options: &PlaybackOptions,
-    ) -> Result<Status, Refusal> {
+    pub fn run(&self, source: &Source, options: &PlaybackOptions) -> Result<Status, Refusal> {
+        let log = if let Source::Log(path) = source { Some(path) } else { None };
         let target = Target::new(&options.output, &Inputs::of(&self.model.sources).and(log))?;
         let to_stdout = target.file().is_none();
         let by_ending = || Form::from_str(options.output.extension()?.to_str()?, true).ok();
         let form = options.format.or_else(by_ending).unwrap_or(if to_stdout { self.usual_form } else { Form::Csv });
-        let layout = Recording::empty(self.step, self.model);
-        let mut story = Story::default();
-        let write = |out: &mut dyn Write| match form {
-            Form::Csv => {
-                let mut writer = csv::Writer::new(out, &layout, usize::MAX, false)?;
-                self.play(stimulus, &layout, &mut story, |step| writer.step(&step))
+        // Only with its calls expanded does a step show what the C gets from its environment.
+        let expansion = self.step.expand(&self.model.program, &LoopBounds::default().exact());
+        let layout = Recording::empty(&expansion.step, self.model);
+        let (mut rows, mut story) = (self.open(source)?, Story::new(self.model, self.step));
+        let mut is_whole = false;
+        let write = |out: &mut dyn Write| {
+            match form {
+                Form::Csv => {
+                    let mut writer = csv::Writer::new(out, &layout, usize::MAX, false)?;
+                    self.play(&mut rows, &mut story, |step| writer.step(&step))?;
+                }
+                Form::Vcd => {
+                    let mut writer = vcd::Writer::new(out, &layout, usize::MAX, false)?;
+                    self.play(&mut rows, &mut story, |step| writer.step(&step))?;
+                    writer.finish()?;
+                }
+                Form::Table => {
+                    let mut recorder = Recorder::new(&expansion.step, self.model);
+                    self.play(&mut rows, &mut story, |step| {
+                        recorder.record(step);
+                        Ok(())
+                    })?;
+                    let (cause, width) = (story.last_failure(), output::width(io::stdout()));
+                    let style = TableStyle { cause, paired: false, width, whole: self.whole };
+                    writeln!(out, "{}", terminal::table(&recorder.finish(), style))?;
+                }
             }
-            Form::Vcd => {
-                let mut writer = vcd::Writer::new(out, &layout, usize::MAX, false)?;
-                self.play(stimulus, &layout, &mut story, |step| writer.step(&step))?;
-                writer.finish()
-            }
-            Form::Table => {
-                let mut recorder = Recorder::new(self.step, self.model);
-                self.play(stimulus, &layout, &mut story, |step| {
-                    recorder.record(step);
-                    Ok(())
-                })?;
-                let last = story.events.iter().find(|it| it.step == story.steps && it.severity == Severity::Error);
-                let (cause, width) = (last.map(|event| &event.message), output::width(io::stdout()));
-                let table =
-                    terminal::table(&recorder.finish(), TableStyle { cause, paired: false, width, whole: self.whole });
-                writeln!(out, "{table}")
-            }
+            is_whole = true;
+            Ok(())
         };
-        if form == Form::Table { target.show(write) } else { target.write(write) }?;
-        if !story.finished {
+        let written = if form == Form::Table { target.show(write) } else { target.write(write) };
+        if let Rows::Log(log) = &mut rows
+            && let Some(error) = log.error.take()
+        {
+            return Err(error.into());
+        }
+        written?;
+        if !is_whole {
             // The reader has gone.
-            return Ok(story.status());
+            return Ok(if story.violated.is_some() { Status::Violated } else { Status::Undecided });
         }
         if to_stdout && form != Form::Table {
             output::to_stderr(|out| story.tell(out));
@@ -128,82 +123,73 @@ impl Playback<'_> {
         Ok(story.status())
     }
 
+    fn open(&self, source: &Source) -> Result<Rows, Refusal> {
+        Ok(match *source {
+            Source::Log(path) => {
+                let stream = input::open(path).map_err(|error| input::unreadable(path, &error))?;
+                let (signals, _) = execute::open_signals(self.step, self.given);
+                Rows::Log(Box::new(Log::open(Sheet::new(path, stream), &signals)?))
+            }
+            Source::Random { seed } => {
+                let terms = self.step.expand(&self.model.program, &LoopBounds::default()).system.terms;
+                Rows::Random(RandomInputs::new(self.step, &terms, seed))
+            }
+        })
+    }
+
+    /// Fails if the `sink` does, or if the log has an error before any violation; that error stays in the log.
     fn play(
         &self,
-        stimulus: &impl Stimulus,
-        layout: &Recording,
+        rows: &mut Rows,
         story: &mut Story,
         mut sink: impl FnMut(RecordedStep) -> io::Result<()>,
     ) -> io::Result<()> {
-        let mut written = Ok(());
+        let (mut written, mut is_over, mut is_told) = (Ok(()), false, false);
         let observe = |number, snapshot: &Snapshot, breach: Option<&Message>| {
             let recorded = snapshot.record(number);
-            for ((now, monitor), view) in recorded.monitors.iter().zip(&layout.monitors).zip(&self.step.monitors) {
-                if now.outcome == MonitorOutcome::Released && !now.active.is_empty() && monitor.instance.is_empty() {
-                    let (name, modes) = (&monitor.contract, monitor.show(&now.active));
-                    let text =
-                        format!("`{name}` is released and demands nothing more: no assumption holds in mode `{modes}`");
-                    let warning = Diagnostic::warning(self.model.contract(view.contract).span, text);
-                    story.released.get_or_insert(number);
-                    story.note(number, Severity::Warning, Message::new(&warning, &self.model.sources));
-                }
-            }
-            if let Some(cause) = breach.filter(|_| self.persists) {
-                story.note(number, Severity::Error, cause.clone());
-            }
+            story.follow(&recorded, snapshot, breach);
             written = sink(recorded);
-            let over = written.is_err() || (!self.persists && (breach.is_some() || story.released.is_some()));
-            if over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let has_ended = !self.persists && story.violated.or(story.released).is_some();
+            (is_over, is_told) = (written.is_err() || has_ended || Some(number) == self.steps, breach.is_some());
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let (_, given) = execute::open_signals(self.step, self.given);
-        let execution = execute::execute(self.model, self.step, &given, stimulus, &Default::default(), observe);
-        (story.steps, story.finished) = (execution.steps, written.is_ok());
-        let (severity, message) = match execution.ending {
-            Ending::Completed => return written,
-            Ending::Failed { cause } => (Severity::Error, cause),
-            Ending::Blocked { cause } => (Severity::Warning, cause),
-            Ending::Stopped { meaning } => (Severity::Warning, Message::plain(format!("the run needs that {meaning}"))),
+        let stimulus: &mut dyn Stimulus = match rows {
+            Rows::Log(log) => &mut **log,
+            Rows::Random(random) => random,
         };
-        story.undecided = true;
-        story.note(story.steps, severity, message);
+        let ending = execute::execute(self.model, self.step, &given, stimulus, &Default::default(), observe).ending;
+        let ran_out = !is_over && matches!(ending, execute::Ending::Completed);
+        if !is_told {
+            story.end(ending);
+        }
+        self.notes.iter().for_each(|note| story.note(note.clone()));
+        if let Rows::Log(log) = rows {
+            if log.error.is_some() && story.violated.is_none() {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            self.account_for(log, ran_out, story);
+        }
         written
     }
-}
 
-impl Story {
-    fn note(&mut self, step: usize, severity: Severity, message: Message) {
-        if severity == Severity::Error {
-            self.violated.get_or_insert(step);
+    /// Tells what of the log was not used, and what it lacked.
+    fn account_for(&self, log: &mut Log, ran_out: bool, story: &mut Story) {
+        if let Some(error) = log.error.take() {
+            story.cut_short(error);
+        } else if let Some(steps) = self.steps.filter(|_| ran_out) {
+            let rows = counted(story.steps, "row");
+            story.cut_short(Message::plain(format!(
+                "`--steps` asks for {steps} steps, but the inputs have only {rows}"
+            )));
         }
-        if self.events.len() < EVENTS {
-            self.events.push(Event { step, severity, message });
+        if let Some(line) = log.units {
+            story.note(format!("line {line} of the log is read as a row of units"));
         }
-    }
-
-    /// A contract that is released in step 1 has checked nothing, as with a vacuous proof.
-    fn status(&self) -> Status {
-        match self {
-            Story { violated: Some(_), .. } => Status::Violated,
-            Story { undecided: true, .. } | Story { finished: false, .. } | Story { released: Some(1), .. } => {
-                Status::Undecided
-            }
-            _ => Status::Success,
-        }
-    }
-
-    fn tell(&self, out: &mut dyn Write) -> io::Result<()> {
-        for Event { step, severity, message } in &self.events {
-            writeln!(out, "{}\n", message.render_as(*severity, Some(&format!("step {step}"))))?;
-        }
-        let steps = counted(self.steps, "step");
-        match (self.violated, self.released) {
-            (Some(step), Some(released)) if released <= step => {
-                writeln!(out, "Violated in step {step}, after a contract was released in step {released}.")
-            }
-            (Some(step), _) => writeln!(out, "Violated in step {step}."),
-            _ if self.undecided => writeln!(out, "The run cannot go on in step {}.", self.steps),
-            (None, Some(step)) => writeln!(out, "No violation, but a contract is released in step {step}."),
-            (None, None) => writeln!(out, "No violation in {steps}."),
+        let lacking: Vec<_> = log.lacking().map(|name| format!("`{name}`")).collect();
+        if !lacking.is_empty() {
+            let names = list(lacking.into_iter());
+            story.note(format!("the C gets 0 for {names}, for which the log has no column"));
         }
     }
 }

@@ -2,12 +2,10 @@
 
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_reactor};
-use super::playback::{Form, Playback, PlaybackOptions};
-use crate::cfront::LoopBounds;
+use super::playback::{Form, Playback, PlaybackOptions, Source};
 use crate::declaration::Role;
 use crate::obligation;
 use crate::report::{RECORDED_STEPS, Status};
-use crate::simulation::random::RandomInputs;
 use clap::{Args, ValueHint};
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -15,7 +13,7 @@ use std::path::PathBuf;
 
 const RANDOM_STEPS: usize = 20;
 
-/// Run a reactor with the monitors of its contracts, on inputs from a CSV file or on random ones
+/// Run a reactor with the monitors of its contracts and `ltl` properties, on inputs from a CSV file or on random ones
 ///
 /// The run is printed as a table on a terminal, and as CSV otherwise.
 #[derive(Args)]
@@ -50,14 +48,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let step = obligation::simulation(model, reactor, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let usual_form = if io::stdout().is_terminal() { Form::Table } else { Form::Csv };
-    let playback = Playback { model, step, given: &[Role::Input], usual_form, whole: RECORDED_STEPS, persists: true };
-    let steps = arguments.steps.map(usize::from);
-    let Some(path) = &arguments.inputs else {
-        let terms = step.expand(&model.program, &LoopBounds::default()).system.terms;
-        let inputs = RandomInputs::new(step, &terms, arguments.seed, steps.unwrap_or(RANDOM_STEPS));
-        return playback.run(&inputs, None, &arguments.playback);
-    };
-    let samples = playback.read(path)?;
-    let rows = |index| samples.row(index).filter(|_| steps.is_none_or(|steps| index < steps));
-    playback.run(&rows, Some(path), &arguments.playback)
+    let steps = arguments.steps.map(usize::from).or(arguments.inputs.is_none().then_some(RANDOM_STEPS));
+    let flows = model.reactor(reactor).noninterference.iter();
+    let notes = flows.map(|it| format!("`{}` compares two runs, so only `cagen verify` checks it", it.name)).collect();
+    let (given, whole) = (&[Role::Input], RECORDED_STEPS);
+    let source = arguments.inputs.as_deref().map_or(Source::Random { seed: arguments.seed }, Source::Log);
+    Playback { model, step, given, usual_form, whole, persists: true, steps, notes }.run(&source, &arguments.playback)
 }

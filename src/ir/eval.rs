@@ -61,7 +61,10 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(system: &'a System) -> Run<'a> {
-        let state = system.registers.iter().map(|register| register.initial).collect();
+        Run::from_state(system, system.registers.iter().map(|register| register.initial).collect())
+    }
+
+    pub fn from_state(system: &'a System, state: Vec<i128>) -> Run<'a> {
         Run { system, evaluator: Evaluator::new(&system.terms), state }
     }
 

@@ -182,6 +182,11 @@ impl<'s> Expansion<'s> {
     pub fn replay(&self) -> Replay<'_> {
         Replay { expansion: self, run: Run::new(&self.system) }
     }
+
+    /// Goes on from the [`Replay::state`] of a run of the same step, under any loop bounds.
+    pub fn replay_from(&self, state: &[i128]) -> Replay<'_> {
+        Replay { expansion: self, run: Run::from_state(&self.system, state.to_vec()) }
+    }
 }
 
 /// A run of the system, seen through the terms of the step.
@@ -194,6 +199,10 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     pub fn step(&mut self, inputs: &[i128]) -> StepEnd {
         self.run.step(inputs)
+    }
+
+    pub fn state(&self) -> &[i128] {
+        self.run.state()
     }
 
     /// In the last step. The term is a variable, a signal's value, a part of a monitor's view, or the mark of a loop.

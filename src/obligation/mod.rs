@@ -25,7 +25,7 @@ pub use lint::{Effort, lint};
 pub use observe::{monitoring, simulation};
 pub use plan::{Plan, Scope, plan};
 pub use search::{Search, Undecided, Violation, find_violation};
-pub use step::{Action, Call, Failure, FailureKind, Label, MonitorView, Signal, Step, Suspect};
+pub use step::{Action, Call, Failure, FailureKind, Label, MonitorView, PropertyView, Signal, Step, Suspect};
 pub use vacuity::Vacuity;
 pub use watch::Watch;
 

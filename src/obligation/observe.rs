@@ -1,18 +1,18 @@
 //! Steps that watch instead of proving: they go on after a contract is released or violated.
 
-use super::Step;
 use super::builder::{Builder, Cells};
 use super::monitor::{Afterlife, Monitor};
 use super::watch::unlimited;
+use super::{PropertyView, Step};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::ir::Term;
-use crate::model::{Behaviour, ContractId, Depth, Model, ReactorId, Selection};
+use crate::ir::{Term, Word};
+use crate::model::{Behaviour, ContractId, Depth, Formula, Model, ReactorId, Selection};
 use crate::source::Span;
 use std::collections::BTreeSet;
 
-/// The real bodies of a reactor on chosen inputs, with the monitors of all contracts at all levels. The monitors'
-/// checks come last.
+/// The real bodies of a reactor on chosen inputs, with the monitors of all contracts and the atoms of all `ltl`
+/// properties, at all levels. The monitors' checks come last.
 pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result<Step, Diagnostic> {
     let (top, flat) = (model.reactor(id), model.flatten(id, Depth::Bodies));
     let reactors = || flat.parts.iter().map(|part| model.reactor(part.reactor));
@@ -38,6 +38,8 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
             builder.advance(&mut monitor, outputs);
             monitors.push((monitor, part.span));
         }
+        let engaged = builder.engaged(monitors.iter().rev().take(reactor.contracts.len()).map(|(monitor, _)| monitor));
+        builder.watch_properties(&part.path, part.reactor, &values, engaged);
     }
     let top_released =
         builder.terms().disjunction(monitors[..top.contracts.len()].iter().map(|top| top.0.view.released));
@@ -65,6 +67,22 @@ pub fn monitoring(model: &Model, id: ContractId, selection: &Selection) -> Resul
 }
 
 impl Builder<'_> {
+    fn watch_properties(&mut self, instance: &str, id: ReactorId, present: &[Cells], engaged: Term) {
+        let reactor = self.model.reactor(id);
+        for (index, property) in reactor.temporal.iter().enumerate() {
+            let (mut import, mut atoms) = (self.read_property(reactor, property, present), Vec::new());
+            for formula in &property.formulas {
+                if let &Formula::Atom(atom) = formula {
+                    let value = import.term(self.terms(), atom);
+                    atoms.push(self.define("ltl.atom".to_owned(), Word::BOOL, value, None));
+                }
+            }
+            let engaged = self.define("ltl.engaged".to_owned(), Word::BOOL, engaged, None);
+            let instance = instance.to_owned();
+            self.step.properties.push(PropertyView { instance, reactor: id, property: index, atoms, engaged });
+        }
+    }
+
     fn watch_guarantee(&mut self, monitor: &mut Monitor) {
         let holds = self.terms().or(monitor.view.released, monitor.view.kept);
         let failure = self.broken_guarantee(monitor);

@@ -3,7 +3,7 @@
 use crate::cfront::{Callee, FaultKind, Origin};
 use crate::declaration::{Role, Scalar};
 use crate::ir::{Register, Term, Terms, Var};
-use crate::model::{Contract, ContractId, Model, Transition};
+use crate::model::{Contract, ContractId, Model, ReactorId, Transition};
 use crate::source::Span;
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub struct Step {
     /// The columns of a trace.
     pub signals: Vec<Signal>,
     pub monitors: Vec<MonitorView>,
+    /// The `ltl` properties that a simulation follows.
+    pub properties: Vec<PropertyView>,
     /// For a liveness property: true in the steps of a violating trace that repeat for ever.
     pub in_loop: Option<Term>,
     /// Once the calls are expanded: the choices that they make, in order.
@@ -171,6 +173,19 @@ pub struct MonitorView {
     pub released: Term,
     /// Some transition is taken in this step.
     pub kept: Term,
+}
+
+/// What a simulation needs of an `ltl` property. The terms are variables.
+#[derive(Clone, Debug)]
+pub struct PropertyView {
+    pub instance: String,
+    pub reactor: ReactorId,
+    /// Its index in the reactor.
+    pub property: usize,
+    /// In the order of the property's formulas.
+    pub atoms: Vec<Term>,
+    /// None of the reactor's contracts is released in this step.
+    pub engaged: Term,
 }
 
 impl MonitorView {

@@ -22,30 +22,50 @@ impl<'m> Builder<'m> {
         }
 
         let present: Vec<Cells> = (0..reactor.variables.len()).map(|variable| wired.own(0, variable)).collect();
-        let expressions = &property.expressions;
-        let mut import = Import::new(&expressions.terms);
-        History::new(self, "ltl", &reactor.variables, expressions, &mut import).shift(self, &present);
-        for (var, read) in expressions.terms.vars().zip(&expressions.reads).filter(|(_, read)| read.steps_ago == 0) {
-            import.bind(var, present[read.variable][read.cell]);
-        }
+        let import = self.read_property(reactor, property, &present);
         Tableau::new(self, &property.formulas, import).refute(property, limits)
     }
 
-    /// The monitors of all of a reactor's contracts, and whether none is released. One whose guarantee was violated
-    /// has no modes left either, but that does not excuse the reactor.
+    /// Binds all that the property reads. `present` is by variable.
+    pub fn read_property<'p>(
+        &mut self,
+        reactor: &Reactor,
+        property: &'p TemporalProperty,
+        present: &[Cells],
+    ) -> Import<'p> {
+        let expressions = &property.expressions;
+        let mut import = Import::new(&expressions.terms);
+        History::new(self, "ltl", &reactor.variables, expressions, &mut import).shift(self, present);
+        for (var, read) in expressions.terms.vars().zip(&expressions.reads).filter(|(_, read)| read.steps_ago == 0) {
+            import.bind(var, present[read.variable][read.cell]);
+        }
+        import
+    }
+
+    /// The monitors of all of a reactor's contracts, and whether none is released.
     pub fn enable_all(&mut self, reactor: &Reactor, inputs: &[Cells]) -> (Vec<Monitor<'m>>, Term) {
         let monitors: Vec<Monitor> = reactor
             .contracts
             .iter()
             .map(|binding| self.enable_bound("", binding, inputs, Afterlife::RunGoesOn))
             .collect();
+        let engaged = self.engaged(&monitors);
+        (monitors, engaged)
+    }
+
+    /// None of the `monitors` is released. One whose guarantee was violated has no modes left either, but that does
+    /// not excuse the reactor.
+    pub fn engaged<'a>(&mut self, monitors: impl IntoIterator<Item = &'a Monitor<'m>>) -> Term
+    where
+        'm: 'a,
+    {
         let (terms, mut engaged) = (self.terms(), Term::TRUE);
-        for Monitor { view, .. } in &monitors {
+        for Monitor { view, .. } in monitors {
             let intact = terms.disjunction(view.active_before.iter().copied());
             let released = if view.active_before.is_empty() { Term::TRUE } else { terms.and(intact, view.released) };
             let unreleased = terms.not(released);
             engaged = terms.and(engaged, unreleased);
         }
-        (monitors, engaged)
+        engaged
     }
 }

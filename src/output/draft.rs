@@ -35,8 +35,14 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
 
 pub fn buffered(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, stream);
-    write(&mut out)?;
-    out.flush()
+    match write(&mut out) {
+        Ok(()) => out.flush(),
+        Err(error) => {
+            // Dropping the writer would print the start of a result that has failed.
+            drop(out.into_parts());
+            Err(error)
+        }
+    }
 }
 
 /// The whole content of a file to be.

@@ -39,18 +39,36 @@ pub struct Execution {
 
 /// The top-level signals that have one of the `roles` and an arbitrary value, and their variables.
 pub fn open_signals<'a>(step: &'a Step, roles: &[Role]) -> (Vec<&'a Signal>, Vec<Var>) {
-    let chosen: FxHashMap<Term, Var> = step.choices().map(|var| (step.terms.var(var), var)).collect();
-    let top = step.signals.iter().filter(|signal| signal.instance.is_empty() && roles.contains(&signal.role));
-    top.filter_map(|signal| Some((signal, *chosen.get(&signal.value)?))).unzip()
+    chosen(step, &step.signals).filter(|(signal, _)| signal.instance.is_empty() && roles.contains(&signal.role)).unzip()
+}
+
+fn chosen<'a>(step: &Step, signals: &'a [Signal]) -> impl Iterator<Item = (&'a Signal, Var)> + use<'a> {
+    let choices: FxHashMap<Term, Var> = step.choices().map(|var| (step.terms.var(var), var)).collect();
+    signals.iter().filter_map(move |signal| Some((signal, *choices.get(&signal.value)?)))
 }
 
 /// The values for some of a run's choices.
-pub trait Stimulus: Clone {
+pub trait Stimulus {
     /// The row for the step with this index, if there is one.
     fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>>;
+
+    /// For the step of the last row, what the C gets from stubs, `volatile` objects and other code.
+    fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
+        Some(vec![0; asked.len()])
+    }
 }
 
-impl<F: Fn(usize) -> Option<Vec<i128>> + Clone> Stimulus for F {
+impl Stimulus for &mut dyn Stimulus {
+    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>> {
+        (**self).row(index, coming)
+    }
+
+    fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
+        (**self).answers(asked)
+    }
+}
+
+impl<F: Fn(usize) -> Option<Vec<i128>>> Stimulus for F {
     fn row(&mut self, index: usize, _: &ComingStep) -> Option<Vec<i128>> {
         self(index)
     }
@@ -61,13 +79,13 @@ pub struct ComingStep<'a> {
     /// With its calls expanded.
     pub step: &'a Step,
     replay: Replay<'a>,
-    /// For each choice, its place in a row.
+    /// For each choice, its place in a row that is followed by its answers.
     columns: Vec<Option<usize>>,
 }
 
 impl<'a> ComingStep<'a> {
     fn inputs(&self, row: &[i128]) -> Vec<i128> {
-        self.columns.iter().map(|column| column.map_or(0, |column| row[column])).collect()
+        self.columns.iter().map(|column| column.map_or(0, |column| row.get(column).copied().unwrap_or(0))).collect()
     }
 
     /// What the step would be with this row.
@@ -83,28 +101,38 @@ pub fn execute(
     model: &Model,
     step: &Step,
     given: &[Var],
-    stimulus: &impl Stimulus,
+    mut stimulus: impl Stimulus,
     limits: &Limits,
     mut observe: impl FnMut(usize, &Snapshot, Option<&Message>) -> ControlFlow<()>,
 ) -> Execution {
-    let (mut loop_bounds, mut steps) = (LoopBounds::default().exact(), 0);
-    let mut watch = Watch::new(limits);
-    let columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
+    let (mut loop_bounds, mut steps, mut watch) = (LoopBounds::default().exact(), 0, Watch::new(limits));
+    // When a loop needs more rounds, its step is run again from the same state on the same row.
+    let (mut state, mut pending): (Vec<_>, _) = (step.registers.iter().map(|it| it.initial).collect(), None);
+    let mut places = FxHashMap::default();
     'deeper: loop {
-        let Ok(expansion) = step.expand_within(&model.program, &loop_bounds, limits) else {
+        let Ok(mut expansion) = step.expand_within(&model.program, &loop_bounds, limits) else {
             return Execution { steps, ending: Ending::Completed, guessed: false };
         };
-        let columns: Vec<_> = expansion.step.choices().map(|var| columns.get(&var).copied()).collect();
-        let guessed = columns.contains(&None);
-        let mut run = ComingStep { step: &expansion.step, replay: expansion.replay(), columns };
-        let mut stimulus = stimulus.clone();
-        for number in 1.. {
-            let Some(row) = stimulus.row(number - 1, &run).filter(|_| watch.look().is_ok()) else { break };
+        if expansion.step.signals.len() > step.signals.len() {
+            keep_places(&mut expansion.step.to_mut().signals[step.signals.len()..], &mut places);
+        }
+        let mut columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
+        let guessed = expansion.step.choices().any(|var| !columns.contains_key(&var));
+        let open = chosen(&expansion.step, &expansion.step.signals[step.signals.len()..]);
+        let (asked, vars): (Vec<_>, Vec<_>) = open.filter(|(_, var)| !columns.contains_key(var)).unzip();
+        columns.extend(vars.into_iter().zip(given.len()..));
+        let columns = expansion.step.choices().map(|var| columns.get(&var).copied()).collect();
+        let mut run = ComingStep { step: &expansion.step, replay: expansion.replay_from(&state), columns };
+        for number in steps + 1.. {
+            let row = pending.take().or_else(|| stimulus.row(number - 1, &run)).filter(|_| watch.look().is_ok());
+            let Some(mut row) = row else { break };
+            let Some(answers) = stimulus.answers(&asked) else { break };
+            row.extend(answers);
+            state.copy_from_slice(run.replay.state());
             let end = run.replay.step(&run.inputs(&row));
             let values = &run.replay;
             let (mut ending, mut breach) = (None, None);
             match end {
-                _ if number <= steps => continue,
                 StepEnd::Continues => {}
                 StepEnd::Stopped(gate) => match expansion.action(gate) {
                     Action::Assume { meaning, .. } => ending = Some(Ending::Stopped { meaning: meaning.clone() }),
@@ -114,7 +142,11 @@ pub fn execute(
                     let failure = expansion.failure(gate);
                     let cause = report::cause(model, failure, values);
                     match failure.kind {
-                        FailureKind::Code(FaultKind::LoopBound) if loop_bounds.deepen(failure.span) => continue 'deeper,
+                        FailureKind::Code(FaultKind::LoopBound) if loop_bounds.deepen(failure.span) => {
+                            row.truncate(given.len());
+                            pending = Some(row);
+                            continue 'deeper;
+                        }
                         _ if failure.is_obstacle() => ending = Some(Ending::Blocked { cause }),
                         FailureKind::Code(_) => ending = Some(Ending::Failed { cause }),
                         _ => breach = Some(cause),
@@ -132,4 +164,12 @@ pub fn execute(
         }
         return Execution { steps, ending: Ending::Completed, guessed };
     }
+}
+
+/// More rounds of a loop bring more signals. They go last, so that the columns of the run stay what they were.
+fn keep_places(signals: &mut [Signal], places: &mut FxHashMap<(String, String), usize>) {
+    signals.sort_by_cached_key(|signal| {
+        let next = places.len();
+        *places.entry((signal.instance.clone(), signal.name.clone())).or_insert(next)
+    });
 }

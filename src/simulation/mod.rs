@@ -1,5 +1,10 @@
 //! Runs a step on concrete values, which come from a log or from a seeded generator.
 
+mod cell;
 pub mod execute;
+mod header;
+pub mod log;
+mod progression;
 pub mod random;
-pub mod samples;
+pub mod sheet;
+pub mod story;

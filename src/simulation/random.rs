@@ -5,31 +5,29 @@ use super::execute::{ComingStep, Stimulus, open_signals};
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{Import, Range, Register, StepEnd, Term, Terms, Var};
-use crate::obligation::{Action, Replay, Step};
+use crate::obligation::{Action, Replay, Signal, Step};
 
 /// How many rows are drawn for one step before the solver is asked for one.
 const ATTEMPTS: usize = 60;
 /// A limit on effort instead of time keeps a seed's run the same on every machine.
 const SOLVER_EFFORT: u64 = 10_000_000;
 
-#[derive(Clone)]
 pub struct RandomInputs {
     rng: fastrand::Rng,
     inputs: Vec<Var>,
     ranges: Vec<Range>,
     constants: Vec<i128>,
     previous: Vec<i128>,
-    steps: usize,
 }
 
 impl RandomInputs {
     /// For the inputs of `step`, whose only choices they are. The constants are drawn from `terms`.
-    pub fn new(step: &Step, terms: &Terms, seed: u64, steps: usize) -> RandomInputs {
+    pub fn new(step: &Step, terms: &Terms, seed: u64) -> RandomInputs {
         let (signals, inputs) = open_signals(step, &[Role::Input]);
         let mut constants: Vec<_> = terms.all().filter_map(|term| terms.value(term)).collect();
         constants.sort_unstable();
         let (rng, ranges) = (fastrand::Rng::with_seed(seed), signals.iter().map(|signal| signal.ty.values()).collect());
-        RandomInputs { rng, inputs, ranges, constants, previous: vec![0; signals.len()], steps }
+        RandomInputs { rng, inputs, ranges, constants, previous: vec![0; signals.len()] }
     }
 
     /// A row that releases no contract, in the state that has these `values`.
@@ -62,14 +60,14 @@ impl RandomInputs {
         }
     }
 
-    fn draw(&mut self, index: usize) -> i128 {
-        let (range, rng) = (self.ranges[index], &mut self.rng);
+    fn draw(&mut self, range: Range, previous: i128) -> i128 {
+        let rng = &mut self.rng;
         let [a, b] = [(); 2].map(|()| self.constants[rng.usize(..self.constants.len())]);
         let value = match rng.u8(..8) {
             _ if range.hi - range.lo < 16 => None,
             0..=2 => Some(a.saturating_add(rng.i128(-1..=1))),
             3..=4 => Some(rng.i128(a.min(b)..=a.max(b))),
-            5 => Some(self.previous[index] + rng.i128(-3..=3)),
+            5 => Some(previous + rng.i128(-3..=3)),
             6 => Some(rng.i128(-10..=10)),
             _ => None,
         };
@@ -78,16 +76,14 @@ impl RandomInputs {
 }
 
 impl Stimulus for RandomInputs {
-    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>> {
-        if index >= self.steps {
-            return None;
-        }
+    fn row(&mut self, _: usize, coming: &ComingStep) -> Option<Vec<i128>> {
         let mut row = self.previous.clone();
         for attempt in 1..=ATTEMPTS {
             // With many constrained inputs, only a row that changes few of them has a chance.
             let odds = if attempt < ATTEMPTS / 4 { 2 } else { row.len().max(2) };
             for (input, value) in row.iter_mut().enumerate() {
-                *value = if self.rng.usize(..odds) == 0 { self.draw(input) } else { self.previous[input] };
+                let previous = self.previous[input];
+                *value = if self.rng.usize(..odds) == 0 { self.draw(self.ranges[input], previous) } else { previous };
             }
             let (end, trial) = coming.trial(&row);
             if !matches!(end, StepEnd::Stopped(_)) && !releases(coming.step, &trial).any(|it| trial.holds(it)) {
@@ -98,6 +94,10 @@ impl Stimulus for RandomInputs {
         }
         self.previous.clone_from(&row);
         Some(row)
+    }
+
+    fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
+        Some(asked.iter().map(|signal| self.draw(signal.ty.values(), 0)).collect())
     }
 }
 

@@ -67,10 +67,9 @@ fn files_alone_have_no_time_limit_and_fail_loudly() {
 #[cfg(target_os = "linux")]
 fn an_endless_file_is_refused() {
     let sandbox = Sandbox::with_model(crate::models::LATCH);
-    for (command, limit) in [("check", 64), ("fmt", 64), ("monitor model.sys --contract Holds", 512), ("report", 1024)]
-    {
+    for (command, limit) in [("check", 64), ("fmt", 64), ("monitor model.sys --contract Holds", 16), ("report", 1024)] {
         let arguments: Vec<&str> = command.split(' ').chain(["/dev/zero"]).collect();
-        sandbox.run(&arguments).exits(2).complains(&format!("file size limit of {limit} MiB"));
+        sandbox.run(&arguments).exits(2).complains(&format!("size limit of {limit} MiB"));
     }
 }
 

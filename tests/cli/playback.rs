@@ -2,6 +2,8 @@
 
 use crate::common::{Finished, Sandbox};
 use crate::models::{LATCH, body, composition, counter};
+use std::io::Write;
+use std::process::Stdio;
 
 const INPUTS: &str = "set,reset\ntrue,false\nfalse,false\nfalse,true\n";
 const RUN: &str = "step,set,reset,q,Holds mode\n1,true,false,true,off\n2,false,false,true,On\n3,false,true,false,On\n";
@@ -29,6 +31,10 @@ fn sheets_as_people_save_them_give_the_same_run() {
         "\u{feff}reset;set\r\nFALSE;TRUE\r\n;\r\n\r\n0;0\r\n1;0",
         "sep=;\nBench run, 3 May\n\nnote; Set ;RESET;\n\"a; b\";1;0;\n;0;0;\n;0;1;\n",
         "set\treset\r1.0\t0\r0\t0\r0\t\"True\"\r",
+        "# \"rig 7\n# set,reset\n1,0\n# pause, \"lamp\n0,0\n#0,0\n0,1\n",
+        "t [ms],set [-],Reset (1)\n0,ON,OFF\n# 5,1,1\n10,off,Off\n20,no,yes\n",
+        "# reset,set\nt,set,reset\nms,bool,1/s\n#1,1,0\n#2,0,0\n#3,0,1\n",
+        "note,set,reset\n\"two\nlines, and a comma\",1,0\n5\" disk,0,0\n,0,1\n",
     ];
     for sheet in sheets {
         assert_eq!(simulate(LATCH, "Latch", sheet).exits(0).stdout, RUN, "{sheet:?}");
@@ -48,6 +54,13 @@ fn a_sheet_that_could_be_misread_is_refused_at_its_place() {
         ("t,x\n1,1,000\n", "in.csv:2:1", "3 cells"),
         ("x\n1E+02\n", "in.csv:2:1", "scientific notation"),
         ("step,x\n2,1\n1,1\n", "in.csv:3:1", "do not go up"),
+        ("x,note\n1,\"open\n2,b\n", "in.csv:2:1", "quote in this row is not closed"),
+        ("x,note\r\n0,a\r\n1,\"open\r\n2,b\r\n3,\"c\"\r\n", "in.csv:3:1", "quote in this row is not closed"),
+        ("x,t\n1,0\n#N/A,1\n", "in.csv:3:1", "`#N/A` is not"),
+        ("x\nNaN\n1\n", "in.csv:2:1", "`NaN` is not"),
+        ("t,x\n0,high\n1,1\n", "in.csv:2:3", "`high` is not"),
+        ("x [mV],x [V]\n1,1\n", "in.csv:1:8", "two columns"),
+        ("x,t\n120,0\n12", "in.csv:3:1", "the file ends in this line"),
         ("x\0\n\x001\0", "in.csv:1:1", "not UTF-8"),
     ];
     for (sheet, place, cause) in cases {
@@ -119,6 +132,60 @@ fn a_log_is_kept_violated_or_released() {
     monitor(LATCH, "Holds", &broken).exits(1).prints("Violated in step 2.").prints("model.sys:8:");
     monitor(LATCH, "Holds", INPUTS).exits(2).complains("no column for `q`");
     let partial = "contract C { input x : int  output y : int  s -> s :: x > 0 ==> y = x }";
-    monitor(partial, "C", "x,y\n1,1\n0,5\n1,7\n").exits(0).prints("released in step 2");
+    monitor(partial, "C", "x,y\n1,1\n0,5\n1,7\n").exits(3).prints("released in step 2");
     monitor(partial, "C", "x,y\n0,5\n").exits(3).prints("released in step 1");
+}
+
+#[test]
+fn a_bad_row_does_not_hide_an_earlier_violation() {
+    let model = "contract C { input x : int  output y : int  s -> s :: TRUE ==> y = x }
+        reactor R { input x : int  output y : int  contract C  {= y = x < 5 ? x : 0; =} }";
+    let log = "x,y\n1,1\n7,0\n-";
+    monitor(model, "C", log).exits(1).prints("Violated in step 2.");
+    simulate(model, "R", log).exits(1).complains("in.csv:4:1").complains("Violated in step 2.");
+}
+
+#[test]
+fn a_log_is_judged_before_it_ends() {
+    let sandbox = Sandbox::with_model(LATCH);
+    let mut command = sandbox.command(&["monitor", "model.sys", "--contract", "Holds", "-"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    write!(pipe, "set,reset,q\r\n{}1,0,0\r\n", "0,0,0\r\n".repeat(30_000)).unwrap();
+    Finished::from(child.wait_with_output().unwrap()).exits(1).prints("Violated in step 30001.");
+}
+
+#[test]
+fn steps_without_rows_are_undecided() {
+    let sandbox = Sandbox::with_model(LATCH);
+    sandbox.write("in.csv", INPUTS);
+    let run = |steps| sandbox.run(&["simulate", "model.sys", "--entry=Latch", "--inputs=in.csv", "--steps", steps]);
+    run("2").exits(0).complains("No violation in 2 steps.");
+    run("3").exits(0);
+    run("100").exits(3).complains("only 3 rows").complains("cannot go on in step 4");
+}
+
+#[test]
+fn a_simulation_violates_an_ltl_property_where_its_trace_does() {
+    let model = |formula| {
+        format!("reactor R {{ input p : bool  output n : uint8  ltl l : {formula}  {{= n = p ? n + 1 : 0; =}} }}")
+    };
+    let finite = [
+        "G n < 3",
+        "G (p => X X n != 3)",
+        "G (n = 2 => F[0,3] !p)",
+        "n < 2 U !p & n = 9",
+        "G (n > 2 => Y (n > 1 S !p))",
+        "G (n = 4 => old(n) = 2) | X G p",
+    ];
+    for formula in finite {
+        let sandbox = Sandbox::with_model(&model(formula));
+        let steps = sandbox.verify(&["-o", "out"]).exits(1).obligation("PO_R_ltl_l")["steps"].clone();
+        let run = simulate(&model(formula), "R", &sandbox.read("out/PO_R_ltl_l.trace.csv"));
+        run.exits(1).complains("property `l` is violated").complains(&format!("Violated in step {steps}."));
+    }
+    let run = |formula| simulate(&model(formula), "R", "p\n1\n1\n0\n1\n");
+    assert_eq!(run("G (p => F[0,2] !p)").exits(0).stderr, "No violation in 4 steps.\n");
+    run("G F n = 9").exits(0).complains("whether an endless run violates `ltl` `l`");
+    run("G Y X p").exits(3).complains("with `l` unchecked");
 }

@@ -177,7 +177,7 @@ fn a_simulation_blames_a_released_instance_unless_the_top_is_released_too() {
         reactor Part { input x : int  contract Small {= =} }
         reactor Top { input x : int  state part : Part  contract Modest  x -> part.x }";
     let sandbox = Sandbox::with_model(model);
-    for (second, status) in [(5, 0), (50, 1), (500, 0)] {
+    for (second, status) in [(5, 0), (50, 1), (500, 3)] {
         sandbox.write("in.csv", format!("x\n1\n{second}\n"));
         sandbox.run(&["simulate", "model.sys", "--entry", "Top", "--inputs", "in.csv"]).exits(status);
     }
