@@ -28,6 +28,8 @@ use std::path::PathBuf;
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub model: &'a Model,
+    /// The names of the targets on which the obligation means the same as on the model's, which is the first.
+    pub targets: &'a [String],
     pub obligation: &'a Obligation,
     pub step: &'a Step,
     pub loop_bounds: &'a LoopBounds,

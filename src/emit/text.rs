@@ -53,12 +53,13 @@ pub fn heading(subject: &Subject) -> Value {
     context! { name => subject.obligation.name.as_str(), about => about(subject) }
 }
 
-/// Where the obligation is stated, and for which configuration.
-pub fn about(Subject { model, obligation, .. }: &Subject) -> String {
-    match obligation.configuration.as_str() {
-        "" => place(&model.sources, obligation.span),
-        configuration => format!("{}, for {}", place(&model.sources, obligation.span), comment(configuration)),
+/// Where the obligation is stated, and for which configuration and targets.
+pub fn about(Subject { model, targets, obligation, .. }: &Subject) -> String {
+    let mut text = place(&model.sources, obligation.span);
+    for (word, what) in [("for", obligation.configuration.clone()), ("on", targets.join(" and "))] {
+        text.extend((!what.is_empty()).then(|| format!(", {word} {}", comment(&what))));
     }
+    text
 }
 
 /// `file:line`, fit for a comment.

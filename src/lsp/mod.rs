@@ -28,7 +28,7 @@ use workspace::Workspace;
 enum Event {
     Client(Message),
     Disconnected,
-    Verified(Answer),
+    Verified(Box<Answer>),
 }
 
 /// Serves one editor on the standard streams. `arguments` are the command-line words that gave the `options`.
@@ -52,7 +52,7 @@ pub fn serve(options: cfront::Options, arguments: Vec<OsString>) -> Result<()> {
             Event::Client(Message::Notification(notification)) => server.note(notification),
             Event::Client(Message::Response(_)) => {}
             Event::Disconnected => break,
-            Event::Verified(answer) => server.workspace.adopt(answer),
+            Event::Verified(answer) => server.workspace.adopt(*answer),
         }
     }
     Ok(())

@@ -60,7 +60,7 @@ impl Verifier {
         let (number, events) = (self.runs.replace(self.runs.get() + 1), self.events.clone());
         std::thread::spawn(move || {
             let results = serde_json::from_reader(output).context("`cagen verify` gave no results");
-            events.send(Event::Verified(Answer { number, results })).ok()
+            events.send(Event::Verified(Box::new(Answer { number, results }))).ok()
         });
         Ok(Run { number, process })
     }

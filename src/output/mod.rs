@@ -94,7 +94,8 @@ impl Folder {
     /// Removes what was written for another text of this model, or for a model that is gone, together with the files
     /// about whole runs. This comes first so that nothing stale is left however the run ends.
     pub fn model(&self, model: &Model, options: &cfront::Options) -> Result<ModelFiles<'_>> {
-        let texts = model.sources.files().map(|(_, file)| &file.text).chain(&options.defines);
+        let texts = model.each_target().flat_map(|model| model.sources.files()).map(|(_, file)| &file.text);
+        let texts = texts.chain(&options.defines).chain(model.each_target().map(|model| &model.target.name));
         let version = digest(texts.map(|text| text.as_bytes()).chain([env!("CARGO_PKG_VERSION").as_bytes()]));
         let main = model.sources.files().next().map_or(Path::new(""), |(_, file)| &file.path);
         let model = self.model_name(main)?;

@@ -1,7 +1,7 @@
 //! Results as JUnit XML, which CI services show as tests.
 
 use super::terminal::{self, Layout};
-use super::{Finding, Message, Results, Verdict};
+use super::{Finding, Message, Results, Verdict, assumption_lines};
 use crate::diagnostic::Severity;
 use std::io::{self, Write};
 
@@ -9,6 +9,8 @@ struct Case {
     name: String,
     class: String,
     seconds: f64,
+    /// The targets and the assumptions, a line each.
+    remarks: Vec<String>,
     problem: Option<Problem>,
 }
 
@@ -23,7 +25,7 @@ struct Problem {
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cagen\">")?;
     for findings in results.obligations.chunk_by(|a, b| a.about.model == b.about.model) {
-        let cases = findings.iter().map(obligation).collect::<io::Result<Vec<_>>>()?;
+        let cases = findings.iter().map(|finding| obligation(finding, results)).collect::<io::Result<Vec<_>>>()?;
         suite(out, results.files.get(findings[0].about.model).map_or("", String::as_str), &cases)?;
     }
     let denied = results.warnings.iter().filter(|_| results.deny_warnings).map(|it| (it, "failure", "warning"));
@@ -37,7 +39,7 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
 }
 
 /// What is undecided is an error and never skipped, since a skipped test does not fail a build.
-fn obligation(finding: &Finding) -> io::Result<Case> {
+fn obligation(finding: &Finding, results: &Results) -> io::Result<Case> {
     let mut details = Vec::new();
     terminal::write_explanation(&mut details, finding, Layout { width: 120, quiet: false, folder: None })?;
     let problem = finding.reason.as_ref().filter(|_| finding.verdict != Verdict::Proved).map(|reason| Problem {
@@ -46,12 +48,23 @@ fn obligation(finding: &Finding) -> io::Result<Case> {
         message: reason.to_string(),
         details: String::from_utf8_lossy(&details).into_owned(),
     });
-    Ok(Case { name: finding.name.clone(), class: finding.about.subject.clone(), seconds: finding.seconds, problem })
+    let targets = (!finding.targets.is_empty()).then(|| format!("on {}", finding.targets.join(" and ")));
+    let left_out = results.targets_left_out.iter().map(Message::to_string);
+    let assumed = assumption_lines(&finding.assumptions).into_iter().map(|line| format!("assumes {line}"));
+    let remarks = targets.into_iter().chain(left_out).chain(assumed).collect();
+    let (name, class) = (finding.name.clone(), finding.about.subject.clone());
+    Ok(Case { name, class, seconds: finding.seconds, remarks, problem })
 }
 
 fn message((message, element, kind): (&Message, &'static str, &'static str)) -> Case {
     let problem = Problem { element, kind, message: message.to_string(), details: message.render(Severity::Error) };
-    Case { name: message.to_string(), class: kind.to_owned(), seconds: 0.0, problem: Some(problem) }
+    Case {
+        name: message.to_string(),
+        class: kind.to_owned(),
+        seconds: 0.0,
+        remarks: Vec::new(),
+        problem: Some(problem),
+    }
 }
 
 fn suite(out: &mut dyn Write, name: &str, cases: &[Case]) -> io::Result<()> {
@@ -64,14 +77,20 @@ fn suite(out: &mut dyn Write, name: &str, cases: &[Case]) -> io::Result<()> {
         count("failure"),
         count("error")
     )?;
-    for Case { name, class, seconds, problem } in cases {
+    for Case { name, class, seconds, remarks, problem } in cases {
         write!(out, "    <testcase name=\"{}\" classname=\"{}\" time=\"{seconds:.3}\"", escape(name), escape(class))?;
-        let Some(Problem { element, kind, message, details }) = problem else {
+        if remarks.is_empty() && problem.is_none() {
             writeln!(out, "/>")?;
             continue;
-        };
-        let details = escape(&anstream::adapter::strip_str(details).to_string());
-        writeln!(out, ">\n      <{element} type=\"{kind}\" message=\"{}\">{details}</{element}>", escape(message))?;
+        }
+        writeln!(out, ">")?;
+        if let Some(Problem { element, kind, message, details }) = problem {
+            let details = escape(&anstream::adapter::strip_str(details).to_string());
+            writeln!(out, "      <{element} type=\"{kind}\" message=\"{}\">{details}</{element}>", escape(message))?;
+        }
+        if !remarks.is_empty() {
+            writeln!(out, "      <system-out>{}</system-out>", escape(&remarks.join("\n")))?;
+        }
         writeln!(out, "    </testcase>")?;
     }
     writeln!(out, "  </testsuite>")

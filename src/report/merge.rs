@@ -14,6 +14,7 @@ pub fn merge(parts: Vec<(String, Results)>) -> Results {
         if merged.fingerprint.is_empty() {
             (merged.fingerprint, merged.files) = (part.fingerprint, part.files);
             (merged.uncovered, merged.assumed) = (part.uncovered, part.assumed);
+            (merged.targets, merged.targets_left_out) = (part.targets, part.targets_left_out);
             first_source = source;
         } else if part.fingerprint != merged.fingerprint && !part.fingerprint.is_empty() {
             let error = format!("{source} and {first_source} are about different models or configurations");

@@ -1,5 +1,6 @@
 //! Results, and their forms for people and for other programs.
 
+mod assumption;
 mod cause;
 pub mod csv;
 pub mod html;
@@ -12,6 +13,7 @@ pub mod sarif;
 pub mod terminal;
 pub mod vcd;
 
+pub use assumption::{Assumed, Assumption, assumption_lines};
 pub use cause::cause;
 pub use merge::merge;
 pub use message::{Mark, Message, Place};

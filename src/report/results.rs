@@ -1,6 +1,6 @@
 //! What a run found, as plain data. This is the JSON format, and every other format is drawn from it.
 
-use super::{Message, Place, Recording};
+use super::{Assumption, Message, Place, Recording};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -17,6 +17,12 @@ pub struct Results {
     pub files: Vec<String>,
     /// Stands for the models' text and the options that change their obligations. Only equal ones are merged.
     pub fingerprint: String,
+    /// The targets that the models' C is verified for; none if they have no C.
+    #[serde(default)]
+    pub targets: Vec<String>,
+    /// The default targets that the code refuses.
+    #[serde(default)]
+    pub targets_left_out: Vec<Message>,
     pub obligations: Vec<Finding>,
     /// The obligations that are left to other parts of the job.
     pub skipped: Vec<String>,
@@ -65,6 +71,14 @@ pub enum Verdict {
 pub struct Finding {
     pub name: String,
     pub verdict: Verdict,
+    /// Those that have this verdict, for this reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// The other targets, on which the C means something else.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub elsewhere: Vec<Elsewhere>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<Assumption>,
     /// When violated: the length of the trace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<usize>,
@@ -84,6 +98,15 @@ pub struct Finding {
     pub checkers: Vec<CheckerAnswer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
+}
+
+/// The verdict on one more target.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Elsewhere {
+    pub target: String,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
 }
 
 /// What an obligation claims.
@@ -231,6 +254,9 @@ impl Finding {
         Finding {
             name,
             verdict: Verdict::Unknown,
+            targets: Vec::new(),
+            elsewhere: Vec::new(),
+            assumptions: Vec::new(),
             steps: None,
             depth: None,
             reason: Some(Message::plain(reason)),

@@ -14,6 +14,8 @@ pub struct Task<'a> {
     pub obligation: Obligation,
     pub name: String,
     pub about: About,
+    /// The same obligation on the model's further targets.
+    pub others: Vec<Task<'a>>,
 }
 
 #[derive(Default)]
@@ -34,50 +36,82 @@ impl<'a> Agenda<'a> {
         let mut names = FxHashSet::default();
         for (index, model) in models.iter().enumerate() {
             let scope = Scope { selection: selection_for(model, models, scope), ..scope.clone() };
-            let plan = obligation::plan(model, &scope).map_err(|error| Message::new(&error, &model.sources))?;
+            let tasks = agenda.plan(model, index, &scope)?;
             agenda.models.push((model, scope.selection));
             let files = real_paths(model, models.len() > 1);
-            let origin = |span: Span| (files.get(&span.file).cloned(), span.start);
-            let mut placed = FxHashMap::default();
-            for obligation in &plan.obligations {
-                let key = (origin(obligation.span), obligation.name.clone());
-                let twin = origins.get(&key).copied().filter(|&twin| agenda.tasks[twin].repeats(model, obligation));
+            let (mut placed, mut relying) = (FxHashMap::default(), Vec::new());
+            for mut task in tasks {
+                let (Span { file, start, .. }, own_name) = (task.obligation.span, task.name.clone());
+                let key = (files.get(&file).cloned(), start, own_name.clone());
+                let below: Vec<_> = task.each_target().flat_map(|it| it.obligation.relies_on.clone()).collect();
+                let twin = origins.get(&key).copied().filter(|&twin| agenda.tasks[twin].repeats(&task));
                 let at = twin.unwrap_or_else(|| {
-                    let name = numbered(&obligation.name).find(|name| names.insert(name.clone())).unwrap_or_default();
-                    let about = about(model, index, obligation, agenda.tasks.len());
-                    agenda.tasks.push(Task { model, obligation: obligation.clone(), name, about });
+                    task.name = numbered(&own_name).find(|name| names.insert(name.clone())).unwrap_or_default();
+                    task.about.number = agenda.tasks.len();
+                    agenda.tasks.push(task);
                     agenda.tasks.len() - 1
                 });
                 origins.entry(key).or_insert(at);
-                placed.insert(obligation.name.as_str(), at);
+                placed.insert(own_name, at);
+                relying.push((at, below));
             }
-            for obligation in &plan.obligations {
-                let final_name =
-                    |name: &String| placed.get(name.as_str()).map_or(name, |&at| &agenda.tasks[at].name).clone();
-                let below: Vec<_> = obligation.relies_on.iter().map(final_name).collect();
-                let known = &mut agenda.tasks[placed[obligation.name.as_str()]].about.relies_on;
+            for (at, below) in relying {
+                let final_name = |name: String| placed.get(&name).map_or(name, |&at| agenda.tasks[at].name.clone());
+                let below: Vec<_> = below.into_iter().map(final_name).collect();
+                let known = &mut agenda.tasks[at].about.relies_on;
                 known.extend(below);
                 remove_repeats(known);
             }
-            agenda.assumed.extend(plan.assumed.iter().cloned());
         }
         remove_repeats(&mut agenda.assumed);
         agenda.choose_stems();
         Ok(agenda)
     }
 
-    /// Stems differ in more than case, which some disks ignore.
+    /// One task for each name. An annotated function may exist on only some of the targets.
+    fn plan(&mut self, model: &'a Model, index: usize, scope: &Scope) -> Result<Vec<Task<'a>>, Message> {
+        let (mut tasks, mut by_name) = (Vec::<Task>::new(), FxHashMap::default());
+        for model in model.each_target() {
+            let plan = obligation::plan(model, scope).map_err(|error| Message::new(&error, &model.sources))?;
+            self.assumed.extend(plan.assumed);
+            for obligation in plan.obligations {
+                let (name, about) = (obligation.name.clone(), about(model, index, &obligation));
+                let at = *by_name.entry(name.clone()).or_insert(tasks.len());
+                let task = Task { model, obligation, name, about, others: Vec::new() };
+                match tasks.get_mut(at) {
+                    Some(first) => first.others.push(task),
+                    None => tasks.push(task),
+                }
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// Stems differ in more than case, which some disks ignore. Those for further targets give way to all others.
     fn choose_stems(&mut self) {
         let mut taken = FxHashSet::default();
-        for task in &mut self.tasks {
-            let mut stems = numbered(&task.name[..task.name.len().min(STEM_BYTES)]);
-            task.about.stem = stems.find(|stem| taken.insert(stem.to_ascii_lowercase())).unwrap_or_default();
+        let mut choose = |task: &mut Task, wanted: &str| {
+            task.about.stem = numbered(wanted).find(|stem| taken.insert(stem.to_ascii_lowercase())).unwrap_or_default();
             task.obligation.name.clone_from(&task.about.stem);
+        };
+        for task in &mut self.tasks {
+            let wanted = task.name[..task.name.len().min(STEM_BYTES)].to_owned();
+            choose(task, &wanted);
+        }
+        for task in &mut self.tasks {
+            for other in &mut task.others {
+                other.name.clone_from(&task.name);
+                choose(other, &format!("{}_on_{}", task.about.stem, other.model.target.family().replace('-', "_")));
+            }
         }
     }
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    pub fn each_target(&self) -> impl Iterator<Item = &Task<'a>> {
+        std::iter::once(self).chain(&self.others)
+    }
+
     /// The contracts that it is about.
     pub fn contracts(&self) -> Vec<ContractId> {
         let bound = |bindings: &[Binding]| bindings.iter().map(|binding| binding.contract).collect();
@@ -97,13 +131,19 @@ impl Task<'_> {
 
     /// Whether `other`, which has the same name and place, also means the same. An included file need not: it may use
     /// constants and C of the file that includes it.
-    fn repeats(&self, model: &Model, other: &Obligation) -> bool {
-        let (ours, theirs) = (self.obligation.lower(self.model), other.lower(model));
-        let ours = ours.expand(&self.model.program, &self.obligation.loop_bounds());
-        let theirs = theirs.expand(&model.program, &other.loop_bounds());
-        // Past an obstacle the C may differ, which an external checker would see.
-        let whole = |it: &Expansion| !it.step.failures().any(Failure::is_obstacle);
-        whole(&ours) && whole(&theirs) && ours.system.content() == theirs.system.content()
+    fn repeats(&self, other: &Task) -> bool {
+        let is_alike = |(ours, theirs): (&Task, &Task)| {
+            let steps = [ours, theirs].map(|task| task.obligation.lower(task.model));
+            let first = steps[0].expand(&ours.model.program, &ours.obligation.loop_bounds());
+            let second = steps[1].expand(&theirs.model.program, &theirs.obligation.loop_bounds());
+            // Past an obstacle the C may differ, which an external checker would see.
+            let whole = |it: &Expansion| !it.step.failures().any(Failure::is_obstacle);
+            let is_same_target = ours.model.target == theirs.model.target;
+            is_same_target && whole(&first) && whole(&second) && first.system.content() == second.system.content()
+        };
+        // A model without C is checked for its first target only.
+        let is_covered = self.others.len() >= other.others.len();
+        is_covered && self.each_target().zip(other.each_target()).all(is_alike)
     }
 }
 
@@ -125,7 +165,7 @@ fn numbered(name: &str) -> impl Iterator<Item = String> {
     std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}_{number}")))
 }
 
-fn about(model: &Model, index: usize, obligation: &Obligation, number: usize) -> About {
+fn about(model: &Model, index: usize, obligation: &Obligation) -> About {
     let of_reactor = |kind, id, binding: Option<usize>| {
         let reactor = model.reactor(id);
         (kind, &reactor.name, binding.map(|binding| reactor.contracts[binding].contract))
@@ -145,7 +185,7 @@ fn about(model: &Model, index: usize, obligation: &Obligation, number: usize) ->
         Claim::Function(function) => (Kind::Function, &model.program.annotated_functions()[function.0].name, None),
     };
     About {
-        number,
+        number: 0,
         kind,
         model: index,
         subject: subject.clone(),

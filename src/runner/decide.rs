@@ -3,12 +3,12 @@
 use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
-use super::{Budget, Reason, Settings, Task, blame, explain};
+use super::{Budget, Reason, Settings, Task, blame, explain, premises};
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Stop};
 use crate::ir::Trace;
-use crate::obligation::{Search, Undecided, Vacuity};
+use crate::obligation::{Failure, Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
@@ -29,18 +29,26 @@ pub struct Decision {
     pub error: Option<anyhow::Error>,
 }
 
-/// `output` is the output folder, with the obligation's part of it.
-pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, PartFiles)>) -> Decision {
+/// Decides `task` on its own target. Those of the `open` tasks that mean the same are decided with it, and taken off
+/// the list. `output` is the output folder, with the obligation's part of it.
+pub fn decide(
+    task: &Task,
+    open: &mut Vec<&Task>,
+    settings: &Settings,
+    output: Option<(&Folder, PartFiles)>,
+) -> Decision {
     let started = Instant::now();
-    let finding = Finding::unknown(task.name.clone(), task.about.clone(), settings.budget.describe(Stop::Cancelled));
+    let mut finding =
+        Finding::unknown(task.name.clone(), task.about.clone(), settings.budget.describe(Stop::Cancelled));
+    finding.targets.extend(task.model.target_name().map(str::to_owned));
     let (folder, part) = output.unzip();
     let mut job = Job { task, settings, folder, part: part.as_ref(), finding, stop: None, error: None };
     let fault =
-        if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run()).flatten().err() };
+        if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run(open)).flatten().err() };
     let Job { mut finding, stop, error, .. } = job;
     if let Some(fault) = &fault {
         let unknown = Finding::unknown(finding.name, finding.about, fault);
-        finding = Finding { checkers: finding.checkers, ..unknown };
+        finding = Finding { checkers: finding.checkers, targets: finding.targets, ..unknown };
     }
     finding.seconds = started.elapsed().as_secs_f64();
     Decision { finding, stop, fault, error }
@@ -58,7 +66,7 @@ struct Job<'a> {
 
 impl Job<'_> {
     /// Fails with a fault of cagen or of a checker.
-    fn run(&mut self) -> Result<(), String> {
+    fn run(&mut self, open: &mut Vec<&Task>) -> Result<(), String> {
         let (Task { model, obligation, .. }, started) = (self.task, Instant::now());
         let mut limits = self.settings.budget.limits(1);
         limits.deadline.take_if(|_| self.settings.checkers.is_none());
@@ -66,6 +74,7 @@ impl Job<'_> {
             Ok(step) => step,
             Err(stop) => return self.give_up(stop),
         };
+        self.finding.assumptions = premises::assumptions(model, step);
         let mut search = match Search::new(model, step, obligation.loop_bounds(), &limits) {
             Ok(search) => search,
             Err(stop) => return self.give_up(stop),
@@ -76,7 +85,9 @@ impl Job<'_> {
         let Search { loop_bounds, expansion, outcome, obstacle, .. } = &search;
         let answer = built_in_answer(&search)?;
         let built_in = CheckerResult { checker: BUILT_IN, answer, seconds: started.elapsed().as_secs_f64(), cached };
-        let subject = Subject { model, obligation, step, loop_bounds, expansion };
+        self.adopt_twins(&search, open);
+        let targets = &self.finding.targets.clone();
+        let subject = Subject { model, targets, obligation, step, loop_bounds, expansion };
         // A proof that stops at an obstacle is no proof of the obligation.
         let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
 
@@ -110,6 +121,23 @@ impl Job<'_> {
             self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
         }
         Ok(())
+    }
+
+    fn adopt_twins(&mut self, search: &Search, open: &mut Vec<&Task>) {
+        // An external checker may follow the C past an obstacle, where it can differ between the targets.
+        let is_settled = search.obstacle.is_none() && !matches!(search.outcome, Outcome::Unknown(_));
+        let is_whole = || !search.expansion.step.failures().any(Failure::is_obstacle);
+        if open.is_empty() || !(self.settings.checkers.external.is_empty() || is_settled || is_whole()) {
+            return;
+        }
+        let limits = self.settings.budget.limits(1);
+        open.retain(|task| {
+            let Some(step) = task.twin_of(search, &limits) else { return true };
+            self.finding.targets.extend(task.model.target_name().map(str::to_owned));
+            self.finding.assumptions.extend(premises::assumptions(task.model, &step));
+            false
+        });
+        crate::report::remove_repeats(&mut self.finding.assumptions);
     }
 
     /// A limit was reached before there was anything to check or to write.
@@ -173,6 +201,11 @@ impl Job<'_> {
         match &result.answer {
             Answer::Violated { trace, gate, shortest } => {
                 self.adopt_violation(subject, trace, *gate, *shortest, limits)?
+            }
+            Answer::Unknown(reason @ Reason::Undecided(Undecided::Obstacle(_))) => {
+                let mut all = reason.describe(&self.settings.budget);
+                premises::add_unsupported(&mut all, subject.model, subject.step);
+                self.finding.reason = Some(Message::new(&all, &subject.model.sources));
             }
             Answer::Unknown(reason) => self.leave_unknown(reason),
             pass => match subject.obligation.vacuity(subject.model, limits) {

@@ -11,8 +11,10 @@ pub mod external;
 pub mod lint;
 mod part;
 mod pool;
+mod premises;
 mod progress;
 mod reason;
+mod targets;
 pub mod threads;
 
 pub use agenda::{Agenda, Task};
@@ -27,6 +29,7 @@ use crate::model::Model;
 use crate::obligation::Scope;
 use crate::output::{Folder, Inputs};
 use crate::report::{Message, Results, html};
+use crate::source::SourceFile;
 use pool::Pool;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
@@ -72,10 +75,11 @@ pub fn verify(
     let used = lint::contracts_of(&agenda.tasks);
     let part::Split { selected: tasks, skipped, excluded } = settings.part.split(std::mem::take(&mut agenda.tasks))?;
     results.assumed = agenda.assumed.clone();
+    targets::name(models, results);
     (results.skipped, results.excluded) = (skipped, excluded);
     (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
 
-    let sources = || models.iter().flat_map(|model| model.sources.files()).map(|(_, file)| &file.path);
+    let sources = || source_files(models).map(|file| &file.path);
     let folder = settings.output.as_deref().map(|root| Folder::open(root, Inputs::default().and(sources())));
     let folder = folder.transpose()?;
     let files = folder.iter().flat_map(|folder| models.iter().map(|model| folder.model(model, &settings.c_options)));
@@ -108,9 +112,17 @@ pub fn text_digest(models: &[Model]) -> String {
     digest(models.iter().flat_map(|model| model.sources.files()).map(|(_, file)| &file.text).collect::<Vec<_>>())
 }
 
+fn source_files(models: &[Model]) -> impl Iterator<Item = &SourceFile> {
+    models.iter().flat_map(Model::each_target).flat_map(|model| model.sources.files()).map(|(_, file)| file)
+}
+
 fn fingerprint(models: &[Model], settings: &Settings) -> String {
     let Scope { selection, monolithic } = &settings.scope;
-    text_digest(models) + &digest((&selection.variants, &selection.version, monolithic, &settings.c_options.defines))
+    let targets: Vec<_> =
+        models.iter().flat_map(Model::each_target).map(|model| (&model.target.name, model.target.model)).collect();
+    let texts: Vec<_> = source_files(models).map(|file| &file.text).collect();
+    let options = (&selection.variants, &selection.version, monolithic, &settings.c_options.defines);
+    text_digest(models) + &digest((options, targets, texts))
 }
 
 fn digest(value: impl Hash) -> String {

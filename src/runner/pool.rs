@@ -1,8 +1,8 @@
 //! Spreads the obligations, and after them the sanity checks of the contracts, over the threads.
 
-use super::decide::{self, Decision};
+use super::decide::Decision;
 use super::lint::{self, Advice, ContractRef};
-use super::{Agenda, Progress, Settings, Task, threads};
+use super::{Agenda, Progress, Settings, Task, targets, threads};
 use crate::engine::Stop;
 use crate::obligation::Effort;
 use crate::os;
@@ -48,7 +48,7 @@ impl Pool<'_> {
     fn decide(&self, task: &Task) -> Decision {
         self.progress.start(&task.name);
         let part = self.files.get(task.about.model).map(|files| files.part(&task.obligation.name));
-        let decision = decide::decide(task, self.settings, self.folder.zip(part));
+        let decision = targets::decide(task, self.settings, self.folder.zip(part));
         if decision.stop == Some(Stop::Memory) {
             os::release_free_memory();
         }

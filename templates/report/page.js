@@ -77,7 +77,7 @@ const links = (label, names = []) => names.length > 0 &&
   fact(label, names.slice(0, LINKS_SHOWN).map(link), names.length > LINKS_SHOWN && `and ${names.length - LINKS_SHOWN} more`);
 
 function summary(obligation) {
-  const { name, verdict, when, about, reason, notes, checkers, counterexample } = obligation;
+  const { name, verdict, when, targets, assumes, about, reason, notes, checkers, counterexample } = obligation;
   const remarks = [
     reason?.help,
     counterexample?.blame?.text,
@@ -93,6 +93,8 @@ function summary(obligation) {
     obligation.unproved_below.length > 0 &&
       html("div", { class: "cause unknown" }, links("The proof relies on what is not proved:", obligation.unproved_below)),
     answers.map(([checker, answer, detail]) => fact(checker, badge(answer), detail)),
+    targets.length > 0 && fact("On", html("span", { class: "name" }, targets.join(", "))),
+    assumes.map((line) => fact("Assumes", prose(line))),
     links("Relies on", about.relies_on),
     links("Used by", users.get(name)));
 }
@@ -160,6 +162,8 @@ function drawOverview() {
     html("section", { class: "card" },
       data.obligations.length ? data.obligations.map(result) : html("p", {}, "There is no obligation, so nothing was verified."),
       data.not_selected > 0 && fact("Not selected:", counted(data.not_selected, "obligation")),
+      names("Targets:", data.targets),
+      data.targets_left_out.map((line) => html("p", { class: "dim" }, prose(line))),
       names("Assumed to keep their contracts (extern):", data.assumed),
       names("No obligation covers:", data.uncovered)),
     data.errors.map(message("error")),

@@ -96,7 +96,12 @@ fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &PartFiles, &Subject, &Tr
         println!("seed {seed}");
         let ((step, trace), loop_bounds) = (&pinned_step(seed, shape), &LoopBounds::default());
         let expansion = &step.expand(&model.program, loop_bounds);
-        test(&sandbox, &part, &Subject { model, obligation: &obligation, step, loop_bounds, expansion }, trace);
+        test(
+            &sandbox,
+            &part,
+            &Subject { model, targets: &[], obligation: &obligation, step, loop_bounds, expansion },
+            trace,
+        );
     }
 }
 

@@ -73,7 +73,21 @@ fn junit_has_a_case_for_each_obligation() {
     let sandbox = Sandbox::with_model(&(counter(2) + LATCH + &body("while (x) {} /* <&> ]]> */")));
     let run =
         sandbox.run(&["verify", "--format", "junit", "model.sys"]).prints("tests=\"3\" failures=\"1\" errors=\"1\"");
-    assert_eq!(elements(&run), ["testsuites", "testsuite", "testcase", "failure", "testcase", "testcase", "error"]);
+    assert_eq!(
+        elements(&run),
+        [
+            "testsuites",
+            "testsuite",
+            "testcase",
+            "failure",
+            "system-out",
+            "testcase",
+            "system-out",
+            "testcase",
+            "error",
+            "system-out"
+        ]
+    );
 }
 
 #[test]

@@ -159,7 +159,7 @@ fn increments(paster: &Paster) -> bool {
     paster.mentions("++") || paster.mentions("--")
 }
 
-fn calls(step: &Step) -> impl Iterator<Item = Callee> {
+pub fn calls(step: &Step) -> impl Iterator<Item = Callee> {
     step.actions.iter().filter_map(|action| if let Action::Call(call) = action { Some(call.callee) } else { None })
 }
 

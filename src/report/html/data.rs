@@ -15,6 +15,8 @@ const INSTANCE_AUTOMATA: usize = 8;
 pub struct Page<'a> {
     version: &'a str,
     files: &'a [String],
+    targets: &'a [String],
+    targets_left_out: Vec<String>,
     obligations: Vec<Obligation<'a>>,
     not_selected: usize,
     uncovered: &'a [String],
@@ -34,6 +36,8 @@ struct Obligation<'a> {
     name: &'a str,
     verdict: Verdict,
     when: Option<String>,
+    targets: &'a [String],
+    assumes: Vec<String>,
     about: &'a About,
     reason: &'a Option<Message>,
     notes: &'a [String],
@@ -99,6 +103,8 @@ impl<'a> Page<'a> {
                 name,
                 verdict: *verdict,
                 when: finding.steps.map(|_| terminal::when(finding)),
+                targets: &finding.targets,
+                assumes: crate::report::assumption_lines(&finding.assumptions),
                 about,
                 reason,
                 notes,
@@ -118,11 +124,13 @@ impl<'a> Page<'a> {
         let marks = reasons.chain(&results.warnings).chain(errors.iter().copied()).flat_map(|message| &message.marks);
         let places = marks.map(|mark| &mark.place).chain(results.obligations.iter().map(|it| &it.about.place));
         let named: FxHashSet<&String> = places.map(|place| &place.file).collect();
-        let files = models.iter().flat_map(|model| model.sources.files());
+        let files = models.iter().flat_map(Model::each_target).flat_map(|model| model.sources.files());
         let sources = files.map(|(_, file)| (file.path.to_string_lossy().into_owned(), file.text.as_str()));
         Page {
             version: &results.cagen_version,
             files: &results.files,
+            targets: &results.targets,
+            targets_left_out: results.targets_left_out.iter().map(Message::to_string).collect(),
             obligations,
             not_selected: results.skipped.len() + results.excluded.len(),
             uncovered: &results.uncovered,

@@ -56,7 +56,7 @@ pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Resu
         if results.files.len() > 1 && model.replace(finding.about.model) != Some(finding.about.model) {
             writeln!(out, "{BOLD}{}{BOLD:#}", results.files.get(finding.about.model).map_or("", String::as_str))?;
         }
-        write_line(out, finding, width, &verdicts)?;
+        write_line(out, finding, width, &verdicts, &results.targets)?;
     }
     let located = |finding: &&&Finding| finding.reason.as_ref().is_some_and(|reason| reason.place().is_some());
     for (count, finding) in shown.iter().filter(located).enumerate() {
@@ -96,6 +96,7 @@ fn write_line(
     finding: &Finding,
     width: usize,
     verdicts: &FxHashMap<&str, Verdict>,
+    all_targets: &[String],
 ) -> io::Result<()> {
     let (Finding { verdict, name, .. }, colour) = (finding, style(finding.verdict));
     write!(out, "{colour}{verdict:>8}{colour:#}  {name:width$}  {DIM}{:>8}{DIM:#}", duration(finding.seconds))?;
@@ -103,6 +104,9 @@ fn write_line(
         (Some(_), _) => write!(out, "  {}", when(finding))?,
         (None, Some(reason)) => write!(out, "  {reason}")?,
         (None, None) => {}
+    }
+    if finding.targets.len() < all_targets.len() && !finding.targets.is_empty() {
+        write!(out, "  on {}", list(finding.targets.iter().cloned()))?;
     }
     if finding.checkers.iter().any(|answer| answer.cached) {
         write!(out, "  {DIM}(rechecked from the cache){DIM:#}")?;
@@ -112,6 +116,9 @@ fn write_line(
         let verdict_of = |name: &str| verdicts.get(name).map_or("not checked", |verdict| verdict.name());
         let below = finding.unproved_below.iter().map(|name| format!("{name} ({})", verdict_of(name)));
         writeln!(out, "{:10}{DOUBTFUL}but relies on{DOUBTFUL:#} {}", "", list(below))?;
+    }
+    for line in super::assumption_lines(&finding.assumptions) {
+        writeln!(out, "{:10}{DOUBTFUL}assumes{DOUBTFUL:#} {line}", "")?;
     }
     if finding.checkers.iter().any(|answer| answer.checker != super::BUILT_IN) {
         for answer in &finding.checkers {
@@ -140,6 +147,9 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
     write!(out, "{colour}{name} is {}{colour:#}", finding.verdict)?;
     if finding.steps.is_some() {
         write!(out, " {}", when(finding))?;
+    }
+    if !finding.elsewhere.is_empty() {
+        write!(out, " on {}", list(finding.targets.iter().cloned()))?;
     }
     match finding.about.configuration.as_str() {
         "" => writeln!(out)?,
@@ -176,6 +186,12 @@ fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) 
     }
     if !results.uncovered.is_empty() {
         writeln!(out, "{DOUBTFUL}No obligation covers{DOUBTFUL:#} {}.", names(&results.uncovered))?;
+    }
+    for message in &results.targets_left_out {
+        writeln!(out, "{BOLD}note:{BOLD:#} {message}")?;
+    }
+    if !results.targets.is_empty() {
+        writeln!(out, "{DIM}For {}.{DIM:#}", list(results.targets.iter().cloned()))?;
     }
     let mut parts = Vec::new();
     for verdict in Verdict::ALL.into_iter().filter(|&verdict| results.count(verdict) > 0) {
