@@ -23,18 +23,22 @@ pub fn circuit(subject: &Subject) -> Aiger {
         (latches, ands, bad) =
             (vec![Latch { origin: None, initial: false, next: 0 }], Vec::new(), 2 * (inputs.len() as u32 + 1));
     }
-    let first_gate = 1 + inputs.len() + latches.len();
-    let flipped = |literal: u32| {
+    // ABC's `dprove` aborts on a circuit without inputs, so that gets one which nothing reads.
+    let unused = usize::from(inputs.is_empty());
+    let first_gate = 1 + unused + inputs.len() + latches.len();
+    let written = |literal: u32| {
         let latch = (literal as usize / 2).checked_sub(1 + inputs.len()).and_then(|index| latches.get(index));
-        literal ^ u32::from(latch.is_some_and(|latch| latch.initial))
+        let moved = if literal < 2 { literal } else { literal + 2 * unused as u32 };
+        moved ^ u32::from(latch.is_some_and(|latch| latch.initial))
     };
-    let mut text = format!("aig {} {} {} 1 {}\n", first_gate - 1 + ands.len(), inputs.len(), latches.len(), ands.len());
-    for literal in latches.iter().map(|latch| flipped(latch.next) ^ u32::from(latch.initial)).chain([flipped(bad)]) {
+    let mut text =
+        format!("aig {} {} {} 1 {}\n", first_gate - 1 + ands.len(), unused + inputs.len(), latches.len(), ands.len());
+    for literal in latches.iter().map(|latch| written(latch.next) ^ u32::from(latch.initial)).chain([written(bad)]) {
         let _ = writeln!(text, "{literal}");
     }
     let mut bytes = std::mem::take(&mut text).into_bytes();
     for (operands, gate) in ands.iter().zip(first_gate as u32..) {
-        let [a, b] = operands.map(flipped);
+        let [a, b] = operands.map(written);
         push_number(&mut bytes, 2 * gate - a.max(b));
         push_number(&mut bytes, a.abs_diff(b));
     }

@@ -4,7 +4,7 @@ use super::Subject;
 use super::names::Names;
 use super::text::about;
 use crate::engine;
-use crate::ir::{GateKind, Register, System, Term, Terms, Var, Word};
+use crate::ir::{GateResult, Register, System, Term, Terms, Var, Word};
 use crate::output::MARK;
 
 pub struct Netlist {
@@ -25,12 +25,7 @@ impl Netlist {
     pub fn partial(subject: &Subject) -> Netlist {
         let (step, (system, kept)) = (&subject.expansion.step, engine::simplify(&subject.expansion.system));
         let System { mut terms, inputs, registers, gates } = system;
-        let (mut passes, mut bad) = (Term::TRUE, Term::FALSE);
-        for gate in gates.iter().rev() {
-            let fails = terms.not(gate.holds);
-            bad = if gate.kind == GateKind::Check { terms.or(fails, bad) } else { terms.and(gate.holds, bad) };
-            passes = terms.and(gate.holds, passes);
-        }
+        let GateResult { passes, violated: bad } = GateResult::of(&gates, &mut terms);
 
         // The prefix keeps clear of the words of every format.
         let (mut unique, mut names) = (Names::new(|_| false), vec![String::new(); terms.vars().len()]);

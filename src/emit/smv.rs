@@ -16,6 +16,8 @@ use std::fmt::{self, Write};
 pub const SAFE: &str = "safe";
 /// `SAFE` together with the lemmas of a proof.
 pub const CERTIFICATE: &str = "certificate";
+/// [`SAFE`] over the state alone. nuXmv's manual does not say that its IC3 takes an invariant that reads inputs.
+const NEVER_FAILED: &str = "never_failed";
 const RUNNING: &str = "running";
 const ZERO: &str = "zero";
 
@@ -158,7 +160,9 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
 fn sections(subject: &Subject, proof: Option<&Proof>) -> (Value, Vec<String>) {
     let (step, sources) = (&subject.expansion.step, &subject.model.sources);
     let mut smv = Smv { names: Names::new(is_reserved), defines: String::new(), uses_zero: false };
-    [SAFE, CERTIFICATE, RUNNING, ZERO, "no_failure"].iter().for_each(|name| smv.names.reserve(name));
+    [SAFE, CERTIFICATE, RUNNING, ZERO, NEVER_FAILED, "failed", "no_failure"]
+        .iter()
+        .for_each(|name| smv.names.reserve(name));
     let names: Vec<String> = step.terms.vars().map(|var| smv.names.fresh(step.name(var))).collect();
     let sort = |var: Var| Sort::of(step.terms.word(var));
     let variable = |var: Var| Bits::Sorted(Infix::atom(&names[var.index()]), sort(var));
@@ -269,7 +273,7 @@ impl Script {
             Script::Search { steps } => ("search", steps, SAFE),
             Script::Certificate { depth } => ("induction", depth + 2, CERTIFICATE),
             Script::Bdd => ("bdd", 0, SAFE),
-            Script::Ic3 => ("ic3", 0, SAFE),
+            Script::Ic3 => ("ic3", 0, NEVER_FAILED),
         };
         render("commands.smv", context! { method, bound, property })
     }

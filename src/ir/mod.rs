@@ -14,5 +14,5 @@ mod terms;
 pub use eval::{Evaluator, Run, StepEnd};
 pub use op::{Binary, Op};
 pub use range::{Range, Word};
-pub use system::{Gate, GateKind, Register, System, Trace};
+pub use system::{Gate, GateKind, GateResult, Register, System, Trace};
 pub use terms::{Import, Term, Terms, Var};

@@ -43,6 +43,29 @@ pub enum GateKind {
     Check,
 }
 
+/// How a sequence of gates ends.
+#[derive(Clone, Copy, Debug)]
+pub struct GateResult {
+    /// All of them hold.
+    pub passes: Term,
+    /// The first that fails is a check.
+    pub violated: Term,
+}
+
+impl GateResult {
+    pub fn of(gates: &[Gate], terms: &mut Terms) -> GateResult {
+        let (mut passes, mut violated) = (Term::TRUE, Term::FALSE);
+        for gate in gates.iter().rev() {
+            violated = match gate.kind {
+                GateKind::Check => terms.implies(gate.holds, violated),
+                GateKind::Assume => terms.and(gate.holds, violated),
+            };
+            passes = terms.and(gate.holds, passes);
+        }
+        GateResult { passes, violated }
+    }
+}
+
 /// For each step, a value for each of a system's inputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {

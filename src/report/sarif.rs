@@ -1,30 +1,69 @@
 //! Results as SARIF 2.1.0, which code-scanning services show beside the source.
 
+mod line_hash;
+
 use super::{Finding, Mark, Message, Place, Results, Verdict, terminal};
+use line_hash::line_hashes;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::io::{self, Write};
+use std::path::{MAIN_SEPARATOR, Path};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-const RULES: [(&str, &str); 6] = [
-    ("violated", "Some run violates the obligation."),
-    ("vacuous", "The contract is released in step 1 of every run, so nothing was checked."),
-    ("bounded", "No violation was found up to a depth, which is no proof."),
-    ("unknown", "The obligation was not decided."),
-    ("contract-warning", "A contract probably does not say what was meant."),
-    ("input-error", "The model has an error."),
+/// Each with its meaning in brief and in full, and what to do about it.
+const RULES: [[&str; 4]; 6] = [
+    [
+        "violated",
+        "Some run violates the obligation.",
+        "Inputs were found on which a guarantee, an assumption of an instance or a property fails, or on which the C has a run-time error.",
+        "`cagen verify --only NAME MODEL` shows the run step by step, and `--output DIR` writes it as a C program to debug.",
+    ],
+    [
+        "vacuous",
+        "The obligation holds only because nothing is checked.",
+        "No run keeps the assumptions, so the guarantees are never asked for.",
+        "Look for assumptions that contradict each other or the initial values.",
+    ],
+    [
+        "bounded",
+        "No violation was found up to a depth, which is no proof.",
+        "An external checker explored a fixed number of steps. Longer runs were not checked.",
+        "Add `--checker builtin` to look for a proof, or raise `--depth`.",
+    ],
+    [
+        "unknown",
+        "The obligation was not decided.",
+        "A limit was reached, the C is not modelled, or a checker is missing, failed or disagrees.",
+        "The message names the cause. For a limit, raise `--timeout` or `--memory`.",
+    ],
+    [
+        "contract-warning",
+        "A contract probably does not say what was meant.",
+        "A part of a contract is never used, cannot be met, or lets the contract be released by accident. A proof against it promises less than it seems to.",
+        "Follow the example run in the message. `cagen lint` looks for more.",
+    ],
+    [
+        "input-error",
+        "The model has an error.",
+        "The model or its C cannot be read, so nothing was verified.",
+        "Mend it; `cagen check MODEL` lists the errors without verifying.",
+    ],
 ];
 
 /// A proved obligation is no result: services would list it as an alert.
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    let open = results.obligations.iter().filter(|finding| finding.verdict != Verdict::Proved).map(obligation);
+    let mut alerts = Alerts::default();
+    results.obligations.iter().filter(|it| it.verdict != Verdict::Proved).for_each(|it| alerts.add_obligation(it));
     let warning_level = if results.deny_warnings { "error" } else { "warning" };
-    let warnings = results.warnings.iter().map(|it| result("contract-warning", warning_level, it));
-    let errors = results.errors.iter().filter(|it| it.place().is_some()).map(|it| result("input-error", "error", it));
+    results.warnings.iter().for_each(|it| _ = alerts.add("contract-warning", warning_level, it));
+    results.errors.iter().filter(|it| it.place().is_some()).for_each(|it| _ = alerts.add("input-error", "error", it));
     let trouble = results.errors.iter().chain(&results.faults);
     let notifications: Vec<_> =
         trouble.map(|it| json!({ "level": "error", "message": text(&it.to_string()) })).collect();
-    let rules = RULES.map(|(id, meaning)| json!({ "id": id, "shortDescription": text(meaning) }));
+    let rules = RULES.map(|[id, brief, full, help]| {
+        json!({ "id": id, "shortDescription": text(brief), "fullDescription": text(full), "help": text(help) })
+    });
     let run = json!({
         "tool": { "driver": { "name": "cagen", "version": results.cagen_version, "rules": rules } },
         "invocations": [{
@@ -33,24 +72,48 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
             "toolExecutionNotifications": notifications,
         }],
         "columnKind": "unicodeCodePoints",
-        "results": open.chain(warnings).chain(errors).collect::<Vec<_>>(),
+        "results": alerts.results,
         "properties": { "proved": results.count(Verdict::Proved) },
     });
     serde_json::to_writer_pretty(&mut *out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))?;
     writeln!(out)
 }
 
-fn obligation(finding: &Finding) -> Value {
-    let mut message = finding.reason.clone().unwrap_or_else(|| Message::plain(""));
-    let when = finding.steps.map_or_else(String::new, |_| format!(" {}", terminal::when(finding)));
-    message.text = format!("{} is {}{when}: {}", finding.name, finding.verdict, message.text);
-    if message.marks.is_empty() {
-        message.marks.push(Mark { place: finding.about.place.clone(), label: String::new() });
+#[derive(Default)]
+struct Alerts {
+    results: Vec<Value>,
+    /// By file. There are none for one that cannot be read again, such as a pipe.
+    line_hashes: FxHashMap<String, Vec<String>>,
+}
+
+impl Alerts {
+    fn add_obligation(&mut self, finding: &Finding) {
+        let mut message = finding.reason.clone().unwrap_or_else(|| Message::plain(""));
+        let when = finding.steps.map_or_else(String::new, |_| format!(" {}", terminal::when(finding)));
+        message.text = format!("{} is {}{when}: {}", finding.name, finding.verdict, message.text);
+        if message.marks.is_empty() {
+            message.marks.push(Mark { place: finding.about.place.clone(), label: String::new() });
+        }
+        let level = if finding.verdict == Verdict::Violated { "error" } else { "warning" };
+        self.add(finding.verdict.name(), level, &message)["partialFingerprints"]["obligation/v1"] = json!(finding.name);
     }
-    let level = if finding.verdict == Verdict::Violated { "error" } else { "warning" };
-    let mut result = result(finding.verdict.name(), level, &message);
-    result["partialFingerprints"] = json!({ "obligation/v1": finding.name });
-    result
+
+    fn add(&mut self, rule: &str, level: &str, message: &Message) -> &mut Value {
+        let mut result = result(rule, level, message);
+        if let Some(hash) = message.place().and_then(|place| self.line_hash(place)) {
+            result["partialFingerprints"] = json!({ "primaryLocationLineHash": hash });
+        }
+        self.results.push(result);
+        self.results.last_mut().expect("it was just added")
+    }
+
+    fn line_hash(&mut self, place: &Place) -> Option<&String> {
+        let hashes = self.line_hashes.entry(place.file.clone()).or_insert_with_key(|file| {
+            let bytes = Path::new(file).is_file().then(|| std::fs::read(file).ok()).flatten();
+            bytes.map_or_else(Vec::new, |bytes| line_hashes(&String::from_utf8_lossy(&bytes)))
+        });
+        hashes.get(place.line.checked_sub(1)?)
+    }
 }
 
 fn result(rule: &str, level: &str, message: &Message) -> Value {
@@ -78,9 +141,10 @@ fn text(plain: &str) -> Value {
 }
 
 fn physical(place: &Place) -> Value {
-    let mut uri = if place.file.starts_with('/') { "file://" } else { "" }.to_owned();
-    for byte in place.file.trim_start_matches("./").bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+    let (file, is_absolute) = (place.file.replace(MAIN_SEPARATOR, "/"), Path::new(&place.file).is_absolute());
+    let mut uri = if is_absolute { "file:///" } else { "" }.to_owned();
+    for byte in file.trim_start_matches("./").trim_start_matches('/').bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) || (is_absolute && byte == b':') {
             uri.push(byte.into());
         } else {
             uri += &format!("%{byte:02X}");

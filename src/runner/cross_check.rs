@@ -1,7 +1,7 @@
 //! The answers of several checkers about one obligation, and what they amount to together.
 
-use super::Budget;
 use super::external::Answer;
+use super::{Budget, Reason};
 use crate::report::{CheckerAnswer, Verdict, terminal::counted};
 
 pub struct CheckerResult {
@@ -40,9 +40,10 @@ impl CheckerResult {
     }
 }
 
-/// The shortest violation, else a proof, else the deepest bound. Of equals, the first.
+/// The shortest violation, else an objection, else a proof, else the deepest bound. Of equals, the first.
 pub fn strongest(answers: &[CheckerResult]) -> Option<&CheckerResult> {
-    answers.iter().rev().max_by_key(|it| (it.violated_in().map(std::cmp::Reverse), it.safe_steps()))
+    let objects = |it: &CheckerResult| matches!(it.answer, Answer::Unknown(Reason::Objection(_)));
+    answers.iter().rev().max_by_key(|it| (it.violated_in().map(std::cmp::Reverse), objects(it), it.safe_steps()))
 }
 
 /// Says how two of the `answers` contradict each other, if any do.
@@ -80,7 +81,10 @@ mod tests {
         let proved = || Answer::Proved { method: String::new() };
         let unknown = || Answer::Unknown(crate::engine::Stop::Deadline.into());
         let bounded = |depth| Answer::Bounded { depth };
+        let objection = || Answer::Unknown(Reason::Objection(crate::diagnostic::Diagnostic::unlocated("")));
         assert_eq!(winner(proved(), proved()), "first");
+        assert_eq!(winner(proved(), objection()), "second");
+        assert_eq!(winner(objection(), violated(3, true)), "second");
         assert_eq!(winner(bounded(20), proved()), "second");
         assert_eq!(winner(unknown(), bounded(1)), "second");
         assert_eq!(winner(bounded(20), violated(21, true)), "second");

@@ -13,6 +13,8 @@ pub enum Reason {
     VacuityOpen(Undecided),
     /// What an external checker did in place of answering.
     Checker(String),
+    /// What an external checker has found against a proof, short of a violation that replays. It outweighs any proof.
+    Objection(Diagnostic),
 }
 
 impl From<Stop> for Reason {
@@ -44,6 +46,7 @@ impl Reason {
                 Diagnostic { message, ..cause }
             }
             Reason::Checker(text) => Diagnostic::unlocated(text),
+            Reason::Objection(objection) => objection.clone(),
         }
     }
 }

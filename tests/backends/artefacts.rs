@@ -33,6 +33,31 @@ fn the_makefile_has_a_working_target_for_each_checker() {
 }
 
 #[test]
+fn a_circuit_without_inputs_suits_all_of_abc() {
+    for (limit, answer) in [(3, "Networks are equivalent"), (2, "asserted in frame 2")] {
+        let sandbox = Sandbox::with_model(&counter(limit).replace("input tick : bool", "").replace("if (tick)", ""));
+        sandbox.verify(&["--output", "out", "--emit", "aiger"]);
+        if let Ok(abc) = Checker::Abc.tool().find().inspect_err(|_| assert!(!installed(Checker::Abc))) {
+            shell(&sandbox, &format!("{abc} -c 'read out/{COUNTER}.aig; dprove'")).exits(0).prints(answer);
+        }
+    }
+}
+
+/// The CHC competition wants each clause as `(forall (…) (=> …))`, with only variables as arguments of the predicate.
+#[test]
+fn horn_clauses_keep_to_the_competitions_grammar() {
+    let sandbox = Sandbox::with_model(&counter(3).replace("n + 1", "(n + 5) % 4"));
+    sandbox.verify(&[&["--output", "out"], &ALL_FORMATS[..]].concat()).exits(0);
+    let text = sandbox.read(&format!("out/{COUNTER}.int.smt2")).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains("(let "), "{text}");
+    assert_eq!(["(assert ", "(assert (forall (", ") ) (=> "].map(|part| text.matches(part).count()), [3; 3], "{text}");
+    for application in text.split("(reachable ").skip(1) {
+        let mut arguments = application.split(')').next().unwrap().split(' ');
+        assert!(arguments.all(|it| it.starts_with("state.") || it.starts_with("next.")), "{text}");
+    }
+}
+
+#[test]
 fn a_certificate_fails_for_other_code() {
     let sandbox = Sandbox::with_model(&counter(3));
     sandbox.verify(&["--output", "out"]).exits(0);

@@ -8,6 +8,7 @@ mod arithmetic;
 mod artefacts;
 mod btor2;
 mod cases;
+mod disagreement;
 mod experiments;
 mod folder;
 mod pasting;

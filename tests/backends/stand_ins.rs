@@ -32,6 +32,7 @@ fn silence_a_crash_and_a_kill_are_unknown() {
     let endings = [
         ("true", "gave no verdict"),
         ("echo oh dear >&2; exit 7", "exit status 7: oh dear"),
+        ("printf 'usage: tool [-h]\\ntool: error: no such file' >&2; exit 2", "status 2: tool: error: no such file"),
         ("kill -9 $$", "signal 9"),
     ];
     for checker in CHECKERS {
@@ -111,6 +112,16 @@ fn contradictions_fail_the_run() {
     }
 }
 
+#[test]
+fn an_objection_outweighs_a_proof() {
+    let unconfirmed = "echo '-- no proof or counterexample found with bound 20'";
+    for (checker, script, reason) in [("nusmv", unconfirmed, "does not confirm"), ("seahorn", "echo sat", "no trace")] {
+        let sandbox = Sandbox::with_model(&counter(3));
+        let finished = Finished::of(&mut command(&sandbox, checker, script, &["--checker", "builtin"]));
+        assert_verdict(finished.exits(3), "unknown", reason);
+    }
+}
+
 const NUXMV_TRACE: &str = "cat <<END
 *** This is nuXmv 2.0.0
 -- no proof or counterexample found with bound 0
@@ -132,7 +143,7 @@ END";
 fn nuxmv_traces_are_replayed() {
     assert_verdict(run(&counter(2), "nuxmv", NUXMV_TRACE).exits(1), "violated 3", "nuxmv");
     assert_verdict(
-        run(&counter(2), "nuxmv", &NUXMV_TRACE.replace("TRUE", "FALSE")).exits(3),
+        run(&counter(2), "nuxmv", &NUXMV_TRACE.replace("TRUE", "FALSE")).exits(4),
         "unknown",
         "does not replay",
     );
@@ -140,19 +151,21 @@ fn nuxmv_traces_are_replayed() {
 
 #[test]
 fn nuxmv_falls_back_on_ic3() {
-    let script = r#"if grep -q 'check_invar_ic3 -P safe' "$2" && grep -q INVARSPEC "$3"; then echo "-- invariant 'safe' is true"
+    let script = r#"if grep -q 'check_invar_ic3 -P never_failed' "$2" && grep -q INVARSPEC "$3"; then echo "-- invariant 'safe' is true"
         else echo '-- no proof or counterexample found with bound 2'; fi"#;
     assert_verdict(run(&counter(3), "nuxmv", script).exits(0), "proved", "IC3");
 }
 
 #[test]
 fn seahorn_proves_only_what_unbounded_integers_can() {
-    let script = r#"[ "$1 $2 $3 $4" = "pf -m 64 -DSEAHORN" ] && gcc "$4" -Wall -Werror -c "$5" && echo unsat"#;
+    let script = r#"[ "$1 $2 $3" = "pf -m64 -DSEAHORN" ] && gcc "$3" -Wall -Werror -c "$4" && echo unsat"#;
     assert_verdict(run(&counter(3), "seahorn", script).exits(0), "proved", "Spacer");
     let wrapping = counter(3).replace("n + 1", "(int8_t)(n + 257)");
     assert_verdict(run(&wrapping, "seahorn", script).exits(3), "unknown", "arithmetic that wraps");
     let overflowing = counter(3).replace("n + 1", "n + INT_MAX - (INT_MAX - 1)");
     assert_verdict(run(&overflowing, "seahorn", script).exits(3), "unknown", "may have run-time errors");
+    let filling = "echo 'WARNING: initializing DSA node due to memset()' >&2; echo unsat";
+    assert_verdict(run(&counter(3), "seahorn", filling).exits(3), "unknown", "fills or copies memory");
 }
 
 #[test]
@@ -203,7 +216,7 @@ fn no_process_survives_a_signal_and_finished_verdicts_are_reported() {
     for signal in [libc::SIGINT, libc::SIGTERM] {
         let sandbox =
             Sandbox::with_model(&(counter(3) + &counter(3).replace("Count", "Later").replace("Small", "Spec")));
-        let script = format!("case $5 in *Count*) echo unsat; exit;; esac\n{LINGERING}");
+        let script = format!("case $4 in *Count*) echo unsat; exit;; esac\n{LINGERING}");
         let mut command = command(&sandbox, "seahorn", &script, &["--jobs", "1"]);
         let cagen = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         eventually("the checker starts", || sandbox.path("ids").exists());

@@ -21,7 +21,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
             return Ok(Err(finished));
         }
         let steps = read_trace(&session.read(&trace_file), &circuit.inputs, subject.expansion.system.inputs.len());
-        replay::confirm(&subject, ABC.title, steps).map(Ok::<_, Finished>)
+        replay::confirm(&subject, steps).map_err(|it| it.into_trouble(ABC.title)).map(Ok::<_, Finished>)
     };
     if let Some(Ok(violation)) = unless_out_of_time(run(SEARCH_SHARE, &search))? {
         return Ok(violation.answer(true));

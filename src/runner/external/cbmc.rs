@@ -2,16 +2,23 @@
 
 use super::Answer;
 use super::process::{Ending, Finished};
-use super::replay::{self, Violation};
+use super::replay::{self, Mismatch, Violation};
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::{CBMC, GOTO_CC, GOTO_INSTRUMENT};
+use crate::diagnostic::Diagnostic;
 use crate::emit::c::{self, APPLY_LOOP_CONTRACTS, CBMC_OPTIONS, Needs, STEPS_MACRO};
-use crate::emit::{C_CERTIFICATE, Format};
+use crate::emit::{C_CERTIFICATE, Format, Subject};
 use crate::engine::Outcome;
 use serde::Deserialize;
 
 /// No loop of the user's is unwound further than this unless our front end shows that it needs to be.
 const MAX_GUESSED_UNWIND: u32 = 256;
+
+/// Of a trace that does not replay, so many steps are shown, and so many inputs of each.
+const SHOWN_STEPS: usize = 5;
+const SHOWN_INPUTS: usize = 10;
+/// With which CBMC's programs refuse an option.
+const USAGE_ERROR: Ending = Ending::Exited(64);
 
 const UNSEEN: &str = "; cagen's front end excludes the run-time errors that CBMC does not see";
 
@@ -69,7 +76,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     }
     match (search(session), objection) {
         (Ok(Answer::Bounded { .. }) | Err(Trouble::OutOfTime(_)), Some(objection)) => {
-            Err(Trouble::Failed(format!("CBMC does not confirm the built-in checker's invariant: {objection}")))
+            Err(Trouble::objection(format!("CBMC does not confirm the built-in checker's invariant: {objection}")))
         }
         (answer, _) => answer,
     }
@@ -80,7 +87,7 @@ fn enforce(session: &mut Session) -> Result<Answer, Trouble> {
     let mut harness = c::harness(&session.request.subject);
     let file = session.write(Format::C.suffix(), &harness.text)?;
     match run(session, &file, &mut harness.needs, 1)? {
-        Some(failure) => Ok(confirm(session, &failure, 1)?.answer(true)),
+        Some(failure) => Ok(confirm(session, &failure, &harness.needs, 1)?.answer(true)),
         None => Ok(Answer::Proved { method: format!("`--enforce-contract`{UNSEEN}") }),
     }
 }
@@ -113,7 +120,9 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
             None => (2 * safe).clamp(1, depth),
         };
         let attempt = run(session, &file, &mut harness.needs, steps);
-        match attempt.and_then(|failure| failure.map(|failure| confirm(session, &failure, steps)).transpose()) {
+        match attempt
+            .and_then(|failure| failure.map(|failure| confirm(session, &failure, &harness.needs, steps)).transpose())
+        {
             Ok(None) => safe = steps,
             Ok(Some(violation)) => found = Some(violation),
             Err(trouble) => {
@@ -128,7 +137,7 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
     }
 }
 
-fn confirm(session: &Session, failure: &Failure, steps: usize) -> Result<Violation, Trouble> {
+fn confirm(session: &Session, failure: &Failure, needs: &Needs, steps: usize) -> Result<Violation, Trouble> {
     let subject = &session.request.subject;
     let own = c::own_inputs(subject);
     let chosen = own.iter().filter(|&&own| own).count();
@@ -140,12 +149,39 @@ fn confirm(session: &Session, failure: &Failure, steps: usize) -> Result<Violati
     let steps = steps.ok_or_else(|| {
         Trouble::OutOfTime("CBMC reports a violation, but cagen ran out of time or memory to replay it".to_owned())
     })?;
-    replay::confirm(subject, CBMC.title, steps).map_err(|trouble| match trouble {
-        Trouble::Failed(reason) => {
-            Trouble::Failed(format!("{reason}; the failed property is: {}", failure.description))
+    let mismatch = match replay::confirm(subject, steps) {
+        Ok(violation) => return Ok(violation),
+        Err(mismatch) => mismatch,
+    };
+    let text = format!("{}; the failed property is: {}", mismatch.describe(CBMC.title), failure.description);
+    let inputs = describe_inputs(subject, &own, &failure.inputs);
+    Err(match mismatch {
+        // CBMC knows no more of a function without a body than we do.
+        Mismatch::Obstacle(obstacle) if failure.property.contains(".no-body.") => {
+            Trouble::Unmodelled(obstacle.message.clone())
         }
-        other => other,
+        Mismatch::Obstacle(obstacle) => Trouble::Objection(Diagnostic::error(obstacle.span, text).with_help(inputs)),
+        // The instrumentation has false alarms of its own, such as a fresh `bool` that holds any byte.
+        _ if !needs.instrument.is_empty() => Trouble::Objection(Diagnostic::unlocated(text).with_help(inputs)),
+        _ => Trouble::Contradiction(format!("{text}; {inputs}. So CBMC and cagen read the C differently")),
     })
+}
+
+/// The last steps of the `values` that CBMC chose for the harness's `own` inputs.
+fn describe_inputs(subject: &Subject, own: &[bool], values: &[i128]) -> String {
+    let step = &subject.expansion.step;
+    let inputs: Vec<_> = step.choices().zip(own).filter(|(_, own)| **own).map(|(var, _)| var).collect();
+    let rows = values.chunks(inputs.len().max(1)).enumerate();
+    let rows = rows.clone().skip(rows.len().saturating_sub(SHOWN_STEPS)).map(|(index, row)| {
+        let pairs = inputs.iter().zip(row).take(SHOWN_INPUTS);
+        let pairs = pairs.map(|(&var, &value)| format!("{} = {}", step.name(var), step.terms.word(var).wrap(value)));
+        format!("in step {}: {}", index + 1, pairs.collect::<Vec<_>>().join(", "))
+    });
+    if values.is_empty() {
+        "it needs no inputs".to_owned()
+    } else {
+        format!("its inputs {}", rows.collect::<Vec<_>>().join("; "))
+    }
 }
 
 /// Runs CBMC, again with a higher bound while only a loop's unwinding fails. `steps` counts if the harness leaves it open.
@@ -184,6 +220,10 @@ fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) ->
     let compile = vec!["-D__CPROVER__", define, file, "-o", &program];
     for (tool, arguments) in [(&GOTO_CC, compile), (&GOTO_INSTRUMENT, options)] {
         let finished = session.run(tool, &arguments)?;
+        if finished.ending == USAGE_ERROR {
+            let lack = "is too old for function contracts and loop invariants; they need CBMC 6";
+            return Err(Trouble::Failed(format!("this {} {lack}", tool.title)));
+        }
         // Its reason comes last, after remarks about its own library.
         if let Some(reason) = finished.stderr.lines().last().filter(|line| line.contains(" loop"))
             && finished.ending != Ending::Exited(0)

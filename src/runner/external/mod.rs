@@ -1,7 +1,7 @@
 //! Runs external checkers and reads their answers.
 //!
 //! A pass needs the line that says so from a process that ended well, and a violation needs a trace that replays.
-//! Everything else is `unknown`.
+//! Everything else is `unknown`, and whatever speaks against a proof keeps the run from passing.
 
 mod abc;
 mod cbmc;
@@ -16,6 +16,7 @@ mod z3;
 pub use tool::Tool;
 
 use super::Reason;
+use crate::diagnostic::Diagnostic;
 use crate::emit::Subject;
 use crate::engine::{Limits, Outcome, Proof};
 use crate::ir::Trace;
@@ -72,10 +73,7 @@ impl<'a> Request<'a> {
     /// The built-in checker's violation, for a checker that reports one without a trace.
     fn known_violation(&self) -> Option<Answer> {
         let &Outcome::Violated { ref trace, shortest, .. } = self.built_in? else { return None };
-        let Ok(violation) = replay::confirm(&self.subject, "the built-in checker", trace.steps.clone()) else {
-            return None;
-        };
-        Some(violation.answer(shortest))
+        Some(replay::confirm(&self.subject, trace.steps.clone()).ok()?.answer(shortest))
     }
 }
 
@@ -116,6 +114,9 @@ pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
         Err(Trouble::Unmodelled(reason)) => Ok(Answer::Unknown(Reason::Checker(reason))),
         Err(Trouble::OutOfTime(reason) | Trouble::Failed(reason)) => {
             Ok(Answer::Unknown(Reason::Checker(with_log(reason))))
+        }
+        Err(Trouble::Objection(objection)) => {
+            Ok(Answer::Unknown(Reason::Objection(Diagnostic { message: with_log(objection.message), ..objection })))
         }
         Err(Trouble::Contradiction(reason)) => Err(with_log(reason)),
     }

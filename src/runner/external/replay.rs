@@ -4,7 +4,8 @@ use super::Answer;
 use super::session::Trouble;
 use crate::emit::Subject;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{GateKind, Import, Run, StepEnd, System, Term, Terms, Trace};
+use crate::ir::{Gate, GateResult, Import, Run, StepEnd, System, Term, Terms, Trace};
+use crate::obligation::Failure;
 
 pub struct Violation {
     trace: Trace,
@@ -21,30 +22,54 @@ impl Violation {
     }
 }
 
+/// Why a trace is no violation in our reading.
+pub enum Mismatch<'a> {
+    /// It gets to this check, past which we cannot follow it.
+    Obstacle(&'a Failure),
+    /// An assumption ends it in this step.
+    Ends(usize),
+    Passes,
+}
+
+impl Mismatch<'_> {
+    pub fn describe(&self, checker: &str) -> String {
+        let ending = match self {
+            Mismatch::Obstacle(failure) => failure.message.clone(),
+            Mismatch::Ends(step) => format!("its inputs end the run in step {step} without a violation"),
+            Mismatch::Passes => "no check fails on its inputs".to_owned(),
+        };
+        format!("{checker} reports a violation, but its trace does not replay: {ending}")
+    }
+
+    /// For a checker that reads our own translation, in which an obstacle is a check like any other.
+    pub fn into_trouble(self, checker: &str) -> Trouble {
+        match self {
+            Mismatch::Obstacle(failure) => Trouble::Unmodelled(failure.message.clone()),
+            _ => Trouble::Contradiction(self.describe(checker)),
+        }
+    }
+}
+
 /// `steps` has a value for each input of the expansion. They are wrapped to the inputs' words and cut after the
 /// first violation.
-pub fn confirm(subject: &Subject, checker: &str, mut steps: Vec<Vec<i128>>) -> Result<Violation, Trouble> {
+pub fn confirm<'a>(subject: &Subject<'a>, mut steps: Vec<Vec<i128>>) -> Result<Violation, Mismatch<'a>> {
     let system = &subject.expansion.system;
     let mut run = Run::new(system);
-    let mut ending = "no check fails on its inputs".to_owned();
     for (index, inputs) in steps.iter_mut().enumerate() {
         inputs.iter_mut().zip(&system.inputs).for_each(|(value, &var)| *value = system.terms.word(var).wrap(*value));
         match run.step(inputs) {
             StepEnd::Continues => {}
-            StepEnd::Stopped(_) => {
-                ending = format!("its inputs end the run in step {} without a violation", index + 1);
-                break;
-            }
+            StepEnd::Stopped(_) => return Err(Mismatch::Ends(index + 1)),
             StepEnd::Violated(gate) if !subject.expansion.failure(gate).is_obstacle() => {
                 steps.truncate(index + 1);
                 return Ok(Violation { trace: Trace { steps }, gate });
             }
             StepEnd::Violated(gate) => {
-                return Err(Trouble::Unmodelled(subject.expansion.failure(gate).message.clone()));
+                return Err(Mismatch::Obstacle(subject.expansion.failure(gate)));
             }
         }
     }
-    Err(Trouble::Failed(format!("{checker} reports a violation, but its trace does not replay: {ending}")))
+    Err(Mismatch::Passes)
 }
 
 /// Fills in the inputs that a trace leaves open, such as the results of calls that a contract replaces, so that it
@@ -68,7 +93,7 @@ pub fn complete(system: &System, steps: Vec<Vec<Option<i128>>>, limits: &Limits)
 /// That some step violates a check, over a new variable for each open input.
 fn violation(system: &System, steps: &[Vec<Option<i128>>], terms: &mut Terms) -> Term {
     let mut state: Vec<_> = system.registers.iter().map(|register| terms.constant(register.initial)).collect();
-    let (mut running, mut violated) = (Term::TRUE, Term::FALSE);
+    let mut gates = Vec::new();
     for inputs in steps {
         let mut import = Import::new(&system.terms);
         system.registers.iter().zip(&state).for_each(|(register, &value)| import.bind(register.var, value));
@@ -78,15 +103,8 @@ fn violation(system: &System, steps: &[Vec<Option<i128>>], terms: &mut Terms) ->
             let value = open.map(|var| terms.var(var)).unwrap_or_else(|| terms.constant(word.wrap(value.unwrap_or(0))));
             import.bind(input, value);
         }
-        for gate in &system.gates {
-            let holds = import.term(terms, gate.holds);
-            if gate.kind == GateKind::Check {
-                let passes = terms.implies(running, holds);
-                violated = terms.implies(passes, violated);
-            }
-            running = terms.and(running, holds);
-        }
+        gates.extend(system.gates.iter().map(|gate| Gate { holds: import.term(terms, gate.holds), ..*gate }));
         state = system.registers.iter().map(|register| import.term(terms, register.next)).collect();
     }
-    violated
+    GateResult::of(&gates, terms).violated
 }

@@ -12,22 +12,29 @@ use crate::emit::{Format, c};
 use crate::ir::{Binary, Op, Word};
 use crate::obligation::{Action, Failure, FailureKind};
 
+const FILLING: &str = "C that fills or copies memory";
+
 pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     let request = session.request;
     if c::enforced(&request.subject).is_some() {
         return Err(Trouble::Unmodelled("SeaHorn does not check CBMC's function contracts".to_owned()));
     }
     let file = session.write(Format::C.suffix(), c::harness(&request.subject).text)?;
-    let finished = session.run(&SEAHORN, &["pf", "-m", "64", "-DSEAHORN", &file])?;
+    // The driver would take the second word of `-m 64` for a file.
+    let finished = session.run(&SEAHORN, &["pf", "-m64", "-DSEAHORN", &file])?;
+    // It takes a `memset` to fill all memory that may be the same, and warns of that. Clang also makes one of an initialiser.
+    let inexact = inexact(&request).or(finished.stderr.contains("due to memset").then_some(FILLING));
     if finished.says(|line| line == "sat") {
         let unconfirmed =
             "SeaHorn reports a violation, but gives no trace to replay, and it can err where it approximates";
-        return request.known_violation().ok_or_else(|| Trouble::Failed(unconfirmed.to_owned()));
+        let trouble =
+            if inexact.is_none() { Trouble::objection(unconfirmed) } else { Trouble::Failed(unconfirmed.into()) };
+        return request.known_violation().ok_or(trouble);
     }
     if !finished.says(|line| line == "unsat") {
         return Err(no_verdict(&SEAHORN, &finished));
     }
-    match inexact(&request) {
+    match inexact {
         None => Ok(Answer::Proved { method: "Spacer; cagen's front end excludes the run-time errors".to_owned() }),
         Some(cause) => Err(Trouble::Failed(format!(
             "SeaHorn finds no violation over unbounded integers, which is no proof for {cause}"
@@ -56,6 +63,7 @@ fn inexact(request: &Request) -> Option<&'static str> {
     match () {
         _ if request.proof().is_none() && step.actions.iter().any(may_fail) => Some("C that may have run-time errors"),
         _ if paster.mentions("__CPROVER") => Some("annotated C"),
+        _ if ["memset", "memcpy", "memmove"].iter().any(|name| paster.mentions(name)) => Some(FILLING),
         _ if paster.mentions("unsigned") || paster.mentions("uint") => Some("unsigned integers"),
         _ => terms.all().find_map(by_term),
     }

@@ -2,6 +2,7 @@
 
 use super::process::{self, Ending, Finished};
 use super::{Checker, Request, Tool};
+use crate::diagnostic::Diagnostic;
 use crate::engine::{Limits, Stop};
 use crate::os;
 use crate::output::MARK;
@@ -21,7 +22,15 @@ pub enum Trouble {
     Failed(String),
     /// The checker, or our C front end, cannot express the obligation. No log would help.
     Unmodelled(String),
+    /// The checker speaks against a proof, without a violation that we can show.
+    Objection(Diagnostic),
     Contradiction(String),
+}
+
+impl Trouble {
+    pub fn objection(text: impl Into<String>) -> Trouble {
+        Trouble::Objection(Diagnostic::unlocated(text))
+    }
 }
 
 impl From<anyhow::Error> for Trouble {

@@ -30,7 +30,7 @@ pub fn check(session: &mut Session, checker: Checker) -> Result<Answer, Trouble>
     let file = session.write(Format::Smv.suffix(), &model.text)?;
     let refuted = |finished: &Finished, shortest| {
         let steps = read_trace(&finished.stdout, &model);
-        Ok(replay::confirm(&request.subject, tool.title, steps)?.answer(shortest))
+        Ok(replay::confirm(&request.subject, steps).map_err(|it| it.into_trouble(tool.title))?.answer(shortest))
     };
     // A search is much faster than induction, whose step has to tell all states apart.
     let search = Script::Search { steps: request.depth };
@@ -45,7 +45,7 @@ pub fn check(session: &mut Session, checker: Checker) -> Result<Answer, Trouble>
         Verdict::False => refuted(&finished, checker == Checker::Nusmv),
         Verdict::True if checker == Checker::Nuxmv => Ok(Answer::Proved { method: "IC3".to_owned() }),
         Verdict::Open(_) if request.proof().is_some() => {
-            Err(Trouble::Failed(format!("{} does not confirm the built-in checker's invariant", tool.title)))
+            Err(Trouble::objection(format!("{} does not confirm the built-in checker's invariant", tool.title)))
         }
         Verdict::Open(steps) if checker == Checker::Nusmv && steps == request.depth => {
             Ok(Answer::Bounded { depth: steps })

@@ -45,9 +45,10 @@ pub const SEAHORN: Tool = Tool {
     title: "SeaHorn",
     variable: "CAGEN_SEAHORN",
     programs: &["sea"],
-    version_arguments: &["--version"],
+    // It has no option for its version, but this shows that it starts.
+    version_arguments: &["--help"],
     source: "its container image, see https://github.com/seahorn/seahorn; \
-        then set CAGEN_SEAHORN='podman run --rm -v \"$PWD:/host\" -w /host IMAGE sea'",
+        then set CAGEN_SEAHORN='podman run --rm --init -v \"$PWD:/host\" -w /host IMAGE sea'",
 };
 
 pub const NUSMV: Tool = Tool {
