@@ -39,6 +39,7 @@ pub mod extract;
 #[doc(hidden)]
 pub mod ir;
 #[doc(hidden)]
+pub mod kernel;
 pub mod lsp;
 #[doc(hidden)]
 pub mod model;

@@ -2,6 +2,7 @@
 
 mod bdd;
 mod cases;
+mod certify;
 mod circuit;
 mod concrete;
 mod cone;
@@ -17,6 +18,7 @@ mod store;
 mod unroll;
 mod work;
 
+pub use certify::{Uncertified, certify};
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
 pub use recheck::replay;
@@ -26,6 +28,7 @@ pub use store::{Evidence, key};
 pub use work::Stop;
 
 use crate::ir::{Op, System, Term, Terms, Trace};
+use crate::kernel::States;
 use rewrite::{Id, Rewriter, nearest};
 use rustc_hash::FxHashMap;
 use solver::Solver;
@@ -89,12 +92,16 @@ pub enum Outcome {
 ///   in the next step, and if that step passes all gates the lemmas hold again.
 ///
 /// With a depth of 1 the lemmas are an inductive invariant that excludes a failing check.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Proof {
     /// Its variables, in order, stand for the registers of the given system.
     pub terms: Terms,
     pub lemmas: Vec<Term>,
     pub depth: usize,
+    /// The states that the lemmas allow, if a search has listed them. The list is then checked in their place.
+    pub states: Option<States>,
+    /// The ticks that the search for it took.
+    pub effort: u64,
     /// For people: how the proof was found.
     pub method: String,
 }
@@ -105,7 +112,7 @@ impl Proof {
         for register in &system.registers {
             terms.new_var(system.terms.word(register.var));
         }
-        Proof { terms, lemmas: Vec::new(), depth: 1, method: method.to_owned() }
+        Proof { terms, depth: 1, method: method.to_owned(), ..Proof::default() }
     }
 
     /// The terms that stand for the registers of the cone.
@@ -127,8 +134,8 @@ pub fn check_with(system: &System, stages: &[Stage], limits: &Limits) -> Outcome
 /// Checks a proof from any source. The error says why it is no proof, or which limit was reached.
 pub fn recheck(system: &System, proof: &Proof, limits: &Limits) -> Result<Proof, String> {
     let meter = Meter::new(limits);
-    let verdict = meter.run(recheck::certify(system, proof, &meter)).map_err(|stop| stop.to_string())?;
-    verdict.map(recheck::Certified::into_proof).map_err(|flaw| flaw.describe().to_owned())
+    let verdict = meter.run(recheck::recheck(system, proof, &meter)).map_err(|stop| stop.to_string())?;
+    verdict.map(recheck::Rechecked::into_proof).map_err(|flaw| flaw.describe().to_owned())
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use super::concrete::{Roles, Tape, Walker, probe, search_breadth_first, shrink};
 use super::cone::Cone;
 use super::houdini::{Guesser, Level};
 use super::ic3::ic3;
-use super::recheck::{Flaw, certify, replay};
+use super::recheck::{Flaw, recheck, replay};
 use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
 use super::stage::{Milestone, Stage, StageResult};
 use super::unroll::{Checks, Start, Unrolling};
@@ -42,7 +42,9 @@ pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
         let mut runners = portfolio.runners(stages);
         let finding = portfolio.meter.run(portfolio.meter.race(&mut runners));
         match finding {
-            Ok(Some(StageResult::Proof(certified))) => Outcome::Proved(certified.into_proof()),
+            Ok(Some(StageResult::Proof(rechecked))) => {
+                Outcome::Proved(Proof { effort: portfolio.meter.spent(), ..rechecked.into_proof() })
+            }
             Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
             Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
             Ok(None) => Outcome::Unknown(Stop::Exhausted),
@@ -145,9 +147,9 @@ impl<'a> Portfolio<'a> {
     }
 
     async fn induct_one_step(&self) -> Option<StageResult> {
-        let certified = certify(self.system, &Proof::empty(self.system, "induction"), self.meter).await;
+        let rechecked = recheck(self.system, &Proof::empty(self.system, "induction"), self.meter).await;
         self.schedule.phase.set(Phase::Race);
-        certified.ok().map(StageResult::Proof)
+        rechecked.ok().map(StageResult::Proof)
     }
 
     async fn explicit(&self) -> Option<StageResult> {
@@ -225,8 +227,8 @@ impl<'a> Portfolio<'a> {
                 }
             }
             let mut guesser = Guesser::new(self.roles(), level, self.meter);
-            if let Some(certified) = guesser.prove(self.walker()).await {
-                return Some(StageResult::Proof(certified));
+            if let Some(rechecked) = guesser.prove(self.walker()).await {
+                return Some(StageResult::Proof(rechecked));
             }
             per_mode = per_mode.or((level == Level::PerMode).then_some(guesser));
         }
@@ -262,8 +264,8 @@ impl<'a> Portfolio<'a> {
                 runs.assume_lemmas(&proof);
                 if runs.step(Checks::Tested).await.is_none() {
                     (proof.depth, proof.method) = (depth, format!("induction over {depth} steps"));
-                    return match certify(self.system, &proof, self.meter).await {
-                        Ok(certified) => Some(StageResult::Proof(certified)),
+                    return match recheck(self.system, &proof, self.meter).await {
+                        Ok(rechecked) => Some(StageResult::Proof(rechecked)),
                         // This stage has not looked at the base case. If that fails, other stages find the trace.
                         Err(Flaw::Initiation) => None,
                         Err(flaw) => Some(StageResult::flawed(&proof, flaw)),

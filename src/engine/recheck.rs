@@ -1,43 +1,25 @@
 //! The judge of every verdict. A trace is replayed on the plain evaluator, and a proof is checked by fresh solvers
-//! that know nothing of how it was found.
+//! that know nothing of how it was found. A list of states is evaluated by the kernel instead.
 
-use super::Proof;
 use super::cases::{cases, is_bdd};
+use super::certify::{Allowance, Uncertified};
 use super::cone::Cone;
 use super::solver::Method;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
+use super::{Limits, Proof};
 use crate::ir::{Run, StepEnd, System, Trace};
+pub use crate::kernel::Flaw;
 
-/// A proof that has passed [`examine`], which alone can make one.
-pub struct Certified(Proof);
+/// A list of states is evaluated with at most this many times the effort that the kernel gets by default.
+const EVALUATION_SHARE: u64 = 8;
 
-impl Certified {
+/// A proof that has passed its recheck. Only this file can make one.
+pub struct Rechecked(Proof);
+
+impl Rechecked {
     pub fn into_proof(self) -> Proof {
         self.0
-    }
-}
-
-/// Why lemmas are no proof.
-pub enum Flaw {
-    /// They are not truth values over the system's registers.
-    Malformed,
-    /// A lemma or a check fails in the first states.
-    Initiation,
-    /// A check fails after states that satisfy the lemmas.
-    Safety,
-    /// A lemma fails after states that satisfy them all.
-    Consecution,
-}
-
-impl Flaw {
-    pub fn describe(&self) -> &'static str {
-        match self {
-            Flaw::Malformed => "the lemmas are not about this system",
-            Flaw::Initiation => "the lemmas do not hold at the start",
-            Flaw::Safety => "the lemmas do not exclude a violation",
-            Flaw::Consecution => "the lemmas are not inductive",
-        }
     }
 }
 
@@ -58,7 +40,19 @@ pub fn replay(system: &System, trace: &Trace) -> Option<usize> {
     }
 }
 
-pub async fn certify(system: &System, proof: &Proof, meter: &Meter) -> Result<Certified, Flaw> {
+pub async fn recheck(system: &System, proof: &Proof, meter: &Meter) -> Result<Rechecked, Flaw> {
+    if proof.states.is_some() {
+        let effort = Some(proof.kernel_effort().saturating_mul(EVALUATION_SHARE));
+        let allowance = Allowance::new(&Limits { effort, ..meter.limits.clone() });
+        let answer = allowance.certify(system, proof);
+        meter.charge(allowance.spent());
+        match answer {
+            Ok(()) => return Ok(Rechecked(proof.clone())),
+            Err(Uncertified::Refuted(flaw)) => return Err(flaw),
+            // Intervals can be too coarse to show that a wide input makes no difference. Solvers then check the lemma.
+            Err(_) => meter.pause().await,
+        }
+    }
     let read = proof.terms.vars_in(proof.lemmas.iter().copied()).into_iter().map(|var| var.index());
     let cone = Cone::of(system, read.filter(|&index| index < system.registers.len()));
     examine(system, &cone, proof, Checks::Tested, meter, async |_, _| false).await?.ok_or(Flaw::Safety)
@@ -75,7 +69,7 @@ pub async fn examine(
     checks: Checks,
     meter: &Meter,
     mut learn: impl AsyncFnMut(Witness, &mut [bool]) -> bool,
-) -> Result<Option<Certified>, Flaw> {
+) -> Result<Option<Rechecked>, Flaw> {
     let words = proof.terms.vars().map(|var| proof.terms.word(var));
     let well_formed = words.eq(system.registers.iter().map(|register| system.terms.word(register.var)))
         && proof.lemmas.iter().all(|&lemma| proof.terms.is_bool(lemma))
@@ -111,7 +105,11 @@ pub async fn examine(
             }
         }
     }
-    if is_inductive { Ok((checks == Checks::Tested).then(|| Certified(proof.clone()))) } else { Err(Flaw::Consecution) }
+    if is_inductive {
+        Ok((checks == Checks::Tested).then(|| Rechecked(Proof { states: None, ..proof.clone() })))
+    } else {
+        Err(Flaw::Consecution)
+    }
 }
 
 async fn holds_at_first(system: &System, cone: &Cone, proof: &Proof, meter: &Meter) -> bool {

@@ -1,7 +1,7 @@
 //! The stages of the checker, and what they report.
 
 use super::Proof;
-use super::recheck::{Certified, Flaw, certify};
+use super::recheck::{Flaw, Rechecked, recheck};
 use super::work::Meter;
 use crate::ir::{System, Trace};
 
@@ -36,7 +36,7 @@ pub enum Milestone {
 }
 
 pub enum StageResult {
-    Proof(Certified),
+    Proof(Rechecked),
     Trace(Trace),
     Fault(String),
 }
@@ -44,7 +44,7 @@ pub enum StageResult {
 impl StageResult {
     /// For a proof that a stage is sure of.
     pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> StageResult {
-        certify(system, proof, meter).await.map_or_else(|flaw| StageResult::flawed(proof, flaw), StageResult::Proof)
+        recheck(system, proof, meter).await.map_or_else(|flaw| StageResult::flawed(proof, flaw), StageResult::Proof)
     }
 
     pub fn flawed(proof: &Proof, flaw: Flaw) -> StageResult {

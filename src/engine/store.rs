@@ -2,6 +2,7 @@
 
 use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
 use crate::ir::{Binary, Op, System, Term, Trace, Word};
+use crate::kernel::States;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -26,8 +27,20 @@ pub struct Evidence(Stored);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Stored {
-    Proof { terms: Vec<StoredTerm>, lemmas: Vec<usize>, depth: usize, method: String },
-    Trace { steps: Vec<Vec<i128>> },
+    Proof {
+        terms: Vec<StoredTerm>,
+        lemmas: Vec<usize>,
+        depth: usize,
+        method: String,
+        /// The registers and rows of [`States`].
+        #[serde(default)]
+        states: Option<(Vec<usize>, Vec<Vec<i128>>)>,
+        #[serde(default)]
+        effort: u64,
+    },
+    Trace {
+        steps: Vec<Vec<i128>>,
+    },
 }
 
 /// Operands are indices of earlier terms.
@@ -54,8 +67,9 @@ impl Evidence {
     /// The verdict, if the evidence holds up for this system. A shorter trace is looked for as for a new one.
     pub fn recheck(self, system: &System, limits: &Limits) -> Option<Outcome> {
         match self.0 {
-            Stored::Proof { terms, lemmas, depth, method } => {
-                let proof = Proof { depth, ..Proof::empty(system, &method) };
+            Stored::Proof { terms, lemmas, depth, method, states, effort } => {
+                let states = states.map(|(registers, rows)| States { registers, rows });
+                let proof = Proof { depth, states, effort, ..Proof::empty(system, &method) };
                 let proof = restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)?;
                 recheck(system, &proof, limits).ok().map(Outcome::Proved)
             }
@@ -86,6 +100,8 @@ fn store(proof: &Proof) -> Stored {
         lemmas: proof.lemmas.iter().map(|lemma| places[lemma]).collect(),
         depth: proof.depth,
         method: proof.method.clone(),
+        states: proof.states.clone().map(|states| (states.registers, states.rows)),
+        effort: proof.effort,
     }
 }
 

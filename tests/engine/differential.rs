@@ -196,7 +196,7 @@ fn the_recheck_accepts_exactly_the_safe_and_closed_sets_of_states() {
             let here = terms.conjunction(equalities);
             lemma = terms.or(lemma, here);
         }
-        let proof = Proof { terms, lemmas: vec![lemma], depth: 1, method: String::new() };
+        let proof = Proof { terms, lemmas: vec![lemma], depth: 1, ..Proof::default() };
         assert_eq!(recheck(&system, &proof, &Limits::default()).is_ok(), is_proof, "seed {seed}");
         answers[usize::from(is_proof)] += 1;
     }

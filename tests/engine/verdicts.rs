@@ -32,7 +32,7 @@ fn bounds(ranges: &[(i128, i128)], depth: usize) -> Proof {
     let vars = [BYTE; 2].map(|word| terms.new_var(word));
     let lemma = |(var, &(lo, hi))| terms.in_range(terms.var(var), Range { lo, hi });
     let lemmas = vars.into_iter().zip(ranges).map(lemma).collect();
-    Proof { terms, lemmas, depth, method: "test".to_owned() }
+    Proof { terms, lemmas, depth, ..Proof::default() }
 }
 
 fn objection(system: &System, proof: &Proof) -> String {
@@ -87,7 +87,7 @@ fn the_recheck_finds_a_violation_in_any_mode() {
         let mut terms = Terms::default();
         let vars = [Word::BOOL; 5].map(|word| terms.new_var(word));
         let flags = vars.map(|var| terms.var(var));
-        let mut proof = Proof { terms: terms.clone(), lemmas: Vec::new(), depth: 1, method: String::new() };
+        let mut proof = Proof { terms: terms.clone(), depth: 1, ..Proof::default() };
         proof.lemmas.push(proof.terms.disjunction(flags));
         let register = |at: usize| Register { var: vars[at], initial: (at == 0).into(), next: flags[(at + 4) % 5] };
         let others = terms.disjunction((0..5).filter(|&at| at != faulty).map(|at| flags[at]));
@@ -103,7 +103,7 @@ fn the_recheck_finds_a_violation_at_any_index() {
     for faulty in [-128, -1, 0, 3, 5, 6, 127] {
         let mut terms = Terms::default();
         let (index, cells) = (terms.new_var(Word::signed(8)), [BYTE; 6].map(|word| terms.new_var(word)));
-        let mut proof = Proof { terms: terms.clone(), lemmas: Vec::new(), depth: 1, method: String::new() };
+        let mut proof = Proof { terms: terms.clone(), depth: 1, ..Proof::default() };
         let (at, values) = (terms.var(index), cells.map(|cell| terms.var(cell)));
         let all_bits = values.into_iter().fold(Term::FALSE, |bits, value| proof.terms.or(bits, value));
         proof.lemmas.push(proof.terms.le(all_bits, Term::TRUE));

@@ -8,6 +8,7 @@ use crate::engine::rewrite::{Id, Node, nearest};
 use crate::engine::stage::{Milestone, StageResult};
 use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
+use crate::kernel;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -59,9 +60,12 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
     reached(Milestone::Complete);
     let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
     let registers = proof.registers(tape.cone);
-    let reachable: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
-    proof.lemmas.push(one_of(&mut proof.terms, &registers, reachable));
+    let mut rows: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
+    rows.sort_unstable();
+    proof.lemmas.push(one_of(&mut proof.terms, &registers, &rows));
     meter.charge(100 * (states.count() * registers.len()) as u64);
+    proof.states = Some(kernel::States { registers: tape.cone.registers.clone(), rows });
+    proof.effort = meter.spent();
     Some(StageResult::checked(tape.system, &proof, meter).await)
 }
 
@@ -89,9 +93,8 @@ fn choices(tape: &Tape) -> Option<Vec<Vec<i128>>> {
     })
 }
 
-/// The term that holds in exactly the given states: a decision diagram whose edges are intervals.
-fn one_of(terms: &mut Terms, registers: &[Term], mut states: Vec<Vec<i128>>) -> Term {
-    states.sort_unstable();
+/// The term that holds in exactly the given states, which are sorted: a decision diagram whose edges are intervals.
+fn one_of(terms: &mut Terms, registers: &[Term], states: &[Vec<i128>]) -> Term {
     // For each distinct prefix of a state, what the remaining registers must satisfy.
     let mut rests: Vec<(&[i128], Term)> = states.iter().map(|state| (&state[..], Term::TRUE)).collect();
     for (slot, &register) in registers.iter().enumerate().rev() {

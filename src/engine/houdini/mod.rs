@@ -18,7 +18,7 @@ pub use vocabulary::{Level, Vocabulary, evaluate};
 
 use super::Proof;
 use super::concrete::{Machine, Roles, Walker};
-use super::recheck::{Certified, Flaw, examine};
+use super::recheck::{Flaw, Rechecked, examine};
 use super::unroll::{Checks, Witness};
 use super::work::Meter;
 use crate::ir::StepEnd;
@@ -41,7 +41,7 @@ impl<'a> Guesser<'a> {
     }
 
     /// A proof, if the level has one.
-    pub async fn prove(&mut self, walker: &RefCell<Walker<'_>>) -> Option<Certified> {
+    pub async fn prove(&mut self, walker: &RefCell<Walker<'_>>) -> Option<Rechecked> {
         self.converge(walker, Checks::Tested).await?.ok()
     }
 
@@ -50,7 +50,7 @@ impl<'a> Guesser<'a> {
         self.converge(walker, Checks::Assumed).await?.err()
     }
 
-    async fn converge(&mut self, walker: &RefCell<Walker<'_>>, checks: Checks) -> Option<Result<Certified, Proof>> {
+    async fn converge(&mut self, walker: &RefCell<Walker<'_>>, checks: Checks) -> Option<Result<Rechecked, Proof>> {
         loop {
             self.read_samples(walker).await;
             if self.candidate.adds_nothing() {
@@ -75,7 +75,7 @@ impl<'a> Guesser<'a> {
                 !is_hopeless && meter.spent() - first_break < 2 * (first_break - started)
             };
             match examine(tape.system, tape.cone, &proof, checks, meter, learn).await {
-                Ok(certified) => return Some(certified.ok_or(proof)),
+                Ok(rechecked) => return Some(rechecked.ok_or(proof)),
                 Err(Flaw::Consecution) if !is_hopeless && self.candidate.points.len() > known => {}
                 Err(_) => return None,
             }

@@ -6,12 +6,15 @@ mod bdd;
 mod bitwise;
 mod cnf;
 mod exhaustive;
+mod farkas;
+mod lrat;
 mod nonlinear;
 mod sat;
 mod simplex;
 mod theory;
 
 pub use bitwise::Bitwise;
+pub use farkas::KernelSolver;
 
 use super::bdd::Order;
 use super::rewrite::{Graph, Id, Node};

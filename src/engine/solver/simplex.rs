@@ -34,8 +34,8 @@ struct Bound {
 }
 
 pub enum Failure {
-    /// The reasons of bounds that exclude each other.
-    Conflict(Vec<Lit>),
+    /// The reasons of bounds that exclude each other, each with a weight. The weighted sum of the bounds is absurd.
+    Conflict(Vec<(Lit, i128)>),
     OutOfTicks,
     Overflow,
 }
@@ -140,7 +140,7 @@ impl Simplex {
             return Ok(());
         }
         if beyond(opposite.value) {
-            return Err(Failure::Conflict(vec![reason, opposite.reason]));
+            return Err(Failure::Conflict(vec![(reason, 1), (opposite.reason, 1)]));
         }
         self.replaced.push((unknown, side, same));
         column.bounds[side as usize] = Bound { value, reason };
@@ -175,8 +175,8 @@ impl Simplex {
                 None => {
                     let holds = self.probe(&row.entries) == self.probe(&[(basic, row.denominator)]);
                     assert!(holds, "a refutation rests on a row that follows from the definitions");
-                    let reasons = row.entries.iter().map(|entry| limit(entry).reason).chain([violated.reason]);
-                    return Err(Failure::Conflict(reasons.collect()));
+                    let reasons = row.entries.iter().map(|entry| (limit(entry).reason, entry.1.abs()));
+                    return Err(Failure::Conflict(reasons.chain([(violated.reason, row.denominator)]).collect()));
                 }
             }
             pivots += 1;

@@ -70,6 +70,8 @@ pub struct Bounds {
     failure: Option<Failure>,
     /// The bounds of all unknowns in the last model.
     pub in_model: Vec<Range>,
+    /// If there is a list, each conflict is added to it.
+    pub conflicts: Option<Vec<Vec<(Lit, i128)>>>,
 }
 
 impl Bounds {
@@ -97,7 +99,8 @@ impl Theory for Bounds {
         if self.failure.is_none() {
             match self.catch_up(solver) {
                 Err(Failure::Conflict(reasons)) => {
-                    let mut clause: Vec<Lit> = reasons.into_iter().map(|reason| !reason).collect();
+                    let mut clause: Vec<Lit> = reasons.iter().map(|&(reason, _)| !reason).collect();
+                    self.conflicts.iter_mut().for_each(|conflicts| conflicts.push(reasons.clone()));
                     clause.sort_unstable();
                     clause.dedup();
                     solver.raise_conflict(&clause, false);
