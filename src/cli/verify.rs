@@ -53,6 +53,9 @@ struct CheckingOptions {
     #[arg(long = "checker", value_name = "NAME", value_delimiter = ',', ignore_case = true)]
     #[arg(default_value = BUILT_IN, value_parser = checker_names())]
     checkers: Vec<String>,
+    /// Give the proof kernel the whole time limit, and report a proof that it does not certify as unknown
+    #[arg(long)]
+    certify: bool,
     /// How many steps a bounded checker explores
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_DEPTH).unwrap_or(NonZeroUsize::MIN))]
     depth: NonZeroUsize,
@@ -113,6 +116,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         scope: arguments.obligations.scope(),
         part: arguments.obligations.part(),
         checkers: checking.checkers()?,
+        must_certify: checking.certify,
         depth: checking.depth.get(),
         output: arguments.output.clone(),
         formats: arguments.emit.clone(),

@@ -11,6 +11,7 @@ use super::{Budget, Inequality, Literal, Objection};
 use crate::ir::{Binary, Op, Range, Term};
 use rustc_hash::FxHashMap;
 
+const MAX_COMPARED: usize = 8;
 const TICKS_PER_GATE: u64 = 150;
 
 pub struct Abstraction<'a> {
@@ -18,6 +19,7 @@ pub struct Abstraction<'a> {
     wires: FxHashMap<Term, Wire>,
     unknowns: FxHashMap<Term, usize>,
     without_axioms: Vec<Term>,
+    applications: FxHashMap<Binary, Vec<(Term, [Term; 2])>>,
     /// How many of the narrowed terms have their clauses.
     asserted: usize,
     budget: Budget<'a>,
@@ -25,8 +27,8 @@ pub struct Abstraction<'a> {
 
 impl<'a> Abstraction<'a> {
     pub fn new(budget: Budget<'a>) -> Abstraction<'a> {
-        let (wires, unknowns, without_axioms, asserted) = Default::default();
-        Abstraction { circuit: Circuit::new(), wires, unknowns, without_axioms, asserted, budget }
+        let (wires, unknowns, without_axioms, applications, asserted) = Default::default();
+        Abstraction { circuit: Circuit::new(), wires, unknowns, without_axioms, applications, asserted, budget }
     }
 
     /// The literal for a truth value. The facts that are new become clauses.
@@ -132,6 +134,11 @@ impl<'a> Abstraction<'a> {
             self.require(facts, &[holds], &[(term, 1)], POSITIVE);
             self.require(facts, &[-holds], &[(term, -1)], NOT_NEGATIVE);
         }
+        if let Op::Binary(op @ (Binary::Mul | Binary::Div | Binary::Rem), a, b) = facts.terms().op(term)
+            && facts.terms().value(b).is_none()
+        {
+            self.add_congruence(facts, term, op, [a, b]);
+        }
         match facts.terms().op(term) {
             Op::Ite(condition, a, b) => {
                 let holds = self.truth(facts, condition);
@@ -164,6 +171,21 @@ impl<'a> Abstraction<'a> {
             _ => {}
         }
         Some(())
+    }
+
+    /// An operator has equal values on equal operands. That is said of the last few terms that it makes.
+    fn add_congruence(&mut self, facts: &mut Facts, term: Term, op: Binary, operands: [Term; 2]) {
+        let earlier = self.applications.entry(op).or_default();
+        let recent = earlier[earlier.len().saturating_sub(MAX_COMPARED)..].to_vec();
+        earlier.push((term, operands));
+        for (other, [c, d]) in recent {
+            for [a, b] in [operands].into_iter().chain(op.is_commutative().then_some([operands[1], operands[0]])) {
+                if [(a, c), (b, d)].iter().all(|&(x, y)| facts.range(x).intersect(facts.range(y)).is_some()) {
+                    let are_equal = [(a, c), (b, d)].map(|(x, y)| self.within(facts, &[(x, 1), (y, -1)], ZERO));
+                    self.require(facts, are_equal.as_flattened(), &[(term, 1), (other, -1)], ZERO);
+                }
+            }
+        }
     }
 
     fn add_division(&mut self, facts: &mut Facts, term: Term, a: Term, b: Term) -> Option<()> {

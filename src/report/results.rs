@@ -79,6 +79,9 @@ pub struct Finding {
     pub elsewhere: Vec<Elsewhere>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<Assumption>,
+    /// When proved: whether the kernel has checked the proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certified: Option<bool>,
     /// When violated: the length of the trace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<usize>,
@@ -257,6 +260,7 @@ impl Finding {
             targets: Vec::new(),
             elsewhere: Vec::new(),
             assumptions: Vec::new(),
+            certified: None,
             steps: None,
             depth: None,
             reason: Some(Message::plain(reason)),

@@ -3,11 +3,12 @@
 use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
+use super::reason::Obstruction;
 use super::{Budget, Reason, Settings, Task, blame, explain, premises};
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
-use crate::engine::{self, Limits, Outcome, Stop};
-use crate::ir::Trace;
+use crate::engine::{self, Limits, Outcome, Proof, Stop, Uncertified};
+use crate::ir::{System, Trace};
 use crate::obligation::{Failure, Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
@@ -97,7 +98,9 @@ impl Job<'_> {
             self.finding.reason = Some(Message::plain("not checked"));
             return Ok(());
         }
+        let mut obstruction = Some(Obstruction::NoProof);
         if let Some(Outcome::Proved(proof)) = outcome {
+            obstruction = self.certify(&expansion.system, proof, &built_in)?;
             self.write(|part| emit::certificates(part, &subject, proof));
         }
 
@@ -116,6 +119,14 @@ impl Job<'_> {
         }
         if let Some(strongest) = cross_check::strongest(&asked) {
             self.adopt(strongest, &subject)?;
+        }
+        match (self.finding.verdict, obstruction) {
+            (Verdict::Proved, Some(obstruction)) if self.settings.must_certify => {
+                self.finding.verdict = Verdict::Unknown;
+                self.leave_unknown(&Reason::Uncertified(obstruction));
+            }
+            (Verdict::Proved, _) => self.finding.certified = Some(obstruction.is_none()),
+            _ => {}
         }
         if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
             self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
@@ -174,6 +185,23 @@ impl Job<'_> {
             self.write(|_| cache.keep(&search.outcome));
         }
         cached
+    }
+
+    /// Runs the kernel, and yields what kept it from certifying the proof, if anything did. Fails with a fault of cagen.
+    fn certify(&self, system: &System, proof: &Proof, search: &CheckerResult) -> Result<Option<Obstruction>, String> {
+        let limits = if self.settings.must_certify {
+            self.settings.budget.limits(1)
+        } else {
+            Limits { effort: Some(proof.kernel_effort()), ..self.limits_after(search) }
+        };
+        match engine::certify(system, proof, &limits) {
+            Ok(()) => Ok(None),
+            Err(Uncertified::Stopped(stop)) => Ok(Some(Obstruction::Stopped(stop))),
+            Err(Uncertified::Refuted(flaw)) => {
+                Err(format!("the kernel refutes the proof by {}: {}", proof.method, flaw.describe()))
+            }
+            Err(Uncertified::BadAnswer) => Err("the kernel rejects an answer of the SAT solver".to_owned()),
+        }
     }
 
     fn leave_unknown(&mut self, reason: &Reason) {

@@ -43,6 +43,8 @@ pub struct Settings {
     pub scope: Scope,
     pub part: Part,
     pub checkers: Checkers,
+    /// The kernel gets the whole time limit, and what it does not certify is not proved.
+    pub must_certify: bool,
     /// For the bounded checkers.
     pub depth: usize,
     pub output: Option<PathBuf>,

@@ -15,6 +15,16 @@ pub enum Reason {
     Checker(String),
     /// What an external checker has found against a proof, short of a violation that replays. It outweighs any proof.
     Objection(Diagnostic),
+    /// It is proved, but the user demands a certified proof.
+    Uncertified(Obstruction),
+}
+
+/// What keeps the kernel from certifying a proof.
+#[derive(Clone, Copy, Debug)]
+pub enum Obstruction {
+    /// Only an external checker has a proof.
+    NoProof,
+    Stopped(Stop),
 }
 
 impl From<Stop> for Reason {
@@ -27,6 +37,7 @@ impl Reason {
     pub fn stop(&self) -> Option<Stop> {
         match *self {
             Reason::Undecided(Undecided::Stopped(stop)) | Reason::VacuityOpen(Undecided::Stopped(stop)) => Some(stop),
+            Reason::Uncertified(Obstruction::Stopped(stop)) => Some(stop),
             _ => None,
         }
     }
@@ -47,6 +58,12 @@ impl Reason {
             }
             Reason::Checker(text) => Diagnostic::unlocated(text),
             Reason::Objection(objection) => objection.clone(),
+            Reason::Uncertified(Obstruction::NoProof) => {
+                Diagnostic::unlocated("it is proved by an external checker only, whose proof the kernel cannot certify")
+            }
+            Reason::Uncertified(Obstruction::Stopped(stop)) => {
+                Diagnostic::unlocated(format!("a proof was found, but not certified: {}", budget.describe(*stop)))
+            }
         }
     }
 }

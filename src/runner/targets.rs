@@ -65,6 +65,7 @@ fn combine(mut decisions: Vec<Decision>) -> Decision {
             let Finding { verdict, steps, .. } = other;
             kept.elsewhere.extend(other.targets.into_iter().map(|target| Elsewhere { target, verdict, steps }));
         }
+        kept.certified = kept.certified.zip(other.certified).map(|(one, other)| one && other);
         kept.seconds += other.seconds;
         kept.checkers.append(&mut other.checkers);
         kept.notes.append(&mut other.notes);

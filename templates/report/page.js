@@ -77,7 +77,7 @@ const links = (label, names = []) => names.length > 0 &&
   fact(label, names.slice(0, LINKS_SHOWN).map(link), names.length > LINKS_SHOWN && `and ${names.length - LINKS_SHOWN} more`);
 
 function summary(obligation) {
-  const { name, verdict, when, targets, assumes, about, reason, notes, checkers, counterexample } = obligation;
+  const { name, verdict, certified, when, targets, assumes, about, reason, notes, checkers, counterexample } = obligation;
   const remarks = [
     reason?.help,
     counterexample?.blame?.text,
@@ -93,6 +93,7 @@ function summary(obligation) {
     obligation.unproved_below.length > 0 &&
       html("div", { class: "cause unknown" }, links("The proof relies on what is not proved:", obligation.unproved_below)),
     answers.map(([checker, answer, detail]) => fact(checker, badge(answer), detail)),
+    certified !== null && fact("Kernel", certified ? "certified" : "not certified"),
     targets.length > 0 && fact("On", html("span", { class: "name" }, targets.join(", "))),
     assumes.map((line) => fact("Assumes", prose(line))),
     links("Relies on", about.relies_on),

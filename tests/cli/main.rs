@@ -4,6 +4,7 @@
 mod common;
 
 mod cache;
+mod certify;
 mod editor;
 mod formats;
 mod limits;

@@ -1,19 +1,26 @@
 //! Each case and example gives the verdicts that its `// expect:` lines state; without any, all is proved.
 
-use crate::common::cagen;
+use crate::common::{Finished, cagen};
 use crate::files;
 use std::path::Path;
 
 /// A longer trace than the shortest is right only beyond this.
 const SHORTEST_UP_TO: u64 = 20;
 
-fn check(model: &Path) {
+fn header<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| line.strip_prefix(key))
+}
+
+fn verify(model: &Path, options: &[&str]) -> Finished {
     let text = std::fs::read_to_string(model).unwrap();
-    let header = |key: &'static str| text.lines().filter_map(move |line| line.strip_prefix(key));
     let mut arguments = vec!["verify", "--format", "json", model.to_str().unwrap()];
-    arguments.extend(header("// args: ").flat_map(str::split_whitespace));
-    let finished = cagen(&arguments);
-    let expected: Vec<Vec<&str>> = header("// expect: ").map(|line| line.split_whitespace().collect()).collect();
+    arguments.extend(header(&text, "// args: ").flat_map(str::split_whitespace).chain(options.iter().copied()));
+    cagen(&arguments)
+}
+
+fn check(model: &Path) {
+    let (text, finished) = (std::fs::read_to_string(model).unwrap(), verify(model, &[]));
+    let expected: Vec<Vec<&str>> = header(&text, "// expect: ").map(|line| line.split_whitespace().collect()).collect();
     if expected.is_empty() {
         assert!(!finished.exits(0).verdicts().is_empty(), "{} has no obligation", model.display());
         return;
@@ -44,6 +51,25 @@ fn cases() {
     let models = files(Path::new("tests/cases"), "sys", false);
     assert!(models.len() > 40);
     models.iter().for_each(|model| check(model));
+}
+
+#[test]
+fn the_kernel_certifies_nearly_all_proofs() {
+    let (mut proofs, mut by_default, mut on_demand) = (0, 0, 0);
+    for model in ["tests/cases", "examples"].into_iter().flat_map(|folder| files(Path::new(folder), "sys", true)) {
+        let certificates = |options: &[&str]| -> Vec<bool> {
+            let results = verify(&model, options).json();
+            let proved = results["obligations"].as_array().unwrap().iter().filter(|it| it["verdict"] == "proved");
+            proved.map(|finding| finding["certified"].as_bool().unwrap()).collect()
+        };
+        let (default, demanded) = (certificates(&[]), certificates(&["--certify"]));
+        assert!(!demanded.contains(&false), "{}", model.display());
+        proofs += default.len();
+        by_default += default.into_iter().filter(|&is_certified| is_certified).count();
+        on_demand += demanded.len();
+    }
+    let counts = format!("of {proofs} proofs, {by_default} by default and {on_demand} with --certify");
+    assert!(proofs > 100 && 100 * by_default >= 90 * proofs && 100 * on_demand >= 98 * proofs, "{counts}");
 }
 
 #[test]

@@ -44,11 +44,25 @@ fn a_module_imports_only_from_those_above_it() {
             continue;
         }
         let place = modules.iter().position(|&module| module == top.trim_end_matches(".rs"));
-        let allowed = &modules[..=place.unwrap_or_else(|| panic!("the table lacks {top}"))];
-        for path in std::fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
+        let above = &modules[..=place.unwrap_or_else(|| panic!("the table lacks {top}"))];
+        let allowed = if ["ir", "kernel"].contains(&top) { &["ir"] } else { above };
+        let text = std::fs::read_to_string(&file).unwrap();
+        assert!(top != "kernel" || !text.contains("super::super"), "{}", file.display());
+        for path in text.split("crate::").skip(1) {
             assert!(allowed.iter().any(|module| path.starts_with(module)), "{}: {path:.30}", file.display());
         }
     }
+}
+
+#[test]
+fn the_kernel_is_small_and_uses_no_solver() {
+    let texts = files(Path::new("src/kernel"), "rs", true).into_iter().map(|it| std::fs::read_to_string(it).unwrap());
+    let text: String = texts.collect();
+    assert!(text.lines().count() <= 2000, "the kernel has {} lines", text.lines().count());
+    for line in text.lines().filter_map(|line| line.strip_prefix("use ")) {
+        assert!(["super::", "crate::ir", "std::", "rustc_hash::"].iter().any(|it| line.starts_with(it)), "{line}");
+    }
+    assert!(!text.contains("unsafe"));
 }
 
 /// A command succeeds, unless it ends in a comment such as `# exits 1`.

@@ -35,6 +35,7 @@ pub struct Page<'a> {
 struct Obligation<'a> {
     name: &'a str,
     verdict: Verdict,
+    certified: Option<bool>,
     when: Option<String>,
     targets: &'a [String],
     assumes: Vec<String>,
@@ -102,6 +103,7 @@ impl<'a> Page<'a> {
             Obligation {
                 name,
                 verdict: *verdict,
+                certified: finding.certified,
                 when: finding.steps.map(|_| terminal::when(finding)),
                 targets: &finding.targets,
                 assumes: crate::report::assumption_lines(&finding.assumptions),

@@ -105,6 +105,11 @@ fn write_line(
         (None, Some(reason)) => write!(out, "  {reason}")?,
         (None, None) => {}
     }
+    match finding.certified {
+        Some(true) => write!(out, "  {DIM}certified{DIM:#}")?,
+        Some(false) => write!(out, "  not certified")?,
+        None => {}
+    }
     if finding.targets.len() < all_targets.len() && !finding.targets.is_empty() {
         write!(out, "  on {}", list(finding.targets.iter().cloned()))?;
     }
