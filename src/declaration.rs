@@ -105,10 +105,26 @@ pub struct Variable {
     pub ty: Type,
     /// One value for each cell.
     pub initial: Vec<i128>,
+    /// Its first value is any of its type. An input then keeps that value: it is a parameter.
+    pub starts_unknown: bool,
     pub span: Span,
 }
 
 impl Variable {
+    /// One that starts with 0 in every cell.
+    pub fn new(name: String, role: Role, ty: Type, span: Span) -> Variable {
+        Variable { name, role, initial: vec![0; ty.cells()], ty, starts_unknown: false, span }
+    }
+
+    pub fn is_parameter(&self) -> bool {
+        self.starts_unknown && self.role == Role::Input
+    }
+
+    /// The word that declares it.
+    pub fn keyword(&self) -> String {
+        if self.is_parameter() { "parameter".to_owned() } else { self.role.to_string() }
+    }
+
     /// `x` for a scalar, `x[3]` for a cell of an array.
     pub fn cell_name(&self, cell: usize) -> String {
         if self.ty.length.is_some() { format!("{}[{cell}]", self.name) } else { self.name.clone() }

@@ -1,7 +1,7 @@
 //! One step of a composed reactor.
 
 use super::Unit;
-use super::fields::{Fields, cell};
+use super::fields::{Fields, cell, literal};
 use crate::model::{Depth, Model, Port, ReactorId, Task};
 
 /// An instance without a contract is opened, since wires may pass through it several times in one step. `units` and
@@ -10,7 +10,7 @@ pub fn step(model: &Model, top: ReactorId, units: &[Unit], fields: &[Fields]) ->
     let flat = model.flatten(top, Depth::Contracts);
     // By part: what its fields are reached through.
     let mut owners = vec!["state->".to_owned(); flat.parts.len()];
-    let mut slots = Vec::with_capacity(flat.slots);
+    let (mut slots, mut types) = (Vec::with_capacity(flat.slots), Vec::new());
     for (index, part) in flat.parts.iter().enumerate() {
         let (owner, fields) = (owners[index].clone(), &fields[part.reactor.0]);
         part.children
@@ -18,10 +18,14 @@ pub fn step(model: &Model, top: ReactorId, units: &[Unit], fields: &[Fields]) ->
             .zip(&fields.instances)
             .for_each(|(child, field)| owners[child] = format!("{owner}{field}."));
         for (variable, field) in model.reactor(part.reactor).variables.iter().zip(&fields.variables) {
+            types.extend(std::iter::repeat_n(&variable.ty.scalar, variable.ty.cells()));
             slots.extend((0..variable.ty.cells()).map(|index| format!("{owner}{}", cell(field, variable, index))));
         }
     }
     let (mut step, mut afterwards) = (Vec::new(), Vec::new());
+    for &(slot, value) in &flat.constants {
+        step.push(format!("{} = {};", slots[slot], literal(types[slot], value)));
+    }
     for task in &flat.schedule {
         match *task {
             Task::Run(part) => {

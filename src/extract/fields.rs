@@ -51,7 +51,7 @@ impl Fields {
         let mut own: Vec<String> = names().map(own).collect();
         fields.instances = own.split_off(variables.len());
         for (variable, field) in variables.iter().zip(&own) {
-            fields.add_variable(field, variable, variable.role.to_string());
+            fields.add_variable(field, variable, variable.keyword());
         }
         Fields { variables: own, ..fields }
     }
@@ -71,10 +71,7 @@ impl Fields {
     pub fn add_variable(&mut self, field: &str, Variable { ty, initial, .. }: &Variable, comment: String) {
         let word = ty.scalar.word();
         let is_enum = matches!(ty.scalar, Scalar::Enum(_));
-        let value = |value| match is_enum {
-            true => ty.scalar.show(value),
-            false => Expr::constant(value).stored(word.range(), word).to_string(),
-        };
+        let value = |value| literal(&ty.scalar, value);
         let cell = if is_enum { ty.scalar.to_string() } else { type_name(word).to_owned() };
         self.has_enums |= is_enum;
         self.declared
@@ -119,6 +116,14 @@ impl Fields {
     pub fn declarations(&self) -> Vec<String> {
         let width = self.declared.iter().map(|(declaration, _)| declaration.len()).max().unwrap_or(0).min(48);
         self.declared.iter().map(|(declaration, comment)| format!("{declaration:width$} /* {comment} */")).collect()
+    }
+}
+
+/// A constant of this type in C.
+pub fn literal(ty: &Scalar, value: i128) -> String {
+    match ty {
+        Scalar::Enum(_) => ty.show(value),
+        _ => Expr::constant(value).stored(ty.word().range(), ty.word()).to_string(),
     }
 }
 

@@ -185,6 +185,14 @@ impl Terms {
         self.and(shifted, Term::ONE)
     }
 
+    /// The next value of a counter that saturates at `limit`, which is at least 1, and is reset unless it `goes_on`.
+    pub fn count_up(&mut self, goes_on: Term, count: Term, limit: u64) -> Term {
+        let below = self.constant(i128::from(limit) - 1);
+        let held_back = self.binary(Binary::Min, count, below);
+        let raised = self.binary(Binary::Add, held_back, Term::ONE);
+        self.ite(goes_on, raised, Term::ZERO)
+    }
+
     pub fn clamp(&mut self, a: Term, lo: i128, hi: i128) -> Term {
         let (lo, hi) = (self.constant(lo), self.constant(hi));
         let raised = self.binary(Binary::Max, a, lo);

@@ -18,6 +18,11 @@ impl Word {
         Word { bits, signed: false }
     }
 
+    /// The narrowest of C's unsigned words that holds `value`.
+    pub fn counting_to(value: u64) -> Word {
+        Word::unsigned((u64::BITS - value.leading_zeros()).next_power_of_two().max(8) as u8)
+    }
+
     pub fn range(self) -> Range {
         let hi = i128::MAX >> (127 - self.bits + self.signed as u8);
         Range { lo: if self.signed { !hi } else { 0 }, hi }

@@ -3,7 +3,7 @@
 use super::symbols::{Kind, Symbol, SymbolId, Symbols, c_names};
 use crate::source::{Sources, Span};
 use crate::syntax::{Binding, Block, Clause, ClauseUse, Expr, ExprKind, File, Function, Group, Initial, Item, Member};
-use crate::syntax::{Name, Port, Spanned, TypeName};
+use crate::syntax::{Name, Port, Source, Spanned, TypeName};
 use crate::transform::one_line;
 use rustc_hash::FxHashMap;
 
@@ -98,10 +98,14 @@ impl<'a> Resolver<'a> {
                 Member::Declaration { role, groups } => {
                     groups.iter().for_each(|group| self.declare_group(&role.to_string(), group, Some(span)))
                 }
+                Member::Parameters { groups, .. } => {
+                    groups.iter().for_each(|group| self.declare_group("parameter", group, Some(span)))
+                }
                 Member::Ghost { variable, .. } => self.declare_group("ghost", variable, Some(span)),
                 Member::NamedClause { name, .. } => _ = self.declare(name, Kind::Clause, span, self.written(span)),
                 Member::Invariant { name, .. }
                 | Member::Temporal { name, .. }
+                | Member::Cover { name, .. }
                 | Member::Noninterference { name, .. } => {
                     self.declare(name, Kind::Property, span, self.written(span));
                 }
@@ -174,13 +178,17 @@ impl<'a> Resolver<'a> {
             Item::Contract(block) | Item::Reactor { block, .. } => {
                 block.members.iter().for_each(|it| self.member(&it.node))
             }
-            Item::Variants(_) | Item::Enum { .. } | Item::Targets(_) | Item::Stubs(_) => {}
+            Item::Variants(_) | Item::Period(_) | Item::Enum { .. } | Item::Targets(_) | Item::Stubs(_) => {}
         }
     }
 
     fn member(&mut self, member: &'a Member) {
         match member {
             Member::Declaration { groups, .. } => groups.iter().for_each(|group| self.group(group)),
+            Member::Parameters { groups, allowed } => {
+                groups.iter().for_each(|group| self.group(group));
+                allowed.iter().for_each(|allowed| self.expression(allowed));
+            }
             Member::Bindings(bindings) => bindings.iter().for_each(|binding| self.binding(binding)),
             Member::History(depths) => {
                 self.use_own(Kind::Variable, depths.iter().map(|(name, _)| name));
@@ -188,7 +196,9 @@ impl<'a> Resolver<'a> {
             }
             Member::Initial(modes) => self.use_own(Kind::Mode, modes),
             Member::NamedClause { clause, .. } => self.clause(clause),
-            Member::Invariant { holds: expr, .. } | Member::Temporal { formula: expr, .. } => self.expression(expr),
+            Member::Invariant { holds: expr, .. }
+            | Member::Temporal { formula: expr, .. }
+            | Member::Cover { goal: expr, .. } => self.expression(expr),
             Member::Ghost { variable, next } => {
                 self.group(variable);
                 self.expression(next);
@@ -204,7 +214,10 @@ impl<'a> Resolver<'a> {
                 }
             }
             Member::Body(block) | Member::Init(block) => self.code(*block),
-            Member::Wire { from, to, .. } => to.iter().chain([&**from]).for_each(|port| self.port(port)),
+            Member::Wire { from, to, .. } => {
+                self.source(from);
+                to.iter().for_each(|port| self.port(port));
+            }
             Member::Noninterference { secrets, observed, .. } => {
                 self.use_own(Kind::Variable, secrets.iter().chain(observed))
             }
@@ -214,10 +227,20 @@ impl<'a> Resolver<'a> {
 
     fn group(&mut self, group: &Group) {
         self.type_name(&group.ty);
-        match &group.initial {
-            Some(Initial::Every(value)) => self.expression(value),
-            Some(Initial::Cells(values)) => values.node.iter().for_each(|value| self.expression(value)),
-            None => {}
+        group.initial.iter().for_each(|initial| self.constant(initial));
+    }
+
+    fn constant(&mut self, written: &Initial) {
+        match written {
+            Initial::Every(value) => self.expression(value),
+            Initial::Cells(values) => values.node.iter().for_each(|value| self.expression(value)),
+        }
+    }
+
+    fn source(&mut self, source: &Source) {
+        match source {
+            Source::Port(port) => self.port(port),
+            Source::Constant(value) => self.constant(value),
         }
     }
 
@@ -232,9 +255,9 @@ impl<'a> Resolver<'a> {
 
     fn binding(&mut self, Binding { contract, bound, .. }: &Binding) {
         let contract = self.use_global(&[Kind::Contract], contract);
-        for (variable, port) in bound {
+        for (variable, source) in bound {
             self.note(variable.span, self.member_of(contract, Kind::Variable, &variable.text));
-            self.port(port);
+            self.source(source);
         }
         let is_implicit =
             |it: &Symbol| it.kind == Kind::Variable && !bound.iter().any(|(name, _)| name.text == it.name);
@@ -267,6 +290,14 @@ impl<'a> Resolver<'a> {
     fn expression(&mut self, expr: &Expr) {
         match &expr.node {
             ExprKind::Reference { owner, name } => self.reference(owner.as_deref(), name),
+            ExprKind::Call { function, arguments }
+                if function.text == "dwell" && self.global(&[Kind::Function], "dwell").is_none() =>
+            {
+                for (_, mode) in arguments.iter().flat_map(Expr::references) {
+                    self.note(mode.span, self.own(Kind::Mode, &mode.text));
+                }
+                return;
+            }
             ExprKind::Call { function, .. } => _ = self.use_global(&[Kind::Function, Kind::Enum], function),
             ExprKind::Quantified { variable, range, body, .. } => {
                 range.iter().for_each(|bound| self.expression(bound));

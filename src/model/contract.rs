@@ -10,12 +10,14 @@ pub struct Contract {
     pub name: String,
     /// Of the name.
     pub span: Span,
-    /// Inputs and outputs, then ghosts.
+    /// Parameters, inputs and outputs, then ghosts, among them the counters behind `held` and `dwell`.
     pub variables: Vec<Variable>,
     /// Each after the ghosts whose present value it reads.
     pub ghosts: Vec<Ghost>,
     pub modes: Vec<Mode>,
     pub transitions: Vec<Transition>,
+    /// In source order.
+    pub requirements: Vec<Requirement>,
     pub refines: Vec<Binding>,
     pub expressions: Expressions,
 }
@@ -55,6 +57,24 @@ pub struct Ghost {
     pub next: Term,
     /// It reads a present output, perhaps through other ghosts, so it has no value until the outputs have.
     pub reads_output: bool,
+    pub kind: GhostKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum GhostKind {
+    Declared,
+    Held,
+    /// It is 0 in a step that begins with none of these modes active.
+    Dwell(Vec<usize>),
+}
+
+/// A named invariant or clause.
+#[derive(Debug)]
+pub struct Requirement {
+    pub name: String,
+    /// Absent for a clause.
+    pub invariant: Option<Condition>,
     pub span: Span,
 }
 
@@ -70,9 +90,14 @@ pub struct Mode {
 pub struct Transition {
     pub from: usize,
     pub to: usize,
+    /// With the `where` of the contract's parameters.
     pub assumption: Condition,
     /// With the contract's invariants.
     pub guarantee: Condition,
+    /// Without them.
+    pub own_guarantee: Condition,
+    /// The requirement that it names as its clause.
+    pub clause: Option<usize>,
     pub guard: Guard,
     pub span: Span,
 }
@@ -82,16 +107,39 @@ pub struct Transition {
 pub struct Condition {
     pub holds: Term,
     pub conjuncts: Vec<(Term, Span)>,
+    /// The left sides of its implications. One under a quantifier occurs once for each value.
+    pub premises: Vec<(Term, Span)>,
     pub span: Span,
+}
+
+impl Condition {
+    pub fn always(span: Span) -> Condition {
+        Condition { holds: Term::TRUE, conjuncts: Vec::new(), premises: Vec::new(), span }
+    }
 }
 
 /// A contract as a reactor or another contract uses it.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub contract: ContractId,
-    /// The user's port for each of the contract's inputs and outputs, which come before its ghosts.
-    pub ports: Vec<Port>,
+    /// For each of the contract's variables but its ghosts, which come last.
+    pub sources: Vec<Source>,
     pub span: Span,
+}
+
+impl Binding {
+    /// The contract's variables that are bound to ports, with these.
+    pub fn ports(&self) -> impl Iterator<Item = (usize, Port)> {
+        let port = |source: &Source| if let Source::Port(port) = source { Some(*port) } else { None };
+        self.sources.iter().enumerate().filter_map(move |(variable, source)| Some((variable, port(source)?)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Port(Port),
+    /// A value for each cell.
+    Constant(Vec<i128>),
 }
 
 /// A variable of a reactor or contract, or of one of a reactor's instances.

@@ -42,7 +42,7 @@ impl Reader<'_> {
             let path = self.sources.file(id).path.parent().unwrap_or(Path::new("")).join(&name.text);
             if let Err(error) = self.include(&path, depth + 1) {
                 self.errors.push(Diagnostic::error(name.span, unreadable(&path, &error)));
-                file.lacks_file = true;
+                file.is_beyond_checking = true;
             }
         }
         self.files.push(file);

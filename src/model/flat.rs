@@ -1,7 +1,6 @@
 //! A reactor with its hierarchy dissolved and its wires put in an order in which they can act.
 
-use super::{Behaviour, Port, Reactor, ReactorId};
-use crate::diagnostic::Diagnostic;
+use super::{Behaviour, Port, Reactor, ReactorId, Wire};
 use crate::source::Span;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::{Direction, algo};
@@ -26,7 +25,10 @@ impl Depth {
 pub struct Flat {
     /// The first is the top reactor.
     pub parts: Vec<Part>,
+    /// Those of a part come before those inside its instances.
     pub links: Vec<Link>,
+    /// The slots that wires give a constant, with its value.
+    pub constants: Vec<(usize, i128)>,
     /// Each task comes after those whose results it reads within the step.
     pub schedule: Vec<Task>,
     pub slots: usize,
@@ -54,8 +56,9 @@ pub struct Link {
     /// For a delayed wire, what it delivers in the first step.
     pub delay: Option<i128>,
     pub span: Span,
-    /// The part that holds the wire, and the target as that part names it.
+    /// The part that holds the wire, and the ends as that part names them.
     pub owner: usize,
+    pub source: Port,
     pub target: Port,
 }
 
@@ -65,9 +68,13 @@ pub enum Task {
     Carry(usize),
 }
 
+/// Wires that form a cycle without a delay, in order, each with the reactor that holds it.
+#[derive(Debug)]
+pub(super) struct Cycle(pub Vec<(ReactorId, Wire)>);
+
 impl Flat {
     /// Fails on a cycle without a delay. No reactor may contain itself.
-    pub(super) fn new(reactors: &[Reactor], top: ReactorId, depth: Depth) -> Result<Flat, Diagnostic> {
+    pub(super) fn new(reactors: &[Reactor], top: ReactorId, depth: Depth) -> Result<Flat, Cycle> {
         let mut flat = Flat::default();
         flat.add_part(reactors, top, String::new(), reactors[top.0].span);
         let mut next = 0;
@@ -107,18 +114,21 @@ impl Flat {
             self.add_part(reactors, instance.reactor, path, instance.span);
         }
         (self.parts[part].children, self.parts[part].leaf) = (first..self.parts.len(), false);
+        for wire in &network.constants {
+            self.constants.extend(self.slots_of(reactors, part, wire.to).zip(wire.values.iter().copied()));
+        }
         for wire in &network.wires {
             let (source, target) = (reactor.variable(reactors, wire.from), reactor.variable(reactors, wire.to));
             let slots = self.slots_of(reactors, part, wire.from).zip(self.slots_of(reactors, part, wire.to));
             for ((from, to), (source_cell, cell)) in slots.zip(wire.from.cells(source).zip(wire.to.cells(target))) {
                 let delay = wire.delayed.then(|| source.initial[source_cell]);
                 let target = Port { cell: Some(cell), ..wire.to };
-                self.links.push(Link { from, to, delay, span: wire.span, owner: part, target });
+                self.links.push(Link { from, to, delay, span: wire.span, owner: part, source: wire.from, target });
             }
         }
     }
 
-    fn order(&self, reactors: &[Reactor]) -> Result<Vec<Task>, Diagnostic> {
+    fn order(&self, reactors: &[Reactor]) -> Result<Vec<Task>, Cycle> {
         // Edges run from a task to those that it waits for, so that independent tasks keep their source order.
         let mut waits_for = DiGraph::<Task, ()>::new();
         let mut producers: Vec<Option<NodeIndex>> = vec![None; self.slots];
@@ -145,8 +155,7 @@ impl Flat {
         }
     }
 
-    fn cycle(&self, graph: &DiGraph<Task, ()>) -> Diagnostic {
-        const SHOWN_WIRES: usize = 12;
+    fn cycle(&self, graph: &DiGraph<Task, ()>) -> Cycle {
         let knot =
             algo::kosaraju_scc(graph).into_iter().find(|knot| knot.len() > 1 || graph.contains_edge(knot[0], knot[0]));
         let knot: std::collections::BTreeSet<NodeIndex> = knot.into_iter().flatten().collect();
@@ -158,14 +167,11 @@ impl Flat {
             let mut readers = graph.neighbors_directed(node, Direction::Incoming);
             node = readers.find(|reader| knot.contains(reader)).expect("a cycle goes on");
         }
-        let mut wires = walk[visited[node.index()].unwrap_or(0)..].iter().filter_map(|task| match task {
-            Task::Carry(link) => Some(self.links[*link].span),
-            Task::Run(_) => None,
+        let wires = walk[visited[node.index()].unwrap_or(0)..].iter().filter_map(|task| {
+            let Task::Carry(link) = *task else { return None };
+            let Link { owner, source: from, target: to, span, .. } = self.links[link];
+            Some((self.parts[owner].reactor, Wire { from, to, delayed: false, span }))
         });
-        let first = wires.next().expect("a cycle has a wire");
-        let error = Diagnostic::error(first, "this wire is part of a cycle that has no delay");
-        let error =
-            wires.take(SHOWN_WIRES).fold(error, |error, wire| error.with_related(wire, "the cycle goes on here"));
-        error.with_help("use `~>` for one of these wires, so that it delivers its value one step later")
+        Cycle(wires.collect())
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod contract;
 mod files;
 mod flat;
+mod property;
 pub mod query;
 mod reactor;
 mod targets;
@@ -13,6 +14,7 @@ pub use check::{BUILT_IN_FUNCTIONS, TYPE_NAMES};
 pub use contract::*;
 pub use files::read as read_files;
 pub use flat::{Depth, Flat, Link, Part, Task};
+pub use property::*;
 pub use reactor::*;
 pub use targets::{LeftOut, how_to_name};
 pub use variants::{Configuration, Family, Guard, Selection, Setting, Version};
@@ -104,6 +106,12 @@ impl Model {
 
     pub fn reactor(&self, id: ReactorId) -> &Reactor {
         &self.reactors[id.0]
+    }
+
+    /// How long a step takes, if the model says so.
+    pub fn period(&self) -> Option<std::time::Duration> {
+        let mut items = self.files.iter().flat_map(|file| &file.items);
+        items.find_map(|item| if let syntax::Item::Period(period) = item.node { Some(period) } else { None })
     }
 
     pub fn flatten(&self, top: ReactorId, depth: Depth) -> Flat {

@@ -1,9 +1,8 @@
 //! A checked reactor.
 
-use super::{Binding, Expressions, Port, ReactorId};
+use super::{Binding, Condition, Expressions, Port, Property, ReactorId};
 use crate::cfront::BodyId;
 use crate::declaration::Variable;
-use crate::ir::Term;
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -14,7 +13,11 @@ pub struct Reactor {
     pub variables: Vec<Variable>,
     pub contracts: Vec<Binding>,
     pub behaviour: Behaviour,
-    pub temporal: Vec<TemporalProperty>,
+    /// The `where` of each line of parameters, over `expressions`.
+    pub allowed: Vec<Condition>,
+    pub expressions: Expressions,
+    pub temporal: Vec<Property>,
+    pub covers: Vec<Property>,
     pub noninterference: Vec<Noninterference>,
 }
 
@@ -24,6 +27,13 @@ impl Reactor {
             Behaviour::Composed(network) => &network.instances,
             Behaviour::Body(_) | Behaviour::Extern => &[],
         }
+    }
+
+    /// One of its own or its instances' ports, as it would write it.
+    pub fn port_name(&self, reactors: &[Reactor], port: Port) -> String {
+        let (owner, variable) =
+            (port.instance.map_or("", |it| &self.instances()[it].name), self.variable(reactors, port));
+        super::path(owner, &port.cell.map_or(variable.name.clone(), |cell| variable.cell_name(cell)))
     }
 
     /// The variable behind one of its own or its instances' ports.
@@ -43,8 +53,16 @@ pub enum Behaviour {
 #[derive(Debug, Default)]
 pub struct Network {
     pub instances: Vec<Instance>,
-    /// They drive each cell of an instance's input and of an own output exactly once.
+    /// Together these drive each cell of an instance's input and of an own output exactly once.
     pub wires: Vec<Wire>,
+    pub constants: Vec<ConstantWire>,
+}
+
+#[derive(Debug)]
+pub struct ConstantWire {
+    /// One for each cell of the target.
+    pub values: Vec<i128>,
+    pub to: Port,
 }
 
 #[derive(Debug)]
@@ -60,30 +78,6 @@ pub struct Wire {
     pub to: Port,
     pub delayed: bool,
     pub span: Span,
-}
-
-/// An `ltl` line.
-#[derive(Debug)]
-pub struct TemporalProperty {
-    pub name: String,
-    /// Operands come before their users, and the last is the property.
-    pub formulas: Vec<Formula>,
-    /// Over the reactor's variables.
-    pub expressions: Expressions,
-    pub span: Span,
-}
-
-/// Operands are indices into [`TemporalProperty::formulas`].
-#[derive(Clone, Copy, Debug)]
-pub enum Formula {
-    Atom(Term),
-    Not(usize),
-    And(usize, usize),
-    Next(usize),
-    Until(usize, usize),
-    /// False in the first step.
-    Yesterday(usize),
-    Since(usize, usize),
 }
 
 /// The lists hold indices of the reactor's variables.

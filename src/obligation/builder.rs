@@ -3,8 +3,9 @@
 use super::{Action, Failure, Signal, Step};
 use crate::declaration::{Role, Scalar, Variable};
 use crate::ir::{Register, Term, Terms, Var, Word};
-use crate::model::{Binding, Model, Port, Setting, path};
+use crate::model::{Binding, Model, Port, Setting, Source, path};
 use crate::source::Span;
+use rustc_hash::FxHashMap;
 
 /// The value of each cell of one variable.
 pub type Cells = Vec<Term>;
@@ -13,6 +14,10 @@ pub struct Builder<'m> {
     pub model: &'m Model,
     pub setting: &'m Setting,
     pub step: Step,
+    /// True in the first step only; made when it is first needed.
+    first: Option<Term>,
+    /// By slot: the start of a cell that is declared `:= any`. Two runs of one reactor share it.
+    pub starts: FxHashMap<usize, Term>,
 }
 
 /// A register whose next value is still to be set; until then it keeps its value.
@@ -24,7 +29,7 @@ pub struct Memory {
 
 impl<'m> Builder<'m> {
     pub fn new(model: &'m Model, setting: &'m Setting) -> Builder<'m> {
-        Builder { model, setting, step: Step::default() }
+        Builder { model, setting, step: Step::default(), first: None, starts: FxHashMap::default() }
     }
 
     pub fn terms(&mut self) -> &mut Terms {
@@ -46,6 +51,21 @@ impl<'m> Builder<'m> {
 
     pub fn flag(&mut self, name: String, initial: bool) -> Memory {
         self.memory(name, Word::BOOL, initial.into())
+    }
+
+    pub fn is_first_step(&mut self) -> Term {
+        self.first.unwrap_or_else(|| {
+            let first = self.flag("first".to_owned(), true);
+            self.store(first, Term::FALSE);
+            *self.first.insert(first.value)
+        })
+    }
+
+    /// What a register holds if it is to begin with `start` instead of its constant.
+    pub fn starting_with(&mut self, start: Option<Term>, stored: Term) -> Term {
+        let Some(start) = start else { return stored };
+        let first = self.is_first_step();
+        self.terms().ite(first, start, stored)
     }
 
     pub fn store(&mut self, memory: Memory, next: Term) {
@@ -80,10 +100,23 @@ impl<'m> Builder<'m> {
         term
     }
 
+    /// Any value of the type, the same in all steps: the choice that is read in the first, and the value.
+    pub fn choose_once(&mut self, name: String, ty: &Scalar) -> (Term, Term) {
+        let kept = self.memory(format!("{name}.kept"), ty.word(), 0);
+        let chosen = self.choose(name, ty);
+        let value = self.starting_with(Some(chosen), kept.value);
+        self.store(kept, value);
+        let choice = self.step.terms.vars_in([chosen])[0];
+        self.step.settings.push((value, choice));
+        (chosen, value)
+    }
+
     pub fn choose_cells(&mut self, instance: &str, variable: &Variable) -> Cells {
-        (0..variable.ty.cells())
-            .map(|cell| self.choose(path(instance, &variable.cell_name(cell)), &variable.ty.scalar))
-            .collect()
+        let choose = |cell| {
+            let (name, ty) = (path(instance, &variable.cell_name(cell)), &variable.ty.scalar);
+            if variable.is_parameter() { self.choose_once(name, ty).1 } else { self.choose(name, ty) }
+        };
+        (0..variable.ty.cells()).map(choose).collect()
     }
 
     /// Arbitrary values, shown in traces, for the top-level variables of one role. The others get no cells.
@@ -103,13 +136,14 @@ impl<'m> Builder<'m> {
     }
 
     /// For each of a bound contract's variables of one role, the cells of its port; `whole` yields a port's variable.
-    pub fn bound(&self, binding: &Binding, role: Role, mut whole: impl FnMut(Port) -> Cells) -> Vec<Cells> {
+    pub fn bound(&mut self, binding: &Binding, role: Role, mut whole: impl FnMut(Port) -> Cells) -> Vec<Cells> {
         let variables = &self.model.contract(binding.contract).variables;
-        let cells = |(variable, &port): (&Variable, &Port)| match (variable.role == role, port.cell) {
-            (false, _) => Vec::new(),
-            (true, None) => whole(port),
-            (true, Some(cell)) => vec![whole(port)[cell]],
+        let cells = |(variable, source): (&Variable, &Source)| match source {
+            _ if variable.role != role => Vec::new(),
+            Source::Constant(values) => values.iter().map(|&value| self.terms().constant(value)).collect(),
+            Source::Port(port @ Port { cell: None, .. }) => whole(*port),
+            Source::Port(port @ Port { cell: Some(cell), .. }) => vec![whole(*port)[*cell]],
         };
-        variables.iter().zip(&binding.ports).map(cells).collect()
+        variables.iter().zip(&binding.sources).map(cells).collect()
     }
 }

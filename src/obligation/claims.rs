@@ -17,7 +17,7 @@ impl Builder<'_> {
     pub fn fulfilment(&mut self, id: ReactorId, binding: usize, depth: Depth, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
         let binding = &reactor.contracts[binding];
-        let inputs = self.choose_all(&reactor.variables, Role::Input);
+        let inputs = self.choose_inputs(reactor);
         let mut monitor = self.enable_bound("", binding, &inputs, Afterlife::RunEnds);
         self.assume_engaged(&monitor);
         let wired = self.run(id, "", depth, &inputs, limits)?;
@@ -30,7 +30,7 @@ impl Builder<'_> {
 
     /// As [`Builder::fulfilment`] of a contract that says nothing.
     pub fn no_errors(&mut self, id: ReactorId, depth: Depth, limits: &Limits) -> Result<(), Stop> {
-        let inputs = self.choose_all(&self.model.reactor(id).variables, Role::Input);
+        let inputs = self.choose_inputs(self.model.reactor(id));
         self.run(id, "", depth, &inputs, limits).map(drop)
     }
 
@@ -87,6 +87,7 @@ impl Builder<'_> {
             inputs[0].push(first);
             inputs[1].push(second);
         }
+        inputs.iter().for_each(|inputs| self.assume_allowed(reactor, inputs));
         let mut run = |run: usize| self.run(id, RUNS[run], Depth::Bodies, &inputs[run], limits);
         let (first, second) = (run(0)?, run(1)?);
 

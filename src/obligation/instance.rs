@@ -7,7 +7,7 @@ use super::{Action, Call, Failure, FailureKind, Signal};
 use crate::cfront::{BodyId, Callee, FaultKind, Shown, StateCell};
 use crate::declaration::{Role, Scalar, Variable};
 use crate::ir::{Term, Word};
-use crate::model::{Behaviour, Depth, Part, Port, Reactor, path};
+use crate::model::{Behaviour, Binding, Depth, Part, Port, Reactor, path};
 use std::collections::BTreeMap;
 
 impl<'m> Builder<'m> {
@@ -40,7 +40,8 @@ impl<'m> Builder<'m> {
                 continue;
             }
             let results = variable.initial.iter().enumerate().map(|(cell, &initial)| {
-                self.keep(&mut call, &variable.cell_name(cell), variable.ty.scalar.word(), initial)
+                let start = self.start(&instance, variable, cell, wired.flat.parts[part].slots[index] + cell);
+                self.keep(&mut call, &variable.cell_name(cell), variable.ty.scalar.word(), initial, start)
             });
             wired.set(part, index, &results.collect::<Cells>());
         }
@@ -48,7 +49,7 @@ impl<'m> Builder<'m> {
             // A variable of the reactor may hide a global of the same name.
             let root = name.split(['.', '[']).next().unwrap_or_default();
             let name = if variables.iter().any(|it| it.name == root) { format!("::{name}") } else { name.clone() };
-            let value = self.keep(&mut call, &name, *word, *initial);
+            let value = self.keep(&mut call, &name, *word, *initial, None);
             let (ty, names) = match shown {
                 Shown::Hidden => continue,
                 Shown::Bool => (Scalar::Bool, None),
@@ -64,11 +65,11 @@ impl<'m> Builder<'m> {
     }
 
     /// Passes a register through the call, and yields its value afterwards.
-    fn keep(&mut self, call: &mut Call, name: &str, word: Word, initial: i128) -> Term {
+    fn keep(&mut self, call: &mut Call, name: &str, word: Word, initial: i128, start: Option<Term>) -> Term {
         let before = self.memory(path(&call.instance, &format!("last.{name}")), word, initial);
         let (result, after) = self.variable(path(&call.instance, name), word);
         self.store(before, after);
-        call.arguments.push(before.value);
+        call.arguments.push(self.starting_with(start, before.value));
         call.results.push(Some(result));
         after
     }
@@ -113,8 +114,7 @@ impl<'m> Builder<'m> {
         let reactors = &self.model.reactors;
         let own = (0..reactor.variables.len()).map(|variable| Port { instance: None, variable, cell: None });
         let outputs = own.filter(|port| reactor.variables[port.variable].role == Role::Output);
-        let bound =
-            reactor.contracts.iter().flat_map(|binding| &binding.ports).map(|&port| Port { cell: None, ..port });
+        let bound = reactor.contracts.iter().flat_map(Binding::ports).map(|(_, port)| Port { cell: None, ..port });
         let bound =
             bound.filter(|port| port.instance.is_some() || reactor.variables[port.variable].role != Role::Input);
         let mut results = BTreeMap::new();

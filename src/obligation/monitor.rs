@@ -2,13 +2,12 @@
 //! there are any outputs: [`Builder::enable`] takes the inputs, and [`Builder::advance`] the outputs.
 
 use super::builder::{Builder, Cells, Memory};
-use super::history::History;
+use super::reading::Reading;
 use super::{Failure, FailureKind, Label, MonitorView, Suspect};
 use crate::declaration::Role;
-use crate::ir::{Import, Term, Word};
+use crate::ir::{Term, Word};
 use crate::model::{Binding, Condition, Contract, ContractId, Transition, path};
 use crate::source::Span;
-use std::collections::BTreeMap;
 
 /// Whether a run can go on after the monitor has lost all its modes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,18 +20,14 @@ pub struct Monitor<'m> {
     pub contract: &'m Contract,
     /// Complete after [`Builder::advance`].
     pub view: MonitorView,
-    prefix: String,
-    import: Import<'m>,
-    /// By variable; empty until the value is known.
-    present: Vec<Cells>,
-    past: History,
+    reading: Reading<'m>,
     modes: Vec<Memory>,
 }
 
 impl Monitor<'_> {
     /// One of the contract's own terms, in this step.
     pub fn value(&mut self, builder: &mut Builder, term: Term) -> Term {
-        self.import.term(builder.terms(), term)
+        self.reading.value(builder, term)
     }
 }
 
@@ -49,17 +44,10 @@ impl<'m> Builder<'m> {
         self.enable(instance, binding.contract, inputs, afterlife)
     }
 
-    /// `present` has the inputs, by the contract's variables.
-    pub fn enable(
-        &mut self,
-        instance: &str,
-        id: ContractId,
-        mut present: Vec<Cells>,
-        afterlife: Afterlife,
-    ) -> Monitor<'m> {
+    /// `inputs` is by the contract's variables.
+    pub fn enable(&mut self, instance: &str, id: ContractId, inputs: Vec<Cells>, afterlife: Afterlife) -> Monitor<'m> {
         let contract = self.model.contract(id);
         let prefix = path(instance, &contract.name);
-        present.resize(contract.variables.len(), Vec::new());
         let always_active = afterlife == Afterlife::RunEnds && contract.modes.len() == 1;
         let kept_modes = contract.modes.iter().filter(|_| !always_active);
         let modes: Vec<Memory> =
@@ -74,10 +62,9 @@ impl<'m> Builder<'m> {
             released: Term::FALSE,
             kept: Term::FALSE,
         };
-        let mut import = Import::new(&contract.expressions.terms);
-        let past = History::new(self, &prefix, &contract.variables, &contract.expressions, &mut import);
-        let mut monitor = Monitor { contract, view, prefix, import, present, past, modes };
-        self.read_present(&mut monitor, false);
+        let reading = Reading::new(self, prefix, &contract.variables, &contract.expressions, |_, _| None);
+        let mut monitor = Monitor { contract, view, reading, modes };
+        self.read_present(&mut monitor, inputs, false);
 
         for (index, transition) in contract.transitions.iter().enumerate() {
             let active = monitor.view.active_before[transition.from];
@@ -89,17 +76,14 @@ impl<'m> Builder<'m> {
         }
         let any = self.terms().disjunction(monitor.view.enabled.iter().copied());
         let none = self.terms().not(any);
-        monitor.view.released = self.define(format!("{}.released", monitor.prefix), Word::BOOL, none, None);
+        monitor.view.released = self.define(format!("{}.released", monitor.reading.prefix), Word::BOOL, none, None);
         monitor
     }
 
     /// `outputs` is by the contract's variables.
     pub fn advance(&mut self, monitor: &mut Monitor<'m>, outputs: Vec<Cells>) {
         let contract = monitor.contract;
-        for (variable, cells) in outputs.into_iter().enumerate().filter(|(_, cells)| !cells.is_empty()) {
-            monitor.present[variable] = cells;
-        }
-        self.read_present(monitor, true);
+        self.read_present(monitor, outputs, true);
 
         let mut entered = vec![Term::FALSE; contract.modes.len()];
         for (index, transition) in contract.transitions.iter().enumerate() {
@@ -111,48 +95,30 @@ impl<'m> Builder<'m> {
             monitor.view.taken.push(taken);
         }
         let any = self.terms().disjunction(monitor.view.taken.iter().copied());
-        monitor.view.kept = self.define(format!("{}.kept", monitor.prefix), Word::BOOL, any, None);
+        monitor.view.kept = self.define(format!("{}.kept", monitor.reading.prefix), Word::BOOL, any, None);
 
         monitor.modes.iter().zip(&entered).for_each(|(&mode, &next)| self.store(mode, next));
         monitor.view.active_after = entered;
-        monitor.past.shift(self, &monitor.present);
+        monitor.reading.remember(self);
         self.step.monitors.push(monitor.view.clone());
     }
 
     fn stage(&mut self, monitor: &mut Monitor, index: usize, stage: &str, before: Term, condition: &Condition) -> Term {
         let holds = monitor.value(self, condition.holds);
         let value = self.terms().and(before, holds);
-        let name = format!("{}.t{}.{stage}", monitor.prefix, index + 1);
+        let name = format!("{}.t{}.{stage}", monitor.reading.prefix, index + 1);
         self.define(name, Word::BOOL, value, Some(monitor.contract.transitions[index].span))
     }
 
-    /// Binds the present values that are known, and computes the ghosts of this phase.
-    fn read_present(&mut self, monitor: &mut Monitor, with_outputs: bool) {
-        let contract = monitor.contract;
-        let mut ghost_vars = BTreeMap::new();
-        for (var, read) in contract.expressions.terms.vars().zip(&contract.expressions.reads) {
-            match monitor.present[read.variable].get(read.cell) {
-                _ if read.steps_ago > 0 => {}
-                Some(&value) => monitor.import.bind(var, value),
-                None => _ = ghost_vars.insert(read.variable, var),
-            }
-        }
-        for ghost in contract.ghosts.iter().filter(|ghost| ghost.reads_output == with_outputs) {
-            let variable = &contract.variables[ghost.variable];
-            let next = monitor.value(self, ghost.next);
-            let value =
-                self.define(path(&monitor.prefix, &variable.name), variable.ty.scalar.word(), next, Some(ghost.span));
-            if let Some(&var) = ghost_vars.get(&ghost.variable) {
-                monitor.import.bind(var, value);
-            }
-            monitor.present[ghost.variable] = vec![value];
-            self.show(&monitor.view.instance, variable, &[value]);
-        }
+    /// Takes the inputs or the outputs, and computes the ghosts of that phase.
+    fn read_present(&mut self, monitor: &mut Monitor, values: Vec<Cells>, are_outputs: bool) {
+        let ghosts = monitor.contract.ghosts.iter().filter(|ghost| ghost.reads_output == are_outputs);
+        monitor.reading.learn(self, values, ghosts, &monitor.view.instance, &monitor.view.active_before);
     }
 
     pub fn assume_engaged(&mut self, monitor: &Monitor) {
         let engaged = self.terms().not(monitor.view.released);
-        self.assume(engaged, format!("`{}` is not released", monitor.prefix));
+        self.assume(engaged, format!("`{}` is not released", monitor.reading.prefix));
     }
 
     pub fn broken_guarantee(&mut self, monitor: &mut Monitor) -> Failure {

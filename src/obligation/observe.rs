@@ -3,8 +3,9 @@
 use super::builder::{Builder, Cells};
 use super::monitor::{Afterlife, Monitor};
 use super::watch::unlimited;
+use super::wiring::Wired;
 use super::{PropertyView, Step};
-use crate::declaration::Role;
+use crate::declaration::{Role, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Word};
 use crate::model::{Behaviour, ContractId, Depth, Formula, Model, ReactorId, Selection};
@@ -25,7 +26,7 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
     let contracts = reactors().flat_map(|reactor| &reactor.contracts).map(|binding| binding.contract).collect();
     let setting = model.only_setting(&contracts, selection, top.span)?;
     let mut builder = Builder::new(model, &setting);
-    let inputs = builder.choose_all(&top.variables, Role::Input);
+    let inputs = builder.choose_inputs(top);
     let wired = unlimited(|limits| builder.run(id, "", Depth::Bodies, &inputs, limits));
 
     let mut monitors = Vec::new();
@@ -39,7 +40,7 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
             monitors.push((monitor, part.span));
         }
         let engaged = builder.engaged(monitors.iter().rev().take(reactor.contracts.len()).map(|(monitor, _)| monitor));
-        builder.watch_properties(&part.path, part.reactor, &values, engaged);
+        builder.watch_properties(&wired, index, engaged);
     }
     let top_released =
         builder.terms().disjunction(monitors[..top.contracts.len()].iter().map(|top| top.0.view.released));
@@ -59,7 +60,9 @@ pub fn monitoring(model: &Model, id: ContractId, selection: &Selection) -> Resul
     let contract = model.contract(id);
     let setting = model.only_setting(&BTreeSet::from([id]), selection, contract.span)?;
     let mut builder = Builder::new(model, &setting);
-    let [inputs, outputs] = [Role::Input, Role::Output].map(|role| builder.choose_all(&contract.variables, role));
+    // A monitor is told its parameters, like any other input.
+    let given: Vec<_> = contract.variables.iter().map(|it| Variable { starts_unknown: false, ..it.clone() }).collect();
+    let [inputs, outputs] = [Role::Input, Role::Output].map(|role| builder.choose_all(&given, role));
     let mut monitor = builder.enable("", id, inputs, Afterlife::RunGoesOn);
     builder.advance(&mut monitor, outputs);
     builder.watch_guarantee(&mut monitor);
@@ -67,13 +70,14 @@ pub fn monitoring(model: &Model, id: ContractId, selection: &Selection) -> Resul
 }
 
 impl Builder<'_> {
-    fn watch_properties(&mut self, instance: &str, id: ReactorId, present: &[Cells], engaged: Term) {
+    fn watch_properties(&mut self, wired: &Wired, part: usize, engaged: Term) {
+        let (instance, id) = (&wired.flat.parts[part].path, wired.flat.parts[part].reactor);
         let reactor = self.model.reactor(id);
         for (index, property) in reactor.temporal.iter().enumerate() {
-            let (mut import, mut atoms) = (self.read_property(reactor, property, present), Vec::new());
+            let (mut reading, mut atoms) = (self.read_property(property, wired, part), Vec::new());
             for formula in &property.formulas {
                 if let &Formula::Atom(atom) = formula {
-                    let value = import.term(self.terms(), atom);
+                    let value = reading.value(self, atom);
                     atoms.push(self.define("ltl.atom".to_owned(), Word::BOOL, value, None));
                 }
             }

@@ -5,7 +5,6 @@ use super::eliminate::Elimination;
 use super::monitor::{Afterlife, Monitor};
 use super::{Action, Failure, FailureKind, Label, Suspect};
 use crate::cfront::FaultKind;
-use crate::declaration::Role;
 use crate::engine::{Limits, Stop};
 use crate::ir::Term;
 use crate::model::ReactorId;
@@ -13,7 +12,7 @@ use crate::model::ReactorId;
 impl Builder<'_> {
     pub fn realisability(&mut self, id: ReactorId, limits: &Limits) -> Result<(), Stop> {
         let reactor = self.model.reactor(id);
-        let inputs = self.choose_all(&reactor.variables, Role::Input);
+        let inputs = self.choose_inputs(reactor);
         let bindings = reactor.contracts.iter();
         let mut monitors: Vec<Monitor> =
             bindings.map(|binding| self.enable_bound("", binding, &inputs, Afterlife::RunEnds)).collect();

@@ -20,6 +20,8 @@ pub struct Step {
     /// The columns of a trace.
     pub signals: Vec<Signal>,
     pub monitors: Vec<MonitorView>,
+    /// The values that are chosen in the first step and then kept, each with its choice.
+    pub settings: Vec<(Term, Var)>,
     /// The `ltl` properties that a simulation follows.
     pub properties: Vec<PropertyView>,
     /// For a liveness property: true in the steps of a violating trace that repeat for ever.

@@ -4,15 +4,20 @@
 //! its parents; it passes the demand on to its operands, now or through a register for the next step, and guesses
 //! where it has a choice. Subformulas without a future have exact values. A run refutes the property once all
 //! demands are met and none is pending, or when it closes a loop in which no "until" is put off for ever (the
-//! liveness-to-safety translation of Biere, Artho and Schuppan).
+//! liveness-to-safety translation of Biere, Artho and Schuppan, "Liveness Checking as Safety Checking", 2002).
+//!
+//! A bounded operator costs one timer, however large its bound. Of several open deadlines only the oldest matters,
+//! and of several spans in which something must hold only the newest.
 
 use super::builder::Builder;
+use super::reading::Reading;
+use super::timer::Timer;
 use super::{Action, Expansion, Failure, FailureKind};
 use crate::cfront::LoopBounds;
 use crate::declaration::Scalar;
 use crate::engine::{self, Limits, Stop};
-use crate::ir::{GateKind, Import, Register, Term, Word};
-use crate::model::{Formula, TemporalProperty};
+use crate::ir::{GateKind, Register, Term, Word};
+use crate::model::{Formula, Property, counted_delays};
 
 /// A formula, or else its negation.
 #[derive(Clone, Copy)]
@@ -26,6 +31,8 @@ pub struct Tableau<'b, 'm> {
     formulas: &'b [Formula],
     /// By formula, for those without a future.
     exact: Vec<Option<Term>>,
+    /// By formula: a timer measures its delay.
+    counted: Vec<bool>,
     /// By formula: when its negation, and when itself, must hold.
     demanded: Vec<[Term; 2]>,
     /// No demand of this step is contradicted.
@@ -34,50 +41,89 @@ pub struct Tableau<'b, 'm> {
     pending: Vec<Term>,
     /// Those of them that must not stay for ever.
     eventualities: Vec<Term>,
+    /// The timers of demands, each with when it runs on.
+    timers: Vec<(Timer, Term)>,
     /// Some demand may rightly stay for ever.
     needs_loop: bool,
 }
 
 impl<'b, 'm> Tableau<'b, 'm> {
-    pub fn new(builder: &'b mut Builder<'m>, formulas: &'b [Formula], mut import: Import) -> Self {
-        let (exact, pending, eventualities) = Default::default();
-        let demanded = vec![[Term::FALSE; 2]; formulas.len()];
-        let mut tableau =
-            Tableau { builder, formulas, exact, demanded, met: Term::TRUE, pending, eventualities, needs_loop: false };
+    pub fn new(builder: &'b mut Builder<'m>, formulas: &'b [Formula], mut reading: Reading) -> Self {
+        let (exact, pending, eventualities, timers) = Default::default();
+        let (demanded, counted) = (vec![[Term::FALSE; 2]; formulas.len()], counted_delays(formulas));
+        let mut tableau = Tableau {
+            builder,
+            formulas,
+            exact,
+            counted,
+            demanded,
+            met: Term::TRUE,
+            pending,
+            eventualities,
+            timers,
+            needs_loop: false,
+        };
         for (formula, &shape) in formulas.iter().enumerate() {
             let exact = |operand: usize| tableau.exact[operand];
             let value = match shape {
-                Formula::Atom(term) => Some(import.term(tableau.builder.terms(), term)),
+                Formula::Atom(term) => Some(reading.value(tableau.builder, term)),
                 Formula::Not(a) => exact(a).map(|a| tableau.builder.terms().not(a)),
                 Formula::And(a, b) => exact(a).zip(exact(b)).map(|(a, b)| tableau.builder.terms().and(a, b)),
-                Formula::Yesterday(a) => exact(a).map(|a| tableau.yesterday(formula, a)),
-                Formula::Since(a, b) => exact(a).zip(exact(b)).map(|(a, b)| tableau.since(formula, a, b)),
-                Formula::Next(_) | Formula::Until(..) => None,
+                Formula::Yesterday(..) if tableau.counted[formula] => None,
+                Formula::Yesterday(a, steps) => exact(a).map(|a| tableau.delayed(formula, a, steps).1),
+                Formula::Since(a, b, bound) => exact(a).zip(exact(b)).map(|(a, b)| tableau.since(formula, a, b, bound)),
+                Formula::Next(..) | Formula::Until(..) => None,
             };
             tableau.exact.push(value);
         }
         tableau
     }
 
-    fn yesterday(&mut self, formula: usize, value: Term) -> Term {
-        let before = self.builder.flag(format!("ltl.f{formula}.before"), false);
-        self.builder.store(before, value);
-        before.value
+    /// A shift register: whether `value` is on its way to a later step, and what it was `steps` ago.
+    fn delayed(&mut self, formula: usize, value: Term, steps: u64) -> (Term, Term) {
+        (1..=steps).fold((Term::FALSE, value), |(on_its_way, newer), step| {
+            let before = self.builder.flag(format!("ltl.f{formula}.before{step}"), false);
+            self.builder.store(before, newer);
+            (self.builder.terms().or(on_its_way, newer), before.value)
+        })
     }
 
-    fn since(&mut self, formula: usize, stays: Term, began: Term) -> Term {
-        let before = self.builder.flag(format!("ltl.f{formula}.before"), false);
-        let lasts = self.builder.terms().and(stays, before.value);
-        let now = self.builder.terms().or(began, lasts);
-        self.builder.store(before, now);
+    fn timer(&mut self, formula: usize, bound: u64, restarts: Term) -> Timer {
+        Timer::new(self.builder, format!("ltl.f{formula}.steps"), bound, restarts)
+    }
+
+    /// A delay for one signal at a time: whether an earlier one is still on its way, and whether it arrives now.
+    fn counted_delay(&mut self, formula: usize, starts: Term, steps: u64) -> (Term, Term) {
+        let timer = self.timer(formula, steps, Term::FALSE);
+        let terms = self.builder.terms();
+        let (is_busy, is_over) = (terms.and(timer.is_running, timer.has_time), terms.not(timer.has_time));
+        let is_accepted = terms.and(starts, timer.has_time);
+        self.timers.push((timer, terms.or(is_accepted, is_busy)));
+        (is_busy, is_over)
+    }
+
+    fn since(&mut self, formula: usize, stays: Term, began: Term, bound: Option<u64>) -> Term {
+        let holds = |builder: &mut Builder, before| {
+            let lasts = builder.terms().and(stays, before);
+            builder.terms().or(began, lasts)
+        };
+        let Some(bound) = bound else {
+            let before = self.builder.flag(format!("ltl.f{formula}.before"), false);
+            let now = holds(self.builder, before.value);
+            self.builder.store(before, now);
+            return now;
+        };
+        let timer = self.timer(formula, bound, began);
+        let now = holds(self.builder, timer.is_running);
+        let goes_on = self.builder.terms().and(now, timer.has_time);
+        timer.tick(self.builder, goes_on);
         now
     }
 
     /// Adds the check that fails once a run has refuted the property.
-    pub fn refute(mut self, property: &TemporalProperty, limits: &Limits) -> Result<(), Stop> {
-        let first = self.builder.flag("ltl.first".to_owned(), true);
-        self.builder.store(first, Term::FALSE);
-        self.demand(Literal { formula: self.formulas.len() - 1, positive: false }, first.value);
+    pub fn refute(mut self, property: &Property, limits: &Limits) -> Result<(), Stop> {
+        let first = self.builder.is_first_step();
+        self.demand(Literal { formula: self.formulas.len() - 1, positive: false }, first);
         for formula in (0..self.formulas.len()).rev() {
             [false, true].into_iter().for_each(|positive| self.pass_on(Literal { formula, positive }));
         }
@@ -86,6 +132,11 @@ impl<'b, 'm> Tableau<'b, 'm> {
         let still = self.builder.terms().and(plausible.value, self.met);
         let still = self.builder.define("ltl.still_plausible".to_owned(), Word::BOOL, still, Some(property.span));
         self.builder.store(plausible, still);
+        // Stopping the timers then lets their bounds be stated without a condition.
+        for (timer, goes_on) in std::mem::take(&mut self.timers) {
+            let goes_on = self.builder.terms().and(still, goes_on);
+            timer.tick(self.builder, goes_on);
+        }
 
         let any_pending = self.builder.terms().disjunction(self.pending.iter().copied());
         let settled = self.builder.terms().not(any_pending);
@@ -182,24 +233,71 @@ impl<'b, 'm> Tableau<'b, 'm> {
                 let (_, fails) = self.attempt(operand(tried), when);
                 return self.demand(operand(fallback), fails);
             }
-            (None, Formula::Next(a)) => {
-                let due = self.builder.flag(format!("ltl.f{formula}.due"), false);
-                self.builder.store(due, when);
-                self.pending.push(when);
-                return self.demand(operand(a), due.value);
+            (None, Formula::Next(a, steps)) => return self.next(formula, operand(a), steps, when),
+            (None, Formula::Until(a, b, None)) => return self.until(literal, operand(a), operand(b), when),
+            (None, Formula::Until(a, b, Some(bound))) => {
+                return self.bounded_until(literal, operand(a), operand(b), bound, when);
             }
-            (None, Formula::Until(a, b)) => return self.until(literal, operand(a), operand(b), when),
-            (None, Formula::Yesterday(a)) => {
+            (None, Formula::Yesterday(a, steps)) if self.counted[formula] => {
+                return self.guessed_past(formula, operand(a), steps, when);
+            }
+            (None, Formula::Yesterday(a, steps)) => {
                 let a = self.estimate(a, literal);
-                self.yesterday(formula, a)
+                self.delayed(formula, a, steps).1
             }
-            (None, Formula::Since(a, b)) => {
+            (None, Formula::Since(a, b, bound)) => {
                 let (a, b) = (self.estimate(a, literal), self.estimate(b, literal));
-                self.since(formula, a, b)
+                self.since(formula, a, b, bound)
             }
         };
         let value = self.signed(value, positive);
         self.require(value, when);
+    }
+
+    fn next(&mut self, formula: usize, a: Literal, steps: u64, when: Term) {
+        let (on_its_way, due) = if self.counted[formula] {
+            let (is_busy, due) = self.counted_delay(formula, when, steps);
+            // No refutation needs a second demand, and none may be lost.
+            let is_taken = self.builder.terms().or(is_busy, due);
+            let is_free = self.builder.terms().not(is_taken);
+            self.require(is_free, when);
+            (self.builder.terms().or(when, is_busy), due)
+        } else {
+            self.delayed(formula, when, steps)
+        };
+        self.pending.push(on_its_way);
+        self.demand(a, due);
+    }
+
+    /// That `a` held `steps` ago is needed only once, so the step in which it has to hold is guessed.
+    fn guessed_past(&mut self, formula: usize, a: Literal, steps: u64, when: Term) {
+        let starts = self.builder.choose(format!("ltl.f{formula}.starts"), &Scalar::Bool);
+        self.demand(a, starts);
+        let (_, mut is_met) = self.counted_delay(formula, starts, steps);
+        if !a.positive {
+            let age = Timer::new(self.builder, format!("ltl.f{formula}.age"), steps, Term::FALSE);
+            age.tick(self.builder, Term::TRUE);
+            is_met = self.builder.terms().or(is_met, age.has_time);
+        }
+        self.require(is_met, when);
+    }
+
+    /// As [`Tableau::until`], but the formula fails, and its negation is met, when the time is up.
+    fn bounded_until(&mut self, literal: Literal, a: Literal, b: Literal, bound: u64, when: Term) {
+        let timer = self.timer(literal.formula, bound, if literal.positive { Term::FALSE } else { when });
+        let when = self.builder.terms().or(when, timer.is_running);
+        let goes_on = if literal.positive {
+            let (_, goes_on) = self.attempt(b, when);
+            self.require(timer.has_time, goes_on);
+            self.demand(a, goes_on);
+            goes_on
+        } else {
+            self.demand(b, when);
+            let in_time = self.builder.terms().and(when, timer.has_time);
+            self.attempt(a, in_time).1
+        };
+        self.timers.push((timer, goes_on));
+        self.pending.push(goes_on);
     }
 
     /// `a U b` ends when `b` holds and needs `a` till then. Its negation needs `!b` throughout and ends with `!a`.

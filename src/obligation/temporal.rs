@@ -1,18 +1,29 @@
-//! The runs that an `ltl` property is about: those of the real bodies that release no contract.
+//! The runs that `ltl` and `cover` are about: those of the real bodies that release no contract.
 
 use super::builder::{Builder, Cells};
-use super::history::History;
 use super::monitor::{Afterlife, Monitor};
+use super::reading::Reading;
 use super::tableau::Tableau;
+use super::wiring::Wired;
 use crate::declaration::Role;
 use crate::engine::{Limits, Stop};
-use crate::ir::{Import, Term};
-use crate::model::{Depth, Reactor, ReactorId, TemporalProperty};
+use crate::ir::Term;
+use crate::model::{Depth, Property, Reactor, ReactorId};
 
 impl<'m> Builder<'m> {
-    pub fn temporal(&mut self, id: ReactorId, property: &TemporalProperty, limits: &Limits) -> Result<(), Stop> {
+    pub fn temporal(&mut self, id: ReactorId, property: &Property, limits: &Limits) -> Result<(), Stop> {
+        self.watch_real_run(id, property, limits)?.refute(property, limits)
+    }
+
+    /// Yields the tableau with the values of the property's atoms.
+    fn watch_real_run<'b>(
+        &'b mut self,
+        id: ReactorId,
+        property: &'b Property,
+        limits: &Limits,
+    ) -> Result<Tableau<'b, 'm>, Stop> {
         let reactor = self.model.reactor(id);
-        let inputs = self.choose_all(&reactor.variables, Role::Input);
+        let inputs = self.choose_inputs(reactor);
         let (mut monitors, engaged) = self.enable_all(reactor, &inputs);
         self.assume(engaged, "no contract is released".to_owned());
         let wired = self.run(id, "", Depth::Bodies, &inputs, limits)?;
@@ -21,25 +32,22 @@ impl<'m> Builder<'m> {
             self.advance(monitor, outputs);
         }
 
-        let present: Vec<Cells> = (0..reactor.variables.len()).map(|variable| wired.own(0, variable)).collect();
-        let import = self.read_property(reactor, property, &present);
-        Tableau::new(self, &property.formulas, import).refute(property, limits)
+        let reading = self.read_property(property, &wired, 0);
+        Ok(Tableau::new(self, &property.formulas, reading))
     }
 
-    /// Binds all that the property reads. `present` is by variable.
-    pub fn read_property<'p>(
-        &mut self,
-        reactor: &Reactor,
-        property: &'p TemporalProperty,
-        present: &[Cells],
-    ) -> Import<'p> {
-        let expressions = &property.expressions;
-        let mut import = Import::new(&expressions.terms);
-        History::new(self, "ltl", &reactor.variables, expressions, &mut import).shift(self, present);
-        for (var, read) in expressions.terms.vars().zip(&expressions.reads).filter(|(_, read)| read.steps_ago == 0) {
-            import.bind(var, present[read.variable][read.cell]);
-        }
-        import
+    /// Gives a property of one of the parts all that it reads.
+    pub fn read_property<'p>(&mut self, property: &'p Property, wired: &Wired, part: usize) -> Reading<'p> {
+        let (starts, reactors) = (self.starts.clone(), &self.model.reactors);
+        let start = |variable: usize, cell| {
+            let slots = wired.flat.slots_of(reactors, part, *property.ports.get(variable)?);
+            starts.get(&(slots.start + cell)).copied()
+        };
+        let mut reading = Reading::new(self, "ltl".to_owned(), &property.variables, &property.expressions, start);
+        let present = property.ports.iter().map(|&port| wired.whole(part, port)).collect();
+        reading.learn(self, present, &property.counters, &wired.flat.parts[part].path, &[]);
+        reading.remember(self);
+        reading
     }
 
     /// The monitors of all of a reactor's contracts, and whether none is released.

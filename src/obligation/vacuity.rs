@@ -1,13 +1,13 @@
 //! Whether an obligation that cannot fail checks anything at all.
 
-use super::builder::Builder;
+use super::builder::{Builder, Cells};
 use super::monitor::Afterlife;
 use super::{Action, Claim, Failure, FailureKind, Obligation, Step, Undecided, find_violation};
 use crate::cfront::LoopBounds;
-use crate::declaration::{Role, Variable};
+use crate::declaration::Role;
 use crate::engine::{self, Limits, Satisfiable, Stop};
 use crate::ir::{GateKind, Import, Term, Terms};
-use crate::model::{Binding, Expressions, Formula, Model, ReactorId, TemporalProperty};
+use crate::model::{Binding, Formula, Model, Property, ReactorId};
 
 #[derive(Clone, Debug)]
 pub enum Vacuity {
@@ -18,44 +18,31 @@ pub enum Vacuity {
 impl Obligation {
     /// To be asked before any checker's pass is reported as `proved` or `bounded`.
     pub fn vacuity(&self, model: &Model, limits: &Limits) -> Result<Vacuity, Undecided> {
-        let of_reactor = |id| (&model.reactor(id).variables, &model.reactor(id).contracts[..]);
-        let (variables, bindings) = match self.claim {
+        let mut builder = Builder::new(model, &self.setting);
+        let mut of_reactor = |id| (builder.choose_inputs(model.reactor(id)), &model.reactor(id).contracts[..]);
+        let (inputs, bindings) = match self.claim {
             Claim::Implementation { reactor, binding }
             | Claim::Composition { reactor, binding }
             | Claim::Monolithic { reactor, binding } => {
-                (of_reactor(reactor).0, &of_reactor(reactor).1[binding..=binding])
+                let (inputs, bindings) = of_reactor(reactor);
+                (inputs, &bindings[binding..=binding])
             }
             Claim::Refinement { contract, binding } => {
-                (&model.contract(contract).variables, &model.contract(contract).refines[binding..=binding])
+                let contract = model.contract(contract);
+                (builder.choose_all(&contract.variables, Role::Input), &contract.refines[binding..=binding])
             }
             Claim::Realisability { reactor } | Claim::Temporal { reactor, .. } => of_reactor(reactor),
-            Claim::Noninterference { .. } | Claim::NoErrors { .. } => return Ok(Vacuity::Meaningful),
+            Claim::Noninterference { reactor, .. } | Claim::NoErrors { reactor, .. } => {
+                (of_reactor(reactor).0, &[][..])
+            }
             Claim::Function(_) => {
                 return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned());
             }
         };
-        match (self.engagement(model, variables, bindings, limits)?, self.claim) {
+        match (engagement(builder, &inputs, bindings, limits)?, self.claim) {
             (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) => self.endless_run(model, reactor, limits),
             (answer, _) => Ok(answer),
         }
-    }
-
-    fn engagement(
-        &self,
-        model: &Model,
-        variables: &[Variable],
-        bindings: &[Binding],
-        limits: &Limits,
-    ) -> Result<Vacuity, Undecided> {
-        let mut builder = Builder::new(model, &self.setting);
-        let inputs = builder.choose_all(variables, Role::Input);
-        for binding in bindings {
-            let monitor = builder.enable_bound("", binding, &inputs, Afterlife::RunEnds);
-            builder.assume_engaged(&monitor);
-        }
-        let names: Vec<String> =
-            bindings.iter().map(|binding| format!("`{}`", model.contract(binding.contract).name)).collect();
-        first_step(model, &builder.step, limits, format!("{} is released in step 1 of every run", names.join(" or ")))
     }
 
     /// Whether some run never releases a contract: that run is a counterexample to `F false`.
@@ -63,9 +50,8 @@ impl Obligation {
         if self.some_input_always_fits(model, reactor, limits)? {
             return Ok(Vacuity::Meaningful);
         }
-        let formulas = vec![Formula::Atom(Term::TRUE), Formula::Atom(Term::FALSE), Formula::Until(0, 1)];
-        let impossible =
-            TemporalProperty { name: String::new(), formulas, expressions: Expressions::default(), span: self.span };
+        let formulas = vec![Formula::Atom(Term::TRUE), Formula::Atom(Term::FALSE), Formula::Until(0, 1, None)];
+        let impossible = Property { formulas, span: self.span, ..Property::default() };
         let mut builder = Builder::new(model, &self.setting);
         builder.temporal(reactor, &impossible, limits)?;
         let Some(run) = find_violation(model, &builder.step, self.loop_bounds(), limits)? else {
@@ -80,7 +66,7 @@ impl Obligation {
     /// Whatever the outputs are. This spares the search for a loop, which may be very long.
     fn some_input_always_fits(&self, model: &Model, id: ReactorId, limits: &Limits) -> Result<bool, Stop> {
         let (reactor, mut builder) = (model.reactor(id), Builder::new(model, &self.setting));
-        let inputs = builder.choose_all(&reactor.variables, Role::Input);
+        let inputs = builder.choose_inputs(reactor);
         let (mut monitors, engaged) = builder.enable_all(reactor, &inputs);
         let holds = builder.exists(0, engaged, limits)?.holds;
         builder.step.actions.insert(0, Action::Check { holds, failure: Failure::unexplained() });
@@ -89,6 +75,24 @@ impl Obligation {
         builder.advance_all(reactor, &mut monitors, &results);
         Ok(matches!(find_violation(model, &builder.step, LoopBounds::default(), limits), Ok(None)))
     }
+}
+
+/// Whether some `inputs`, which meet the reactor's `where`, get past the contracts' assumptions in the first step.
+fn engagement(
+    mut builder: Builder,
+    inputs: &[Cells],
+    bindings: &[Binding],
+    limits: &Limits,
+) -> Result<Vacuity, Undecided> {
+    let (model, has_parameters) = (builder.model, !builder.step.settings.is_empty());
+    for binding in bindings {
+        let monitor = builder.enable_bound("", binding, inputs, Afterlife::RunEnds);
+        builder.assume_engaged(&monitor);
+    }
+    let names: Vec<_> = bindings.iter().map(|binding| format!("`{}`", model.contract(binding.contract).name)).collect();
+    let released = (!names.is_empty()).then(|| format!("{} is released in step 1 of every run", names.join(" or ")));
+    let causes = released.into_iter().chain(has_parameters.then(|| "no parameters meet their `where`".to_owned()));
+    first_step(model, &builder.step, limits, causes.collect::<Vec<_>>().join(", or "))
 }
 
 /// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.

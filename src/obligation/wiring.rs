@@ -56,6 +56,8 @@ impl<'m> Builder<'m> {
         }
         inputs.iter().enumerate().for_each(|(variable, cells)| wired.set(0, variable, cells));
         self.fix_idle_state(&mut wired);
+        self.fix_constants(&mut wired);
+        self.check_settings(&wired);
 
         // By slot: all instances that the value comes from within this step kept their guarantees.
         let mut trusted = vec![Term::TRUE; wired.flat.slots];
@@ -106,12 +108,25 @@ impl<'m> Builder<'m> {
         let (link, reactors) = (&wired.flat.links[link], wired.reactors);
         let owner = &wired.flat.parts[link.owner];
         let reactor = &reactors[owner.reactor.0];
-        let name = path(&owner.path, &port_name(reactor, reactors, link.target));
+        let name = path(&owner.path, &reactor.port_name(reactors, link.target));
         let word = reactor.variable(reactors, link.target).ty.scalar.word();
         let memory = link.delay.map(|initial| self.memory(format!("{name}.delayed"), word, initial));
         let value = memory.map(|memory| memory.value).or(wired.values[link.from]).expect("a wire's source comes first");
         wired.values[link.to] = Some(self.define(name, word, value, Some(link.span)));
         memory
+    }
+
+    /// Gives constants and parameters to the ports that wires carry them to, at all levels.
+    fn fix_constants(&mut self, wired: &mut Wired) {
+        for &(slot, value) in &wired.flat.constants {
+            wired.values[slot] = Some(self.terms().constant(value));
+        }
+        for link in &wired.flat.links {
+            let owner = self.model.reactor(wired.flat.parts[link.owner].reactor);
+            if owner.variable(wired.reactors, link.target).is_parameter() {
+                wired.values[link.to] = wired.values[link.from];
+            }
+        }
     }
 
     /// Nothing writes a state variable of a composed reactor.
@@ -137,11 +152,6 @@ impl<'m> Builder<'m> {
             }
         }
     }
-}
-
-fn port_name(reactor: &Reactor, reactors: &[Reactor], port: Port) -> String {
-    let owner = port.instance.map_or("", |instance| &reactor.instances()[instance].name);
-    path(owner, &reactor.variable(reactors, port).cell_name(port.cell.unwrap_or(0)))
 }
 
 fn slot_range(part: &Part, reactors: &[Reactor]) -> std::ops::Range<usize> {

@@ -27,7 +27,12 @@ pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) 
     };
     let monolithic = Obligation { claim, ..subject.obligation.clone() };
     let Ok(real) = monolithic.lower_within(subject.model, limits) else { return Some(unclear(NO_TIME)) };
-    let [from, to] = [subject.step, &real].map(|step| execute::open_signals(step, &[Role::Input]).1);
+    let [from, to] = [subject.step, &real].map(|step| {
+        let (signals, vars) = execute::open_signals(step, &[Role::Input]);
+        signals.into_iter().map(|signal| &signal.name).zip(vars).collect::<FxHashMap<_, _>>()
+    });
+    // The real code may have more state that starts with any value.
+    let (from, to): (Vec<_>, Vec<_>) = from.into_iter().filter_map(|(name, var)| Some((var, *to.get(name)?))).unzip();
     let weak = match broken {
         Broken::Assumption => "that contract assumes too much, or those that feed it are too weak",
         _ => "the contracts inside are too weak to rule this trace out",
@@ -69,7 +74,9 @@ fn rerun(subject: &Subject, trace: &Trace, from: &[Var], (real, to): (&Step, &[V
 
 fn judge(Execution { steps, ending, guessed }: Execution, trace: &Trace, weak: &str) -> Blame {
     match ending {
-        _ if guessed => unclear("an `extern` reactor has no code to run"),
+        _ if guessed => unclear(
+            "the trace does not say all that it would do: an `extern` reactor has no code to run, and other values may be open",
+        ),
         Ending::Failed { cause } => {
             let text = format!("the real code fails on these inputs too, in step {steps}: {cause}");
             Blame { culprit: Culprit::Code, text }

@@ -43,7 +43,8 @@ pub fn open_signals<'a>(step: &'a Step, roles: &[Role]) -> (Vec<&'a Signal>, Vec
 }
 
 fn chosen<'a>(step: &Step, signals: &'a [Signal]) -> impl Iterator<Item = (&'a Signal, Var)> + use<'a> {
-    let choices: FxHashMap<Term, Var> = step.choices().map(|var| (step.terms.var(var), var)).collect();
+    let choices: FxHashMap<Term, Var> =
+        step.choices().map(|var| (step.terms.var(var), var)).chain(step.settings.iter().copied()).collect();
     signals.iter().filter_map(move |signal| Some((signal, *choices.get(&signal.value)?)))
 }
 

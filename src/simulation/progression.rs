@@ -7,18 +7,45 @@
 
 use crate::model::Formula;
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 
 /// Progression can grow exponentially, so it ends at this many conjunctions.
 const MAX_CONJUNCTIONS: usize = 10_000;
 
 /// A subformula, and the value that it has to have.
-type Literal = (usize, bool);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Literal {
+    formula: usize,
+    wanted: bool,
+    /// For a `Next`, the steps that it has waited.
+    waited: u64,
+    /// For a bounded `Until`, the steps that it has waited, with the sign that makes a larger number easier to meet.
+    ease: i64,
+}
+
+impl Literal {
+    fn new(formula: usize, wanted: bool) -> Literal {
+        Literal { formula, wanted, waited: 0, ease: 0 }
+    }
+
+    fn kind(&self) -> Literal {
+        Literal { ease: 0, ..*self }
+    }
+
+    fn implies(&self, other: &Literal) -> bool {
+        self.kind() == other.kind() && self.ease <= other.ease
+    }
+}
+
 type Disjunction = Vec<Vec<Literal>>;
 
 pub struct Progression<'a> {
     formulas: &'a [Formula],
     /// By formula, for those without a future: the value in the last step.
     values: Vec<Option<bool>>,
+    /// By formula: for a `Yesterday`, the steps in which it is going to change; for a `Since`, that in which it last began.
+    moments: Vec<VecDeque<u64>>,
+    steps: u64,
     violation: Disjunction,
 }
 
@@ -27,8 +54,9 @@ pub struct TooHard;
 
 impl<'a> Progression<'a> {
     pub fn new(formulas: &'a [Formula]) -> Progression<'a> {
-        let violation = vec![vec![(formulas.len() - 1, false)]];
-        Progression { formulas, values: vec![Some(false); formulas.len()], violation }
+        let violation = vec![vec![Literal::new(formulas.len() - 1, false)]];
+        let moments = vec![VecDeque::new(); formulas.len()];
+        Progression { formulas, values: vec![Some(false); formulas.len()], moments, steps: 0, violation }
     }
 
     /// Whether the property can be violated by waiting for ever, which no run that ends can show.
@@ -40,25 +68,36 @@ impl<'a> Progression<'a> {
             let (operands, signs) = match formula {
                 Formula::Atom(_) => return false,
                 Formula::Not(a) => ([a, a], [plain, negated]),
-                Formula::Next(a) | Formula::Yesterday(a) => ([a, a], [negated, plain]),
-                Formula::And(a, b) | Formula::Until(a, b) | Formula::Since(a, b) => ([a, b], [negated, plain]),
+                Formula::Next(a, _) | Formula::Yesterday(a, _) => ([a, a], [negated, plain]),
+                Formula::And(a, b) | Formula::Until(a, b, _) | Formula::Since(a, b, _) => ([a, b], [negated, plain]),
             };
             operands.iter().for_each(|&it| needed[it] = [0, 1].map(|sign| needed[it][sign] || signs[sign]));
-            plain && matches!(formula, Formula::Until(..))
+            plain && matches!(formula, Formula::Until(.., None))
         })
     }
 
     /// Takes the values of the atoms in the next step, in order. True if the property is violated now.
     pub fn step(&mut self, atoms: &[bool]) -> Result<bool, TooHard> {
         let (mut now, mut atoms) = (Vec::<Option<bool>>::with_capacity(self.formulas.len()), atoms.iter().copied());
-        for (&formula, before) in self.formulas.iter().zip(&self.values) {
+        self.steps += 1;
+        for ((&formula, &before), moments) in self.formulas.iter().zip(&self.values).zip(&mut self.moments) {
             now.push(match formula {
                 Formula::Atom(_) => atoms.next(),
                 Formula::Not(a) => now[a].map(|a| !a),
                 Formula::And(a, b) => now[a].zip(now[b]).map(|(a, b)| a && b),
-                Formula::Yesterday(a) => now[a].and(self.values[a]),
-                Formula::Since(a, b) => now[a].zip(now[b]).map(|(a, b)| b || (a && *before == Some(true))),
-                Formula::Next(_) | Formula::Until(..) => None,
+                Formula::Yesterday(a, steps) => now[a].and(before).map(|before| {
+                    moments.extend((now[a] != self.values[a]).then_some(self.steps + steps));
+                    let changes = moments.front() == Some(&self.steps) && moments.pop_front().is_some();
+                    before != changes
+                }),
+                Formula::Since(a, b, bound) => now[a].zip(now[b]).map(|(a, b)| {
+                    if b {
+                        moments.clear();
+                        moments.push_back(self.steps);
+                    }
+                    b || (a && before == Some(true) && bound.is_none_or(|bound| self.steps - moments[0] <= bound))
+                }),
+                Formula::Next(..) | Formula::Until(..) => None,
             });
         }
         self.values = now;
@@ -76,7 +115,7 @@ impl<'a> Progression<'a> {
 
     /// What has to hold from the next step on, for the `literal` to hold in this one.
     fn remainder(&self, literal: Literal, known: &mut FxHashMap<Literal, Disjunction>) -> Result<Disjunction, TooHard> {
-        let (formula, wanted) = literal;
+        let Literal { formula, wanted, waited, ease } = literal;
         if let Some(value) = self.values[formula] {
             return Ok(if value == wanted { vec![Vec::new()] } else { Vec::new() });
         } else if let Some(remainder) = known.get(&literal) {
@@ -84,13 +123,18 @@ impl<'a> Progression<'a> {
         }
         let either = |a: &Disjunction, b: &Disjunction| tidy([&a[..], b].concat());
         let [and, or]: [fn(&_, &_) -> _; 2] = if wanted { [both, either] } else { [either, both] };
-        let mut of = |operand| self.remainder((operand, wanted), known);
+        let mut of = |operand| self.remainder(Literal::new(operand, wanted), known);
         let remainder = match self.formulas[formula] {
-            Formula::Not(a) => self.remainder((a, !wanted), known)?,
+            Formula::Not(a) => self.remainder(Literal::new(a, !wanted), known)?,
             Formula::And(a, b) => and(&of(a)?, &of(b)?)?,
-            Formula::Next(a) => vec![vec![(a, wanted)]],
-            Formula::Until(a, b) => or(&of(b)?, &and(&of(a)?, &vec![vec![literal]])?)?,
-            Formula::Atom(_) | Formula::Yesterday(_) | Formula::Since(..) => return Err(TooHard),
+            Formula::Next(a, steps) if waited + 1 == steps => vec![vec![Literal::new(a, wanted)]],
+            Formula::Next(..) => vec![vec![Literal { waited: waited + 1, ..literal }]],
+            Formula::Until(_, b, bound) if bound == Some(ease.unsigned_abs()) => of(b)?,
+            Formula::Until(a, b, bound) => {
+                let later = Literal { ease: ease + bound.map_or(0, |_| if wanted { -1 } else { 1 }), ..literal };
+                or(&of(b)?, &and(&of(a)?, &vec![vec![later]])?)?
+            }
+            Formula::Atom(_) | Formula::Yesterday(..) | Formula::Since(..) => return Err(TooHard),
         };
         known.insert(literal, remainder.clone());
         Ok(remainder)
@@ -104,15 +148,16 @@ fn both(left: &Disjunction, right: &Disjunction) -> Result<Disjunction, TooHard>
     let joined = |a: &[Literal], b: &[Literal]| {
         let mut literals = [a, b].concat();
         literals.sort_unstable();
-        literals.dedup();
+        literals.dedup_by(|later, kept| kept.implies(later));
         literals
     };
     tidy(left.iter().flat_map(|a| right.iter().map(|b| joined(a, b))).collect())
 }
 
 fn tidy(mut conjunctions: Disjunction) -> Result<Disjunction, TooHard> {
-    conjunctions.sort_unstable();
-    conjunctions.dedup();
+    let kinds = |a: &Vec<Literal>, b: &Vec<Literal>| a.iter().map(Literal::kind).cmp(b.iter().map(Literal::kind));
+    conjunctions.sort_unstable_by(|a, b| kinds(a, b).then_with(|| b.cmp(a)));
+    conjunctions.dedup_by(|later, kept| later.len() == kept.len() && later.iter().zip(kept).all(|(a, b)| a.implies(b)));
     if conjunctions.first().is_some_and(Vec::is_empty) {
         conjunctions.truncate(1);
     }

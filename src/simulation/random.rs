@@ -30,7 +30,7 @@ impl RandomInputs {
         RandomInputs { rng, inputs, ranges, constants, previous: vec![0; signals.len()] }
     }
 
-    /// A row that releases no contract, in the state that has these `values`.
+    /// A row that meets the `where` and releases no contract, in the state that has these `values`.
     fn solve(&self, step: &Step, values: &Replay) -> Option<Vec<i128>> {
         let (mut terms, mut import) = (Terms::default(), Import::new(&step.terms));
         let mut goal = Term::TRUE;
@@ -42,6 +42,12 @@ impl RandomInputs {
             import.bind(input, terms.var(var));
             let listed = terms.in_range(terms.var(var), range);
             goal = terms.and(goal, listed);
+        }
+        for action in step.actions.iter().take_while(|it| matches!(it, Action::Choose(_) | Action::Assume { .. })) {
+            if let Action::Assume { holds, .. } = *action {
+                let holds = import.term(&mut terms, holds);
+                goal = terms.and(goal, holds);
+            }
         }
         for action in &step.actions {
             if let Action::Define { var, value, .. } = *action {

@@ -3,7 +3,7 @@
 use super::execute::Ending;
 use super::progression::{Progression, TooHard};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::model::{Model, TemporalProperty, path};
+use crate::model::{Model, Property, path};
 use crate::obligation::{PropertyView, Step};
 use crate::report::terminal::{counted, list};
 use crate::report::{Message, MonitorOutcome, RecordedStep, Snapshot, Status};
@@ -16,7 +16,7 @@ pub struct Story<'a> {
     model: &'a Model,
     step: &'a Step,
     /// Those that are neither violated nor excused so far.
-    properties: Vec<(&'a PropertyView, &'a TemporalProperty, Progression<'a>)>,
+    properties: Vec<(&'a PropertyView, &'a Property, Progression<'a>)>,
     events: Vec<Event>,
     notes: Vec<String>,
     pub steps: usize,

@@ -1,18 +1,20 @@
 //! Says what the grammar expected, in the user's terms.
 
+use super::builder::Builder;
 use super::expression::too_deep;
-use super::items::Builder;
-use super::reader::Rule;
+use super::grammar::Rule;
 use crate::diagnostic::Diagnostic;
+use crate::source::Span;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 pub const ITEM_WORDS: &[&str] = &[
     "include", "defines", "variants", "contract", "reactor", "enum", "function", "extern", "target", "source", "stub",
+    "period",
 ];
 pub const CONTRACT_WORDS: &[&str] =
-    &["input", "output", "history", "initial", "contract", "refines", "invariant", "ghost"];
+    &["input", "output", "history", "initial", "contract", "refines", "invariant", "ghost", "parameter"];
 pub const REACTOR_WORDS: &[&str] =
-    &["input", "output", "state", "contract", "ltl", "noninterference", "arithmetic", "init"];
+    &["input", "output", "state", "contract", "ltl", "noninterference", "arithmetic", "init", "parameter", "cover"];
 
 /// `text` starts with the `piece` that could not be read.
 pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Builder) -> Diagnostic {
@@ -53,6 +55,14 @@ pub(super) fn explain(error: &Error<Rule>, piece: Rule, text: &str, builder: &Bu
     }
 }
 
+/// For a clock, as timed automata declare one.
+pub fn clock(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "there are no clocks; time is counted in steps").with_help(
+        "give the model a `period 10ms`; then `held(p) <= 4s` bounds how long `p` has held, \
+         and `dwell < 3s` in a transition how long its mode has been active",
+    )
+}
+
 fn token(text: &str) -> &str {
     let word = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     let symbols = ["==>", "->", "~>", "<-", "=>", "==", ":=", "::", "{=", "=}", "/*", ".."];
@@ -87,12 +97,16 @@ fn hint(found: &str, rules: &[Rule]) -> Option<(&'static str, Option<&'static st
 }
 
 fn alternatives(rules: &[Rule]) -> String {
+    if rules == [Rule::number] {
+        return "a time, such as `10ms`".to_owned();
+    }
     if rules.iter().any(|&rule| starts_expression(rule)) {
         return "an expression".to_owned();
     }
     // After an operand, these only continue it.
-    let continues =
-        |rule| rules.contains(&Rule::operator) && matches!(rule, Rule::open | Rule::open_bracket | Rule::dot);
+    let continues = |rule| {
+        rules.contains(&Rule::operator) && matches!(rule, Rule::open | Rule::open_bracket | Rule::dot | Rule::kw_in)
+    };
     let mut words: Vec<&str> =
         rules.iter().filter(|&&rule| !continues(rule)).filter_map(|&rule| wording(rule)).collect();
     words.sort_by_key(|word| (!word.starts_with('`'), *word));

@@ -1,8 +1,9 @@
 //! Applies precedence to the flat sequence of operands and operators that the grammar yields.
 
-use super::items::{Builder, both, child, children, list};
-use super::reader::{Pair, Rule};
-use super::*;
+use super::builder::Builder;
+use super::grammar::{Pair, Rule, both, child, children, list};
+use super::number;
+use super::tree::*;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
@@ -18,6 +19,7 @@ pub(super) fn too_deep(span: Span) -> Diagnostic {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Implication,
+    Equivalence,
     Choice,
     Disjunction,
     Conjunction,
@@ -34,15 +36,13 @@ enum Level {
 fn infix(symbol: &str) -> (Operator, Level, Level) {
     let (operator, level) = match symbol {
         "=>" => (Operator::Implies, Level::Implication),
+        "<->" => (Operator::Xnor, Level::Equivalence),
         "|" => (Operator::Or, Level::Disjunction),
         "||" => (Operator::OrElse, Level::Disjunction),
         "xor" => (Operator::Xor, Level::Disjunction),
         "xnor" => (Operator::Xnor, Level::Disjunction),
         "&" => (Operator::And, Level::Conjunction),
         "&&" => (Operator::AndAlso, Level::Conjunction),
-        "U" => (Operator::Until, Level::Until),
-        "S" => (Operator::Since, Level::Until),
-        "T" => (Operator::Triggered, Level::Until),
         "=" | "==" => (Operator::Equal, Level::Equality),
         "!=" => (Operator::Unequal, Level::Equality),
         "<" => (Operator::Less, Level::Order),
@@ -60,6 +60,7 @@ fn infix(symbol: &str) -> (Operator, Level, Level) {
     };
     let right = match level {
         Level::Implication | Level::Choice => level,
+        Level::Equivalence => Level::Choice,
         Level::Disjunction => Level::Conjunction,
         Level::Conjunction => Level::Until,
         Level::Until => Level::Equality,
@@ -70,6 +71,28 @@ fn infix(symbol: &str) -> (Operator, Level, Level) {
         Level::Product | Level::Prefix => Level::Prefix,
     };
     (operator, level, right)
+}
+
+fn temporal(letter: &str) -> Temporal {
+    match letter {
+        "G" => Temporal::Globally,
+        "F" => Temporal::Finally,
+        "X" => Temporal::Next,
+        "Y" => Temporal::Yesterday,
+        "Z" => Temporal::WeakYesterday,
+        "H" => Temporal::Historically,
+        "O" => Temporal::Once,
+        "U" => Temporal::Until,
+        "V" => Temporal::Release,
+        "W" => Temporal::WeakUntil,
+        "S" => Temporal::Since,
+        "T" => Temporal::Triggered,
+        other => unreachable!("{other} is no temporal operator"),
+    }
+}
+
+fn first_word<'a>(pair: &Pair<'a>) -> &'a str {
+    pair.clone().into_inner().next().map_or(pair.as_str(), |word| word.as_str())
 }
 
 type Tokens<'a> = std::iter::Peekable<pest::iterators::Pairs<'a, Rule>>;
@@ -90,20 +113,24 @@ impl Builder {
     }
 
     fn climb(&mut self, tokens: &mut Tokens, loosest: Level) -> Expr {
+        let outer_depth = self.depth;
         self.depth += 1;
         let mut left = self.operand(tokens, false);
         let mut open_chain = None;
         while let Some(token) = tokens.peek().cloned() {
             let start = left.span;
-            if token.as_rule() == Rule::choice {
-                if loosest > Level::Choice {
+            let unchained = match token.as_rule() {
+                Rule::choice => Some(Level::Choice),
+                Rule::temporal_infix => Some(Level::Until),
+                Rule::among => Some(Level::Equality),
+                _ => None,
+            };
+            if let Some(level) = unchained {
+                if level < loosest {
                     break;
                 }
                 tokens.next();
-                let then = Box::new(self.inner_expr(&token));
-                let otherwise = Box::new(self.climb(tokens, Level::Choice));
-                let span = start.to(otherwise.span);
-                left = Expr { node: ExprKind::Choice { condition: Box::new(left), then, otherwise }, span };
+                left = self.unchained(left, &token, tokens);
                 continue;
             }
             let (operator, level, right_level) = infix(token.as_str());
@@ -119,17 +146,52 @@ impl Builder {
             }
             (left.span, open_chain) = (span, Some(level));
         }
-        self.depth -= 1;
+        self.depth = outer_depth;
         left
+    }
+
+    /// An operator with parts of its own, which makes the tree one level deeper each time.
+    fn unchained(&mut self, left: Expr, token: &Pair, tokens: &mut Tokens) -> Expr {
+        let (start, left) = (left.span, Box::new(left));
+        if self.depth > MAX_DEPTH {
+            return self.give_up(self.span(token), tokens);
+        }
+        let (end, node) = match token.as_rule() {
+            Rule::choice => {
+                let then = Box::new(self.inner_expr(token));
+                let otherwise = Box::new(self.climb(tokens, Level::Choice));
+                (otherwise.span, ExprKind::Choice { condition: left, then, otherwise })
+            }
+            Rule::among => {
+                let options = self.inner_exprs(&child(token, Rule::values));
+                (self.span(token), ExprKind::Among { value: left, options })
+            }
+            _ => {
+                let (operator, window) = (temporal(first_word(token)), self.bounds(token));
+                let operand = Box::new(self.climb(tokens, Level::Equality));
+                (operand.span, ExprKind::Temporal { operator, left: Some(left), window, operand })
+            }
+        };
+        self.depth += 1;
+        Expr { node, span: start.to(end) }
+    }
+
+    fn bounds(&mut self, operator: &Pair) -> Option<Box<[Expr; 2]>> {
+        let bounds = self.inner_exprs(operator);
+        (!bounds.is_empty()).then(|| Box::new(both(bounds.into_iter())))
+    }
+
+    fn give_up(&mut self, span: Span, tokens: &mut Tokens) -> Expr {
+        self.errors.push(too_deep(span));
+        tokens.for_each(drop);
+        Expr { node: ExprKind::Bool(false), span }
     }
 
     fn operand(&mut self, tokens: &mut Tokens, negated: bool) -> Expr {
         let token = tokens.next().expect("the grammar demands an operand");
         let span = self.span(&token);
         if self.depth > MAX_DEPTH {
-            self.errors.push(too_deep(span));
-            tokens.for_each(drop);
-            return Expr { node: ExprKind::Bool(false), span };
+            return self.give_up(span, tokens);
         }
         self.depth += 1;
         let mut expr = match token.as_rule() {
@@ -157,40 +219,34 @@ impl Builder {
             rule => self.operand(tokens, rule == Rule::minus),
         });
         let span = self.span(prefix).to(operand.span);
-        let bounds = self.inner_exprs(prefix);
-        let bounds = (!bounds.is_empty()).then(|| Box::new(both(bounds.into_iter())));
-        let word = prefix.clone().into_inner().next().map_or(prefix.as_str(), |word| word.as_str());
+        let bounds = self.bounds(prefix);
         let quantified = |quantifier, body, range: Option<_>| ExprKind::Quantified {
             quantifier,
             variable: Box::new(self.first_name(prefix)),
             range: range.expect("the grammar demands a range"),
             body,
         };
-        let temporal = |operator, operand, window| ExprKind::Temporal { operator, window, operand };
-        let node = match word {
+        let node = match first_word(prefix) {
             "!" => ExprKind::Not(operand),
             "-" => ExprKind::Negate(operand),
             "forall" => quantified(Quantifier::Forall, operand, bounds),
             "exists" => quantified(Quantifier::Exists, operand, bounds),
             "sum" => quantified(Quantifier::Sum, operand, bounds),
-            "G" => temporal(Temporal::Globally, operand, bounds),
-            "F" => temporal(Temporal::Finally, operand, bounds),
-            "X" => temporal(Temporal::Next, operand, bounds),
-            "Y" => temporal(Temporal::Yesterday, operand, bounds),
-            "Z" => temporal(Temporal::WeakYesterday, operand, bounds),
-            "H" => temporal(Temporal::Historically, operand, bounds),
-            "O" => temporal(Temporal::Once, operand, bounds),
-            other => unreachable!("{other} is no prefix"),
+            letter => ExprKind::Temporal { operator: temporal(letter), left: None, window: bounds, operand },
         };
         Expr { node, span }
     }
 
     fn atom(&mut self, pair: &Pair, negated: bool) -> ExprKind {
         match pair.as_rule() {
-            Rule::number => ExprKind::Number(number::value(pair.as_str(), negated).unwrap_or_else(|message| {
-                self.errors.push(Diagnostic::error(self.span(pair), message));
-                0
-            })),
+            Rule::number => {
+                let time = number::duration(pair.as_str()).map(|time| time.map(ExprKind::Time));
+                let value = time.unwrap_or_else(|| number::value(pair.as_str(), negated).map(ExprKind::Number));
+                value.unwrap_or_else(|message| {
+                    self.errors.push(Diagnostic::error(self.span(pair), message));
+                    ExprKind::Number(0)
+                })
+            }
             Rule::case => {
                 let mut parts = self.inner_exprs(pair).into_iter();
                 ExprKind::Case(std::iter::from_fn(|| parts.next().zip(parts.next())).collect())

@@ -1,83 +1,12 @@
 //! Builds items and members from the grammar's pairs.
 
-use super::reader::{Pair, Rule};
-use super::*;
+use super::builder::Builder;
+use super::grammar::{Pair, Rule, both, child, children, has, list};
+use super::tree::*;
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Span};
-
-/// For one piece of a file, which starts at `offset`.
-pub(super) struct Builder {
-    pub file: FileId,
-    pub offset: usize,
-    /// How deeply the expression being built is nested.
-    pub depth: usize,
-    pub errors: Vec<Diagnostic>,
-}
-
-pub(super) fn children<'a>(pair: &Pair<'a>, rule: Rule) -> impl Iterator<Item = Pair<'a>> + use<'a> {
-    pair.clone().into_inner().filter(move |child| child.as_rule() == rule)
-}
-
-pub(super) fn child<'a>(pair: &Pair<'a>, rule: Rule) -> Pair<'a> {
-    children(pair, rule).next().expect("the grammar demands this part")
-}
-
-fn has(pair: &Pair, rule: Rule) -> bool {
-    children(pair, rule).next().is_some()
-}
-
-/// Most lists have one element, for which `collect` would reserve four.
-pub(super) fn list<T>(elements: impl Iterator<Item = T>) -> Vec<T> {
-    let mut list = Vec::with_capacity(1);
-    elements.for_each(|element| list.push(element));
-    list
-}
-
-pub(super) fn both<T>(mut parts: impl Iterator<Item = T>) -> [T; 2] {
-    [(); 2].map(|()| parts.next().expect("the grammar demands two of these"))
-}
 
 impl Builder {
-    pub fn at(&self, start: usize, end: usize) -> Span {
-        Span::new(self.file, self.offset + start, self.offset + end)
-    }
-
-    /// Up to the last token: a pair's own span may take in the blanks after it.
-    pub fn span(&self, pair: &Pair) -> Span {
-        let mut last = pair.clone();
-        while let Some(inner) = last.clone().into_inner().next_back() {
-            last = inner;
-        }
-        self.at(pair.as_span().start(), last.as_span().end())
-    }
-
-    pub fn name(&self, pair: Pair) -> Name {
-        Name { text: pair.as_str().to_owned(), span: self.at(pair.as_span().start(), pair.as_span().end()) }
-    }
-
-    fn unquoted(&self, pair: Pair) -> Name {
-        Name { text: pair.as_str().trim_matches('"').to_owned(), ..self.name(pair) }
-    }
-
-    pub fn first_name(&self, pair: &Pair) -> Name {
-        self.name(child(pair, Rule::name))
-    }
-
-    fn names(&self, pair: &Pair) -> Vec<Name> {
-        list(children(pair, Rule::name).map(|name| self.name(name)))
-    }
-
-    /// `name` or `owner.name`.
-    pub fn qualified(&self, pair: &Pair) -> (Option<Name>, Name) {
-        let mut names = children(pair, Rule::name).map(|name| self.name(name));
-        let first = names.next().expect("the grammar demands a name");
-        match names.next() {
-            Some(second) => (Some(first), second),
-            None => (None, first),
-        }
-    }
-
     pub fn item(&mut self, pair: Pair) -> Spanned<Item> {
         let block = |name| Block { name, members: Vec::new(), damaged: false };
         let node = match pair.as_rule() {
@@ -85,6 +14,7 @@ impl Builder {
             Rule::targets => Item::Targets(list(children(&pair, Rule::target).map(|name| self.unquoted(name)))),
             Rule::sources => Item::Sources(list(children(&pair, Rule::path).map(|path| self.unquoted(path)))),
             Rule::stubs => Item::Stubs(self.names(&child(&pair, Rule::names))),
+            Rule::period => Item::Period(self.period(child(&pair, Rule::number))),
             Rule::defines => Item::Defines(children(&pair, Rule::definition).map(|d| self.definition(&d)).collect()),
             Rule::variants => Item::Variants(self.names(&pair)),
             Rule::code => Item::Code(self.span(&child(&pair, Rule::code_text))),
@@ -113,6 +43,10 @@ impl Builder {
                 let role = roles.into_iter().find(|(word, _)| has(&pair, *word)).map_or(Role::State, |found| found.1);
                 Member::Declaration { role, groups: self.groups(&pair) }
             }
+            Rule::parameters => {
+                Member::Parameters { groups: self.groups(&pair), allowed: self.inner_exprs(&pair).pop().map(Box::new) }
+            }
+            Rule::cover => Member::Cover { name: self.first_name(&pair), goal: Box::new(self.inner_expr(&pair)) },
             Rule::bindings => Member::Bindings(list(children(&pair, Rule::binding).map(|b| self.binding(&b)))),
             Rule::history => Member::History(
                 children(&pair, Rule::depth).map(|depth| (self.first_name(&depth), self.inner_expr(&depth))).collect(),
@@ -135,9 +69,10 @@ impl Builder {
             Rule::transition => Member::Transition(Box::new(self.transition(&pair))),
             Rule::code => Member::Body(self.span(&child(&pair, Rule::code_text))),
             Rule::wire => {
-                let mut ports = children(&pair, Rule::port).map(|port| self.port(&port));
-                let from = Box::new(ports.next().expect("the grammar demands a source"));
-                Member::Wire { from, to: list(ports), delayed: has(&pair, Rule::delay_arrow) }
+                let mut parts = pair.clone().into_inner();
+                let from = Box::new(self.source(parts.next().expect("the grammar demands a source")));
+                let to = list(parts.filter(|part| part.as_rule() == Rule::port).map(|port| self.port(&port)));
+                Member::Wire { from, to, delayed: has(&pair, Rule::delay_arrow) }
             }
             Rule::ltl => {
                 let formula = Box::new(self.expr(child(&pair, Rule::formula)));
@@ -154,6 +89,16 @@ impl Builder {
         Spanned { node, span: self.span(&pair) }
     }
 
+    fn period(&mut self, pair: Pair) -> std::time::Duration {
+        let error = match super::number::duration(pair.as_str()) {
+            Some(Ok(period)) if !period.is_zero() => return period,
+            Some(Err(message)) => message,
+            _ => "a period is a time above zero, such as `250us`, `10ms` or `1s`".to_owned(),
+        };
+        self.errors.push(Diagnostic::error(self.span(&pair), error));
+        std::time::Duration::ZERO
+    }
+
     fn definition(&mut self, pair: &Pair) -> Definition {
         Definition { name: self.first_name(pair), ty: self.type_name(pair), value: self.inner_expr(pair) }
     }
@@ -163,11 +108,20 @@ impl Builder {
     }
 
     fn group(&mut self, pair: &Pair) -> Group {
-        let initial = match children(pair, Rule::values).next() {
-            Some(values) => Some(Initial::Cells(Spanned { node: self.inner_exprs(&values), span: self.span(&values) })),
-            None => self.inner_exprs(pair).pop().map(Initial::Every),
-        };
+        let value = pair.clone().into_inner().find(|part| matches!(part.as_rule(), Rule::values | Rule::expr));
+        let initial = value.map(|value| self.initial(value));
         Group { names: self.names(&child(pair, Rule::names)), ty: self.type_name(pair), initial }
+    }
+
+    fn initial(&mut self, pair: Pair) -> Initial {
+        match pair.as_rule() {
+            Rule::values => Initial::Cells(Spanned { node: self.inner_exprs(&pair), span: self.span(&pair) }),
+            _ => Initial::Every(self.expr(pair)),
+        }
+    }
+
+    fn source(&mut self, pair: Pair) -> Source {
+        if pair.as_rule() == Rule::port { Source::Port(self.port(&pair)) } else { Source::Constant(self.initial(pair)) }
     }
 
     fn type_name(&mut self, parent: &Pair) -> TypeName {
@@ -202,7 +156,10 @@ impl Builder {
     }
 
     fn binding(&mut self, pair: &Pair) -> Binding {
-        let bound = children(pair, Rule::bound).map(|b| (self.first_name(&b), self.port(&child(&b, Rule::port))));
+        let bound = children(pair, Rule::bound).map(|bound| {
+            let source = bound.clone().into_inner().next_back().expect("the grammar demands a source");
+            (self.first_name(&bound), self.source(source))
+        });
         Binding { bound: bound.collect(), contract: self.first_name(pair), span: self.span(pair) }
     }
 

@@ -1,6 +1,7 @@
-//! The values of decimal, hexadecimal and word literals.
+//! The values of decimal, hexadecimal and word literals, and of times.
 
 use std::num::IntErrorKind;
+use std::time::Duration;
 
 const MAX_WORD_BITS: u32 = 127;
 
@@ -14,6 +15,37 @@ pub(super) fn value(text: &str, negated: bool) -> Result<i128, String> {
         (Some(hexadecimal), _) => digits(text, hexadecimal, 16),
         (None, Some(word)) => word.value(text, negated),
         (None, None) => digits(text, &lower, 10),
+    }
+}
+
+/// None unless `text` is a decimal number with a unit of time.
+pub(super) fn duration(text: &str) -> Option<Result<Duration, String>> {
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
+    let unit: u128 = match unit {
+        "us" => 1_000,
+        "ms" => 1_000_000,
+        "s" => 1_000_000_000,
+        "min" => 60_000_000_000,
+        "h" => 3_600_000_000_000,
+        _ => return None,
+    };
+    let number = number.replace('_', "");
+    let (whole, fraction) = number.split_once('.').unwrap_or((&number, ""));
+    let nanoseconds = || {
+        let scaled = format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(unit)?;
+        let scale = 10u128.checked_pow(fraction.len() as u32)?;
+        u64::try_from(scaled / scale).ok().filter(|_| scaled % scale == 0)
+    };
+    let error = || format!("`{text}` is outside the limits of a time: whole nanoseconds, up to 500 years");
+    Some(nanoseconds().map(Duration::from_nanos).ok_or_else(error))
+}
+
+/// A time as a model may spell it, such as `4.01s`.
+pub fn show_time(time: Duration) -> String {
+    match time.as_nanos() {
+        nanoseconds @ 1..1_000 => format!("0.{nanoseconds:03}us"),
+        0 => "0s".to_owned(),
+        _ => format!("{time:?}").replace('µ', "u"),
     }
 }
 

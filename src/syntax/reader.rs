@@ -1,16 +1,12 @@
 //! Feeds a file to the grammar piece by piece, and finds the way back in after a mistake.
 
-use super::items::Builder;
-use super::{Block, File, Item, Spanned, errors};
+use super::builder::Builder;
+use super::errors;
+use super::grammar::{Grammar, Pair, Rule};
+use super::tree::{Block, File, Item, Spanned};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
 use pest::Parser;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "../grammar/sys.pest"]
-pub struct Grammar;
-
-pub(super) type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// More would mostly be echoes of the first ones.
 const MAX_SYNTAX_ERRORS: usize = 20;
@@ -19,7 +15,14 @@ const MAX_SKIPPED_LINES: usize = 200;
 
 /// The tree of all that could be read. The mistakes join `errors`.
 pub fn parse(sources: &Sources, id: FileId, errors: &mut Vec<Diagnostic>) -> File {
-    let mut reader = Reader { text: &sources.file(id).text, file: id, at: 0, errors: Vec::new(), unread: Vec::new() };
+    let mut reader = Reader {
+        text: &sources.file(id).text,
+        file: id,
+        at: 0,
+        errors: Vec::new(),
+        unread: Vec::new(),
+        has_clock: false,
+    };
     let mut items = Vec::new();
     while reader.skip_blank() {
         let start = reader.at;
@@ -45,7 +48,12 @@ pub fn parse(sources: &Sources, id: FileId, errors: &mut Vec<Diagnostic>) -> Fil
     }
     errors.append(&mut reader.errors);
     let names_file = |&span: &Span| ["include", "source"].iter().any(|word| sources.text(span).starts_with(word));
-    File { id, items, lacks_file: reader.unread.iter().any(names_file), unread: reader.unread }
+    File {
+        id,
+        items,
+        is_beyond_checking: reader.has_clock || reader.unread.iter().any(names_file),
+        unread: reader.unread,
+    }
 }
 
 struct Reader<'a> {
@@ -54,6 +62,7 @@ struct Reader<'a> {
     at: usize,
     errors: Vec<Diagnostic>,
     unread: Vec<Span>,
+    has_clock: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -106,6 +115,13 @@ impl<'a> Reader<'a> {
 
     /// Goes on at the first line past the mistake that starts with `resume` or with an item.
     fn recover(&mut self, error: Diagnostic, resume: Rule) {
+        if self.matches(Rule::clock) {
+            // Every use of a clock would be a mistake too.
+            self.errors = vec![errors::clock(Span::new(self.file, self.at, self.at + "clock".len()))];
+            self.unread.push(Span::new(self.file, self.at, self.text.len()));
+            (self.at, self.has_clock) = (self.text.len(), true);
+            return;
+        }
         let mistake = error.span.map_or(self.at, |span: Span| span.start as usize);
         self.errors.push(error);
         for _ in 0..MAX_SKIPPED_LINES {

@@ -3,6 +3,7 @@
 
 use crate::declaration::Role;
 use crate::source::{FileId, Span};
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct File {
@@ -10,8 +11,8 @@ pub struct File {
     pub items: Vec<Spanned<Item>>,
     /// The items that have a syntax error outside the braces of a contract or reactor.
     pub unread: Vec<Span>,
-    /// Another file was to be read and was not, so any name may be declared there.
-    pub lacks_file: bool,
+    /// Another file was to be read and was not, so any name may be declared there; or the file has clocks.
+    pub is_beyond_checking: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,7 @@ pub enum Item {
     /// Paths of C files, without their quotes.
     Sources(Vec<Name>),
     Stubs(Vec<Name>),
+    Period(Duration),
     Defines(Vec<Definition>),
     Variants(Vec<Name>),
     /// The text between `{=` and `=}`.
@@ -78,6 +80,7 @@ pub struct Block {
 #[derive(Clone, Debug)]
 pub enum Member {
     Declaration { role: Role, groups: Vec<Group> },
+    Parameters { groups: Vec<Group>, allowed: Option<Box<Expr>> },
     Bindings(Vec<Binding>),
     // Only in a contract:
     History(Vec<(Name, Expr)>),
@@ -89,8 +92,9 @@ pub enum Member {
     // Only in a reactor:
     Body(Span),
     Init(Span),
-    Wire { from: Box<Port>, to: Vec<Port>, delayed: bool },
+    Wire { from: Box<Source>, to: Vec<Port>, delayed: bool },
     Temporal { name: Name, formula: Box<Expr> },
+    Cover { name: Name, goal: Box<Expr> },
     Noninterference { name: Name, secrets: Vec<Name>, observed: Vec<Name> },
     Arithmetic(Vec<Name>),
 }
@@ -107,6 +111,15 @@ pub struct Group {
 pub enum Initial {
     Every(Expr),
     Cells(Spanned<Vec<Expr>>),
+}
+
+impl Initial {
+    pub fn span(&self) -> Span {
+        match self {
+            Initial::Every(value) => value.span,
+            Initial::Cells(values) => values.span,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -146,8 +159,15 @@ pub struct Clause {
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub contract: Name,
-    pub bound: Vec<(Name, Port)>,
+    pub bound: Vec<(Name, Source)>,
     pub span: Span,
+}
+
+/// Where a wire or a contract's variable gets its value. A constant that is only a name looks like a port.
+#[derive(Clone, Debug)]
+pub enum Source {
+    Port(Port),
+    Constant(Initial),
 }
 
 /// `x`, `self.x` or `instance.x`, perhaps with one index.
@@ -165,6 +185,7 @@ pub type Expr = Spanned<ExprKind>;
 pub enum ExprKind {
     Bool(bool),
     Number(i128),
+    Time(Duration),
     Reference {
         owner: Option<Box<Name>>,
         name: Name,
@@ -188,6 +209,11 @@ pub enum ExprKind {
         otherwise: Box<Expr>,
     },
     Case(Vec<(Expr, Expr)>),
+    /// `value in {…}`.
+    Among {
+        value: Box<Expr>,
+        options: Vec<Expr>,
+    },
     Call {
         function: Box<Name>,
         arguments: Vec<Expr>,
@@ -200,6 +226,8 @@ pub enum ExprKind {
     },
     Temporal {
         operator: Temporal,
+        /// Present for an operator between two formulas.
+        left: Option<Box<Expr>>,
         window: Option<Box<[Expr; 2]>>,
         operand: Box<Expr>,
     },
@@ -220,9 +248,6 @@ pub enum Operator {
     AtLeast,
     Equal,
     Unequal,
-    Until,
-    Since,
-    Triggered,
     /// `&`, which also takes integers.
     And,
     AndAlso,
@@ -230,6 +255,7 @@ pub enum Operator {
     Or,
     OrElse,
     Xor,
+    /// Also spelled `<->`, which binds less tightly.
     Xnor,
     Implies,
 }
@@ -252,23 +278,44 @@ pub enum Temporal {
     WeakYesterday,
     Historically,
     Once,
+    Until,
+    /// `V`.
+    Release,
+    /// `W`.
+    WeakUntil,
+    Since,
+    Triggered,
 }
 
 impl Expr {
     /// The expressions directly inside this one, in source order.
     pub fn children(&self) -> Vec<&Expr> {
         match &self.node {
-            ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Reference { .. } => Vec::new(),
+            ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Time(_) | ExprKind::Reference { .. } => Vec::new(),
             ExprKind::Parenthesised(inner) | ExprKind::Not(inner) | ExprKind::Negate(inner) => vec![inner],
             ExprKind::Index { array, index } => vec![array, index],
             ExprKind::Chain { first, rest } => [&**first].into_iter().chain(rest.iter().map(|link| &link.1)).collect(),
             ExprKind::Choice { condition, then, otherwise } => vec![condition, then, otherwise],
             ExprKind::Case(arms) => arms.iter().flat_map(|(condition, value)| [condition, value]).collect(),
+            ExprKind::Among { value, options } => [&**value].into_iter().chain(options).collect(),
             ExprKind::Call { arguments, .. } => arguments.iter().collect(),
             ExprKind::Quantified { range, body, .. } => vec![&range[0], &range[1], body],
-            ExprKind::Temporal { window, operand, .. } => {
-                window.iter().flat_map(|window| window.iter()).chain([&**operand]).collect()
+            ExprKind::Temporal { left, window, operand, .. } => {
+                let bounds = window.iter().flat_map(|window| window.iter());
+                left.as_deref().into_iter().chain(bounds).chain([&**operand]).collect()
             }
         }
+    }
+
+    /// The names that it reads, each with its owner, in source order.
+    pub fn references(&self) -> Vec<(Option<&Name>, &Name)> {
+        let (mut pending, mut found) = (vec![self], Vec::new());
+        while let Some(expr) = pending.pop() {
+            match &expr.node {
+                ExprKind::Reference { owner, name } => found.push((owner.as_deref(), name)),
+                _ => pending.extend(expr.children().into_iter().rev()),
+            }
+        }
+        found
     }
 }

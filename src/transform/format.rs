@@ -90,7 +90,7 @@ impl Nesting {
     fn is_spaced(&self, left: &Token, right: &Token) -> bool {
         let clings_right = match left.rule {
             Rule::dot | Rule::dots | Rule::not | Rule::minus => true,
-            Rule::comma => left.parent == Rule::temporal_prefix,
+            Rule::comma => matches!(left.parent, Rule::temporal_prefix | Rule::temporal_infix),
             Rule::quote => self.in_quotes,
             rule => opens(left) && rule != Rule::kw_case,
         };

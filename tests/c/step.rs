@@ -20,6 +20,7 @@ fn outcome(code: &str, x: i128) -> String {
     let (shared_end, body_start) = code.find('@').map_or((0, 0), |at| (at, at + 1));
     let span = Span::new(file, 0, 0);
     let variable = |name: &str, role, word, length: Option<usize>| Variable {
+        starts_unknown: false,
         name: name.to_owned(),
         role,
         ty: Type { scalar: Scalar::Int(word), length },

@@ -29,7 +29,7 @@ fn expressions_have_limits() {
     refused(&guarantee("forall i in 0..99999999999 : true"), "expansion limit");
     let defines: String = (0..20_001).map(|n| format!("K{n} : int := K{}\n", n + 1)).collect();
     refused(&format!("defines {{ {defines} K20001 : int := 0 }}"), "nesting limit of 20000");
-    refused("reactor R { input p : bool  ltl late : F[0,4097] p {= =} }", "temporal bound is 4097");
+    refused("reactor R { input p : bool  ltl late : F[0,5000000000] p {= =} }", "temporal bound is 5000000000");
     refused("contract C { input a : int[65537] }", "array size");
     let names: Vec<String> = (0..100).map(|n| format!("a{n}")).collect();
     refused(&format!("contract C {{ input {} : int[65536] }}", names.join(",")), "expansion limit");

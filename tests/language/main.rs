@@ -9,12 +9,14 @@ mod explanations;
 mod limits;
 mod lint;
 mod manual;
+mod parameters;
 mod realisability;
 mod semantics;
 mod specifications;
 mod steps;
 mod temporal;
 mod terms;
+mod time;
 mod variants;
 
 /// Asserts the verdicts of a model, in source order and without their `PO_`.

@@ -64,7 +64,7 @@ fn an_instance_with_several_feeders_has_a_name_for_being_reached() {
 #[test]
 fn a_formula_has_registers_only_for_the_sense_in_which_it_is_needed() {
     let step = step("reactor R { input p : bool  ltl always : G p {= =} }");
-    assert_eq!(registers(&step), ["ltl.first", "ltl.f3.due", "ltl.plausible"]);
+    assert_eq!(registers(&step), ["first", "ltl.f3.due", "ltl.plausible"]);
 }
 
 #[test]

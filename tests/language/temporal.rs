@@ -52,10 +52,11 @@ fn only_runs_that_release_no_contract_count() {
 const STEM: usize = 2;
 const PERIOD: usize = 3;
 /// Enough periods for the past operators of any generated formula to settle.
-const LENGTH: usize = STEM + 12 * PERIOD;
+const LENGTH: usize = STEM + 60 * PERIOD;
 
 fn after(position: usize, steps: usize) -> usize {
-    (0..steps).fold(position, |at, _| if at + 1 == LENGTH { LENGTH - PERIOD } else { at + 1 })
+    let at = position + steps;
+    if at < LENGTH { at } else { LENGTH - PERIOD + (at - LENGTH) % PERIOD }
 }
 
 /// A formula with its truth at each position.
@@ -65,13 +66,18 @@ fn formula(rng: &mut Rng, atoms: &[Vec<bool>; 2], depth: usize) -> (String, Vec<
         return (["a", "b"][atom].to_owned(), atoms[atom].clone());
     }
     let [(p, x), (q, y)] = [depth - 1, rng.usize(..depth)].map(|depth| formula(rng, atoms, depth));
-    let (lo, hi) = (rng.usize(0..2), rng.usize(2..4));
+    // From 32 steps on, the past is guessed.
+    let lo = if rng.u8(..8) == 0 { rng.usize(32..35) } else { rng.usize(..4) };
+    let hi = lo + rng.usize(..4);
     let future = |at| (0..LENGTH).map(move |steps| after(at, steps));
     let since = |at: usize, x: &dyn Fn(usize) -> bool, y: &dyn Fn(usize) -> bool| {
         (0..=at).any(|from| y(from) && (from + 1..=at).all(x))
     };
     let back = |at: usize| (lo..=hi).filter_map(move |steps| at.checked_sub(steps));
-    let (text, truth): (String, Box<dyn Fn(usize) -> bool>) = match rng.usize(..19) {
+    let until = |at, x: &dyn Fn(usize) -> bool, y: &dyn Fn(usize) -> bool| {
+        (lo..=hi).any(|steps| y(after(at, steps)) && (0..steps).all(|before| x(after(at, before))))
+    };
+    let (text, truth): (String, Box<dyn Fn(usize) -> bool>) = match rng.usize(..26) {
         0 => (format!("!{p}"), Box::new(|at| !x[at])),
         1 => (format!("{p} & {q}"), Box::new(|at| x[at] && y[at])),
         2 => (format!("{p} | {q}"), Box::new(|at| x[at] || y[at])),
@@ -93,6 +99,15 @@ fn formula(rng: &mut Rng, atoms: &[Vec<bool>; 2], depth: usize) -> (String, Vec<
         15 => (format!("F[{lo},{hi}] {p}"), Box::new(|at| (lo..=hi).any(|steps| x[after(at, steps)]))),
         16 => (format!("G[{lo},{hi}] {p}"), Box::new(|at| (lo..=hi).all(|steps| x[after(at, steps)]))),
         17 => (format!("O[{lo},{hi}] {p}"), Box::new(|at| back(at).any(|earlier| x[earlier]))),
+        18 => (format!("{p} <-> {q}"), Box::new(|at| x[at] == y[at])),
+        19 => (format!("{p} V {q}"), Box::new(|at| future(at).find(|&i| x[i] || !y[i]).is_none_or(|i| y[i]))),
+        20 => (format!("{p} W {q}"), Box::new(|at| future(at).find(|&i| y[i] || !x[i]).is_none_or(|i| y[i]))),
+        21 => (format!("{p} U[{lo},{hi}] {q}"), Box::new(|at| until(at, &|i| x[i], &|i| y[i]))),
+        22 => (format!("{p} V[{lo},{hi}] {q}"), Box::new(|at| !until(at, &|i| !x[i], &|i| !y[i]))),
+        23 => {
+            (format!("{p} S[{lo},{hi}] {q}"), Box::new(|at| back(at).any(|i| y[i] && !x[i + 1..=at].contains(&false))))
+        }
+        24 => (format!("{p} T[{lo},{hi}] {q}"), Box::new(|at| back(at).all(|i| y[i] || x[i + 1..=at].contains(&true)))),
         _ => (format!("H[{lo},{hi}] {p}"), Box::new(|at| back(at).all(|earlier| x[earlier]))),
     };
     (format!("({text})"), (0..LENGTH).map(truth).collect())
@@ -155,4 +170,44 @@ fn what_guards_an_index_now_says_nothing_of_other_steps() {
         crate::refused(&model(formula), "can be outside 0..3");
     }
     verdicts(&model("(i < 4 => a[i] >= a[i]) S true"), &["R_ltl_p proved"]);
+}
+
+#[test]
+fn a_bound_costs_one_counter_however_large_it_is() {
+    let model = "reactor R { input req : bool  output ack : bool  state busy : bool, t : uint32
+        ltl served : G (req => F[0,4000000000] ack)
+        ltl late : G (req => F[0,4294967296] ack)
+        ltl early : G (req & !Y busy => G[5,3000000000] !ack)
+        {= ack = false; if (req) busy = true; if (busy && ++t >= 4000000000u) { t = 0; busy = false; ack = true; } =} }";
+    verdicts(model, &["R_ltl_served proved", "R_ltl_late proved", "R_ltl_early proved"]);
+    let model = |formula| format!("reactor R {{ input a : bool  ltl p : {formula} {{= =}} }}");
+    crate::refused(&model("F[0,4294967297] a"), "limit of 0 to 4294967296");
+    crate::refused(&model("F G[5000,5001] a"), "over the limit of 4096");
+    verdicts(&model("G (a => O[5000,5001] a)"), &["R_ltl_p violated 1"]);
+}
+
+#[test]
+fn a_property_reads_the_ports_of_instances_and_tests_membership() {
+    let model = |formula: &str| {
+        format!(
+            "reactor Count {{ output n : uint8 := 2  {{= n = (n + 2) % 6; =}} }}
+             reactor R {{ state c : Count  ltl p : {formula} }}"
+        )
+    };
+    verdicts(&model("G (c.n in {0, 2, 4} & (c.n = 4 <-> old(c.n) = 2))"), &["R_ltl_p proved"]);
+    verdicts(&model("G c.n in {4, 0}"), &["R_ltl_p violated 3"]);
+    crate::refused(&model("G c.m = 0"), "`Count` has no port `m`");
+}
+
+#[test]
+fn a_simulation_follows_long_bounds() {
+    let model = "reactor R { output ack : bool  state t : uint16
+        ltl kept : G F[0,12000] ack  &  G (ack => H[1,11999] !ack)
+        ltl missed : G F[0,11998] ack
+        {= ack = ++t == 12000; if (ack) t = 0; =} }";
+    let finished = crate::common::Sandbox::with_model(model)
+        .run(&["simulate", "--entry", "R", "--steps", "12500", "model.sys"])
+        .exits(1);
+    let told = format!("{}{}", finished.stdout, finished.stderr);
+    assert!(told.contains("Violated in step 11999") && !told.contains("`kept`"), "{finished}");
 }

@@ -1,7 +1,7 @@
 use crate::Sample;
 use crate::common::{Finished, Sandbox, cagen};
 use cagen::declaration::Role;
-use cagen::model::{Binding, Model, Port, Reactor};
+use cagen::model::{Binding, Model, Reactor, Source};
 use std::process::Command;
 
 /// Compiles all C files of `out/` into one program.
@@ -26,13 +26,17 @@ fn watch(model: &Model, reactor: &Reactor, binding: &Binding, monitor: &str, uni
     let is_active = |mode: &str| modes.split(' ').any(|active| active == mode);
     let before =
         contract.modes.iter().map(|it| format!("CHECK({monitor}.mode_{} == {});", it.name, is_active(&it.name)));
-    let copy = |(variable, &port): (&cagen::declaration::Variable, &Port)| {
+    let copy = |(variable, source): (&cagen::declaration::Variable, &Source)| {
+        let port = match source {
+            Source::Port(port) => *port,
+            Source::Constant(values) => return format!("{monitor}.{} = {};", field(&variable.name), values[0]),
+        };
         let owner = port.instance.map_or(String::new(), |instance| format!("{}.", reactor.instances()[instance].name));
         let bound = reactor.variable(&model.reactors, port);
         let name = port.cell.map_or(bound.name.clone(), |cell| bound.cell_name(cell));
         format!("__builtin_memcpy(&{monitor}.{}, &s.{owner}{name}, sizeof s.{owner}{name});", field(&variable.name))
     };
-    let copies: String = contract.variables.iter().zip(&binding.ports).map(copy).collect();
+    let copies: String = contract.variables.iter().zip(&binding.sources).map(copy).collect();
     [before.collect(), format!("{copies} next_{unit}(&{monitor});")]
 }
 

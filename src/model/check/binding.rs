@@ -4,7 +4,7 @@ use super::variables::{Interface, Interfaces};
 use super::{Checker, all};
 use crate::declaration::{Role, Type, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Binding, ContractId, Port};
+use crate::model::{Binding, ContractId, Port, Source};
 use crate::source::Span;
 use crate::syntax::{self, Member};
 
@@ -12,10 +12,17 @@ use crate::syntax::{self, Member};
 pub struct End {
     pub port: Port,
     pub role: Role,
+    pub starts_unknown: bool,
     pub ty: Type,
     pub name: String,
     pub span: Span,
     pub declared: Span,
+}
+
+impl End {
+    pub fn is_parameter(&self) -> bool {
+        self.starts_unknown && self.role == Role::Input
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -40,6 +47,7 @@ impl<'a> Checker<'a> {
         Some(End {
             port: Port { instance, variable, cell },
             role: declared.role,
+            starts_unknown: declared.starts_unknown,
             ty: Type { scalar: declared.ty.scalar.clone(), length: declared.ty.length.filter(|_| cell.is_none()) },
             name: crate::model::path(instance.map_or("", |instance| &own.instances.values[instance].0.text), &name),
             span: written.span,
@@ -79,25 +87,37 @@ impl<'a> Checker<'a> {
         }))?;
         let variables =
             contract.variables.values.iter().zip(listed).filter(|(variable, _)| variable.role != Role::Ghost);
-        let ports = all(variables.map(|(variable, listed)| {
+        let sources = all(variables.map(|(variable, listed)| {
             let same_name = syntax::Name { text: variable.name.clone(), span: written.span };
             let implicit = syntax::Port { owner: None, name: same_name, index: None, span: written.span };
             if listed.is_none() && own.variables.get(&variable.name).is_none() {
-                let (role, user) = (variable.role, &own.block.name.text);
+                let (role, user) = (variable.keyword(), &own.block.name.text);
                 let message =
                     format!("the {role} `{}` of `{}` is not bound to anything in `{user}`", variable.name, name.text);
                 let help = format!("declare it in `{user}`, or bind it: `{}[{} <- …]`", name.text, variable.name);
                 return self.report(Diagnostic::error(written.span, message).with_help(help));
             }
-            let end = self.end(own, listed.unwrap_or(&implicit), interfaces)?;
-            self.bind(variable, end)
+            match listed.map_or(Err(&implicit), |source| self.constant_source(own, source)) {
+                Ok(constant) if variable.role == Role::Input => {
+                    self.cells(&constant, &variable.ty).map(Source::Constant)
+                }
+                Ok(constant) => {
+                    self.fail(constant.span(), format!("the output `{}` cannot be bound to a constant", variable.name))
+                }
+                Err(port) => self.end(own, port, interfaces).and_then(|end| self.bind(variable, end)).map(Source::Port),
+            }
         }))?;
-        Some(Binding { contract: ContractId(id), ports, span: written.span })
+        Some(Binding { contract: ContractId(id), sources, span: written.span })
     }
 
     fn bind(&mut self, variable: &Variable, end: End) -> Option<Port> {
         let (name, target) = (&variable.name, &end.name);
         let message = match (variable.role, end.port.instance, end.role) {
+            _ if variable.is_parameter() && !(end.is_parameter() && end.port.instance.is_none()) => {
+                format!(
+                    "the parameter `{name}` must be bound to an own parameter or a constant, which `{target}` is not"
+                )
+            }
             (Role::Input, None, Role::Input)
             | (Role::Output, None, Role::Output | Role::State)
             | (Role::Output, Some(_), Role::Input | Role::Output) => match variable.ty == end.ty {

@@ -7,7 +7,7 @@ use super::{Checker, Namespace, all};
 use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::ir::{Binary, Term};
 use crate::source::Span;
-use crate::syntax::{Expr, Function, Initial, Name};
+use crate::syntax::{Expr, Function, Name};
 
 pub const BUILT_IN_FUNCTIONS: [&str; 4] = ["abs", "min", "max", "old"];
 
@@ -22,8 +22,7 @@ impl<'a> Checker<'a> {
             let Some(parameters) = self.parameters(function) else { continue };
             let mut declared = Namespace::default();
             for (name, ty) in parameters {
-                let stand_in =
-                    Variable { name: name.text.clone(), role: Role::Input, ty, initial: Vec::new(), span: name.span };
+                let stand_in = Variable::new(name.text.clone(), Role::Input, ty, name.span);
                 declared.declare(name, stand_in, &mut self.errors);
             }
             let mut lowering = Lowering::new(self, Some(&declared));
@@ -35,8 +34,7 @@ impl<'a> Checker<'a> {
 
     fn parameters(&mut self, function: &'a Function) -> Option<Vec<(&'a Name, Type)>> {
         let groups = all(function.parameters.iter().map(|group| match &group.initial {
-            Some(Initial::Every(Expr { span, .. })) => self.fail(*span, "a parameter has no initial value"),
-            Some(Initial::Cells(values)) => self.fail(values.span, "a parameter has no initial value"),
+            Some(initial) => self.fail(initial.span(), "a parameter has no initial value"),
             None => self.ty(&group.ty).map(|ty| group.names.iter().map(move |name| (name, ty.clone()))),
         }))?;
         Some(groups.into_iter().flatten().collect())
@@ -65,6 +63,10 @@ impl<'a> Lowering<'_, 'a> {
             ("old", ..) => self.checker.fail(span, "`old` takes an expression and, if wanted, a number of steps"),
             ("min" | "max", ..) => self.wrong_count(function, 2, arguments.len()),
             _ if is_built_in(name) => self.wrong_count(function, 1, arguments.len()),
+            _ if self.checker.globals.functions.get(name).is_some() => return self.inline(function, arguments),
+            ("held", [condition], _) => return self.held(condition, span),
+            ("held", ..) => self.wrong_count(function, 1, arguments.len()),
+            ("dwell", ..) => return self.dwell(arguments, span),
             _ => return self.inline(function, arguments),
         };
         Some(Value::Int(exact?, None))
@@ -100,7 +102,8 @@ impl<'a> Lowering<'_, 'a> {
 
     fn inline(&mut self, name: &Name, arguments: &[Expr]) -> Option<Value> {
         let Some(&function) = self.checker.globals.functions.get(&name.text) else {
-            let known: Vec<&str> = self.checker.globals.functions.names().chain(BUILT_IN_FUNCTIONS).collect();
+            let known: Vec<&str> =
+                self.checker.globals.functions.names().chain(BUILT_IN_FUNCTIONS).chain(["held", "dwell"]).collect();
             let message = format!("there is no function `{}`; contracts cannot call C functions", name.text);
             return self.checker.unknown(name, message, known);
         };

@@ -7,9 +7,10 @@ use super::{Checker, Namespace, all, declared_twice};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Term;
-use crate::model::{Condition, Contract, Guard, Mode, Transition};
+use crate::model::{Condition, Contract, Guard, Mode, Requirement, Transition};
 use crate::source::Span;
-use crate::syntax::{self, Block, Clause, ClauseUse, Member, Name};
+use crate::syntax::{self, Block, Clause, ClauseUse, Expr, Member, Name};
+use rustc_hash::FxHashSet;
 
 /// The only mode of a contract that has invariants and no transitions.
 const IMPLICIT_MODE: &str = "always";
@@ -18,45 +19,103 @@ impl<'a> Checker<'a> {
     pub fn contract(&mut self, own: &Interface<'a>, interfaces: Interfaces<'_, 'a>) -> Option<Contract> {
         let block = own.block;
         let refines = self.bindings(own, interfaces);
+        let (mut modes, started) = self.modes(block);
         let mut lowering = Lowering::new(self, Some(&own.variables));
+        lowering.modes = Some(&modes);
         lowering.declare_history(own)?;
+        let allowed = lowering.allowed_settings(block)?;
+        lowering.context.extend(allowed.iter().map(|condition| condition.holds));
         let ghosts = lowering.ghosts(block)?;
         let mut late: Vec<bool> = own.variables.values.iter().map(|variable| variable.role == Role::Output).collect();
         ghosts.iter().for_each(|ghost| late[ghost.variable] = ghost.reads_output);
-        let mut automaton = Automaton { lowering, late, modes: Namespace::default(), clauses: Namespace::default() };
-        let (invariants, transitions) = (automaton.invariants(block), automaton.transitions(block));
-        let started = automaton.choose_initial_modes(block);
-        let Automaton { modes: Namespace { values: mut modes, .. }, mut lowering, .. } = automaton;
-        let (invariants, mut transitions) = (invariants?, transitions?);
+        let mut automaton = Automaton { lowering, late, modes: &modes, clauses: Namespace::default() };
+        let (requirements, transitions) = (automaton.requirements(block), automaton.transitions(block));
+        let (requirements, mut transitions, mut lowering) = (requirements?, transitions?, automaton.lowering);
         started?;
 
-        if let (Some(first), true) = (invariants.first(), transitions.is_empty()) {
-            let (span, guard) = (first.span, Guard::default());
-            let always = Condition { holds: Term::TRUE, conjuncts: Vec::new(), span };
-            modes.push(Mode { name: IMPLICIT_MODE.to_owned(), initial: true, span });
-            transitions.push(Transition { from: 0, to: 0, assumption: always.clone(), guarantee: always, guard, span });
+        let invariants: Vec<_> = requirements.iter().filter_map(|it| it.invariant.as_ref()).collect();
+        let implicit = invariants.first().filter(|_| transitions.is_empty()).map(|first| first.span);
+        transitions.extend(implicit.map(|span| {
+            let [assumption, guarantee, own_guarantee] = [span; 3].map(Condition::always);
+            let guard = Guard::default();
+            Transition { from: 0, to: 0, assumption, guarantee, own_guarantee, clause: None, guard, span }
+        }));
+        for Transition { assumption, guarantee, .. } in &mut transitions {
+            allowed.iter().try_for_each(|condition| lowering.join(assumption, condition))?;
+            invariants.iter().try_for_each(|invariant| lowering.join(guarantee, invariant))?;
         }
-        for Transition { guarantee, .. } in &mut transitions {
-            for invariant in &invariants {
-                lowering.checker.spend(invariant.conjuncts.len(), invariant.span)?;
-                guarantee.holds = lowering.terms().and(guarantee.holds, invariant.holds);
-                guarantee.conjuncts.extend(&invariant.conjuncts);
-            }
-        }
+        let ((variables, ghosts), expressions) = (lowering.with_counters(ghosts)?, lowering.expressions);
+        modes.values.extend(implicit.map(|span| Mode { name: IMPLICIT_MODE.to_owned(), initial: true, span }));
+        let (name, span, modes) = (block.name.text.clone(), block.name.span, modes.values);
         Some(Contract {
-            name: block.name.text.clone(),
-            span: block.name.span,
-            variables: own.variables.values.clone(),
+            name,
+            span,
+            variables,
             ghosts,
             modes,
             transitions,
+            requirements,
             refines: refines?,
-            expressions: lowering.expressions,
+            expressions,
         })
+    }
+
+    /// In the order of their first mention, and whether the initial ones are in order.
+    fn modes(&mut self, block: &'a Block) -> (Namespace<'a, Mode>, Option<()>) {
+        let mut modes = Namespace::default();
+        for name in transitions(block).flat_map(|(transition, _)| [&transition.from, &transition.to]) {
+            if modes.position(&name.text).is_none() {
+                let initial = name.text.starts_with(|first: char| first.is_ascii_lowercase());
+                modes.declare(name, Mode { name: name.text.clone(), initial, span: name.span }, &mut self.errors);
+            }
+        }
+        let started = self.choose_initial_modes(block, &mut modes);
+        (modes, started)
+    }
+
+    fn choose_initial_modes(&mut self, block: &'a Block, modes: &mut Namespace<'a, Mode>) -> Option<()> {
+        let listed = block.members.iter().filter_map(|member| match &member.node {
+            Member::Initial(names) => Some(names),
+            _ => None,
+        });
+        let listed: Vec<&Name> = listed.flatten().collect();
+        if !listed.is_empty() {
+            modes.values.iter_mut().for_each(|mode| mode.initial = false);
+        }
+        all(listed.iter().map(|name| {
+            let missing = || format!("no transition mentions the mode `{}`", name.text);
+            let mode = modes.find(name, &mut self.errors, missing)?;
+            if std::mem::replace(&mut modes.values[mode].initial, true) {
+                self.errors.push(declared_twice(name, listed.iter().find(|first| first.text == name.text)?.span));
+            }
+            Some(())
+        }))?;
+        match modes.values.first() {
+            Some(first) if !modes.values.iter().any(|mode| mode.initial) => self.report(
+                Diagnostic::error(block.name.span, format!("`{}` has no initial mode", block.name.text)).with_help(
+                    format!("add `initial {}`, or start a mode's name with a lower-case letter", first.name),
+                ),
+            ),
+            _ => Some(()),
+        }
     }
 }
 
+fn transitions(block: &Block) -> impl Iterator<Item = (&syntax::Transition, Span)> {
+    block.members.iter().filter_map(|member| match &member.node {
+        Member::Transition(transition) => Some((&**transition, member.span)),
+        _ => None,
+    })
+}
+
 impl Lowering<'_, '_> {
+    fn join(&mut self, condition: &mut Condition, other: &Condition) -> Option<()> {
+        self.checker.spend(other.conjuncts.len(), other.span)?;
+        condition.holds = self.terms().and(condition.holds, other.holds);
+        condition.conjuncts.extend(&other.conjuncts);
+        Some(())
+    }
+
     fn declare_history(&mut self, own: &Interface) -> Option<()> {
         let lines = own.block.members.iter().filter_map(|member| match &member.node {
             Member::History(depths) => Some(depths),
@@ -87,61 +146,81 @@ struct Automaton<'c, 'a> {
     lowering: Lowering<'c, 'a>,
     /// By variable: it has no value until the step's outputs have.
     late: Vec<bool>,
-    modes: Namespace<'a, Mode>,
-    clauses: Namespace<'a, Option<(Condition, Condition)>>,
+    modes: &'c Namespace<'a, Mode>,
+    clauses: Namespace<'a, NamedClause<'a>>,
+}
+
+#[derive(Clone)]
+struct NamedClause<'a> {
+    requirement: usize,
+    written: &'a Clause,
+    /// Absent if it reads `dwell`, which means another thing in each transition. The inner option is for an error.
+    lowered: Option<Option<(Condition, Condition)>>,
 }
 
 impl<'a> Automaton<'_, 'a> {
-    fn invariants(&mut self, block: &'a Block) -> Option<Vec<Condition>> {
-        let mut declared = Namespace::default();
+    fn requirements(&mut self, block: &'a Block) -> Option<Vec<Requirement>> {
+        let (mut requirements, mut invariants) = (Vec::new(), Namespace::default());
+        let uses = transitions(block).filter_map(|(transition, _)| match &transition.clause {
+            ClauseUse::Named(name) => Some(name.text.as_str()),
+            ClauseUse::Inline(_) => None,
+        });
+        let used: FxHashSet<&str> = uses.collect();
         for member in &block.members {
-            if let Member::Invariant { name, holds } = &member.node {
-                declared.declare(name, self.lowering.condition(holds), &mut self.lowering.checker.errors);
+            let requirement =
+                |name: &Name, invariant| Requirement { name: name.text.clone(), invariant, span: member.span };
+            match &member.node {
+                Member::Invariant { name, holds } => {
+                    invariants.declare(name, (), &mut self.lowering.checker.errors);
+                    requirements.push(self.lowering.condition(holds).map(|holds| requirement(name, Some(holds))));
+                }
+                Member::NamedClause { name, clause } => {
+                    let mut reads = [&clause.assumption, &clause.guarantee].into_iter().flat_map(Expr::references);
+                    let varies = used.contains(&*name.text) && reads.any(|(_, name)| name.text == "dwell");
+                    let lowered = (!varies).then(|| self.clause(clause, None));
+                    let named = NamedClause { requirement: requirements.len(), written: clause, lowered };
+                    self.clauses.declare(name, named, &mut self.lowering.checker.errors);
+                    requirements.push(Some(requirement(name, None)));
+                }
+                _ => {}
             }
         }
-        all(declared.values)
+        all(requirements)
     }
 
     fn transitions(&mut self, block: &'a Block) -> Option<Vec<Transition>> {
-        for member in &block.members {
-            if let Member::NamedClause { name, clause } = &member.node {
-                let clause = self.clause(clause);
-                self.clauses.declare(name, clause, &mut self.lowering.checker.errors);
-            }
-        }
-        all(block.members.iter().filter_map(|member| match &member.node {
-            Member::Transition(transition) => Some(self.transition(transition, member.span)),
-            _ => None,
-        }))
+        all(transitions(block).map(|(transition, span)| self.transition(transition, span)))
     }
 
     fn transition(&mut self, written: &'a syntax::Transition, span: Span) -> Option<Transition> {
-        let (from, to) = (self.mode(&written.from), self.mode(&written.to));
+        let (from, to) = (self.modes.position(&written.from.text)?, self.modes.position(&written.to.text)?);
         let guard = self.lowering.checker.guard(&written.guard);
-        let (assumption, guarantee) = match &written.clause {
-            ClauseUse::Inline(clause) => self.clause(clause)?,
+        let ((assumption, guarantee), clause) = match &written.clause {
+            ClauseUse::Inline(clause) => (self.clause(clause, Some(from))?, None),
             ClauseUse::Named(name) => {
                 let missing = || format!("there is no clause `{}`, and no `==>` follows", name.text);
                 let position = self.clauses.find(name, &mut self.lowering.checker.errors, missing)?;
-                let (assumption, guarantee) = self.clauses.values[position].clone()?;
+                let NamedClause { requirement, written, lowered } = self.clauses.values[position].clone();
+                let (assumption, guarantee) = lowered.unwrap_or_else(|| self.clause(written, Some(from)))?;
                 self.lowering.checker.spend(assumption.conjuncts.len() + guarantee.conjuncts.len(), name.span)?;
-                (assumption, guarantee)
+                ((assumption, guarantee), Some(requirement))
             }
         };
-        Some(Transition { from, to, assumption, guarantee, guard: guard?, span })
-    }
-
-    fn mode(&mut self, name: &'a Name) -> usize {
-        self.modes.position(&name.text).unwrap_or_else(|| {
-            let initial = name.text.starts_with(|first: char| first.is_ascii_lowercase());
-            let mode = Mode { name: name.text.clone(), initial, span: name.span };
-            self.modes.declare(name, mode, &mut self.lowering.checker.errors);
-            self.modes.values.len() - 1
+        Some(Transition {
+            from,
+            to,
+            assumption,
+            own_guarantee: guarantee.clone(),
+            guarantee,
+            clause,
+            guard: guard?,
+            span,
         })
     }
 
-    fn clause(&mut self, clause: &Clause) -> Option<(Condition, Condition)> {
+    fn clause(&mut self, clause: &Clause, source: Option<usize>) -> Option<(Condition, Condition)> {
         let lowering = &mut self.lowering;
+        lowering.source_modes = Some(Vec::from_iter(source));
         lowering.present_reads.clear();
         let assumption = lowering.condition(&clause.assumption);
         if let Some(&(variable, span)) = lowering.present_reads.iter().find(|read| self.late[read.0]) {
@@ -154,34 +233,7 @@ impl<'a> Automaton<'_, 'a> {
         lowering.context.push(assumption.as_ref().map_or(Term::FALSE, |assumption| assumption.holds));
         let guarantee = lowering.condition(&clause.guarantee);
         lowering.context.pop();
+        lowering.source_modes = None;
         assumption.zip(guarantee)
-    }
-
-    fn choose_initial_modes(&mut self, block: &'a Block) -> Option<()> {
-        let checker = &mut *self.lowering.checker;
-        let listed = block.members.iter().filter_map(|member| match &member.node {
-            Member::Initial(names) => Some(names),
-            _ => None,
-        });
-        let listed: Vec<&Name> = listed.flatten().collect();
-        if !listed.is_empty() {
-            self.modes.values.iter_mut().for_each(|mode| mode.initial = false);
-        }
-        all(listed.iter().map(|name| {
-            let missing = || format!("no transition mentions the mode `{}`", name.text);
-            let mode = self.modes.find(name, &mut checker.errors, missing)?;
-            if std::mem::replace(&mut self.modes.values[mode].initial, true) {
-                checker.errors.push(declared_twice(name, listed.iter().find(|first| first.text == name.text)?.span));
-            }
-            Some(())
-        }))?;
-        match self.modes.values.first() {
-            Some(first) if !self.modes.values.iter().any(|mode| mode.initial) => checker.report(
-                Diagnostic::error(block.name.span, format!("`{}` has no initial mode", block.name.text)).with_help(
-                    format!("add `initial {}`, or start a mode's name with a lower-case letter", first.name),
-                ),
-            ),
-            _ => Some(()),
-        }
     }
 }

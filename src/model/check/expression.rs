@@ -1,12 +1,13 @@
 //! Type-checks a contract expression and lowers it to a term, in one pass.
 
+use super::counters::Counter;
 use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Limits;
 use crate::ir::{Binary, Term, Terms};
 use crate::model::query::{self, Answer};
-use crate::model::{Condition, Expressions, Formula, Read};
+use crate::model::{Condition, Expressions, Formula, GhostKind, Mode, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
 use rustc_hash::FxHashMap;
@@ -55,7 +56,16 @@ pub struct Lowering<'c, 'a> {
     pub checker: &'c mut Checker<'a>,
     /// Absent for a constant, and inside a function.
     pub variables: Option<&'c Namespace<'a, Variable>>,
-    declared: &'c [Variable],
+    /// The `variables`, then the instances' ports that are read. The counters are numbered after them.
+    pub declared: &'c [Variable],
+    /// By dotted path, for a property.
+    pub instance_ports: FxHashMap<String, usize>,
+    /// For a contract.
+    pub modes: Option<&'c Namespace<'a, Mode>>,
+    /// What a bare `dwell` is about.
+    pub source_modes: Option<Vec<usize>>,
+    pub counters: Vec<Counter>,
+    pub counter_indices: FxHashMap<(Term, GhostKind), usize>,
     /// By variable: the depth of its `history` line.
     pub history: FxHashMap<usize, usize>,
     pub expressions: Expressions,
@@ -74,6 +84,10 @@ pub struct Lowering<'c, 'a> {
     pub types_only: bool,
     /// The variables whose present value was read, and where.
     pub present_reads: Vec<(usize, Span)>,
+    /// How often something other than a constant or a parameter was read.
+    pub varying_reads: usize,
+    /// The left sides of implications, unless they are settled before the run.
+    pub premises: Vec<(Value, Span)>,
 }
 
 impl<'a> Checker<'a> {
@@ -99,6 +113,11 @@ impl<'c, 'a> Lowering<'c, 'a> {
             checker,
             variables,
             declared: variables.map_or(&[], |variables| &variables.values),
+            instance_ports: FxHashMap::default(),
+            modes: None,
+            source_modes: None,
+            counters: Vec::new(),
+            counter_indices: FxHashMap::default(),
             history: FxHashMap::default(),
             expressions: Expressions::default(),
             read_terms: FxHashMap::default(),
@@ -110,6 +129,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
             context: Vec::new(),
             types_only: false,
             present_reads: Vec::new(),
+            varying_reads: 0,
+            premises: Vec::new(),
         }
     }
 
@@ -133,6 +154,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
         }
         let outer = self.context.len();
+        self.premises.clear();
         let conjuncts = all(parts.into_iter().map(|part| {
             let holds = self.boolean(part)?;
             self.context.push(holds);
@@ -141,7 +163,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
         self.context.truncate(outer);
         let conjuncts = conjuncts?;
         let holds = self.terms().conjunction(conjuncts.iter().map(|conjunct| conjunct.0));
-        Some(Condition { holds, conjuncts, span: expr.span })
+        let premises = std::mem::take(&mut self.premises).into_iter();
+        let premises = all(premises.map(|(premise, span)| Some((self.as_boolean(premise, span)?, span))))?;
+        Some(Condition { holds, conjuncts, premises, span: expr.span })
     }
 
     pub fn boolean(&mut self, expr: &Expr) -> Option<Term> {
@@ -229,6 +253,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
         match &expr.node {
             ExprKind::Bool(value) => Some(Value::Bool(self.terms().constant((*value).into()))),
             ExprKind::Number(value) => Some(Value::Int(self.terms().constant(*value), None)),
+            ExprKind::Time(time) => self.steps(*time, expr.span),
+            ExprKind::Among { value, options } => self.among(value, options),
             ExprKind::Reference { owner, name } => self.reference(owner.as_deref(), name),
             ExprKind::Parenthesised(inner) => self.value(inner),
             ExprKind::Index { array, index } => self.index(array, index),
@@ -237,12 +263,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 let operand = self.integer(operand)?;
                 Some(Value::Int(self.exact(Binary::Sub, Term::ZERO, operand, expr.span)?, None))
             }
-            ExprKind::Chain { first, rest } => match rest[0].0.node {
-                Operator::Until | Operator::Since | Operator::Triggered => {
-                    self.in_other_steps(|this| this.chain(first, rest))
-                }
-                _ => self.chain(first, rest),
-            },
+            ExprKind::Chain { first, rest } => self.chain(first, rest),
             ExprKind::Choice { condition, then, otherwise } => {
                 self.first_match([(Some(&**condition), &**then), (None, &**otherwise)], expr.span)
             }
@@ -251,7 +272,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
             ExprKind::Quantified { quantifier, variable, range, body } => {
                 self.quantified(*quantifier, variable, range, body, expr.span)
             }
-            ExprKind::Temporal { operator, window, operand } => self.temporal(*operator, window.as_deref(), operand),
+            ExprKind::Temporal { operator, left, window, operand } => {
+                self.in_other_steps(|this| this.temporal(*operator, left.as_deref(), window.as_deref(), operand))
+            }
         }
     }
 
@@ -261,7 +284,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
             return Some(());
         }
         let vars = self.expressions.terms.vars_in([valid]).into_iter();
-        let reads: Vec<_> = vars.map(|var| (var, self.expressions.reads[var.index()])).collect();
+        let mut reads: Vec<_> = vars.map(|var| (var, self.expressions.reads[var.index()])).collect();
+        reads.retain(|(_, read)| read.variable < self.declared.len());
         let mut broken = self.terms().not(valid);
         for &(var, read) in &reads {
             let (variable, term) = (self.variable(read.variable), self.expressions.terms.var(var));

@@ -4,7 +4,7 @@ use super::all;
 use super::expression::Lowering;
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::model::Ghost;
+use crate::model::{Ghost, GhostKind};
 use crate::syntax::{Block, Member};
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -24,7 +24,13 @@ impl Lowering<'_, '_> {
             self.present_reads.clear();
             let next = self.of_type(next, ty)?;
             reads.extend_with_edges(self.present_reads.iter().map(|read| (node(read.0), node(variable))));
-            Some(Ghost { variable, next: self.terms().wrap(ty.word(), next), reads_output: false, span })
+            Some(Ghost {
+                variable,
+                next: self.terms().wrap(ty.word(), next),
+                reads_output: false,
+                kind: GhostKind::Declared,
+                span,
+            })
         }))?;
         let order = match toposort(&reads, None) {
             Ok(order) => order,

@@ -7,6 +7,7 @@ use crate::model::Family;
 use crate::source::{Sources, Span};
 use crate::syntax::{Block, Definition, File, Function, Item, Name};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The nodes that quantifiers and function calls may add to those that are written out.
 pub const MAX_EXPANDED_NODES: usize = 4_000_000;
@@ -24,6 +25,7 @@ pub struct Globals<'a> {
     pub variants: Namespace<'a, (usize, usize)>,
     pub families: Vec<Family>,
     pub shared: Vec<Span>,
+    pub period: Option<(Duration, Span)>,
     definitions: Vec<&'a Definition>,
 }
 
@@ -50,7 +52,7 @@ impl<'a> Checker<'a> {
             depth: 0,
         };
         for item in files.iter().flat_map(|file| &file.items) {
-            checker.declare(&item.node);
+            checker.declare(&item.node, item.span);
         }
         checker.shared_c = checker.globals.shared.iter().map(|&block| sources.text(block)).collect();
         for declared in &checker.globals.enums.values {
@@ -63,10 +65,16 @@ impl<'a> Checker<'a> {
         checker
     }
 
-    fn declare(&mut self, item: &'a Item) {
+    fn declare(&mut self, item: &'a Item, span: Span) {
         let (globals, errors) = (&mut self.globals, &mut self.errors);
         match item {
             Item::Include(_) | Item::Sources(_) | Item::Stubs(_) | Item::Targets(_) => {}
+            Item::Period(period) => {
+                let (first, stated) = *globals.period.get_or_insert((*period, span));
+                let error =
+                    || Diagnostic::error(span, "a model has one period").with_related(stated, "this one differs");
+                errors.extend((first != *period).then(error));
+            }
             Item::Code(text) => globals.shared.push(*text),
             Item::Contract(block) => globals.contracts.declare(&block.name, block, errors),
             Item::Reactor { block, external } => globals.reactors.declare(&block.name, (block, *external), errors),

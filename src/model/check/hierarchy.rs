@@ -1,7 +1,7 @@
 //! What can only be judged across reactors: containment, size, and cycles of wires.
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{Behaviour, Depth, Flat, Reactor, ReactorId};
+use crate::model::{Behaviour, Contract, Depth, Flat, Reactor, ReactorId};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 const MAX_FLAT_SIZE: usize = 2_000_000;
 const MAX_NESTING: usize = 2_000;
 
-pub fn errors(reactors: &[Reactor]) -> Vec<Diagnostic> {
+pub fn errors(reactors: &[Reactor], contracts: &[Option<Contract>]) -> Vec<Diagnostic> {
     let mut contains = DiGraph::<(), ()>::new();
     reactors.iter().for_each(|_| _ = contains.add_node(()));
     let mut instantiated = vec![false; reactors.len()];
@@ -39,7 +39,8 @@ pub fn errors(reactors: &[Reactor]) -> Vec<Diagnostic> {
         // An instance without contracts is flattened, and so judged, with whatever holds it.
         let tops = (0..reactors.len()).filter(|&id| !instantiated[id] || !reactors[id].contracts.is_empty());
         let composed = tops.filter(|&id| !reactors[id].instances().is_empty());
-        errors.extend(composed.filter_map(|id| Flat::new(reactors, ReactorId(id), Depth::Contracts).err()));
+        let cycles = composed.filter_map(|id| Flat::new(reactors, ReactorId(id), Depth::Contracts).err());
+        errors.extend(cycles.map(|cycle| super::cycle::explain(cycle, reactors, contracts)));
     }
     errors
 }
@@ -72,8 +73,8 @@ impl Summary {
         if self.nesting > MAX_NESTING {
             return over(format!("nesting limit of {MAX_NESTING} levels of instances"));
         }
-        let mut properties =
-            reactor.temporal.iter().map(|p| p.span).chain(reactor.noninterference.iter().map(|p| p.span));
+        let formulas = reactor.temporal.iter().chain(&reactor.covers);
+        let mut properties = formulas.map(|p| p.span).chain(reactor.noninterference.iter().map(|p| p.span));
         match (properties.next(), self.external.map(|id| &reactors[id.0])) {
             (Some(property), Some(external)) => {
                 let message = format!("this property is about real bodies, and `{}` has none yet", external.name);

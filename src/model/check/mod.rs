@@ -5,6 +5,8 @@ mod binding;
 mod calls;
 mod code;
 mod contract;
+mod counters;
+mod cycle;
 mod expression;
 mod ghosts;
 mod globals;
@@ -12,6 +14,7 @@ mod guard;
 mod hierarchy;
 mod network;
 mod operators;
+mod parameters;
 mod reactor;
 mod reads;
 mod sharing;
@@ -38,7 +41,7 @@ pub(super) fn model(
     target: &Target,
     mut errors: Vec<Diagnostic>,
 ) -> Result<Model, Unfit> {
-    if files.iter().any(|file| file.lacks_file) {
+    if files.iter().any(|file| file.is_beyond_checking) {
         return Err(Unfit { rejected: Rejected { sources, errors }, is_refused: false });
     }
     let mut checker = Checker::new(files, &sources);
@@ -77,7 +80,7 @@ pub(super) fn model(
         reactors.map(|((own, (_, external)), body)| checker.reactor(own.as_ref()?, external, body, interfaces));
     let reactors = all(reactors);
     if let Some(reactors) = &reactors {
-        let mut found = hierarchy::errors(reactors);
+        let mut found = hierarchy::errors(reactors, &contracts);
         if let Some(program) = checker.program.as_ref().filter(|_| found.is_empty()) {
             found = sharing::errors(reactors, program);
         }

@@ -5,7 +5,7 @@ use super::variables::{Interface, Interfaces};
 use super::{Checker, all};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Instance, Network, Port, Wire, path};
+use crate::model::{ConstantWire, Instance, Network, Port, Wire, path};
 use crate::source::Span;
 use crate::syntax::Member;
 use rustc_hash::FxHashMap;
@@ -15,19 +15,27 @@ type Drivers = FxHashMap<Port, Span>;
 
 impl<'a> Checker<'a> {
     pub fn network(&mut self, own: &Interface<'a>, interfaces: Interfaces<'_, 'a>) -> Option<Network> {
-        let (mut wires, mut drivers) = (Vec::new(), Drivers::default());
+        let (mut wires, mut constants, mut drivers) = (Vec::new(), Vec::new(), Drivers::default());
         for member in &own.block.members {
             let Member::Wire { from, to, delayed } = &member.node else { continue };
-            let source = self.end(own, from, interfaces);
-            for target in to {
-                let ends = source.as_ref().zip(self.end(own, target, interfaces));
-                wires.push(ends.and_then(|(source, target)| {
-                    self.connect(source, &target, &mut drivers)?;
-                    Some(Wire { from: source.port, to: target.port, delayed: *delayed, span: member.span })
-                }));
+            match self.constant_source(own, from) {
+                Ok(_) if *delayed => wires.push(self.fail(member.span, "a constant needs no delay; use `->`")),
+                Ok(constant) => constants.extend(to.iter().map(|target| {
+                    let target = self.end(own, target, interfaces)?;
+                    self.drive(&target, &mut drivers)?;
+                    Some(ConstantWire { values: self.cells(&constant, &target.ty)?, to: target.port })
+                })),
+                Err(from) => {
+                    let source = self.end(own, from, interfaces);
+                    wires.extend(to.iter().map(|target| {
+                        let (source, target) = source.as_ref().zip(self.end(own, target, interfaces))?;
+                        self.connect(source, &target, *delayed, &mut drivers)?;
+                        Some(Wire { from: source.port, to: target.port, delayed: *delayed, span: member.span })
+                    }));
+                }
             }
         }
-        let wires = all(wires)?;
+        let (wires, constants) = all(wires).zip(all(constants))?;
         let mut driven = vec![self.all_driven(own, None, &drivers)];
         let mut instances = Vec::new();
         for (index, &(name, reactor)) in own.instances.values.iter().enumerate() {
@@ -35,26 +43,40 @@ impl<'a> Checker<'a> {
             driven.push(inner.and_then(|inner| self.all_driven(inner, Some((index, name)), &drivers)));
             instances.push(Instance { name: name.text.clone(), reactor, span: name.span });
         }
-        all(driven).map(|_| Network { instances, wires })
+        all(driven).map(|_| Network { instances, wires, constants })
     }
 
-    fn connect(&mut self, source: &End, target: &End, drivers: &mut Drivers) -> Option<()> {
+    fn connect(&mut self, source: &End, target: &End, delayed: bool, drivers: &mut Drivers) -> Option<()> {
         let (from, to) = (&source.name, &target.name);
         if !matches!((source.port.instance, source.role), (None, Role::Input) | (Some(_), Role::Output)) {
             let message =
                 format!("a wire starts at an own input or an instance's output, not at the {} `{from}`", source.role);
             return self.fail(source.span, message);
         }
-        if !matches!((target.port.instance, target.role), (None, Role::Output) | (Some(_), Role::Input)) {
-            let message =
-                format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
-            return self.fail(target.span, message);
-        }
+        self.drive(target, drivers)?;
         if source.ty != target.ty {
             return self.fail(
                 target.span,
                 format!("this wire joins `{from}` of type {} to `{to}` of type {}", source.ty, target.ty),
             );
+        }
+        if target.is_parameter() && (delayed || !source.is_parameter()) {
+            let message = format!("the parameter `{to}` takes a constant or an own parameter, without a delay");
+            return self.fail(source.span, message);
+        }
+        if delayed && source.starts_unknown {
+            let message = format!("`{from}` has no fixed initial value for `~>` to deliver in the first step");
+            return self.fail(source.span, message);
+        }
+        Some(())
+    }
+
+    fn drive(&mut self, target: &End, drivers: &mut Drivers) -> Option<()> {
+        let to = &target.name;
+        if !matches!((target.port.instance, target.role), (None, Role::Output) | (Some(_), Role::Input)) {
+            let message =
+                format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
+            return self.fail(target.span, message);
         }
         let first = target.port.cell.unwrap_or(0);
         for cell in first..first + target.ty.cells() {
@@ -83,7 +105,7 @@ impl<'a> Checker<'a> {
             let (owner, span) = instance.map_or(("", declared.span), |(_, name)| (&name.text, name.span));
             let name = path(owner, &declared.cell_name(cell));
             let or_body = if drivers.is_empty() && instance.is_none() { ", or a body `{= … =}`" } else { "" };
-            let error = Diagnostic::error(span, format!("the {role} `{name}` has no driver"));
+            let error = Diagnostic::error(span, format!("the {} `{name}` has no driver", declared.keyword()));
             self.report(error.with_help(format!("add a wire `… -> {name}`{or_body}")))
         });
         all(driven).map(drop)

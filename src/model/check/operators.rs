@@ -34,7 +34,12 @@ impl Lowering<'_, '_> {
     }
 
     pub fn chain(&mut self, first: &Expr, rest: &[(Spanned<Operator>, Expr)]) -> Option<Value> {
+        let earlier_reads = self.varying_reads;
         let (mut left, mut span) = (self.value(first), first.span);
+        if rest[0].0.node == Operator::Implies && self.varying_reads > earlier_reads && !self.types_only {
+            let premise = left.clone().filter(|_| self.calling.is_empty());
+            self.premises.extend(premise.map(|premise| (premise, first.span)));
+        }
         for (operator, operand) in rest {
             let matters = match (operator.node, &left) {
                 (Operator::And | Operator::AndAlso | Operator::Implies, Some(Value::Bool(term))) => *term,
@@ -46,6 +51,15 @@ impl Lowering<'_, '_> {
             span = span.to(operand.span);
         }
         left
+    }
+
+    pub fn among(&mut self, value: &Expr, options: &[Expr]) -> Option<Value> {
+        let left = self.value(value);
+        let matches = all(options.iter().map(|option| {
+            let right = self.value(option)?;
+            self.equality((left.clone()?, value.span), (right, option.span))
+        }))?;
+        Some(Value::Bool(self.terms().disjunction(matches)))
     }
 
     fn value_where(&mut self, matters: Term, expr: &Expr) -> Option<Value> {
@@ -95,7 +109,7 @@ impl Lowering<'_, '_> {
     fn connective(&mut self, operator: Operator, left: Operand, right: Operand) -> Option<Value> {
         use Operator::*;
         let temporal = [&left.0, &right.0].iter().any(|value| matches!(value, Value::Temporal(_)));
-        if temporal || matches!(operator, Until | Since | Triggered) {
+        if temporal {
             return self.temporal_connective(operator, left, right);
         }
         let (a, b) = (self.as_boolean(left.0, left.1), self.as_boolean(right.0, right.1));

@@ -1,5 +1,6 @@
 //! Checks a reactor: what it is made of, and the properties stated on it.
 
+use super::expression::Lowering;
 use super::variables::{Interface, Interfaces};
 use super::{Checker, Namespace, all};
 use crate::cfront::BodyId;
@@ -20,11 +21,19 @@ impl<'a> Checker<'a> {
         let contracts = self.bindings(own, interfaces);
         let behaviour = self.behaviour(own, external, body, interfaces);
         let (mut names, mut temporal, mut noninterference) = (Namespace::default(), Vec::new(), Vec::new());
+        let mut covers = Vec::new();
+        let mut lowering = Lowering::new(self, Some(&own.variables));
+        let (allowed, expressions) = (lowering.allowed_settings(own.block), lowering.expressions);
         for member in &own.block.members {
             match &member.node {
                 Member::Temporal { name, formula } => {
                     names.declare(name, (), &mut self.errors);
-                    temporal.push(self.temporal_property(own, name, formula));
+                    temporal.push(self.property(own, name, formula, interfaces));
+                }
+                Member::Cover { name, goal } => {
+                    names.declare(name, (), &mut self.errors);
+                    covers.push(self.property(own, name, goal, interfaces));
+                    self.errors.push(Diagnostic::error(member.span, "`cover` is not supported yet"));
                 }
                 Member::Noninterference { name, secrets, observed } => {
                     names.declare(name, (), &mut self.errors);
@@ -46,7 +55,10 @@ impl<'a> Checker<'a> {
             variables: own.variables.values.clone(),
             contracts: contracts?,
             behaviour: behaviour?,
+            allowed: allowed?,
+            expressions,
             temporal: all(temporal)?,
+            covers: all(covers)?,
             noninterference: all(noninterference)?,
         })
     }

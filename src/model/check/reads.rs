@@ -1,10 +1,11 @@
 //! What a name in an expression reads: a local, a constant, or a variable's cell now or in the past.
 
 use super::Namespace;
+use super::counters::COUNTER;
 use super::expression::{Lowering, Value};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Range, Term};
-use crate::model::Read;
+use crate::model::{Read, path};
 use crate::source::Span;
 use crate::syntax::{Expr, Name};
 
@@ -14,7 +15,10 @@ impl Lowering<'_, '_> {
     pub fn reference(&mut self, owner: Option<&Name>, name: &Name) -> Option<Value> {
         let text = name.text.as_str();
         if let Some(owner) = owner.filter(|owner| owner.text != "self") {
-            return self.checker.fail(owner.span, "an expression reads only own variables, as `x` or `self.x`");
+            return match self.instance_ports.get(&path(&owner.text, text)).filter(|_| self.calling.is_empty()) {
+                Some(&variable) => self.read(variable, 0, name.span),
+                None => self.checker.fail(owner.span, "only `ltl` and `cover` read the port of an instance"),
+            };
         }
         if let Some((_, value)) = self.locals.iter().rfind(|local| local.0 == text && owner.is_none()) {
             return Some(value.clone());
@@ -40,6 +44,9 @@ impl Lowering<'_, '_> {
             self.checker.c_constants.entry(text.to_owned()).or_insert((value, name.span));
             return Some(Value::Int(self.terms().constant(value), None));
         }
+        if text == "dwell" {
+            return self.dwell(&[], name.span);
+        }
         if self.checker.has_bad_c && self.checker.shared_c.contains(text) {
             return None;
         }
@@ -56,22 +63,26 @@ impl Lowering<'_, '_> {
         Some((self.variables?.position(variable)?, steps.parse().ok()?))
     }
 
-    fn read(&mut self, variable: usize, earlier: usize, span: Span) -> Option<Value> {
-        let steps_ago = self.steps_ago + earlier;
+    pub fn read(&mut self, variable: usize, earlier: usize, span: Span) -> Option<Value> {
+        // A counter is not declared.
+        let declared = self.declared.get(variable);
+        let varies = declared.is_none_or(|declared| !declared.is_parameter());
+        self.varying_reads += usize::from(varies);
+        let steps_ago = if varies { self.steps_ago + earlier } else { 0 };
         if steps_ago > MAX_HISTORY {
             return self.checker.fail(span, format!("this is over the history depth limit of {MAX_HISTORY} steps"));
         }
-        if steps_ago == 0 {
+        if steps_ago == 0 && declared.is_some() {
             self.present_reads.push((variable, span));
         }
-        match self.variable(variable).ty.length {
+        match declared.and_then(|declared| declared.ty.length) {
             Some(_) => Some(Value::Array { variable, steps_ago }),
             None => self.cell(Read { variable, cell: 0, steps_ago }, span),
         }
     }
 
     pub fn cell(&mut self, read: Read, span: Span) -> Option<Value> {
-        let ty = &self.variable(read.variable).ty.scalar;
+        let ty = &self.declared.get(read.variable).map_or(COUNTER, |declared| declared.ty.scalar.clone());
         if !self.read_terms.contains_key(&read) {
             // Each step further back costs the monitor a register.
             let deepest = self.deepest_reads.entry((read.variable, read.cell)).or_default();

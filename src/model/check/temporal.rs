@@ -1,23 +1,59 @@
 //! Reduces the operators of `ltl` to not, and, next, until, yesterday and since.
 
-use super::Checker;
 use super::expression::{Lowering, Value};
 use super::operators::Operand;
-use super::variables::Interface;
+use super::variables::{Interface, Interfaces};
+use super::{Checker, all};
+use crate::declaration::Variable;
+use crate::diagnostic::Diagnostic;
 use crate::ir::Term;
-use crate::model::{Formula, TemporalProperty};
-use crate::syntax::{Expr, Name, Operator, Temporal};
+use crate::model::{Formula, Port, Property, counted_delays, path};
+use crate::source::Span;
+use crate::syntax::{self, Expr, Name, Operator, Temporal};
+use rustc_hash::FxHashMap;
 
-const MAX_WINDOW: usize = 4096;
+const MAX_BOUND: usize = 1 << 32;
+/// For a lower bound that no counter can stand for.
+const MAX_REMEMBERED: u64 = 4096;
 
 impl<'a> Checker<'a> {
-    pub fn temporal_property(&mut self, own: &Interface<'a>, name: &Name, formula: &Expr) -> Option<TemporalProperty> {
+    pub fn property(
+        &mut self,
+        own: &Interface<'a>,
+        name: &Name,
+        formula: &Expr,
+        interfaces: Interfaces<'_, 'a>,
+    ) -> Option<Property> {
+        let mut declared = own.variables.values.clone();
+        let mut ports: Vec<_> =
+            (0..declared.len()).map(|variable| Port { instance: None, variable, cell: None }).collect();
+        let mut instance_ports = FxHashMap::default();
+        all(formula.references().into_iter().map(|(owner, name)| {
+            let Some(owner) = owner.filter(|owner| owner.text != "self") else { return Some(()) };
+            let written = syntax::Port { owner: Some(owner.clone()), name: name.clone(), index: None, span: name.span };
+            let port = self.end(own, &written, interfaces)?.port;
+            let instance = interfaces.reactors[own.instances.values[port.instance?].1.0].as_ref()?;
+            instance_ports.entry(path(&owner.text, &name.text)).or_insert_with_key(|name: &String| {
+                declared.push(Variable { name: name.clone(), ..instance.variables.values[port.variable].clone() });
+                ports.push(port);
+                ports.len() - 1
+            });
+            Some(())
+        }))?;
+
         let mut lowering = Lowering::new(self, Some(&own.variables));
+        (lowering.declared, lowering.instance_ports) = (&declared, instance_ports);
         let value = lowering.value(formula)?;
+        let premises = std::mem::take(&mut lowering.premises).into_iter();
+        let premises = all(premises.map(|(premise, span)| Some((lowering.formula((premise, span))?, span))))?;
         let root = lowering.formula((value, formula.span))?;
-        lowering.formulas.truncate(root + 1);
-        let Lowering { formulas, expressions, .. } = lowering;
-        Some(TemporalProperty { name: name.text.clone(), formulas, expressions, span: name.span.to(formula.span) })
+        if root + 1 < lowering.formulas.len() {
+            lowering.add(lowering.formulas[root]);
+        }
+        lowering.afford_delays(formula.span)?;
+        let (variables, counters) = lowering.with_counters(Vec::new())?;
+        let (Lowering { formulas, expressions, .. }, span) = (lowering, name.span.to(formula.span));
+        Some(Property { name: name.text.clone(), formulas, premises, variables, ports, counters, expressions, span })
     }
 }
 
@@ -64,13 +100,6 @@ impl Lowering<'_, '_> {
             And | AndAlso => self.add(Formula::And(a, b)),
             Or | OrElse => self.or(a, b),
             Implies => self.implies(a, b),
-            Until => self.add(Formula::Until(a, b)),
-            Since => self.add(Formula::Since(a, b)),
-            Triggered => {
-                let dual = Formula::Since(self.not(a), self.not(b));
-                let dual = self.add(dual);
-                self.not(dual)
-            }
             _ => {
                 let equivalent = Formula::And(self.implies(a, b), self.implies(b, a));
                 let equivalent = self.add(equivalent);
@@ -87,34 +116,77 @@ impl Lowering<'_, '_> {
         value
     }
 
-    pub fn temporal(&mut self, operator: Temporal, window: Option<&[Expr; 2]>, operand: &Expr) -> Option<Value> {
+    /// Each operator is `U`, `S`, `X` or `Y`, or the dual of one: that on the negated operands, negated.
+    pub fn temporal(
+        &mut self,
+        operator: Temporal,
+        left: Option<&Expr>,
+        window: Option<&[Expr; 2]>,
+        right: &Expr,
+    ) -> Option<Value> {
         use Temporal::*;
-        let value = self.in_other_steps(|this| this.value(operand));
-        let formula = self.formula((value?, operand.span))?;
-        let is_dual = matches!(operator, Globally | Historically | WeakYesterday);
-        let formula = if is_dual { self.not(formula) } else { formula };
-        let step = if matches!(operator, Globally | Finally | Next) { Formula::Next } else { Formula::Yesterday };
-        let result = match (operator, window) {
-            (Next | Yesterday | WeakYesterday, None) => self.add(step(formula)),
-            (Next | Yesterday | WeakYesterday, Some([first, _])) => {
-                return self.checker.fail(first.span, "only `G`, `F`, `H` and `O` take bounds");
-            }
-            (_, None) => {
-                let always = self.add(Formula::Atom(Term::TRUE));
-                let span = if matches!(operator, Globally | Finally) { Formula::Until } else { Formula::Since };
-                self.add(span(always, formula))
+        let mut operand = |expr: &Expr| self.value(expr).and_then(|value| self.formula((value, expr.span)));
+        let (left, right) = (left.map_or(Some(None), |left| operand(left).map(Some)), operand(right));
+        let (mut left, mut right) = (left?, right?);
+        let (first, last) = match (operator, window) {
+            (_, None) => (0, None),
+            (Next | Yesterday | WeakYesterday | WeakUntil, Some([first, _])) => {
+                return self.checker.fail(first.span, "`X`, `Y`, `Z` and `W` take no bounds");
             }
             (_, Some([first, last])) => {
-                let first = self.count(first, 0..=MAX_WINDOW, "temporal bound")?;
-                let last = self.count(last, first..=MAX_WINDOW, "temporal bound")?;
-                self.checker.spend(5 * last, operand.span)?;
-                let within = (first..last).fold(formula, |further, _| {
-                    let further = self.add(step(further));
-                    self.or(formula, further)
-                });
-                (0..first).fold(within, |further, _| self.add(step(further)))
+                let first = self.count(first, 0..=MAX_BOUND, "temporal bound")?;
+                (first as u64, Some(self.count(last, first..=MAX_BOUND, "temporal bound")? as u64))
             }
         };
+        if let (WeakUntil, Some(stays)) = (operator, left) {
+            (left, right) = (Some(right), self.or(stays, right));
+        }
+        let is_dual = matches!(operator, Globally | Historically | WeakYesterday | Release | WeakUntil | Triggered);
+        if is_dual {
+            (left, right) = (left.map(|left| self.not(left)), self.not(right));
+        }
+        let is_future = matches!(operator, Globally | Finally | Next | Until | Release | WeakUntil);
+        let result = match operator {
+            Next | Yesterday | WeakYesterday => self.shifted(is_future, right, 1),
+            _ => self.within(is_future, left, right, first, last),
+        };
         Some(Value::Temporal(if is_dual { self.not(result) } else { result }))
+    }
+
+    fn shifted(&mut self, is_future: bool, formula: usize, steps: u64) -> usize {
+        let shift = if is_future { Formula::Next } else { Formula::Yesterday };
+        if steps == 0 { formula } else { self.add(shift(formula, steps)) }
+    }
+
+    /// `goal` holds `first` to `last` steps away, and `stays` from now to just before there.
+    fn within(&mut self, is_future: bool, stays: Option<usize>, goal: usize, first: u64, last: Option<u64>) -> usize {
+        let reaches = if is_future { Formula::Until } else { Formula::Since };
+        let on_the_way = stays.unwrap_or_else(|| self.add(Formula::Atom(Term::TRUE)));
+        let from_first = match last.map(|last| last - first) {
+            Some(0) => goal,
+            width => self.add(reaches(on_the_way, goal, width)),
+        };
+        let reached = self.shifted(is_future, from_first, first);
+        let Some(stays) = stays.filter(|_| first > 0) else { return reached };
+        let lapse = self.not(stays);
+        let early_lapse = self.within(is_future, None, lapse, 0, Some(first - 1));
+        let lasts = self.not(early_lapse);
+        self.add(Formula::And(lasts, reached))
+    }
+
+    fn afford_delays(&mut self, span: Span) -> Option<()> {
+        for (formula, is_counted) in self.formulas.iter().zip(counted_delays(&self.formulas)) {
+            let (Formula::Next(_, steps) | Formula::Yesterday(_, steps), false) = (*formula, is_counted) else {
+                continue;
+            };
+            if steps > MAX_REMEMBERED {
+                let message = format!("the lower bound {steps} is over the limit of {MAX_REMEMBERED} for this place");
+                let help = "here each step up to the lower bound needs memory of its own; start the window at 0, \
+                    or move it directly below the outermost `G`";
+                return self.checker.report(Diagnostic::error(span, message).with_help(help));
+            }
+            self.checker.spend(steps as usize, span)?;
+        }
+        Some(())
     }
 }

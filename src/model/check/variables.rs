@@ -6,7 +6,7 @@ use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Word;
 use crate::model::ReactorId;
-use crate::syntax::{Block, Group, Initial, Member, Name, TypeName};
+use crate::syntax::{Block, ExprKind, Group, Initial, Member, Name, TypeName};
 
 const MAX_ARRAY_LENGTH: usize = 65_536;
 
@@ -69,6 +69,7 @@ impl<'a> Checker<'a> {
                 Member::Declaration { role, groups } => {
                     declared.extend(groups.iter().map(|group| self.variables(group, *role, &mut interface)));
                 }
+                Member::Parameters { groups, .. } => declared.push(self.declare_parameters(groups, &mut interface)),
                 _ => {}
             }
         }
@@ -86,6 +87,9 @@ impl<'a> Checker<'a> {
         let mut declared = Vec::new();
         let has_body = block.members.iter().any(|member| matches!(member.node, Member::Body(_)));
         for member in &block.members {
+            if let Member::Parameters { groups, .. } = &member.node {
+                declared.push(self.declare_parameters(groups, &mut interface));
+            }
             let Member::Declaration { role, groups } = &member.node else { continue };
             for group in groups {
                 let reactor = self.globals.reactors.position(&group.ty.name.text);
@@ -128,25 +132,61 @@ impl<'a> Checker<'a> {
     fn variables(&mut self, group: &'a Group, role: Role, into: &mut Interface<'a>) -> Option<()> {
         let ty = self.ty(&group.ty)?;
         self.spend(ty.cells() * group.names.len(), group.ty.name.span)?;
+        let starts_unknown = group.initial.as_ref().is_some_and(|initial| self.is_any(initial));
+        let has_body = || into.block.members.iter().any(|member| matches!(member.node, Member::Body(_)));
         let initial = match &group.initial {
-            None => vec![0; ty.cells()],
-            Some(Initial::Every(value)) => vec![self.value_of_type(value, &ty.scalar)?; ty.cells()],
-            Some(Initial::Cells(values)) if ty.length == Some(values.node.len()) => {
-                all(values.node.iter().map(|value| self.value_of_type(value, &ty.scalar)))?
+            Some(any) if starts_unknown && (role == Role::Input || !has_body()) => {
+                return self
+                    .fail(any.span(), "only the state and the outputs of a reactor with a body start with `any`");
             }
-            Some(Initial::Cells(values)) => {
-                return self.fail(values.span, format!("a list of {} does not fit the type {ty}", values.node.len()));
-            }
+            Some(initial) if !starts_unknown => self.cells(initial, &ty)?,
+            _ => vec![0; ty.cells()],
         };
         let earlier = self.errors.len();
         for name in &group.names {
             self.errors.extend(literal_as_name(name));
             self.errors.extend(self.globals.constants.span(&name.text).map(|constant| declared_twice(name, constant)));
-            let variable =
-                Variable { name: name.text.clone(), role, ty: ty.clone(), initial: initial.clone(), span: name.span };
-            into.variables.declare(name, variable, &mut self.errors);
+            let plain = Variable::new(name.text.clone(), role, ty.clone(), name.span);
+            into.variables.declare(
+                name,
+                Variable { initial: initial.clone(), starts_unknown, ..plain },
+                &mut self.errors,
+            );
         }
         (self.errors.len() == earlier).then_some(())
+    }
+
+    fn declare_parameters(&mut self, groups: &'a [Group], into: &mut Interface<'a>) -> Option<()> {
+        let first = into.variables.values.len();
+        all(groups.iter().map(|group| match &group.initial {
+            Some(initial) => self.report(
+                Diagnostic::error(initial.span(), "a parameter has no value of its own")
+                    .with_help("limit it with `where`, or set it where it is used, as in `500 -> a.limit`"),
+            ),
+            None => self.variables(group, Role::Input, into),
+        }))?;
+        into.variables.values[first..].iter_mut().for_each(|variable| variable.starts_unknown = true);
+        Some(())
+    }
+
+    /// A constant of that name comes first.
+    fn is_any(&self, initial: &Initial) -> bool {
+        let Initial::Every(value) = initial else { return false };
+        matches!(&value.node, ExprKind::Reference { owner: None, name } if name.text == "any")
+            && self.globals.constants.position("any").is_none()
+    }
+
+    /// The value of each cell of a constant of this type.
+    pub fn cells(&mut self, written: &Initial, ty: &Type) -> Option<Vec<i128>> {
+        match written {
+            Initial::Every(value) => Some(vec![self.value_of_type(value, &ty.scalar)?; ty.cells()]),
+            Initial::Cells(values) if ty.length == Some(values.node.len()) => {
+                all(values.node.iter().map(|value| self.value_of_type(value, &ty.scalar)))
+            }
+            Initial::Cells(values) => {
+                self.fail(values.span, format!("a list of {} does not fit the type {ty}", values.node.len()))
+            }
+        }
     }
 
     pub fn ty(&mut self, written: &TypeName) -> Option<Type> {
@@ -174,6 +214,7 @@ impl<'a> Checker<'a> {
             return Some(scalar);
         }
         let error = match text {
+            "clock" => crate::syntax::clock(name.span),
             "float" | "double" => Diagnostic::error(name.span, format!("the type `{text}` is not supported"))
                 .with_help("use a scaled integer, such as millivolts in an `int32`"),
             _ if globals.contracts.get(text).is_some() => {

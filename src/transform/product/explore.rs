@@ -21,6 +21,8 @@ type States = Vec<Option<usize>>;
 pub struct Automaton {
     /// The initial ones come first.
     pub modes: Vec<String>,
+    /// For each factor and each of its modes, the names of the product's modes in which it is active.
+    pub active_in: Vec<Vec<Vec<String>>>,
     pub initial: usize,
     pub edges: Vec<Edge>,
     /// False if it lets an instance be released while another of its active modes could go on.
@@ -123,8 +125,14 @@ impl<'l, 'a> Explorer<'l, 'a> {
             from += 1;
         }
         let mut names = Unique::default();
-        let modes = found.iter().map(|states| names.fresh(name(states, factors, parts))).collect();
-        Some(Automaton { modes, initial, edges, is_exact: true })
+        let modes: Vec<String> = found.iter().map(|states| names.fresh(name(states, factors, parts))).collect();
+        let mut active_in: Vec<_> = factors.iter().map(|it| vec![Vec::new(); it.contract.modes.len()]).collect();
+        for (states, name) in found.iter().zip(&modes) {
+            for ((state, part), lists) in states.iter().zip(parts).zip(&mut active_in) {
+                state.iter().flat_map(|&state| &part.states[state]).for_each(|&mode| lists[mode].push(name.clone()));
+            }
+        }
+        Some(Automaton { modes, active_in, initial, edges, is_exact: true })
     }
 
     /// One of the `options` of each factor, in all ways that can hold together; none once the fuel has run out.

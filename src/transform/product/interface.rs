@@ -1,8 +1,8 @@
 //! The variables of a product, and which of them each variable of an instance's contract becomes.
 
 use super::{Factor, Unique};
-use crate::declaration::{Role, Variable};
-use crate::model::{Model, Network, Port, Reactor, Wire, path};
+use crate::declaration::{Role, Scalar, Type, Variable};
+use crate::model::{self, ConstantWire, GhostKind, Model, Network, Port, Reactor, Wire, path};
 use crate::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,6 +24,16 @@ pub struct Signal {
     pub variable: Variable,
     /// For an output that repeats other signals, where each cell comes from. Those repeat nothing themselves.
     pub sources: Vec<Source>,
+    pub kind: SignalKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SignalKind {
+    Declared,
+    /// Its name is its value.
+    Constant,
+    /// It is written out as `held` or `dwell` wherever it is read.
+    Counter,
 }
 
 pub struct Interface {
@@ -47,6 +57,7 @@ struct Builder<'a> {
     origins: FxHashMap<(Option<usize>, Port), usize>,
     /// By instance and variable.
     drivers: FxHashMap<(Option<usize>, usize), Vec<&'a Wire>>,
+    constants: FxHashMap<(Option<usize>, usize), Vec<&'a ConstantWire>>,
 }
 
 fn own(variable: usize) -> Port {
@@ -60,10 +71,13 @@ impl Interface {
         let names = Unique(taken.chain(enumerators).cloned().collect());
         let (signals, places, bindings) = Default::default();
         let interface = Interface { signals, places, bindings, hidden: None, remembers: false, names };
-        let (origins, drivers) = Default::default();
-        let mut builder = Builder { model, reactor, interface, origins, drivers };
+        let (origins, drivers, constants) = Default::default();
+        let mut builder = Builder { model, reactor, interface, origins, drivers, constants };
         for wire in &network.wires {
             builder.drivers.entry((wire.to.instance, wire.to.variable)).or_default().push(wire);
+        }
+        for wire in &network.constants {
+            builder.constants.entry((wire.to.instance, wire.to.variable)).or_default().push(wire);
         }
         builder.ports(network);
         factors.iter().for_each(|factor| builder.factor(factor));
@@ -77,7 +91,7 @@ impl Interface {
 
     /// For each output that repeats other signals, its name and what it equals.
     pub fn equations(&self) -> impl Iterator<Item = (&str, String)> {
-        self.signals.iter().filter(|signal| !signal.sources.is_empty()).map(|Signal { variable, sources }| {
+        self.signals.iter().filter(|signal| !signal.sources.is_empty()).map(|Signal { variable, sources, .. }| {
             let cells = sources.iter().enumerate().map(|(cell, source)| {
                 let value = self.signals[source.signal].variable.cell_name(source.cell);
                 let value = if source.delayed { format!("old({value})") } else { value };
@@ -91,8 +105,18 @@ impl Interface {
 impl Builder<'_> {
     fn add(&mut self, variable: Variable, sources: Vec<Source>) -> usize {
         self.interface.remembers |= variable.role == Role::Ghost || sources.iter().any(|source| source.delayed);
-        self.interface.signals.push(Signal { variable, sources });
+        let variable = Variable { starts_unknown: variable.is_parameter(), ..variable };
+        self.interface.signals.push(Signal { variable, sources, kind: SignalKind::Declared });
         self.interface.signals.len() - 1
+    }
+
+    fn constant(&mut self, scalar: &Scalar, value: i128) -> Source {
+        let name = if value < 0 { format!("({value})") } else { scalar.show(value) };
+        let ty = Type { scalar: scalar.clone(), length: None };
+        let variable = Variable { initial: vec![value], ..Variable::new(name, Role::Input, ty, self.reactor.span) };
+        let signal = self.add(variable, Vec::new());
+        self.interface.signals[signal].kind = SignalKind::Constant;
+        Source { signal, cell: 0, delayed: false }
     }
 
     /// A new output like `variable`, for `port` as the composed reactor names it.
@@ -112,7 +136,10 @@ impl Builder<'_> {
         // An instance's output that leaves the reactor as it is takes the name that it has there.
         let mut repeating = Vec::new();
         for (index, output) in with_role(Role::Output) {
-            let &Wire { from, to, delayed, .. } = self.drivers[&(None, index)][0];
+            let Some(&&Wire { from, to, delayed, .. }) = self.drivers.get(&(None, index)).map(|wires| &wires[0]) else {
+                repeating.push((index, output));
+                continue;
+            };
             let origin = (from.instance, own(from.variable));
             if delayed || from.cell.or(to.cell).is_some() || self.origins.contains_key(&origin) {
                 repeating.push((index, output));
@@ -131,17 +158,23 @@ impl Builder<'_> {
             }
         }
         for (index, output) in repeating {
-            self.add(output.clone(), self.driving(None, index, output));
+            let sources = self.driving(None, index, output);
+            self.add(output.clone(), sources);
         }
     }
 
     /// By cell.
-    fn driving(&self, instance: Option<usize>, index: usize, variable: &Variable) -> Vec<Source> {
+    fn driving(&mut self, instance: Option<usize>, index: usize, variable: &Variable) -> Vec<Source> {
         let mut sources = vec![None; variable.ty.cells()];
-        for &&Wire { from, to, delayed, .. } in &self.drivers[&(instance, index)] {
+        for &&Wire { from, to, delayed, .. } in self.drivers.get(&(instance, index)).into_iter().flatten() {
             let signal = self.origins[&(from.instance, own(from.variable))];
             for (cell, target) in from.cells(&self.interface.signals[signal].variable).zip(to.cells(variable)) {
                 sources[target] = Some(Source { signal, cell, delayed });
+            }
+        }
+        for wire in self.constants.get(&(instance, index)).cloned().unwrap_or_default() {
+            for (target, &value) in wire.to.cells(variable).zip(&wire.values) {
+                sources[target] = Some(self.constant(&variable.ty.scalar, value));
             }
         }
         sources.into_iter().flatten().collect()
@@ -152,12 +185,26 @@ impl Builder<'_> {
         let past: FxHashSet<usize> = past.map(|read| read.variable).collect();
         self.interface.remembers |= !past.is_empty();
         let places = contract.variables.iter().enumerate().map(|(index, variable)| {
-            let signal = match binding.ports.get(index) {
-                Some(&port) => return self.bound(instance, port, variable, past.contains(&index), binding.span),
+            let signal = match binding.sources.get(index) {
+                Some(&model::Source::Port(port)) => {
+                    return self.bound(instance, port, variable, past.contains(&index), binding.span);
+                }
+                Some(model::Source::Constant(values)) => {
+                    let sources: Vec<_> = values.iter().map(|&it| self.constant(&variable.ty.scalar, it)).collect();
+                    if let Some(place) = self.existing(&sources, variable, past.contains(&index)) {
+                        return place;
+                    }
+                    self.interface.hidden.get_or_insert(binding.span);
+                    self.add_output(&path(&self.reactor.instances()[instance].name, &variable.name), variable, sources)
+                }
                 None => {
                     let wanted = format!("{}_{}", self.reactor.instances()[instance].name, variable.name);
                     let name = self.interface.names.fresh(wanted);
-                    self.add(Variable { name, ..variable.clone() }, Vec::new())
+                    let signal = self.add(Variable { name, ..variable.clone() }, Vec::new());
+                    if contract.ghosts.iter().any(|it| it.variable == index && it.kind != GhostKind::Declared) {
+                        self.interface.signals[signal].kind = SignalKind::Counter;
+                    }
+                    signal
                 }
             };
             Place { signal, cell: None }
@@ -184,16 +231,22 @@ impl Builder<'_> {
             }
             port.cells(whole).map(|cell| Source { signal: self.origins[&origin], cell, delayed: false }).collect()
         };
+        self.existing(&sources, variable, has_past).unwrap_or_else(|| {
+            let name = port.cell.map_or(whole.name.clone(), |cell| whole.cell_name(cell));
+            Place { signal: self.add_output(&path(&owner, &name), variable, sources), cell: None }
+        })
+    }
+
+    /// The signal that the `sources` are all of, if it can stand for a contract's `variable`.
+    fn existing(&self, sources: &[Source], variable: &Variable, has_past: bool) -> Option<Place> {
         let Source { signal, cell: first, .. } = sources[0];
         let found = &self.interface.signals[signal].variable;
         let is_same = |(index, source): (usize, &Source)| {
-            let starts_alike = || !has_past || found.initial[source.cell] == variable.initial[index];
-            (source.signal, source.cell, source.delayed) == (signal, first + index, false) && starts_alike()
+            let starts_alike = || !found.is_parameter() && found.initial[source.cell] == variable.initial[index];
+            (source.signal, source.cell, source.delayed) == (signal, first + index, false)
+                && (!has_past || starts_alike())
         };
-        if sources.iter().enumerate().all(is_same) && (variable.ty.length.is_none() || variable.ty == found.ty) {
-            return Place { signal, cell: (variable.ty != found.ty).then_some(first) };
-        }
-        let name = port.cell.map_or(whole.name.clone(), |cell| whole.cell_name(cell));
-        Place { signal: self.add_output(&path(&owner, &name), variable, sources), cell: None }
+        let fits = sources.iter().enumerate().all(is_same) && (variable.ty.length.is_none() || variable.ty == found.ty);
+        fits.then(|| Place { signal, cell: (variable.ty != found.ty).then_some(first) })
     }
 }

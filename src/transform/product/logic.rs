@@ -1,6 +1,6 @@
 //! The instances' clauses as terms over the product's signals, in any past.
 
-use super::interface::{Interface, Place};
+use super::interface::{Interface, Place, SignalKind};
 use crate::declaration::Role;
 use crate::engine::Limits;
 use crate::ir::{Import, Term, Terms};
@@ -50,6 +50,9 @@ impl<'a> Logic<'a> {
 
     fn cell(&mut self, signal: usize, cell: usize, steps_ago: usize) -> Term {
         let declared = &self.interface.signals[signal];
+        if declared.kind == SignalKind::Constant {
+            return self.terms.constant(declared.variable.initial[0]);
+        }
         // The past of an output that repeats another signal may start with other values.
         if let (Some(source), 0) = (declared.sources.get(cell), steps_ago) {
             return self.cell(source.signal, source.cell, source.delayed.into());

@@ -19,7 +19,7 @@ use crate::model::{Behaviour, Binding, Contract, Depth, Model, Network, Reactor,
 use crate::source::Span;
 use crate::syntax::Item;
 use explore::{Automaton, Edge};
-use interface::Interface;
+use interface::{Interface, SignalKind};
 use rename::Renamer;
 use rustc_hash::FxHashSet;
 
@@ -54,9 +54,11 @@ pub fn construct(model: &Model, id: ReactorId, selection: &Selection, with_model
     let mut renamer = Renamer::new(model, &factors, &interface);
     let name = Unique(model.contracts.iter().map(|contract| contract.name.clone()).collect())
         .fresh(format!("{}_Product", reactor.name));
-    let head = format!("contract {name} {{\n{}\n", declarations(&interface, &mut renamer));
-    let contract =
-        |automaton: &Automaton, renamer: &mut Renamer| format!("{head}{}}}\n", transitions(automaton, renamer));
+    let contract = |automaton: &Automaton, renamer: &mut Renamer| {
+        renamer.set_modes(&automaton.active_in);
+        let declared = declarations(&interface, renamer);
+        format!("contract {name} {{\n{declared}\n{}}}\n", transitions(automaton, renamer))
+    };
     let mut text = contract(&automaton, &mut renamer);
     let globals = renamer.globals();
     if interface.remembers && prune::unreachable_modes(&mut automaton, &format!("{globals}{text}")) {
@@ -113,8 +115,11 @@ fn declarations(interface: &Interface, renamer: &mut Renamer) -> String {
     for (index, signal) in interface.signals.iter().enumerate() {
         let Variable { name, role, ty, initial, .. } = &signal.variable;
         renamer.uses_type(&ty.scalar);
+        if signal.kind != SignalKind::Declared {
+            continue;
+        }
         let values = || initial.iter().map(|&value| ty.scalar.show(value)).collect::<Vec<_>>().join(", ");
-        text += &format!("{role} {name} : {ty}");
+        text += &format!("{} {name} : {ty}", signal.variable.keyword());
         match initial[0] {
             first if initial.iter().any(|&value| value != first) => text += &format!(" := [{}]", values()),
             0 => {}

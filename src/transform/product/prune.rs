@@ -5,7 +5,7 @@ use crate::engine::Limits;
 use crate::model::{self, ContractId, Selection};
 use crate::obligation::{self, Action, Step};
 use crate::source::Sources;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 
 /// For the checker, on one question: about 0.2 s.
@@ -24,6 +24,8 @@ pub fn unreachable_modes(automaton: &mut Automaton, text: &str) -> bool {
         .retain_mut(|edge| numbers[edge.from].zip(numbers[edge.to]).map(|ends| (edge.from, edge.to) = ends).is_some());
     let mut is_reached = is_reached.into_iter();
     automaton.modes.retain(|_| is_reached.next() == Some(true));
+    let kept: FxHashSet<&String> = automaton.modes.iter().collect();
+    automaton.active_in.iter_mut().flatten().for_each(|names| names.retain(|name| kept.contains(name)));
     true
 }
 

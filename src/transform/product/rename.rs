@@ -17,6 +17,8 @@ struct Written<'a> {
     /// By transition.
     clauses: Vec<&'a syntax::Clause>,
     invariants: Vec<&'a Expr>,
+    /// The `where` of its parameters.
+    allowed: Vec<&'a Expr>,
     ghosts: FxHashMap<&'a str, &'a Expr>,
 }
 
@@ -34,7 +36,11 @@ pub struct Renamer<'a> {
     /// The names of the constants, enums and functions that the clauses need, and the functions not yet looked into.
     used: FxHashSet<String>,
     unread: Vec<(&'a Function, Span)>,
-    renamed: FxHashMap<(usize, Span), String>,
+    /// By factor, expression and the mode that a bare `dwell` is about.
+    renamed: FxHashMap<(usize, Span, Option<usize>), String>,
+    source_mode: Option<usize>,
+    /// As [`super::explore::Automaton::active_in`].
+    active_in: Vec<Vec<Vec<String>>>,
 }
 
 impl<'a> Written<'a> {
@@ -47,6 +53,7 @@ impl<'a> Written<'a> {
                 Member::NamedClause { name, clause } => _ = named.insert(&name.text, clause),
                 Member::Transition(transition) => uses.push(&transition.clause),
                 Member::Invariant { holds, .. } => written.invariants.push(holds),
+                Member::Parameters { allowed, .. } => written.allowed.extend(allowed.as_deref()),
                 Member::Ghost { variable, next } => _ = written.ghosts.insert(&variable.names[0].text, next),
                 _ => {}
             }
@@ -81,7 +88,31 @@ impl<'a> Renamer<'a> {
             used: FxHashSet::default(),
             unread: Vec::new(),
             renamed: FxHashMap::default(),
+            source_mode: None,
+            active_in: Vec::new(),
         }
+    }
+
+    pub fn set_modes(&mut self, active_in: &[Vec<Vec<String>>]) {
+        self.active_in = active_in.to_vec();
+        self.renamed.clear();
+    }
+
+    /// The parts of a transition's clause, in which `dwell` is from now on about its source. An implicit one has none.
+    fn enter(&mut self, factor: usize, transition: usize) -> (Vec<&'a Expr>, Option<&'a Expr>) {
+        self.source_mode = Some(self.factors[factor].contract.transitions[transition].from);
+        let written = self.written(factor);
+        let clause = written.clauses.get(transition).copied();
+        let assumed = clause.map(|clause| &clause.assumption).into_iter().chain(written.allowed.iter().copied());
+        (assumed.collect(), clause.map(|clause| &clause.guarantee))
+    }
+
+    /// The time in some modes of a factor is that in all modes of the product that have one of them.
+    fn dwell(&self, factor: usize, modes: impl Iterator<Item = usize>) -> String {
+        let mut names: Vec<&str> = modes.flat_map(|mode| &self.active_in[factor][mode]).map(String::as_str).collect();
+        names.sort_unstable();
+        names.dedup();
+        if names.is_empty() { "0".to_owned() } else { format!("dwell({})", names.join(", ")) }
     }
 
     fn written(&self, factor: usize) -> &Written<'a> {
@@ -100,13 +131,12 @@ impl<'a> Renamer<'a> {
 
     /// The conjuncts of what a factor assumes and guarantees in a move.
     pub fn clause(&mut self, factor: usize, chosen: &Move) -> (Vec<String>, Vec<String>) {
-        let written = self.written(factor);
         match &chosen.kind {
             MoveKind::Take { transition, beside, without } => {
-                let (clause, invariants) = (written.clauses.get(*transition).copied(), written.invariants.clone());
-                let assumption = self.conjuncts(factor, clause.map(|clause| &clause.assumption));
-                let mut guarantee =
-                    self.conjuncts(factor, clause.map(|clause| &clause.guarantee).into_iter().chain(invariants));
+                let ((assumed, promised), invariants) =
+                    (self.enter(factor, *transition), self.written(factor).invariants.clone());
+                let assumption = self.conjuncts(factor, assumed);
+                let mut guarantee = self.conjuncts(factor, promised.into_iter().chain(invariants));
                 guarantee.extend(beside.iter().map(|transitions| self.any_taken(factor, transitions)));
                 guarantee
                     .extend(without.iter().map(|&transition| format!("!{}", self.any_taken(factor, &[transition]))));
@@ -114,8 +144,12 @@ impl<'a> Renamer<'a> {
                 (assumption, guarantee)
             }
             MoveKind::Release(transitions) => {
-                let failed: Vec<_> = transitions.iter().map(|&it| &written.clauses[it].assumption).collect();
-                (failed.into_iter().map(|it| format!("!({})", self.text(factor, it))).collect(), Vec::new())
+                let fails = |&transition: &usize| {
+                    let assumed = self.enter(factor, transition).0.into_iter();
+                    let parts: Vec<_> = assumed.map(|it| format!("!({})", self.text(factor, it))).collect();
+                    if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join(" | ")) }
+                };
+                (transitions.iter().map(fails).collect(), Vec::new())
             }
         }
     }
@@ -123,8 +157,8 @@ impl<'a> Renamer<'a> {
     /// In parentheses: that both parts of the clause of one of the `transitions` hold.
     fn any_taken(&mut self, factor: usize, transitions: &[usize]) -> String {
         let taken = transitions.iter().map(|&transition| {
-            let syntax::Clause { assumption, guarantee } = self.written(factor).clauses[transition];
-            let conjuncts = self.conjuncts(factor, [assumption, guarantee]);
+            let (assumed, promised) = self.enter(factor, transition);
+            let conjuncts = self.conjuncts(factor, assumed.into_iter().chain(promised));
             if conjuncts.is_empty() { "TRUE".to_owned() } else { conjuncts.join(" & ") }
         });
         format!("({})", taken.collect::<Vec<_>>().join(" | "))
@@ -146,12 +180,13 @@ impl<'a> Renamer<'a> {
     }
 
     fn text(&mut self, factor: usize, expr: &'a Expr) -> String {
-        if !self.renamed.contains_key(&(factor, expr.span)) {
+        let key = (factor, expr.span, self.source_mode);
+        if !self.renamed.contains_key(&key) {
             let mut edits = Vec::new();
             self.edits(Some(factor), expr, &mut Vec::new(), &mut edits);
-            self.renamed.insert((factor, expr.span), one_line(&edited(self.model, expr.span, &edits)));
+            self.renamed.insert(key, one_line(&edited(self.model, expr.span, &edits)));
         }
-        self.renamed[&(factor, expr.span)].clone()
+        self.renamed[&key].clone()
     }
 
     /// `locals` has the old and new names of the parameters and quantified variables. The grammar bounds the depth.
@@ -177,6 +212,16 @@ impl<'a> Renamer<'a> {
                 locals.push((&variable.text, name));
                 self.edits(factor, body, locals, edits);
                 locals.pop();
+            }
+            ExprKind::Call { function, arguments }
+                if function.text == "dwell" && !self.functions.contains_key("dwell") =>
+            {
+                let factor = factor.expect("no function reads `dwell`");
+                let modes = &self.factors[factor].contract.modes;
+                let named = arguments.iter().flat_map(Expr::references);
+                let listed = named.filter_map(|(_, name)| modes.iter().position(|mode| mode.name == name.text));
+                let modes = listed.chain(self.source_mode.filter(|_| arguments.is_empty()));
+                edits.push((expr.span, self.dwell(factor, modes)));
             }
             node => {
                 if let ExprKind::Call { function, .. } = node
@@ -206,14 +251,15 @@ impl<'a> Renamer<'a> {
         match history.and_then(|(name, steps)| Some((variable(name)?, steps.parse::<usize>().ok()?))) {
             Some((variable, 0)) => variable,
             Some((variable, steps)) => format!("old({variable}, {steps})"),
-            None => match self.model.program.constant(name).expect("a checked name is declared") {
-                value @ 0.. => value.to_string(),
-                value => format!("({value})"),
+            None => match self.model.program.constant(name) {
+                Some(value @ 0..) => value.to_string(),
+                Some(value) => format!("({value})"),
+                None => self.dwell(factor.expect("only `dwell` is not declared"), self.source_mode.into_iter()),
             },
         }
     }
 
-    /// The enums, defines and functions that all clauses so far need.
+    /// The period, and the enums, defines and functions that all clauses so far need.
     pub fn globals(&mut self) -> String {
         let mut functions = Vec::new();
         while let Some((function, span)) = self.unread.pop() {
@@ -233,7 +279,8 @@ impl<'a> Renamer<'a> {
             defines += &format!("{} : {} := {}\n", constant.name, constant.ty, constant.ty.show(constant.value));
             self.uses_type(&constant.ty);
         }
-        let mut text = String::new();
+        let period = self.model.period().map(syntax::show_time);
+        let mut text = period.map_or_else(String::new, |period| format!("period {period}\n\n"));
         for names in &self.model.enums {
             let listed: Vec<&str> = names.enumerators.iter().map(|(name, _)| name.as_str()).collect();
             if self.used.contains(&names.name) || listed.iter().any(|&name| self.used.contains(name)) {
