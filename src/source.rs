@@ -90,11 +90,12 @@ pub fn real_path(path: &Path) -> PathBuf {
 pub struct Sources {
     files: Vec<SourceFile>,
     buffers: Buffers,
+    c_files: BTreeMap<PathBuf, FileId>,
 }
 
 impl Sources {
     pub fn with_buffers(buffers: Buffers) -> Sources {
-        Sources { files: Vec::new(), buffers }
+        Sources { buffers, ..Sources::default() }
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
@@ -114,6 +115,35 @@ impl Sources {
         let end = self.file(readable).text.len();
         let place = self.position(Span::new(readable, end, end));
         Err(io::Error::other(format!("the text at {place} is not UTF-8; save the file as UTF-8")))
+    }
+
+    /// C is bytes. One that is not UTF-8 becomes its octal escape, which means the same in a literal and in a comment.
+    pub fn c_text(&self, path: &Path) -> io::Result<String> {
+        let (bytes, mut text) = (self.bytes(path)?, String::new());
+        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+            return Err(io::Error::other("it is UTF-16, which gcc does not read either; save it as UTF-8"));
+        }
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            for byte in chunk.invalid() {
+                let is_escaped = (text.len() - text.trim_end_matches('\\').len()) % 2 == 1;
+                text.push_str(&format!("{}{byte:o}", if is_escaped { "" } else { "\\" }));
+            }
+        }
+        Ok(text)
+    }
+
+    /// Reads each path once.
+    pub fn read_c(&mut self, path: &Path) -> io::Result<FileId> {
+        if !self.c_files.contains_key(path) {
+            let file = self.add(path, &self.c_text(path)?);
+            self.c_files.insert(path.to_owned(), file);
+        }
+        Ok(self.c_files[path])
+    }
+
+    pub fn model_files(&self) -> impl Iterator<Item = FileId> {
+        self.files().filter(|(id, file)| self.c_files.get(&file.path) != Some(id)).map(|(id, _)| id)
     }
 
     pub fn add(&mut self, path: &Path, text: &str) -> FileId {

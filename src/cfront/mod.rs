@@ -3,6 +3,7 @@
 //! `read` preprocesses and parses, `sema` turns the syntax into a typed `tree`, and `symex` executes that on terms. All
 //! three recurse as deeply as [`limits`] allow, so they need a large stack.
 
+mod build;
 mod effect;
 pub mod limits;
 mod program;
@@ -16,9 +17,10 @@ mod tree;
 mod types;
 mod uses;
 
+pub use build::{CompileCommands, Options};
 pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
 pub use program::{Program, Rejection};
-pub use read::{declarations, option_definition};
+pub use read::{STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;
 pub use uses::Piece;
@@ -26,18 +28,9 @@ pub use uses::Piece;
 use crate::declaration::{Constant, Enum, Variable};
 use crate::ir::{Term, Terms, Var};
 use crate::source::{FileId, Span};
+use build::Flags;
 use std::path::PathBuf;
 use std::sync::Arc;
-
-/// `-I` and `-D`.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub include_dirs: Vec<PathBuf>,
-    /// Each as `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
-    /// If there are any, they take the place of the model's.
-    pub targets: Vec<Target>,
-}
 
 /// All the C of a model. Spans cover the text between `{=` and `=}`.
 #[derive(Clone, Copy, Default)]

@@ -3,7 +3,7 @@
 use super::limits::MAX_ERRORS;
 use super::tree::{self, RoutineId, Unit};
 use super::uses::{Piece, Uses};
-use super::{AnnotatedFunction, Body, BodyId, Callee, Code, FunctionId, Include, Options, State};
+use super::{AnnotatedFunction, Body, BodyId, Callee, Code, FunctionId, Include, Options, State, Target, Translation};
 use super::{Effect, Event, Fault, LoopBounds, read, read_only, sema, symex};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Terms};
@@ -36,8 +36,7 @@ pub struct Program {
     function_ids: FxHashMap<RoutineId, FunctionId>,
     recursive: FxHashSet<RoutineId>,
     constants: BTreeMap<String, i128>,
-    includes: Vec<Include>,
-    idle_includes: Vec<Span>,
+    translations: Vec<Translation>,
     body_macros: Vec<Vec<String>>,
     defines: Vec<String>,
     uses: Option<Uses>,
@@ -48,15 +47,16 @@ pub struct Program {
 
 impl Program {
     /// Reports all input errors, such as a write to an input or a global. Included C files join `sources`.
-    pub fn parse(sources: &mut Sources, code: &Code, options: &Options) -> Result<Program, Rejection> {
-        let read::Reading { syntax, includes, idle_includes, body_macros, missing_header } =
-            read::read(sources, code, options);
-        let mut program =
-            Program { includes, idle_includes, body_macros, defines: options.defines.clone(), ..Program::default() };
+    pub fn parse(sources: &mut Sources, code: &Code, options: &Options, target: &Target) -> Result<Program, Rejection> {
+        let read::Reading { syntax, units: _units, translations, body_macros, obstacles, lacks_header, refuses_target } =
+            read::read(sources, code, options, target);
+        let mut program = Program { translations, body_macros, defines: options.defines.clone(), ..Program::default() };
         let mut errors = syntax.map_or_else(|errors| errors, |syntax| program.adopt(&syntax, code, sources));
-        if let Some((span, reason)) = missing_header {
-            // What looks like an error may be valid with the declarations of that header.
+        if let Some((span, reason)) = obstacles.into_iter().next() {
             (program.obstacle, program.uses) = (Some(Fault::unsupported(span, reason)), None);
+        }
+        if lacks_header {
+            // What looks like an error may be valid with the declarations of that header.
             return Ok(program);
         }
         if errors.is_empty() && program.obstacle.is_none() {
@@ -65,7 +65,7 @@ impl Program {
         errors.sort_by_key(|error| error.span);
         errors.dedup();
         errors.truncate(MAX_ERRORS);
-        if errors.is_empty() { Ok(program) } else { Err(Rejection { errors, refuses_target: false }) }
+        if errors.is_empty() { Ok(program) } else { Err(Rejection { errors, refuses_target }) }
     }
 
     fn adopt(&mut self, syntax: &read::Syntax, code: &Code, sources: &Sources) -> Vec<Diagnostic> {
@@ -74,7 +74,7 @@ impl Program {
         let declared = declarations.iter().chain(&syntax.shared_macros);
         self.declarations = declared.map(|&(name, span)| (syntax.interner.resolve(name).to_owned(), span)).collect();
         if Uses::is_worthwhile(code) && unsupported.is_none() {
-            self.uses = Uses::new(code, self.declarations.clone(), &self.includes, &self.defines, sources);
+            self.uses = Uses::new(code, self.declarations.clone(), self.includes(), &self.defines, sources);
         }
         let annotated = (0..unit.routines.len()).map(RoutineId).filter(|&routine| unit[routine].contract.is_some());
         self.function_routines = annotated.collect();
@@ -179,13 +179,18 @@ impl Program {
         Some(self.uses.as_ref()?.of(texts))
     }
 
-    pub fn includes(&self) -> &[Include] {
-        &self.includes
+    /// The model's own C, and then each source.
+    pub fn translations(&self) -> &[Translation] {
+        &self.translations
     }
 
-    /// The `#include` lines of users' files that open nothing, because of a guard or a conditional.
+    pub fn includes(&self) -> &[Include] {
+        self.translations.first().map_or(&[], |it| &it.includes)
+    }
+
+    /// The `#include` lines of users' files that open nothing, because of a guard.
     pub fn idle_includes(&self) -> &[Span] {
-        &self.idle_includes
+        self.translations.first().map_or(&[], |it| &it.idle_includes)
     }
 
     /// The `-D` options.

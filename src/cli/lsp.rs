@@ -15,6 +15,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let after_command = std::env::args_os().skip(2).collect();
-    crate::lsp::serve(arguments.code.options(), after_command).map_err(|error| Refusal::new(format!("{error:#}")))?;
+    crate::lsp::serve(arguments.code.options()?, after_command).map_err(|error| Refusal::new(format!("{error:#}")))?;
     Ok(Status::Success)
 }

@@ -2,7 +2,7 @@
 
 use super::watch::Watched;
 use super::{Refusal, watchdog};
-use crate::cfront;
+use crate::cfront::{self, CompileCommands, Target};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Memory;
 use crate::model::{self, Model, ReactorId, Selection};
@@ -11,11 +11,12 @@ use crate::os;
 use crate::report::terminal;
 use crate::runner::{Budget, Part, Shard};
 use crate::source::Sources;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 #[derive(Args)]
@@ -27,18 +28,40 @@ pub struct CodeOptions {
     /// Define a C macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// Verify for this chip, in place of the model's targets [default: x86_64-linux and arm-none-eabi]
+    #[arg(long = "target", value_name = "NAME", value_parser = PossibleValuesParser::new(Target::names()))]
+    targets: Vec<String>,
+    /// Take each C file's folders, macros and options from this compilation database
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    compile_commands: Option<PathBuf>,
+    /// Ask this gcc or clang for its target, macros and headers, as in 'arm-none-eabi-gcc -mcpu=cortex-m4'
+    #[arg(long, value_name = "COMMAND", conflicts_with = "targets", value_hint = ValueHint::CommandString)]
+    cc: Option<String>,
+    #[arg(skip)]
+    asked: OnceLock<Target>,
     /// The files that were read, for `--watch`.
     #[arg(skip)]
     pub read: Watched,
 }
 
 impl CodeOptions {
-    pub fn options(&self) -> cfront::Options {
-        cfront::Options { include_dirs: self.include_dirs.clone(), defines: self.defines.clone(), targets: Vec::new() }
+    pub fn options(&self) -> Result<cfront::Options, Refusal> {
+        if let (Some(command), None) = (&self.cc, self.asked.get()) {
+            let _ = self.asked.set(Target::of_compiler(command)?);
+        }
+        let named = self.targets.iter().filter_map(|name| Target::named(name));
+        let commands = self.compile_commands.as_deref().map(CompileCommands::read).transpose()?;
+        self.read.add_paths(commands.iter().map(|commands| commands.path().to_owned()));
+        Ok(cfront::Options {
+            include_dirs: self.include_dirs.clone(),
+            defines: self.defines.clone(),
+            targets: named.chain(self.asked.get().cloned()).collect(),
+            commands,
+        })
     }
 
     pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
-        let loaded = model::load(file, &self.options());
+        let loaded = model::load(file, &self.options()?);
         match &loaded {
             Ok(model) => model.each_target().for_each(|model| self.read.add(&model.sources)),
             Err(rejected) => self.read.add(&rejected.sources),

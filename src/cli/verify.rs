@@ -112,7 +112,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
             .into());
     }
     let settings = Settings {
-        c_options: code.options(),
+        c_options: code.options()?,
         scope: arguments.obligations.scope(),
         part: arguments.obligations.part(),
         checkers: checking.checkers()?,

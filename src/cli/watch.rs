@@ -40,7 +40,7 @@ impl Watched {
         Inputs::default().and(self.files().keys())
     }
 
-    fn add_paths(&self, paths: impl IntoIterator<Item = PathBuf>) {
+    pub fn add_paths(&self, paths: impl IntoIterator<Item = PathBuf>) {
         let mut files = self.files();
         for path in paths {
             files.entry(path).or_insert_with_key(|path| stamp(path));

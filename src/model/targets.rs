@@ -35,6 +35,14 @@ pub(super) fn check_each(
 ) -> Result<Model, Rejected> {
     let stated = stated(&files, &mut errors);
     let mut targets = if options.targets.is_empty() { stated } else { options.targets.clone() };
+    let items = files.iter().flat_map(|file| &file.items);
+    let shared: Vec<_> =
+        items.filter_map(|item| if let Item::Code(block) = item.node { Some(block) } else { None }).collect();
+    let build = options.build(&check::source_units(&files, &sources), &shared, &sources);
+    match build.and_then(|build| build.targets(targets.clone())) {
+        Ok(built) => targets = built,
+        Err(why) => return Err(Rejected { sources, errors: vec![Diagnostic::unlocated(why)] }),
+    }
     let is_named = !targets.is_empty();
     if !is_named {
         targets.extend(Target::defaults().into_iter().take(1));

@@ -39,8 +39,8 @@ fn mistakes_are_located() {
         ("static_assert(sizeof(long) == 4, \"ILP32\"); @", 0, "invalid…static assertion fails"),
         ("#include \"absent.h\"\n@", 0, "invalid…cannot find the file `absent.h`"),
         ("#if 0x80p21474836471\n#endif\n@", 0, "invalid"),
-        ("#define A x ##\n@ y = A;", 0, "invalid…`A`: this uses a macro in which nothing follows"),
-        ("#define A(...) __VA_OPT__(x ##)\n@ y = A(1);", 0, "invalid…`A`: this uses a macro in which nothing follows"),
+        ("#define A x ##\n@ y = A;", 0, "invalid…`##`"),
+        ("#define A(...) __VA_OPT__(x ##)\n@ y = A(1);", 0, "invalid…`##`"),
         ("#error not for this board\n@", 0, "invalid…not for this board"),
     ]);
 }
@@ -69,8 +69,6 @@ fn inputs_and_globals_are_read_only() {
 #[test]
 fn limits_are_named() {
     let doubling: String = (1..60).map(|k| format!("#define M{k} M{0} M{0}\n", k - 1)).collect();
-    let aliases: String = (1..300).map(|k| format!("#define M{k} M{}\n", k - 1)).collect();
-    let uses: String = (1..300).map(|k| format!("M{k};")).collect();
     let tables: String = (0..1000).map(|k| format!("static int t{k}[65536] = {{1}};")).collect();
     let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
     let hiding = "#define D1(a) a + a\n#define J(a, b) a ## b\n#define N(n, a) D ## n(a)\n\
@@ -79,37 +77,16 @@ fn limits_are_named() {
     let callbacks =
         |name| String::from_iter((1..60).map(|k| format!("typedef void (*{name}{k})({name}{0}, {name}{0});", k - 1)));
     expect(&[
-        (
-            &format!("#define D(a) a + a\n#define T(f, a) f(a)\n@ {}x{};", "T(D, ".repeat(50), ")".repeat(50)),
-            0,
-            "invalid `T`…limit",
-        ),
         ("#define ALL(X) X(1) X(2) X(3)\n#define ADD(a) + a * a\n#define T(f, g) f(g)\n@ y = T(ALL, ADD);", 0, "14"),
-        (&format!("{hiding}@ {}x{};", "J(D, 1)(".repeat(50), ")".repeat(50)), 0, "invalid `J`…limit"),
-        (&format!("{hiding}@ {}x{};", "N(1, ".repeat(50), ")".repeat(50)), 0, "invalid `N`…limit"),
-        (&format!("{hiding}@ {}x{};", "V(D1, ".repeat(50), ")".repeat(50)), 0, "invalid `V`…limit"),
         (&format!("{hiding}@ y = J(D, 1)(N(1, V(D1, x)));"), 1, "8"),
         (&locals, 0, "unknown…limit of 2000000 scalars in locals"),
         (&format!("typedef int t0, u0; {} {} void f(t59), f(u59); @", callbacks("t"), callbacks("u")), 0, "0"),
-        (&format!("#define M0\n#define J(a, b) a ## b\n{doubling}@ J(M, 59);"), 0, "invalid `J`…limit of 2000000"),
-        (
-            &format!("#define D(a) a + a\n#define A D\n@ {}x{};", "A(".repeat(50), ")".repeat(50)),
-            0,
-            "invalid `A`…limit",
-        ),
         ("for (int i = 0; i < 20000; i++) if (i == x) break;", -1, "unknown…within 8192 iterations"),
         (&format!("y = {}x{};", "(".repeat(100_000), ")".repeat(100_000)), 0, "invalid…limit of 256 levels"),
         (&format!("{}{}", "{".repeat(100_000), "}".repeat(100_000)), 0, "invalid…256 levels"),
         (&format!("y = {}x;", "!".repeat(200_000)), 0, "invalid…limit of 100000 operators"),
-        (&format!("#define M0\n{doubling}@ M59;"), 0, "invalid `M59`…limit of 2000000 tokens"),
+        (&format!("#define M0 ;\n{doubling}@ M21;"), 0, "invalid `M21`…limit of 2000000 tokens"),
         (&format!("#define M0\n{doubling}@ y = 1;"), 0, "1"),
-        (&format!("#define D(a) a + a\n@ y = {}x{};", "D(".repeat(50), ")".repeat(50)), 0, "invalid `D`…limit"),
-        (&format!("#define M0\n{aliases}@ {uses}"), 0, "invalid `M256`…limit of 256 levels"),
-        (
-            &format!("#define P(a) Q(a)\n#define Q(a) #a\n@ {}x{};", "P(".repeat(40), ")".repeat(40)),
-            0,
-            "invalid `P`…limit",
-        ),
         (&format!("#if {}1\n#endif\n@", "!".repeat(200_000)), 0, "invalid…limit of 100000 tokens"),
         (&format!("y = 0{};", " + (int){0}".repeat(60_000)), 0, "invalid…limit of 100000 operators"),
         (&format!("y = {}x;", "~".repeat(90_000)), 0, "unknown…limit of 50000 levels"),

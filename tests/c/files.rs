@@ -60,7 +60,7 @@ fn includes_are_found_beside_their_file_and_then_in_the_search_folders() {
 fn a_file_that_cannot_be_included_is_an_error() {
     let sandbox = Sandbox::with_model(&model("#include \"a.h\"", "", "TRUE"));
     sandbox.verify(&[]).exits(2).complains("model.sys:2:1").complains("cannot find");
-    sandbox.write("a.h", b"/* \xb0C */").verify(&[]).exits(2).complains("UTF-8");
+    sandbox.write("a.h", b"\xff\xfe/\0/\0").verify(&[]).exits(2).complains("UTF-16");
     sandbox.write("a.h", "#include \"a.h\"\n").verify(&[]).exits(2).complains("limit of 64 levels");
     sandbox.write("a.h", "#include \"a.h\"\n#include \"a.h\"\n").verify(&[]).exits(2).complains("limit");
 }

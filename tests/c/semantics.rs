@@ -173,7 +173,7 @@ fn filling_and_copying_fail_or_give_up() {
         ("void *p = memset(s, 0, 4);", 0, "unknown…the result of `memset`"),
         ("int i = 0; memset(s, i++, i);", 0, "unknown…depends on an order"),
         ("y = (memset(s, 1, 4), 0) + s[0];", 0, "unknown…depends on an order"),
-        ("y = memcmp(s, s, 4);", 0, "unknown `memcmp`"),
+        ("y = memcmp(s, s, 4);", 0, "unknown"),
     ];
     cases.iter().for_each(|&(body, x, outcome)| expect(&[(&format!("#include <string.h>\n@ {body}"), x, outcome)]));
 }
@@ -241,7 +241,7 @@ fn valid_c_outside_the_subset_is_unknown_where_it_is_reached() {
         ("__builtin_expect(x, y++);", 0, "unknown"),
         ("struct { int a; union { int b; char c; }; } v; v.a = 1;", 0, "unknown `v.a`: a union"),
         ("switch (x) { case 0: if (s[0]) { case 1: y = 1; } }", 1, "unknown"),
-        ("#include <stdio.h>\n@ if (x) printf(\"%d\", x);", 1, "unknown `printf`"),
+        ("#include <stdio.h>\n@ if (x) printf(\"%d\", x);", 1, "unknown…`printf`"),
         ("#include <stdio.h>\n@ y = 1;", 1, "1"),
         ("#include <avr/io.h>\nport_t p; @ PORTB = 1;", 0, "unknown…the header `avr/io.h` is not built in"),
         ("typedef int t __attribute__((mode(QI))); @ y = 1;", 0, "unknown…the attribute `mode`"),

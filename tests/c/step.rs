@@ -38,7 +38,7 @@ fn outcome(code: &str, x: i128) -> String {
         [Body { reactor: "R".to_owned(), variables, text: Span::new(file, body_start, code.len()), ..Body::default() }];
     let code =
         Code { constants: &constants, shared: &[Span::new(file, 0, shared_end)], bodies: &bodies, ..Code::default() };
-    let program = match Program::parse(&mut sources, &code, &Options::default()) {
+    let program = match Program::parse(&mut sources, &code, &Options::default(), &Default::default()) {
         Ok(program) => program,
         Err(Rejection { errors, .. }) => {
             let show = |error: &cagen::diagnostic::Diagnostic| {

@@ -1,75 +1,31 @@
+#ifndef __CAGEN_LIMITS_H
+#define __CAGEN_LIMITS_H
 #define CHAR_BIT 8
-#define CHAR_MIN (-128)
-#define CHAR_MAX 127
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127
 #define UCHAR_MAX 255
-#define SHRT_MIN (-32768)
-#define SHRT_MAX 32767
-#define USHRT_MAX 65535
-#define INT_MIN (-2147483647 - 1)
-#define INT_MAX 2147483647
-#define UINT_MAX 4294967295U
-#define LONG_MIN (-9223372036854775807L - 1)
-#define LONG_MAX 9223372036854775807L
-#define ULONG_MAX 18446744073709551615UL
-#define LLONG_MIN LONG_MIN
-#define LLONG_MAX LONG_MAX
-#define ULLONG_MAX ULONG_MAX
-
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define UINT8_MAX UCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define UINT16_MAX USHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#define INT_LEAST8_MIN SCHAR_MIN
-#define INT_LEAST8_MAX SCHAR_MAX
-#define UINT_LEAST8_MAX UCHAR_MAX
-#define INT_LEAST16_MIN SHRT_MIN
-#define INT_LEAST16_MAX SHRT_MAX
-#define UINT_LEAST16_MAX USHRT_MAX
-#define INT_LEAST32_MIN INT_MIN
-#define INT_LEAST32_MAX INT_MAX
-#define UINT_LEAST32_MAX UINT_MAX
-#define INT_LEAST64_MIN LONG_MIN
-#define INT_LEAST64_MAX LONG_MAX
-#define UINT_LEAST64_MAX ULONG_MAX
-#define INT_FAST8_MIN SCHAR_MIN
-#define INT_FAST8_MAX SCHAR_MAX
-#define UINT_FAST8_MAX UCHAR_MAX
-#define INT_FAST16_MIN LONG_MIN
-#define INT_FAST16_MAX LONG_MAX
-#define UINT_FAST16_MAX ULONG_MAX
-#define INT_FAST32_MIN LONG_MIN
-#define INT_FAST32_MAX LONG_MAX
-#define UINT_FAST32_MAX ULONG_MAX
-#define INT_FAST64_MIN LONG_MIN
-#define INT_FAST64_MAX LONG_MAX
-#define UINT_FAST64_MAX ULONG_MAX
-#define INTPTR_MIN LONG_MIN
-#define INTPTR_MAX LONG_MAX
-#define UINTPTR_MAX ULONG_MAX
-#define INTMAX_MIN LONG_MIN
-#define INTMAX_MAX LONG_MAX
-#define UINTMAX_MAX ULONG_MAX
-#define PTRDIFF_MIN LONG_MIN
-#define PTRDIFF_MAX LONG_MAX
-#define SIZE_MAX ULONG_MAX
-
-#define INT8_C(value) value
-#define UINT8_C(value) value
-#define INT16_C(value) value
-#define UINT16_C(value) value
-#define INT32_C(value) value
-#define UINT32_C(value) value ## U
-#define INT64_C(value) value ## L
-#define UINT64_C(value) value ## UL
-#define INTMAX_C(value) value ## L
-#define UINTMAX_C(value) value ## UL
+#ifdef __CHAR_UNSIGNED__
+#define CHAR_MIN 0
+#define CHAR_MAX 255
+#else
+#define CHAR_MIN (-128)
+#define CHAR_MAX 127
+#endif
+#define SHRT_MIN (-__SHRT_MAX__ - 1)
+#define SHRT_MAX __SHRT_MAX__
+#define USHRT_MAX __UINT16_MAX__
+#define INT_MIN (-__INT_MAX__ - 1)
+#define INT_MAX __INT_MAX__
+#define UINT_MAX (__INT_MAX__ * 2U + 1)
+#define LONG_MIN (-__LONG_MAX__ - 1)
+#define LONG_MAX __LONG_MAX__
+#define ULONG_MAX (__LONG_MAX__ * 2UL + 1)
+#define LLONG_MIN (-__LONG_LONG_MAX__ - 1)
+#define LLONG_MAX __LONG_LONG_MAX__
+#define ULLONG_MAX (__LONG_LONG_MAX__ * 2ULL + 1)
+#ifdef __linux__
+#define MB_LEN_MAX 16
+#else
+#define MB_LEN_MAX 1
+#endif
+#endif

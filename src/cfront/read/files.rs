@@ -1,113 +1,109 @@
-//! The files that `#include` reads, and the way back from the preprocessor's positions to the model's.
+//! Finds and opens the files that `#include` names.
 
-use super::headers::{SYSTEM_DIR, standard_header};
-use crate::cfront::limits::MAX_INCLUDED_BYTES;
-use crate::source::{FileId, Sources, Span};
-use rucc_diag::{SourceBytes, SourceMap};
-use rustc_hash::FxHashMap;
+use super::headers::standard_header;
+use crate::cfront::{Flags, Target};
+use crate::source::{FileId, Sources};
+use rucc_diag::SourceBytes;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
 
-/// Each `#include` counts as at least this many bytes, so that the limit also bounds their number.
-const SMALLEST_FILE: usize = 1024;
+/// The folder that the built-in headers pretend to be in.
+pub const BUILT_IN: &str = "<cagen>";
+/// These are ours even if the compiler's headers are read, because the checker knows what their macros expand to.
+const ALWAYS_BUILT_IN: [&str; 2] = ["assert.h", "stdatomic.h"];
 
 /// The lexer panics on some texts that end in a backslash and a line break.
-pub fn padded(text: &str) -> String {
-    format!("{text}\n\n")
+pub fn padded(text: &str) -> SourceBytes {
+    SourceBytes::new(format!("{text}\n\n"))
 }
 
-#[derive(Debug)]
-pub struct Files<'a>(Mutex<Opened<'a>>);
+/// In the order of the search.
+pub struct Folders(Vec<(PathBuf, Shelf)>);
 
-#[derive(Debug)]
-pub struct Opened<'a> {
-    pub sources: &'a mut Sources,
-    pub by_path: FxHashMap<PathBuf, (FileId, SourceBytes)>,
-    pub bytes: usize,
-    /// Why a file that exists could not be read.
-    pub failures: Vec<String>,
-    pub partial_header: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shelf {
+    /// A user's folder that only `#include "…"` searches.
+    Quoted,
+    User,
+    Compiler,
+    BuiltIn,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(sources: &'a mut Sources) -> Files<'a> {
-        let by_path = FxHashMap::default();
-        Files(Mutex::new(Opened { sources, by_path, bytes: 0, failures: Vec::new(), partial_header: false }))
-    }
-
-    pub fn opened(&self) -> MutexGuard<'_, Opened<'a>> {
-        self.0.lock().expect("one thread reads the files")
-    }
+#[derive(Clone)]
+pub struct Found {
+    pub path: PathBuf,
+    pub shelf: Shelf,
+    /// The folder at which `#include_next` goes on.
+    pub next: usize,
 }
 
-impl rucc_session::FileSystem for Files<'_> {
-    fn read(&self, path: &Path) -> io::Result<SourceBytes> {
-        let mut opened = self.opened();
-        if opened.bytes > MAX_INCLUDED_BYTES {
-            return Err(io::ErrorKind::QuotaExceeded.into());
-        }
-        let bytes = if let Ok(name) = path.strip_prefix(SYSTEM_DIR) {
-            let header = name.to_str().and_then(standard_header).ok_or(io::ErrorKind::NotFound)?;
-            opened.partial_header |= header.partial;
-            SourceBytes::new(header.text)
-        } else if let Some((_, bytes)) = opened.by_path.get(path) {
-            bytes.clone()
-        } else if path.is_file() {
-            let read = opened.sources.read(path);
-            let file = read.inspect_err(|why| opened.failures.push(format!("{}: {why}", path.display())))?;
-            let bytes = SourceBytes::new(padded(&opened.sources.file(file).text));
-            opened.by_path.insert(path.to_owned(), (file, bytes.clone()));
-            bytes
-        } else {
-            return Err(io::ErrorKind::NotFound.into());
-        };
-        opened.bytes += bytes.len().max(SMALLEST_FILE);
-        Ok(bytes)
-    }
+/// The operand of `#include` or `__has_include`.
+pub struct HeaderName {
+    pub name: String,
+    pub is_angled: bool,
+    /// `#include_next`.
+    pub is_next: bool,
+}
 
-    fn identity(&self, path: &Path) -> PathBuf {
-        let is_included = self.opened().by_path.contains_key(path);
-        is_included.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
+impl HeaderName {
+    pub fn parse(spelling: &str, is_next: bool) -> Option<HeaderName> {
+        let between = |open, close| spelling.strip_prefix(open)?.strip_suffix(close);
+        let name = between('<', '>').or(between('"', '"')).filter(|name| !name.is_empty())?;
+        Some(HeaderName { name: name.to_owned(), is_angled: spelling.starts_with('<'), is_next })
     }
 }
 
-/// Where a text that the preprocessor reads comes from.
-#[derive(Clone, Copy, Debug)]
-pub enum Origin {
-    /// It is this part of a user's file.
-    Text(Span),
-    /// It is generated; all of it is blamed on this place.
-    Generated(Span),
+impl Folders {
+    pub fn new(flags: &Flags, target: &Target) -> Folders {
+        let shelves = [
+            (&flags.quote_dirs[..], Shelf::Quoted),
+            (&flags.include_dirs, Shelf::User),
+            (&flags.system_dirs, Shelf::User),
+            (target.header_folders(), Shelf::Compiler),
+            (&[BUILT_IN.into()], Shelf::BuiltIn),
+            (&flags.last_dirs, Shelf::User),
+        ];
+        Folders(shelves.iter().flat_map(|&(dirs, shelf)| dirs.iter().map(move |dir| (dir.clone(), shelf))).collect())
+    }
+
+    pub fn find(&self, header: &HeaderName, includer: &Found) -> Option<Found> {
+        let name = header.name.as_str();
+        let beside = includer.path.parent().filter(|_| !header.is_angled && !header.is_next);
+        let beside = beside.map(|dir| (dir, includer.shelf, includer.next));
+        let folders = self.0.iter().zip(1..).map(|((dir, shelf), next)| (dir.as_path(), *shelf, next));
+        let folders = folders.skip(if header.is_next { includer.next } else { 0 });
+        let mut candidates = beside.into_iter().chain(folders);
+        let (dir, shelf, next) = candidates.find(|&(dir, shelf, _)| match shelf {
+            Shelf::BuiltIn => standard_header(name).is_some(),
+            Shelf::Quoted if header.is_angled => false,
+            Shelf::Compiler if ALWAYS_BUILT_IN.contains(&name) => false,
+            _ => dir.join(name).is_file(),
+        })?;
+        Some(Found { path: dir.join(name), shelf, next })
+    }
 }
 
-#[derive(Debug, Default)]
-pub struct Positions {
-    pub map: SourceMap,
-    /// For each file of `map`.
-    pub origins: Vec<Origin>,
-}
+impl Found {
+    pub fn new(path: &Path, shelf: Shelf) -> Found {
+        Found { path: path.to_owned(), shelf, next: 0 }
+    }
 
-impl Positions {
-    pub fn span(&self, span: rucc_diag::Span) -> Span {
-        let Some(file) = self.map.lookup_file(span.lo) else { return Span::default() };
-        match self.origins[file.index()] {
-            Origin::Generated(cause) => cause,
-            Origin::Text(text) => {
-                let start = self.map.file(file).start;
-                let inside = |position: u32| text.start.saturating_add(position.saturating_sub(start)).min(text.end);
-                Span { file: text.file, start: inside(span.lo), end: inside(span.hi) }
+    pub fn built_in(name: &str) -> Found {
+        Found::new(&Path::new(BUILT_IN).join(name), Shelf::BuiltIn)
+    }
+
+    /// A user's file joins `sources`.
+    pub fn open(&self, sources: &mut Sources) -> io::Result<(SourceBytes, Option<FileId>)> {
+        match self.shelf {
+            Shelf::BuiltIn => {
+                let name = self.path.strip_prefix(BUILT_IN).ok().and_then(Path::to_str);
+                Ok((SourceBytes::new(name.and_then(standard_header).ok_or(io::ErrorKind::NotFound)?), None))
+            }
+            Shelf::Compiler => Ok((padded(&sources.c_text(&self.path)?), None)),
+            Shelf::Quoted | Shelf::User => {
+                let file = sources.read_c(&self.path)?;
+                Ok((padded(&sources.file(file).text), Some(file)))
             }
         }
-    }
-
-    /// The extent of the last text that was not read through `#include`.
-    pub fn latest_block(&self) -> rucc_diag::Span {
-        let file = self.map.files().iter().rfind(|file| file.included_from.is_none());
-        file.map_or(rucc_diag::Span::DUMMY, |file| rucc_diag::Span::new(file.start, file.end))
-    }
-
-    pub fn is_generated(&self, span: rucc_diag::Span) -> bool {
-        self.map.lookup_file(span.lo).is_none_or(|file| matches!(self.origins[file.index()], Origin::Generated(_)))
     }
 }

@@ -1,189 +1,268 @@
-//! Runs the preprocessor over one block of C after another, with the macros of the earlier ones.
+//! The preprocessor of one translation unit. It reads one text after another, with the macros of the earlier ones.
+//!
+//! `rucc_pp` expands the macros. The directives are carried out here, because we must know what each one depends on.
 
-use super::files::{Files, Origin, Positions, padded};
-use super::growth::Growth;
-use super::headers::SYSTEM_DIR;
-use crate::cfront::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDED_BYTES};
-use crate::cfront::uses::words;
-use crate::cfront::{Code, Include, Options};
+use super::conditional::Group;
+use super::files::{BUILT_IN, Folders, Found, Shelf, padded};
+use super::lines::{Lines, ident, is_directive, spelling, word};
+use super::pasting::Pasting;
+use super::positions::{Author, Positions};
+use super::prelude::Prelude;
+use super::{Translation, literals};
+use crate::cfront::limits::{MAX_MACRO_TOKENS, MAX_NESTING};
+use crate::cfront::{Flags, Target};
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Sources, Span};
+use crate::source::{Sources, Span};
 use rucc_base::{Interner, Symbol};
-use rucc_lex::{PpToken, PpTokenKind};
-use rucc_pp::{Context, MacroDef, Tok};
-use rucc_session::{SearchPath, Std};
-use rustc_hash::FxHashSet;
-use std::path::Path;
+use rucc_diag::SourceBytes;
+use rucc_lex::{Keywords, PpToken, PpTokenKind, Punct, TokenFlags};
+use rucc_pp::{Builtin, Expander, MacroDef, MacroTable, Tok};
+use rucc_session::Std;
+use rucc_target::TargetInfo;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
-const FILE_NOT_FOUND: &str = "E0341";
-const INCLUDED_TOO_DEEPLY: &str = "E0342";
-const SAFE_FLOAT_BYTES: usize = 8;
+/// Room for the keywords, the predefined macros and the names of a small model.
+const NAMES: usize = 1024;
+/// What gcc says when it does not know the time.
+const OURS: &str = "#define __CPROVER__ 1\n#define __DATE__ \"??? ?? ????\"\n#define __TIME__ \"??:??:??\"\n";
+const C23_KEYWORDS: &str = "#define bool _Bool\n#define true 1\n#define false 0\n#define static_assert _Static_assert\n\
+    #define alignas _Alignas\n#define alignof _Alignof\n#define nullptr ((void *)0)\n";
 
-pub struct Preprocessor<'a> {
-    pub interner: Interner,
-    pub positions: Positions,
-    pub files: Files<'a>,
+/// What reading has run into, in all translation units.
+#[derive(Default)]
+pub struct Findings {
     pub errors: Vec<Diagnostic>,
-    pub includes: Vec<Include>,
-    /// The first `#include <…>` of a header that is neither built in nor under `-I`.
-    pub missing_header: Option<(Span, String)>,
-    /// Each `#include` of a user's file, whether or not it is carried out.
-    pub(super) written_includes: Vec<Span>,
-    inner: rucc_pp::Preprocessor,
-    pub(super) search: SearchPath,
-    pub(super) growth: Growth,
-    /// The macros that some block defines or undefines.
-    changed: FxHashSet<Symbol>,
+    /// The code may mean something else in the user's build, for these reasons.
+    pub obstacles: Vec<(Span, String)>,
+    /// A header is missing, so what looks like an error may be none.
+    pub lacks_header: bool,
+    pub refuses_target: bool,
 }
 
-pub fn lexing() -> rucc_lex::Options {
-    rucc_lex::Options::for_dialect(Std::C11, true, false)
+pub struct Preprocessor<'a> {
+    pub sources: &'a mut Sources,
+    pub findings: &'a mut Findings,
+    pub target: &'a Target,
+    /// The target, as far as the lexer needs it.
+    pub lexer_target: TargetInfo,
+    pub folders: Folders,
+    /// The macros on which the compile commands disagree.
+    pub disputed: &'a [String],
+    pub interner: Interner,
+    pub keywords: Keywords,
+    pub positions: Positions,
+    pub macros: MacroTable,
+    pub expander: Expander,
+    pub translation: Translation,
+    pub prelude: Prelude,
+    pub pasting: Pasting,
+    /// The files that need not be read again: ever, or while this macro is defined.
+    pub read_once: FxHashMap<PathBuf, Option<Symbol>>,
+    /// The macros that were defined or undefined since this was last emptied, with their earlier definitions.
+    pub changed: FxHashMap<Symbol, Option<MacroDef>>,
+    /// The identifiers in the user's code and in the macros that it uses.
+    pub words: FxHashSet<Symbol>,
+    pub depth: u32,
+    pub included_bytes: usize,
+    pub partial_header: bool,
+    pub defines_ndebug: bool,
+    pub output: Vec<PpToken>,
+    /// Lines whose macros are yet to be expanded.
+    pending: Vec<PpToken>,
+    added_tokens: usize,
+}
+
+/// A text that is being read.
+pub struct Text {
+    pub file: Found,
+    pub author: Author,
+    pub groups: Vec<Group>,
+    /// Its first line opens a conditional that may turn out to be an include guard, on this macro.
+    pub guard: Option<Symbol>,
+}
+
+impl Text {
+    pub fn is_live(&self) -> bool {
+        self.groups.last().is_none_or(Group::is_live)
+    }
 }
 
 impl<'a> Preprocessor<'a> {
-    pub fn new(interner: Interner, sources: &'a mut Sources, options: &Options) -> Preprocessor<'a> {
-        let mut search = SearchPath::new();
-        options.include_dirs.iter().for_each(|dir| search.push_bracket(dir));
-        search.push_system(SYSTEM_DIR);
-        Preprocessor {
+    pub fn new(sources: &'a mut Sources, findings: &'a mut Findings, target: &'a Target, flags: &'a Flags) -> Self {
+        let mut interner = Interner::with_capacity(NAMES);
+        let mut this = Preprocessor {
+            sources,
+            findings,
+            target,
+            lexer_target: literals::lexer_target(&target.model),
+            folders: Folders::new(flags, target),
+            disputed: &flags.disputed,
+            keywords: Keywords::new(&mut interner, Std::C11, target.dialect.gnu),
             interner,
             positions: Positions::default(),
-            files: Files::new(sources),
-            errors: Vec::new(),
-            includes: Vec::new(),
-            missing_header: None,
-            written_includes: Vec::new(),
-            inner: rucc_pp::Preprocessor::new(),
-            search,
-            growth: Growth::default(),
-            changed: FxHashSet::default(),
+            macros: MacroTable::new(),
+            expander: Expander::new(),
+            translation: Translation::default(),
+            prelude: Prelude::default(),
+            pasting: Pasting::default(),
+            read_once: FxHashMap::default(),
+            changed: FxHashMap::default(),
+            words: FxHashSet::default(),
+            depth: 0,
+            included_bytes: 0,
+            partial_header: false,
+            defines_ndebug: false,
+            output: Vec::new(),
+            pending: Vec::new(),
+            added_tokens: 0,
+        };
+        this.predefine();
+        this
+    }
+
+    fn predefine(&mut self) {
+        let mut text = OURS.to_owned();
+        for (name, value) in self.target.macros() {
+            writeln!(text, "#define {name} {value}").expect("a string accepts any text");
         }
+        if self.target.dialect.version >= Some(202311) {
+            text.push_str(C23_KEYWORDS);
+        }
+        if self.target.family() == "avr" {
+            // Where a constant is stored does not change its value.
+            text.push_str("#define __flash\n");
+        }
+        self.generated(&text, Author::Compiler, Span::default());
+        for (name, builtin) in Builtin::ALL {
+            self.macros.define_builtin(self.interner.intern(name), builtin, rucc_diag::Span::empty_at(0));
+        }
+    }
+
+    pub fn lexing(&self) -> rucc_lex::Options {
+        rucc_lex::Options::for_dialect(Std::C11, self.target.dialect.gnu, false)
     }
 
     pub fn lookup(&self, name: &str) -> Option<&MacroDef> {
-        self.inner.macros().lookup(self.interner.find(name)?)
+        self.macros.lookup(self.interner.find(name)?)
     }
 
-    /// Whether the macro is or may have been defined.
-    pub fn has_defined(&self, name: &str) -> bool {
-        self.lookup(name).is_some() || self.interner.find(name).is_some_and(|name| self.changed.contains(&name))
+    pub fn author_of(&self, name: Symbol) -> Option<Author> {
+        self.macros.lookup(name).map(|definition| self.positions.author(definition.span))
     }
 
-    pub fn idle_includes(&self) -> Vec<Span> {
-        let mut seen: FxHashSet<_> = self.includes.iter().map(|it| (it.directive.file, it.directive.start)).collect();
-        self.written_includes.iter().copied().filter(|it| seen.insert((it.file, it.start))).collect()
+    pub fn error(&mut self, at: rucc_diag::Span, message: impl Into<String>) {
+        self.findings.errors.push(Diagnostic::error(self.positions.span(at), message));
     }
 
-    pub fn macro_names(&self) -> Vec<String> {
-        self.inner.macros().sorted().into_iter().map(|it| self.interner.resolve(it.name).to_owned()).collect()
+    pub fn obstacle(&mut self, at: rucc_diag::Span, reason: String) {
+        self.findings.obstacles.push((self.positions.span(at), reason));
     }
 
-    /// The macros without parameters that the model's `files` name outside their C, and so may use as constants.
-    pub fn named_macros(&self, files: &[FileId], code: &Code) -> Vec<Symbol> {
-        let mut blocks: Vec<Span> = code.shared.iter().copied().chain(code.bodies.iter().map(|it| it.text)).collect();
-        blocks.sort_unstable();
-        let opened = self.files.opened();
-        let mut seen: FxHashSet<&str> = code.constants.iter().map(|constant| constant.name.as_str()).collect();
-        seen.extend(["TRUE", "FALSE", "true", "false", "bool"]);
-        let mut names = Vec::new();
-        for &file in files {
-            let text = &opened.sources.file(file).text;
-            let own =
-                &blocks[blocks.partition_point(|it| it.file < file)..blocks.partition_point(|it| it.file <= file)];
-            let starts = std::iter::once(0).chain(own.iter().map(|block| block.range().end));
-            let ends = own.iter().map(|block| block.range().start).chain([text.len()]);
-            let outside = starts.zip(ends).filter_map(|(start, end)| text.get(start..end));
-            let macros = outside.flat_map(words).filter_map(|word| Some((word, self.lookup(word)?)));
-            names.extend(macros.filter(|(word, it)| !it.function_like && seen.insert(word)).map(|(_, it)| it.name));
-        }
-        names
+    /// The tokens of a text of ours, which is blamed on `cause`.
+    pub fn generated(&mut self, text: &str, author: Author, cause: Span) -> Vec<PpToken> {
+        self.read(Found::new(Path::new(BUILT_IN), Shelf::User), padded(text), author, cause);
+        std::mem::take(&mut self.output)
     }
 
-    pub fn generated(&mut self, text: String, cause: Span) -> Vec<PpToken> {
-        self.run(Path::new(SYSTEM_DIR), padded(&text), Origin::Generated(cause))
+    /// The tokens of a block of the model, and its extent.
+    pub fn block(&mut self, block: Span) -> (Vec<PpToken>, rucc_diag::Span) {
+        let file = Found::new(&self.sources.file(block.file).path, Shelf::User);
+        let (extent, _) = self.read(file, padded(self.sources.text(block)), Author::Model, block);
+        (std::mem::take(&mut self.output), extent)
     }
 
-    /// Like [`Preprocessor::generated`], for a text that uses the user's macros.
-    pub fn generated_use(&mut self, text: String) -> Option<Vec<PpToken>> {
-        let (tokens, _) = rucc_lex::tokenize(text.as_bytes(), 0, lexing(), &mut self.interner);
-        self.growth.expand_apart(&tokens).ok()?;
-        let errors = self.errors.len();
-        let tokens = self.generated(text, Span::default());
-        (self.errors.drain(errors..).count() == 0).then_some(tokens)
-    }
-
-    /// The tokens of a shared block, and the macros that it changes.
-    pub fn shared(&mut self, block: Span) -> (Vec<PpToken>, Vec<Symbol>) {
-        self.block(block, false)
-    }
-
-    /// The tokens of a body, and the macros that it changes. The changes end with it.
-    pub fn body(&mut self, block: Span) -> (Vec<PpToken>, Vec<String>) {
-        let (tokens, macros) = self.block(block, true);
-        for &name in &macros {
-            self.inner.macros_mut().pop_macro(name);
-            if !self.inner.macros().is_defined(name) {
-                self.growth.forget(name);
-            }
-        }
-        (tokens, macros.iter().map(|&name| self.interner.resolve(name).to_owned()).collect())
-    }
-
-    fn block(&mut self, block: Span, save_macros: bool) -> (Vec<PpToken>, Vec<Symbol>) {
-        let opened = self.files.opened();
-        let (path, text) = (opened.sources.file(block.file).path.clone(), padded(opened.sources.text(block)));
-        drop(opened);
-        let survey = self.survey(&text, &path, block);
-        self.changed.extend(&survey.macros);
-        for (tokens, included_at) in &survey.texts {
-            if let Err((at, excess)) = self.growth.expand(tokens) {
-                let at = included_at.unwrap_or(at);
-                let span = Span {
-                    start: block.end.min(block.start + at.lo),
-                    end: block.end.min(block.start + at.hi),
-                    ..block
-                };
-                let message = excess.message();
-                if self.errors.iter().all(|error| error.message != message) {
-                    self.errors.push(Diagnostic::error(span, message));
-                }
-                return Default::default();
-            }
-        }
-        if save_macros {
-            survey.macros.iter().for_each(|&name| self.inner.macros_mut().push_macro(name));
-        }
-        (self.run(&path, text, Origin::Text(block)), survey.macros)
-    }
-
-    fn run(&mut self, path: &Path, text: String, origin: Origin) -> Vec<PpToken> {
-        let Ok(file) = self.positions.map.add(path.to_string_lossy(), text) else {
-            self.errors.push(Diagnostic::unlocated("the C code is over the limit of 4 GiB"));
-            return Vec::new();
+    /// Adds to the output. Returns the extent of the text, and the macro that guards all of it.
+    pub fn read(
+        &mut self,
+        file: Found,
+        bytes: SourceBytes,
+        author: Author,
+        at: Span,
+    ) -> (rucc_diag::Span, Option<Symbol>) {
+        let Some(extent) = self.positions.add(file.path.to_string_lossy().into(), bytes.clone(), author, at) else {
+            self.findings.errors.push(Diagnostic::unlocated("the C code is over the limit of 4 GiB"));
+            return (rucc_diag::Span::DUMMY, None);
         };
-        self.positions.origins.push(origin);
-        let mut context = Context::new(&mut self.interner, &mut self.positions.map, &self.files, &self.search);
-        (context.lex, context.max_include_depth) = (lexing(), MAX_INCLUDE_DEPTH);
-        let tokens = self.inner.run(file, &mut context);
-        self.note_included_files();
-        for diagnostic in self.inner.take_diagnostics() {
-            self.report(diagnostic);
+        if author == Author::Model {
+            let line = self.sources.file(at.file).line_of(at.start);
+            self.positions.map.set_presumed(extent.lo, line as u32 + 1, None);
         }
-        // The search went on past these, and found another file of the same name.
-        let unreadable = std::mem::take(&mut self.files.opened().failures);
-        self.errors.extend(unreadable.into_iter().map(|why| Diagnostic::unlocated(format!("cannot read {why}"))));
-        tokens.into_iter().map(|token| PpToken { span: self.written_at(token), ..self.tamed(token.to_pp()) }).collect()
+        let mut text = Text { file, author, groups: Vec::new(), guard: None };
+        let mut lines = Lines::new(bytes.as_slice(), extent.lo, self.lexing(), &mut self.interner);
+        let (mut line, mut is_first) = (Vec::new(), true);
+        while lines.read(&mut line, &mut self.interner) {
+            if is_directive(&line) {
+                self.directive(&line, &mut text, is_first);
+            } else if text.is_live() {
+                self.pending.extend(&line);
+            }
+            if text.groups.is_empty() && !lines.is_at_end() {
+                text.guard = None;
+            }
+            is_first = false;
+        }
+        self.flush(author);
+        lines.errors().for_each(|error| self.error(error.span, error.message));
+        text.groups.iter().for_each(|group| self.error(group.opener, "this conditional has no `#endif`"));
+        (extent, text.guard)
     }
 
-    /// The lexer overflows on a huge exponent, and the value of a floating constant is never used.
-    fn tamed(&mut self, token: PpToken) -> PpToken {
-        let Some(text) = token.value.filter(|_| token.kind == PpTokenKind::Number) else { return token };
-        let text = self.interner.resolve_bytes(text);
-        let marks = if matches!(text, [b'0', b'x' | b'X', ..]) { b".pP" } else { b".eE" };
-        if text.len() > SAFE_FLOAT_BYTES && text.iter().any(|byte| marks.contains(byte)) {
-            return PpToken { value: Some(self.interner.intern("0.0")), ..token };
+    /// Expands the pending lines.
+    pub fn flush(&mut self, author: Author) {
+        let tokens = std::mem::take(&mut self.pending);
+        if tokens.is_empty() {
+            return;
         }
-        token
+        self.yield_to_declarations(&tokens, author);
+        if author.is_user() {
+            self.note_uses(&tokens);
+            self.check_pasting(&tokens, false);
+        }
+        let expanded = self.expand(&tokens, None);
+        let (mut rest, mut starts_line) = (&expanded[..], true);
+        while let [first, after @ ..] = rest {
+            if let [open, text, close, after @ ..] = after
+                && text.kind == PpTokenKind::StringLit
+                && (open.punct(), close.punct()) == (Some(Punct::LParen), Some(Punct::RParen))
+                && word(first, &self.interner) == "_Pragma"
+            {
+                self.pragma_operator(spelling(text, &self.interner).to_owned(), first.span);
+                (rest, starts_line) = (after, true);
+                continue;
+            }
+            // The start of a line is what ends a pragma before it.
+            let flags = if starts_line { first.flags.with(TokenFlags::START_OF_LINE) } else { first.flags };
+            self.output.push(PpToken { flags, ..*first });
+            (rest, starts_line) = (after, false);
+        }
+    }
+
+    /// Nothing if a limit is passed.
+    pub fn expand(&mut self, tokens: &[PpToken], condition: Option<rucc_pp::Condition>) -> Vec<PpToken> {
+        if let Some(token) = too_deep(tokens) {
+            self.error(token.span, format!("parentheses are nested past the limit of {MAX_NESTING} levels"));
+            return Vec::new();
+        }
+        if tokens.is_empty() || self.added_tokens > MAX_MACRO_TOKENS {
+            return Vec::new();
+        }
+        let (input, map) = (tokens.iter().copied().map(Tok::new).collect(), &self.positions.map);
+        let expanded = match condition {
+            Some(condition) => self.expander.expand_condition(input, &self.macros, &mut self.interner, map, condition),
+            None => self.expander.expand_toks(input, &self.macros, &mut self.interner, map),
+        };
+        let errors = self.expander.take_diagnostics().into_iter().filter(|it| it.severity.is_fatal());
+        errors.for_each(|error| self.error(error.span, error.message));
+        let room = MAX_MACRO_TOKENS - self.added_tokens + tokens.len();
+        self.added_tokens += expanded.len().saturating_sub(tokens.len());
+        if expanded.len() > room {
+            let at = expanded[room - tokens.len()].report_span();
+            self.error(at, format!("macros expand past the limit of {MAX_MACRO_TOKENS} tokens"));
+            return Vec::new();
+        }
+        expanded.into_iter().map(|token| PpToken { span: self.written_at(token), ..token.to_pp() }).collect()
     }
 
     /// An argument of a macro keeps its own place; the macro's text is blamed on the call.
@@ -193,55 +272,32 @@ impl<'a> Preprocessor<'a> {
         if is_argument { token.span } else { token.report_span() }
     }
 
-    fn note_included_files(&mut self) {
-        let opened = self.files.opened();
-        for index in self.positions.origins.len()..self.positions.map.files().len() {
-            let included = &self.positions.map.files()[index];
-            let directive = included.included_from.map(|at| self.positions.span(at)).unwrap_or_default();
-            let origin = match opened.by_path.get(Path::new(&included.name)) {
-                Some(&(file, _)) => {
-                    let source = opened.sources.file(directive.file);
-                    let line = source.line_of(directive.start);
-                    let end = source.text[..source.line_start(line + 1)].trim_end_matches('\n').len();
-                    self.includes.push(Include { directive: Span { end: end as u32, ..directive }, file });
-                    Origin::Text(Span::new(file, 0, opened.sources.file(file).text.len()))
-                }
-                None => Origin::Generated(directive),
-            };
-            self.positions.origins.push(origin);
+    /// The identifiers that are not yet `seen` in these tokens and in the user's macros that they name. Each comes with
+    /// the token that leads to it.
+    pub fn reach(&self, tokens: &[PpToken], seen: &mut FxHashSet<Symbol>) -> Vec<(Symbol, rucc_diag::Span)> {
+        let names = tokens.iter().filter_map(|token| Some((ident(token)?, token.span)));
+        let mut reached: Vec<_> = names.filter(|&(name, _)| seen.insert(name)).collect();
+        let mut next = 0;
+        while let Some(&(name, at)) = reached.get(next) {
+            if let Some(it) = self.macros.lookup(name).filter(|it| !self.positions.author(it.span).is_platform()) {
+                let names = it.body.iter().filter_map(ident).filter(|&name| it.param_index(name).is_none());
+                reached.extend(names.filter(|&name| seen.insert(name)).map(|name| (name, at)));
+            }
+            next += 1;
         }
+        reached
     }
+}
 
-    fn report(&mut self, diagnostic: rucc_diag::Diagnostic) {
-        if !diagnostic.severity.is_fatal() {
-            return;
+/// The expander recurses on the arguments of macros.
+fn too_deep(tokens: &[PpToken]) -> Option<&PpToken> {
+    let mut open: usize = 0;
+    tokens.iter().find(|token| {
+        match token.punct() {
+            Some(Punct::LParen) => open += 1,
+            Some(Punct::RParen) => open = open.saturating_sub(1),
+            _ => {}
         }
-        let span = self.positions.span(diagnostic.span);
-        let mut opened = self.files.opened();
-        let error = match diagnostic.code {
-            Some(FILE_NOT_FOUND) if opened.bytes > MAX_INCLUDED_BYTES => {
-                Diagnostic::error(span, format!("includes are over the limit of {} MiB", MAX_INCLUDED_BYTES >> 20))
-            }
-            Some(FILE_NOT_FOUND) if !opened.failures.is_empty() => {
-                Diagnostic::error(span, format!("cannot read {}", opened.failures.pop().unwrap_or_default()))
-            }
-            Some(FILE_NOT_FOUND) => {
-                let rest = &opened.sources.file(span.file).text[span.start as usize..];
-                let name = diagnostic.message.trim_end_matches(" file not found");
-                if rest.chars().find(|letter| matches!(letter, '<' | '"' | '\n')) == Some('<') {
-                    let reason = format!("the header {name} is not built in, and is in no `-I` folder");
-                    self.missing_header.get_or_insert((span, reason));
-                    return;
-                }
-                Diagnostic::error(span, format!("cannot find the file {name}"))
-                    .with_help("it is looked for beside the file that includes it, then in each `-I` folder")
-            }
-            Some(INCLUDED_TOO_DEEPLY) => {
-                Diagnostic::error(span, format!("includes are nested past the limit of {MAX_INCLUDE_DEPTH} levels"))
-                    .with_help("a header that includes itself needs an include guard")
-            }
-            _ => Diagnostic::error(span, diagnostic.message),
-        };
-        self.errors.push(error);
-    }
+        open > MAX_NESTING
+    })
 }

@@ -77,6 +77,7 @@ const HARD_FLOAT: &str = "__GCC_IEC_559=2 __GCC_IEC_559_COMPLEX=2";
 const FMA: &str = "__FP_FAST_FMA __FP_FAST_FMAF __FP_FAST_FMAF32 __FP_FAST_FMAF32x __FP_FAST_FMAF64";
 const X86: &str = "__ATOMIC_HLE_ACQUIRE=65536 __ATOMIC_HLE_RELEASE=131072 __GCC_ASM_FLAG_OUTPUTS__ __SEG_FS __SEG_GS \
     __GCC_CONSTRUCTIVE_SIZE=64 __GCC_DESTRUCTIVE_SIZE=64 __HAVE_SPECULATION_SAFE_VALUE __SIZEOF_FLOAT128__=16";
+const X86_PROCESSOR: &[&str] = &["__SSE", "__SSSE", "__AVX", "__FMA", "__BMI", "__POPCNT", "__LZCNT", "__AES", "__SHA"];
 const RISCV: &str = "__riscv __riscv_arch_test __riscv_i=2001000 __riscv_m=2000000 __riscv_a=2001000 __riscv_c=2000000 \
     __riscv_atomic __riscv_compressed __riscv_div __riscv_mul __riscv_muldiv __riscv_cmodel_medlow";
 const POWERPC: &str = "PPC __PPC__ _ARCH_PPC _BIG_ENDIAN __BIG_ENDIAN__ _CALL_SYSV __HAVE_BSWAP__ \
@@ -103,7 +104,7 @@ pub static FAMILIES: [Family; 9] = [
             "__x86_64 __x86_64__ __amd64 __amd64__ __k8 __k8__ __code_model_small__ __SIZEOF_FLOAT80__=16 __FXSR__ \
              __MMX__ __MMX_WITH_SSE__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__",
         ],
-        processor_macros: &["__"],
+        processor_macros: X86_PROCESSOR,
     },
     Family {
         name: "i386-linux",
@@ -127,7 +128,7 @@ pub static FAMILIES: [Family; 9] = [
             "i386 __i386 __i386__ __i686 __i686__ __pentiumpro __pentiumpro__ _ILP32 __ILP32__ __code_model_32__ \
              __SIZEOF_FLOAT80__=12 __LAHF_SAHF__",
         ],
-        processor_macros: &["__"],
+        processor_macros: X86_PROCESSOR,
     },
     Family {
         name: "arm-none-eabi",
@@ -269,3 +270,14 @@ pub static FAMILIES: [Family; 9] = [
         processor_macros: &["__MSP430", "__CC430", "__RF430"],
     },
 ];
+
+/// For a compiler that was asked, and is none of these.
+pub static OTHER: Family = Family {
+    name: "other",
+    model: ILP32,
+    version: 201710,
+    may_fuse: true,
+    lock_free: &[],
+    macros: &[],
+    processor_macros: &[],
+};

@@ -42,7 +42,7 @@ struct Table<'a> {
 impl Target {
     pub fn macros(&self) -> Macros {
         if let Some(asked) = &self.asked {
-            return Macros::clone(asked);
+            return asked.answer.macros.clone();
         }
         let mut table = Table { model: &self.model, macros: Macros::new() };
         table.list(EVERYWHERE);

@@ -1,14 +1,18 @@
 //! The chip and the compiler that C is verified for.
 
+mod ask;
 mod known;
 mod macros;
 mod model;
+mod options;
 
 pub use macros::Macros;
 pub use model::{BitFields, DataModel, Float, FloatFormat, IntType, Layout, Packing, Rank, Typedefs};
 
+pub use options::bears_on_target;
+
 use known::Family;
-use std::sync::Arc;
+use std::path::PathBuf;
 
 /// The targets that a verdict has to hold on if none is named.
 pub const DEFAULT_NAMES: [&str; 2] = ["x86_64-linux", "arm-none-eabi"];
@@ -20,8 +24,8 @@ pub struct Target {
     pub model: DataModel,
     pub dialect: Dialect,
     family: &'static Family,
-    /// What the user's compiler said that it predefines.
-    asked: Option<Arc<Macros>>,
+    /// What the user's compiler said, if it was asked.
+    asked: Option<ask::Asked>,
     /// A flag chooses a processor, so the family's table may be wrong about its features.
     chooses_processor: bool,
 }
@@ -68,9 +72,14 @@ impl Target {
         DEFAULT_NAMES.map(|name| Target::named(name).expect("the default targets are known"))
     }
 
-    /// The name of the built-in target that this one is or was derived from.
+    /// The name of the built-in target that this one is or was derived from; `other` if there is none.
     pub fn family(&self) -> &'static str {
         self.family.name
+    }
+
+    /// Where the user's compiler has its own headers, if it was asked.
+    pub fn header_folders(&self) -> &[PathBuf] {
+        self.asked.as_ref().map_or(&[], |asked| &asked.answer.folders)
     }
 
     fn of(family: &'static Family) -> Target {

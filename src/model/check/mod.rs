@@ -24,6 +24,8 @@ mod variables;
 pub use calls::BUILT_IN_FUNCTIONS;
 pub use variables::TYPE_NAMES;
 
+pub(super) use code::source_units;
+
 use super::targets::Unfit;
 use super::{Model, Rejected};
 use crate::cfront::{self, Program, Target};
@@ -63,7 +65,7 @@ pub(super) fn model(
         stubs: &stubs,
     };
     let mut is_refused = false;
-    match Program::parse(&mut sources, &code, options) {
+    match Program::parse(&mut sources, &code, options, target) {
         Ok(program) => checker.program = Some(program),
         Err(rejection) => {
             checker.errors.extend(rejection.errors);
