@@ -15,6 +15,8 @@ pub struct Contract {
     /// Each after the ghosts whose present value it reads.
     pub ghosts: Vec<Ghost>,
     pub modes: Vec<Mode>,
+    /// It has an `initial` line. Otherwise the spelling of the modes decides.
+    pub lists_initial_modes: bool,
     pub transitions: Vec<Transition>,
     /// In source order.
     pub requirements: Vec<Requirement>,

@@ -5,7 +5,6 @@ mod contract;
 mod files;
 mod flat;
 mod property;
-pub mod query;
 mod reactor;
 mod targets;
 mod variants;

@@ -25,7 +25,7 @@ pub struct Advice(Result<Vec<Message>, Message>);
 pub fn advise(agenda: &Agenda, (index, id): ContractRef, effort: Effort, budget: &Budget) -> Advice {
     let (model, selection) = &agenda.models[index];
     Advice(match threads::catching(|| obligation::lint(model, id, selection, effort, &budget.limits(1))) {
-        Ok(warnings) => Ok(warnings.iter().map(|warning| Message::new(warning, &model.sources)).collect()),
+        Ok(lint) => Ok(lint.warnings.iter().map(|warning| Message::new(warning, &model.sources)).collect()),
         Err(fault) => Err(Message::plain(format!("{}: {fault}", model.contract(id).name))),
     })
 }

@@ -14,7 +14,12 @@ pub(super) fn value(text: &str, negated: bool) -> Result<i128, String> {
     match (lower.strip_prefix("0x"), word_literal(&lower)) {
         (Some(hexadecimal), _) => digits(text, hexadecimal, 16),
         (None, Some(word)) => word.value(text, negated),
-        (None, None) => digits(text, &lower, 10),
+        (None, None) => match digits(text, &lower, 10)? {
+            value @ 8.. if text.starts_with('0') => Err(format!(
+                "C would read `{text}` as octal; write `{value}`, or the value that you mean in hexadecimal"
+            )),
+            value => Ok(value),
+        },
     }
 }
 
@@ -105,6 +110,7 @@ mod tests {
     fn literals_have_their_values() {
         let literals = [
             ("42", 42),
+            ("07", 7),
             ("0xFF", 255),
             ("0sd32_5", 5),
             ("032sd_5", 5),
@@ -121,7 +127,9 @@ mod tests {
 
     #[test]
     fn a_word_literal_fits_its_width() {
-        for text in ["0ud8_256", "0sd8_128", "0sh8_100", "0ub2_100", "0ud0_0", "0ud999_1", "0ub4_2", "12ab", "1.5"] {
+        for text in
+            ["0ud8_256", "0sd8_128", "0sh8_100", "0ub2_100", "0ud0_0", "0ud999_1", "0ub4_2", "12ab", "010", "08", "1.5"]
+        {
             assert!(value(text, false).is_err(), "{text}");
         }
         assert_eq!(value("0sd8_128", true), Ok(128));

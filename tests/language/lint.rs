@@ -8,7 +8,7 @@ fn findings(members: &str, effort: Effort) -> (Model, Vec<Diagnostic>) {
     let model =
         crate::load(&format!("variants a, b contract C {{ input x : int, go : bool  output y : int8  {members} }}"));
     let found = lint(&model, ContractId(0), &Selection::default(), effort, &Default::default());
-    (model, found)
+    (model, found.warnings)
 }
 
 fn warnings(members: &str, effort: Effort) -> Vec<String> {
@@ -152,4 +152,42 @@ fn the_few_searches_go_to_transitions_that_only_the_past_can_rule_out() {
     let found = warnings(&members, Effort::Quick);
     assert!(found.len() == 2 && found[0].ends_with("no values meet its assumption"), "{found:?}");
     assert!(found[1].contains("no run gets here with a past"), "{found:?}");
+}
+
+#[test]
+fn a_gap_is_found_at_the_end_of_many_modes() {
+    let hop =
+        |mode| format!("M{mode} -> M{} :: x = {mode} ==> y = 1  M{mode} -> M0 :: x != {mode} ==> y = 0\n", mode + 1);
+    let chain: String = (0..40).map(hop).collect();
+    let found = warnings(&format!("initial M0  {chain}  M40 -> M0 :: go ==> true"), Effort::Quick);
+    assert!(found.len() == 1 && found[0].starts_with("the mode `M40` has no transition"), "{found:?}");
+}
+
+#[test]
+fn a_mode_that_is_initial_by_its_spelling_alone_is_named() {
+    let accidents = [
+        ("p -> q :: true ==> true  q -> p :: true ==> true", "mode `q` just", "`initial p`"),
+        (
+            "q -> q :: true ==> true  p -> Via :: true ==> true  Via -> q :: true ==> true",
+            "mode `q` just",
+            "`initial p`",
+        ),
+        (
+            "p -> q :: true ==> true  q -> q :: true ==> true  r -> r :: true ==> true",
+            "mode `q` just",
+            "`initial p, r`",
+        ),
+    ];
+    for (members, mode, help) in accidents {
+        let found = warnings(members, Effort::Quick);
+        assert!(found.len() == 1 && found[0].contains(mode) && found[0].contains(help), "{found:?}");
+        assert_eq!(warnings(&format!("initial p, q  {}", members.replace(" r ", " p ")), Effort::Quick), [""; 0]);
+    }
+}
+
+#[test]
+fn a_search_that_gives_up_is_recorded() {
+    let model = crate::load("contract C { output y : int64  s -> s :: true ==> y = old(y) + 1 }");
+    let quick = lint(&model, ContractId(0), &Selection::default(), Effort::Quick, &Default::default());
+    assert!(quick.is_skimmed && quick.unsettled.is_empty() && quick.warnings.is_empty(), "{quick:?}");
 }

@@ -174,3 +174,24 @@ fn a_long_chain_has_a_small_product_unless_its_first_link_can_be_released() {
     assert_eq!(chain("TRUE").exits(0).stdout.matches("::").count(), 1);
     chain("x > 0").exits(2).complains("over the limit");
 }
+
+#[test]
+fn a_guarantee_that_cannot_be_kept_violates_the_product() {
+    let contracts = [
+        "m -> m :: x <= 100 ==> y = x  m -> m :: x > 100 ==> y = x + 100",
+        "m -> m :: x <= 100 ==> y = 0  m -> Never :: x > 100 ==> y = old(y) + 1 & y = 5",
+        "m -> Stuck :: true ==> y = x  Stuck -> Stuck :: true ==> y > 200",
+    ];
+    for contract in contracts {
+        let sandbox = Sandbox::with_model(&format!(
+            "contract K {{ input x : int8  output y : int8  {contract} }}
+            extern reactor E {{ input x : int8  output y : int8  contract K }}
+            reactor R {{ input x : int8  output y : int8  state e : E  x -> e.x  e.y -> y }}"
+        ));
+        sandbox.run(&["construct", "model.sys", "R", "-o", "product.sys"]).exits(0);
+        sandbox.write("log.csv", "x,y\n0,0\n101,0\n");
+        for (model, contract) in [("model.sys", "K"), ("product.sys", "R_Product")] {
+            sandbox.run(&["monitor", model, "--contract", contract, "log.csv"]).exits(1);
+        }
+    }
+}

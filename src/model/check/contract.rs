@@ -53,6 +53,7 @@ impl<'a> Checker<'a> {
             variables,
             ghosts,
             modes,
+            lists_initial_modes: block.members.iter().any(|member| matches!(member.node, Member::Initial(_))),
             transitions,
             requirements,
             refines: refines?,

@@ -4,9 +4,8 @@ use super::counters::Counter;
 use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Limits;
+use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{Binary, Term, Terms};
-use crate::model::query::{self, Answer};
 use crate::model::{Condition, Expressions, Formula, GhostKind, Mode, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
@@ -295,12 +294,12 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
         }
         let limits = Limits { effort: Some(SIDE_CONDITION_EFFORT), ..Limits::default() };
-        let evidence = match query::satisfy(&self.expressions.terms, broken, &limits) {
-            Answer::No => return Some(()),
-            Answer::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
-            Answer::Yes(_) if reads.is_empty() => String::new(),
-            Answer::Yes(point) => {
-                let shown = reads.iter().take(6).map(|&(var, read)| read.show(self.declared, point.value(var)));
+        let evidence = match engine::satisfy(&self.expressions.terms, broken, &limits) {
+            Satisfiable::No => return Some(()),
+            Satisfiable::Unknown => ", as far as the solver can tell in the time that it has".to_owned(),
+            Satisfiable::Yes(_) if reads.is_empty() => String::new(),
+            Satisfiable::Yes(point) => {
+                let shown = reads.iter().take(6).map(|&(var, read)| read.show(self.declared, point[var.index()]));
                 format!(", for example when {}", shown.collect::<Vec<_>>().join(", "))
             }
         };

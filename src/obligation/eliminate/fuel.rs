@@ -1,8 +1,7 @@
 //! The work that an elimination may do. It is counted, so that the result is the same on every machine.
 
-use crate::engine::{Limits, Stop};
+use crate::engine::{self, Limits, Satisfiable, Stop};
 use crate::ir::{Term, Terms};
-use crate::model::query::{self, Answer};
 use crate::obligation::Watch;
 
 /// In the checker's ticks.
@@ -41,18 +40,18 @@ impl<'l> Fuel<'l> {
     }
 
     /// Asks with growing effort, so that the fuel pays for about what the answer took.
-    pub fn satisfy(&mut self, terms: &Terms, goal: Term) -> Result<Answer, Stop> {
+    pub fn satisfy(&mut self, terms: &Terms, goal: Term) -> Result<Satisfiable, Stop> {
         let mut stake = FIRST_STAKE;
         while !self.is_out() {
             stake = stake.min(self.left);
             self.spend(stake)?;
             let limits = Limits { effort: Some(stake as u64 * TICKS_PER_TERM), ..self.limits.clone() };
-            match query::satisfy(terms, goal, &limits) {
-                Answer::Unknown => self.limits.reached().map_or(Ok(()), Err)?,
+            match engine::satisfy(terms, goal, &limits) {
+                Satisfiable::Unknown => self.limits.reached().map_or(Ok(()), Err)?,
                 answer => return Ok(answer),
             }
             stake *= 4;
         }
-        Ok(Answer::Unknown)
+        Ok(Satisfiable::Unknown)
     }
 }

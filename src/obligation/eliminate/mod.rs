@@ -1,16 +1,18 @@
-//! Eliminates "for some values of these variables" from a term.
+//! Existential quantifier elimination: removes "for some values of these variables" from a term.
 //!
-//! The result is the goal with terms put in for the variables, so it can only imply the quantified formula. The goal
-//! is first split into independent parts, and variables that it defines are replaced. For what remains the solver
-//! looks for a point that the result misses, and `projection` finds terms that work there. When no point is missed,
-//! the result is exact.
+//! The method is counterexample-guided instantiation, as in Monniaux, "Quantifier Elimination by Lazy Model
+//! Enumeration" (2010). The solver looks for a point at which the goal holds and the result so far does not, and
+//! `projection` finds terms for the variables that work there. The goal with these terms put in joins the result, which
+//! can therefore only imply the quantified formula. When no point is left, the result is exact.
+//!
+//! Two rules go first and mostly make the solver needless. Miniscoping splits the goal into parts that share no bound
+//! variable, and the one-point rule replaces a variable by what the goal equates it with.
 
 mod fuel;
 mod projection;
 
-use crate::engine::{Limits, Stop};
+use crate::engine::{Limits, Satisfiable, Stop};
 use crate::ir::{Binary, Import, Op, Term, Terms, Var};
-use crate::model::query::Answer;
 use crate::obligation::Action;
 use crate::obligation::builder::Builder;
 use fuel::Fuel;
@@ -25,13 +27,14 @@ const MAX_ROUNDS: usize = 48;
 pub struct Elimination {
     /// Implies that such values exist.
     pub holds: Term,
-    /// It also follows from that.
+    /// `holds` is also true wherever such values exist.
     pub exact: bool,
 }
 
 impl Builder<'_> {
     /// Whether some values of the variables chosen since action `first` make `goal` and the assumptions since then
-    /// true. The limit on effort makes the result inexact; any other leaves none, as it depends on the machine.
+    /// true. When the counted effort runs out, the result is inexact. Any other limit gives an error, since a result
+    /// must not depend on the machine.
     pub fn exists(&mut self, first: usize, mut goal: Term, limits: &Limits) -> Result<Elimination, Stop> {
         let (mut terms, mut bound) = (Terms::default(), FxHashSet::default());
         for action in &self.step.actions[first..] {
@@ -72,7 +75,7 @@ struct Eliminator<'l> {
 }
 
 impl Eliminator<'_> {
-    /// Each level pays for its whole goal, so the depth stays near the square root of the fuel.
+    /// Each call spends fuel for the size of its goal. That also bounds the recursion, to about the square root of the fuel.
     fn eliminate(&mut self, goal: Term) -> Result<Term, Stop> {
         if let Some(&known) = self.known.get(&goal) {
             return Ok(known);
@@ -92,7 +95,7 @@ impl Eliminator<'_> {
         Ok(result)
     }
 
-    /// Simpler goals, with the connective that makes the answer out of theirs.
+    /// Miniscoping and the one-point rule: simpler goals, and the connective that joins their results.
     fn split(&mut self, goal: Term) -> Option<(Binary, Vec<Term>)> {
         let alternatives = self.terms.operands_of(Binary::Or, goal);
         if alternatives.len() > 1 {
@@ -159,9 +162,9 @@ impl Eliminator<'_> {
             let uncovered = self.terms.not(covered);
             let missed = self.terms.and(goal, uncovered);
             let instance = match self.fuel.satisfy(&self.terms, missed)? {
-                Answer::No => return Ok(covered),
-                Answer::Unknown => None,
-                Answer::Yes(point) => project(&mut self.terms, goal, &vars, &point, &mut self.fuel)?,
+                Satisfiable::No => return Ok(covered),
+                Satisfiable::Unknown => None,
+                Satisfiable::Yes(point) => project(&mut self.terms, goal, &vars, &point, &mut self.fuel)?,
             };
             let Some(instance) = instance else { break };
             covered = self.terms.or(covered, instance);

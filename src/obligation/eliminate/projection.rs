@@ -1,13 +1,14 @@
-//! Model-based projection: finds terms for variables that keep a goal true at one point, by solving the goal's
-//! comparisons for each variable in turn. Terms that work at one point mostly work at many.
+//! Model-based projection: Komuravelli, Gurfinkel and Chaki, "SMT-Based Model Checking for Recursive Programs" (2014).
+//!
+//! Given a point at which a goal holds, it finds terms for some variables that keep the goal true there, by solving the
+//! goal's comparisons for each variable in turn. Terms that work at one point mostly work at many.
 
 use super::fuel::Fuel;
 use crate::engine::Stop;
 use crate::ir::{Binary, Op, Term, Terms, Var};
-use crate::model::query::Point;
 use rustc_hash::FxHashSet;
 
-/// For one variable: the comparisons that are solved for it, and the terms that are tried because it meets them.
+/// For one variable: how many comparisons are solved for it, and how many of the operands beside it are tried.
 const MAX_ROOTS: usize = 32;
 const MAX_NEIGHBOURS: usize = 96;
 
@@ -16,7 +17,7 @@ pub fn project(
     terms: &mut Terms,
     mut goal: Term,
     vars: &[Var],
-    point: &Point,
+    point: &[i128],
     fuel: &mut Fuel,
 ) -> Result<Option<Term>, Stop> {
     for &var in vars {
@@ -35,14 +36,15 @@ pub fn put(terms: &mut Terms, term: Term, var: Var, value: Term) -> Term {
 struct Projection<'a, 'l> {
     terms: &'a mut Terms,
     var: Var,
-    point: &'a Point,
+    /// A value for each variable.
+    point: &'a [i128],
     fuel: &'a mut Fuel<'l>,
 }
 
 impl Projection<'_, '_> {
     fn of(&mut self, goal: Term) -> Result<Option<Term>, Stop> {
         let cone = self.terms.cone([goal]);
-        let constant = self.terms.constant(self.point.value(self.var));
+        let constant = self.terms.constant(self.point[self.var.index()]);
         for candidate in self.candidates(&cone)?.into_iter().chain([constant]) {
             if !self.fuel.spend(2 * cone.len())? {
                 break;
@@ -55,8 +57,8 @@ impl Projection<'_, '_> {
         Ok(None)
     }
 
-    /// Where each comparison in the `cone` would flip if it were linear in the variable, then what that is compared
-    /// with.
+    /// Terms to try for the variable. First the root of each comparison in the `cone`, taken as linear in the variable,
+    /// with the numbers next to it. Then the other operands of the operators that read the variable.
     fn candidates(&mut self, cone: &[Term]) -> Result<Vec<Term>, Stop> {
         let mut reads_var = FxHashSet::from_iter([self.terms.var(self.var)]);
         let (mut roots, mut neighbours) = (Vec::new(), Vec::new());
@@ -90,7 +92,7 @@ impl Projection<'_, '_> {
     }
 
     fn value(&mut self, term: Term) -> i128 {
-        let value = self.terms.substitute(term, |terms, var| Some(terms.constant(self.point.value(var))));
+        let value = self.terms.substitute(term, |terms, var| Some(terms.constant(self.point[var.index()])));
         self.terms.value(value).expect("a term without variables folds")
     }
 }

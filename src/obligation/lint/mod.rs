@@ -1,85 +1,73 @@
-//! Signs that a contract does not say what its author meant. Each warning rests on a proof or a replayed run of the
-//! contract alone, in which the outputs are any that keep it.
+//! Signs that a contract does not say what its author meant. Each warning rests on a proof or on a replayed run.
+//!
+//! Except in `release`, the runs are those of the contract alone, on any inputs that it accepts and any outputs that keep it.
 
 mod dead;
+mod effort;
+mod gaps;
+mod impasse;
+mod initial;
 mod witness;
+
+pub use effort::Effort;
 
 use super::builder::Builder;
 use super::monitor::{Afterlife, Monitor};
-use super::{Action, Failure, Watch};
+use super::{Action, Failure, Undecided, Watch};
 use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
-use crate::engine::Limits;
-use crate::ir::{Binary, Term};
-use crate::model::{Contract, ContractId, Model, Selection, Setting, query};
-use std::collections::BTreeSet;
-use witness::Search;
+use crate::engine::{self, Limits, Satisfiable, Stop};
+use crate::ir::{Term, Terms};
+use crate::model::{Contract, ContractId, Model, Selection, Setting};
+use effort::Query;
+use witness::Witness;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// Little enough to go with every verification.
-    Quick,
-    Thorough,
+#[derive(Debug, Default)]
+pub struct Lint {
+    pub warnings: Vec<Diagnostic>,
+    /// The searches that gave up although they had their full effort.
+    pub unsettled: Vec<Diagnostic>,
+    /// A quick search gave up, which a thorough one may finish.
+    pub is_skimmed: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Query {
-    /// About one step, whatever came before.
-    Values,
-    /// Work that most good contracts cause, such as finding outputs that keep a guarantee, or a search for whether
-    /// `y = old(y) + 1` runs out of numbers.
-    Routine,
-    /// A search that few good contracts cause.
-    Suspicious,
+/// What a search is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Question {
+    DeadParts,
+    Gaps,
+    Impasse,
 }
 
-impl Effort {
-    /// In the checker's ticks.
-    fn ticks(self, query: Query) -> u64 {
-        match (self, query) {
-            (Effort::Quick, Query::Values) => 2_000_000,
-            (Effort::Quick, Query::Routine) => 300_000,
-            (Effort::Quick, Query::Suspicious) => 10_000_000,
-            (Effort::Thorough, _) => 2_000_000_000,
-        }
-    }
-
-    /// Of each kind, for one contract.
-    fn searches(self) -> usize {
-        match self {
-            Effort::Quick => 4,
-            Effort::Thorough => 256,
-        }
-    }
-
-    fn configurations(self) -> usize {
-        match self {
-            Effort::Quick => 16,
-            Effort::Thorough => 1024,
-        }
-    }
-}
-
-pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Vec<Diagnostic> {
-    let contract = model.contract(id);
-    let linter = Linter { model, id, contract, effort, overall: limits };
-    let (mut warnings, live) = linter.dead_parts();
-    let selected =
-        model.setting(selection).and_then(|selected| model.configurations(&[id].into(), &selected, contract.span));
+pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Lint {
+    let mut linter = Linter::new(model, id, effort, limits);
+    let live = linter.dead_parts();
+    let selected = model.setting(selection);
+    let configurations = selected.and_then(|it| model.configurations(&[id].into(), &it, linter.contract.span));
+    let configurations = configurations.inspect_err(|_| linter.give_up(Question::Gaps, Stop::Exhausted));
     let mut watch = Watch::new(limits);
-    for configuration in selected.iter().flatten().take(effort.configurations()).take_while(|_| watch.look().is_ok()) {
-        let setting = &configuration.setting;
-        for mut warning in linter.gaps(setting, &live).into_iter().chain(linter.impasse(setting)) {
-            if !warnings.iter().any(|known| known.span == warning.span && known.help == warning.help) {
+    for (index, configuration) in configurations.iter().flatten().enumerate() {
+        if let Err(stop) = watch.look() {
+            linter.give_up(Question::Gaps, stop);
+            break;
+        }
+        let mut warnings = linter.gaps(&configuration.setting, &live);
+        if index < effort.configurations() {
+            warnings.extend(linter.impasse(&configuration.setting));
+        } else {
+            linter.give_up(Question::Impasse, Stop::Effort);
+        }
+        for mut warning in warnings {
+            if !linter.found.warnings.iter().any(|known| known.span == warning.span && known.help == warning.help) {
                 if !configuration.label.is_empty() {
                     warning.message += &format!(" (with {})", configuration.label);
                 }
-                warnings.push(warning);
+                linter.found.warnings.push(warning);
             }
         }
     }
-    warnings.sort_by_key(|warning| warning.span);
-    warnings
+    linter.found.warnings.sort_by_key(|warning| warning.span);
+    linter.found
 }
 
 struct Linter<'m> {
@@ -88,6 +76,7 @@ struct Linter<'m> {
     contract: &'m Contract,
     effort: Effort,
     overall: &'m Limits,
+    found: Lint,
 }
 
 /// The contract by itself, on any inputs that it allows and any outputs that keep it.
@@ -101,11 +90,56 @@ struct FreeRun<'m> {
 }
 
 impl<'m> Linter<'m> {
-    fn limits(&self, query: Query) -> Limits {
-        Limits { effort: Some(self.effort.ticks(query)), ..self.overall.clone() }
+    fn new(model: &'m Model, id: ContractId, effort: Effort, overall: &'m Limits) -> Linter<'m> {
+        Linter { model, id, contract: model.contract(id), effort, overall, found: Lint::default() }
     }
 
-    fn free_run<'s>(&'s self, setting: &'s Setting) -> FreeRun<'s> {
+    fn limits(&self, query: Query) -> Limits {
+        Limits { effort: self.effort.ticks(query), ..self.overall.clone() }
+    }
+
+    /// Notes that there may be a warning which was not found.
+    fn give_up(&mut self, question: Question, cause: impl Into<Undecided>) {
+        // A gap hides broken code, so even a quick look gives it the full effort.
+        if self.effort == Effort::Quick && question != Question::Gaps {
+            self.found.is_skimmed = true;
+            return;
+        }
+        let defect = match question {
+            Question::DeadParts => "has a mode or a transition that no run reaches",
+            Question::Gaps => "has a mode that lacks a transition for inputs that other modes accept",
+            Question::Impasse => "can come to a point where no output meets a guarantee",
+        };
+        let cause = match cause.into() {
+            Undecided::Stopped(stop) => stop.to_string(),
+            Undecided::Obstacle(failure) => failure.message,
+        };
+        let message = format!("it is open whether `{}` {defect}", self.contract.name);
+        if !self.found.unsettled.iter().any(|known| known.message == message) {
+            self.found.unsettled.push(Diagnostic::warning(self.contract.span, message).with_help(cause));
+        }
+    }
+
+    /// Whether any values at all make `goal` true.
+    fn can_hold(&self, terms: &Terms, goal: Term) -> Result<bool, Stop> {
+        match engine::satisfy(terms, goal, &self.limits(Query::Values)) {
+            Satisfiable::Yes(_) => Ok(true),
+            Satisfiable::No => Ok(false),
+            Satisfiable::Unknown => Err(self.overall.reached().unwrap_or(Stop::Effort)),
+        }
+    }
+
+    /// Whether one of the contract's terms depends on earlier steps.
+    fn reads_past(&self, term: Term) -> bool {
+        let Contract { expressions, variables, .. } = self.contract;
+        let mut reads = expressions.terms.vars_in([term]).into_iter().map(|var| expressions.reads[var.index()]);
+        reads.any(|read| read.steps_ago > 0 || variables[read.variable].role == Role::Ghost)
+    }
+
+    fn free_run<'s>(&self, setting: &'s Setting) -> FreeRun<'s>
+    where
+        'm: 's,
+    {
         let mut builder = Builder::new(self.model, setting);
         let inputs = builder.choose_all(&self.contract.variables, Role::Input);
         let mut monitor = builder.enable("", self.id, inputs, Afterlife::RunEnds);
@@ -118,89 +152,12 @@ impl<'m> Linter<'m> {
         FreeRun { builder, monitor, release, outputs }
     }
 
-    /// Looks for a run that comes to the action at `place` with `goal` true.
-    fn search(&self, run: &mut FreeRun, place: usize, goal: Term, query: Query) -> Search {
+    /// A run that comes to the action at `place` with `goal` true, or `None` if it is proved that there is none.
+    fn search(&self, run: &mut FreeRun, place: usize, goal: Term, query: Query) -> Result<Option<Witness>, Undecided> {
         let holds = run.builder.terms().not(goal);
         run.builder.step.actions.insert(place, Action::Check { holds, failure: Failure::unexplained() });
         let search = witness::search(self.model, &run.builder.step, &self.limits(query));
         run.builder.step.actions.remove(place);
         search
-    }
-
-    /// Modes that have no transition for inputs that another of the `live` modes accepts.
-    fn gaps(&self, setting: &Setting, live: &[bool]) -> Vec<Diagnostic> {
-        let contract = self.contract;
-        if contract.modes.len() < 2 {
-            return Vec::new();
-        }
-        let transitions = || contract.transitions.iter().filter(|t| live[t.from] && t.guard.admits(setting));
-        let mut terms = contract.expressions.terms.clone();
-        let mut accepted = vec![Term::FALSE; contract.modes.len()];
-        transitions().for_each(|t| accepted[t.from] = terms.or(accepted[t.from], t.assumption.holds));
-        let anywhere = terms.disjunction(accepted.iter().copied().collect::<BTreeSet<_>>());
-        let (mut may_miss, mut watch) = (rustc_hash::FxHashMap::default(), Watch::new(self.overall));
-        let mut suspects: Vec<usize> = (0..accepted.len()).filter(|&mode| live[mode]).collect();
-        suspects.retain(|&mode| {
-            *may_miss.entry(accepted[mode]).or_insert_with(|| {
-                let refused = terms.not(accepted[mode]);
-                let gap = terms.and(refused, anywhere);
-                watch.look().is_ok() && !query::is_impossible(&terms, gap, &self.limits(Query::Values))
-            })
-        });
-        if suspects.is_empty() {
-            return Vec::new();
-        }
-
-        let mut run = self.free_run(setting);
-        let covers: Vec<Term> =
-            transitions().map(|t| run.monitor.value(&mut run.builder, t.assumption.holds)).collect();
-        let covered = run.builder.terms().disjunction(covers.iter().copied());
-        let in_gap = run.builder.terms().and(covered, run.monitor.view.released);
-        let (active, mut warnings) = (run.monitor.view.active_before.clone(), Vec::new());
-        while !suspects.is_empty() && warnings.len() < self.effort.searches() {
-            let suspect_active = run.builder.terms().disjunction(suspects.iter().map(|&mode| active[mode]));
-            let (goal, place) = (run.builder.terms().and(in_gap, suspect_active), run.release);
-            let Search::Found(witness) = self.search(&mut run, place, goal, Query::Suspicious) else { break };
-            let Some(position) = suspects.iter().position(|&mode| witness.ends_with(active[mode])) else { break };
-            let mode = suspects.remove(position);
-            let name = &contract.modes[mode].name;
-            let own = transitions().find(|transition| transition.from == mode);
-            let message = format!(
-                "the mode `{name}` has no transition for inputs that other modes accept; they release `{}` for ever",
-                contract.name
-            );
-            let mut warning = Diagnostic::warning(own.map_or(contract.modes[mode].span, |t| t.span), message);
-            if let Some((other, _)) = transitions().zip(&covers).find(|(_, covers)| witness.ends_with(**covers)) {
-                warning = warning
-                    .with_related(other.assumption.span, format!("`{}` accepts them", contract.modes[other.from].name));
-            }
-            warnings.push(warning.with_help(witness.story));
-        }
-        warnings
-    }
-
-    /// A point where the assumption holds and no output can meet a guarantee.
-    fn impasse(&self, setting: &Setting) -> Option<Diagnostic> {
-        let mut run = self.free_run(setting);
-        let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Query::Routine)).ok()?;
-        // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
-        let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
-        let is_way_out = |enabled: &Term| *enabled == Term::FALSE || ways_out.contains(enabled);
-        if !escape.exact || run.monitor.view.enabled.iter().all(is_way_out) {
-            return None;
-        }
-        let (stuck, place) = (run.builder.terms().not(escape.holds), run.outputs);
-        let Search::Found(witness) = self.search(&mut run, place, stuck, Query::Routine) else { return None };
-        let transitions = self.contract.transitions.iter().zip(&run.monitor.view.enabled);
-        let mut guarantees =
-            transitions.filter(|(_, enabled)| witness.ends_with(**enabled)).map(|(t, _)| t.guarantee.span);
-        let message = format!(
-            "`{}` can come to a point where its assumption holds but no output meets a guarantee",
-            self.contract.name
-        );
-        let warning = Diagnostic::warning(guarantees.next()?, message);
-        let warning =
-            guarantees.take(4).fold(warning, |warning, span| warning.with_related(span, "nor can this be met"));
-        Some(warning.with_help(witness.story))
     }
 }

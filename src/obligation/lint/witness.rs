@@ -5,16 +5,10 @@ use crate::declaration::Role;
 use crate::engine::Limits;
 use crate::ir::Term;
 use crate::model::Model;
-use crate::obligation::{Replay, Step, Violation, find_violation};
+use crate::obligation::{Replay, Step, Undecided, Violation, find_violation};
 
 const SHOWN_STEPS: usize = 5;
 const SHOWN_VALUES: usize = 10;
-
-pub enum Search {
-    Found(Witness),
-    Impossible,
-    Open,
-}
 
 pub struct Witness {
     pub story: String,
@@ -30,11 +24,9 @@ impl Witness {
     }
 }
 
-pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
-    let Violation { expansion, trace, .. } = match find_violation(model, step, LoopBounds::default(), limits) {
-        Ok(Some(violation)) => violation,
-        Ok(None) => return Search::Impossible,
-        Err(_) => return Search::Open,
+pub fn search(model: &Model, step: &Step, limits: &Limits) -> Result<Option<Witness>, Undecided> {
+    let Some(Violation { expansion, trace, .. }) = find_violation(model, step, LoopBounds::default(), limits)? else {
+        return Ok(None);
     };
     let (view, mut replay) = (&step.monitors[0], expansion.replay());
     let (mut story, mut taken) = ("for example".to_owned(), vec![false; view.taken.len()]);
@@ -47,7 +39,7 @@ pub fn search(model: &Model, step: &Step, limits: &Limits) -> Search {
         }
     }
     let last = replay.all_values();
-    Search::Found(Witness { story, taken, last: step.terms.all().map(|term| last.holds(term)).collect() })
+    Ok(Some(Witness { story, taken, last: step.terms.all().map(|term| last.holds(term)).collect() }))
 }
 
 fn describe(model: &Model, step: &Step, values: &Replay, with_outputs: bool) -> String {

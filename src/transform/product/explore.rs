@@ -5,6 +5,7 @@ use super::interface::Interface;
 use super::logic::Logic;
 use super::moves::{self, Modes, Move};
 use super::{Factor, Unique};
+use crate::ir::Term;
 use crate::model::Setting;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -34,6 +35,9 @@ pub struct Edge {
     pub to: usize,
     /// By factor.
     pub moves: Vec<Rc<Move>>,
+    /// It assumes nothing, and guarantees what its moves assume. Transitions that cannot be taken are left out, so a
+    /// mode may need one such edge: their inputs have to violate the product, and must not release it.
+    pub accepts_all: bool,
 }
 
 /// The product is exact unless only the weaker one is within the limits.
@@ -115,12 +119,14 @@ impl<'l, 'a> Explorer<'l, 'a> {
             let options =
                 states.iter().zip(parts).map(|(state, part)| &part.moves[state.unwrap_or(part.states.len())][..]);
             let combinations = self.combinations(&options.collect::<Vec<_>>());
-            for moves in combinations.filter(|new| edges.len() + new.len() <= MAX_TRANSITIONS)? {
+            let combinations = combinations.filter(|new| edges.len() + new.len() <= MAX_TRANSITIONS)?;
+            let mut accepts_all = self.may_refuse_inputs(&combinations);
+            for moves in combinations {
                 let to = *numbers.entry(moves.iter().map(|it| it.target).collect()).or_insert_with_key(|states| {
                     found.push(states.clone());
                     found.len() - 1
                 });
-                edges.push(Edge { from, to, moves });
+                edges.push(Edge { from, to, moves, accepts_all: std::mem::take(&mut accepts_all) });
             }
             from += 1;
         }
@@ -133,6 +139,16 @@ impl<'l, 'a> Explorer<'l, 'a> {
             }
         }
         Some(Automaton { modes, active_in, initial, edges, is_exact: true })
+    }
+
+    /// Whether some inputs may meet the assumption of none of these transitions.
+    fn may_refuse_inputs(&mut self, transitions: &[Vec<Rc<Move>>]) -> bool {
+        let terms = &mut self.logic.terms;
+        let assumed =
+            |moves: &Vec<Rc<Move>>| terms.conjunction(moves.iter().filter(|it| !it.reads_outputs).map(|it| it.assumed));
+        let assumptions: BTreeSet<Term> = transitions.iter().map(assumed).collect();
+        let refusals: Vec<Term> = assumptions.into_iter().map(|it| terms.not(it)).collect();
+        self.logic.can_hold(refusals)
     }
 
     /// One of the `options` of each factor, in all ways that can hold together; none once the fuel has run out.

@@ -2,9 +2,8 @@
 
 use super::interface::{Interface, Place, SignalKind};
 use crate::declaration::Role;
-use crate::engine::Limits;
+use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{Import, Term, Terms};
-use crate::model::query::{self, Answer};
 use crate::model::{Contract, Read};
 use rustc_hash::FxHashMap;
 
@@ -74,10 +73,11 @@ impl<'a> Logic<'a> {
             }
             let paid = |&effort: &u64| self.reserve.checked_sub(effort).map(|rest| self.reserve = rest).is_some();
             let efforts = std::iter::once(EFFORT).chain(FURTHER_EFFORTS.into_iter().take_while(paid));
-            let ask = |effort| query::satisfy(&self.terms, goal, &Limits { effort: Some(effort), ..Limits::default() });
-            let answer = efforts.map(ask).find(|answer| !matches!(answer, Answer::Unknown));
+            let ask =
+                |effort| engine::satisfy(&self.terms, goal, &Limits { effort: Some(effort), ..Limits::default() });
+            let answer = efforts.map(ask).find(|answer| !matches!(answer, Satisfiable::Unknown));
             self.open_queries += usize::from(answer.is_none());
-            !matches!(answer, Some(Answer::No))
+            !matches!(answer, Some(Satisfiable::No))
         })
     }
 }

@@ -137,21 +137,21 @@ fn declarations(interface: &Interface, renamer: &mut Renamer) -> String {
 fn transitions(automaton: &Automaton, renamer: &mut Renamer) -> String {
     let initial = &automaton.modes[..automaton.initial];
     let mut text = format!("initial {}\n\n", initial.join(", "));
-    let mut is_mentioned = vec![false; automaton.modes.len()];
-    for Edge { from, to, moves } in &automaton.edges {
-        (is_mentioned[*from], is_mentioned[*to]) = (true, true);
+    let mut is_stuck = vec![true; automaton.modes.len()];
+    for Edge { from, to, moves, accepts_all } in &automaton.edges {
+        is_stuck[*from] = false;
         let (mut assumed, mut guaranteed) = (Vec::new(), Vec::new());
         for (factor, chosen) in moves.iter().enumerate() {
             let (assumption, guarantee) = renamer.clause(factor, chosen);
             // An assumption cannot read the present value of a wire, since that is an output now.
-            if chosen.reads_outputs { &mut guaranteed } else { &mut assumed }.extend(assumption);
+            if chosen.reads_outputs || *accepts_all { &mut guaranteed } else { &mut assumed }.extend(assumption);
             guaranteed.extend(guarantee);
         }
         let [assumed, guaranteed] = [assumed, guaranteed].map(conjunction);
         let gap = if assumed.len() + guaranteed.len() > LONG { '\n' } else { ' ' };
         text += &format!("{} -> {} :: {assumed}{gap}==> {guaranteed}\n", automaton.modes[*from], automaton.modes[*to]);
     }
-    let stuck = initial.iter().zip(is_mentioned).filter(|(_, is_mentioned)| !is_mentioned);
+    let stuck = automaton.modes.iter().zip(is_stuck).filter(|(_, is_stuck)| *is_stuck);
     text + &stuck.map(|(mode, _)| format!("{mode} -> {mode} :: TRUE ==> FALSE\n")).collect::<String>()
 }
 

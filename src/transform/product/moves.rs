@@ -31,6 +31,8 @@ pub struct Move {
     /// A state; none once the factor is released.
     pub target: Option<usize>,
     pub holds: Term,
+    /// The part of `holds` that is about the factor's inputs.
+    pub assumed: Term,
 }
 
 /// The numbers are those of the contract's transitions.
@@ -58,7 +60,12 @@ struct Arrow {
 }
 
 /// A move, with the modes that it leads to.
-type Way = (MoveKind, Term, Vec<usize>);
+struct Way {
+    kind: MoveKind,
+    holds: Term,
+    assumed: Term,
+    modes: Vec<usize>,
+}
 
 impl Automaton {
     /// None if there are too many sets.
@@ -93,24 +100,32 @@ impl Automaton {
             tries = tries.checked_sub(state.len() - 1)?;
             let mut arrows: Vec<Arrow> = state.iter().flat_map(|&mode| &leaving[mode]).copied().collect();
             let (numbered, accepted) = (arrows.iter().map(|arrow| arrow.number).collect(), accepted(logic, &arrows));
+            let refused = logic.terms.not(accepted);
             let release = Move {
                 kind: MoveKind::Release(numbered),
                 reads_outputs,
                 target: None,
-                holds: logic.terms.not(accepted),
+                holds: refused,
+                assumed: refused,
             };
             arrows.retain(|arrow| logic.can_hold([arrow.taken]));
             let ways = if in_sets { joint_ways(logic, &arrows, &mut tries)? } else { single_ways(&arrows) };
-            let taken = ways.into_iter().map(|(kind, holds, modes)| {
+            let taken = ways.into_iter().map(|Way { kind, holds, assumed, modes }| {
                 let target = *numbers.entry(modes).or_insert_with_key(|modes| {
                     states.push(modes.clone());
                     states.len() - 1
                 });
-                Move { kind, reads_outputs, target: Some(target), holds }
+                Move { kind, reads_outputs, target: Some(target), holds, assumed }
             });
             moves.push(taken.chain(logic.can_hold([release.holds]).then_some(release)).map(Rc::new).collect());
         }
-        let stay = Move { kind: MoveKind::Release(Vec::new()), reads_outputs, target: None, holds: Term::TRUE };
+        let stay = Move {
+            kind: MoveKind::Release(Vec::new()),
+            reads_outputs,
+            target: None,
+            holds: Term::TRUE,
+            assumed: Term::TRUE,
+        };
         moves.push(vec![Rc::new(stay)]);
         Some(Automaton { states, initial, moves })
     }
@@ -130,7 +145,10 @@ fn assume_alike(logic: &mut Logic, leaving: &[Vec<Arrow>]) -> bool {
 
 fn single_ways(arrows: &[Arrow]) -> Vec<Way> {
     let take = |transition| MoveKind::Take { transition, beside: Vec::new(), without: Vec::new() };
-    arrows.iter().map(|arrow| (take(arrow.number), arrow.taken, vec![arrow.to])).collect()
+    arrows
+        .iter()
+        .map(|it| Way { kind: take(it.number), holds: it.taken, assumed: it.assumed, modes: vec![it.to] })
+        .collect()
 }
 
 /// For each set of modes that the `arrows` can lead to at once, the ways to exactly that set.
@@ -165,7 +183,8 @@ fn joint_ways(logic: &mut Logic, arrows: &[Arrow], tries: &mut usize) -> Option<
                     .filter(|other| !set.contains(&other.to) && logic.can_hold([arrow.taken, other.taken]));
                 let without = rivals.map(|other| other.number).collect();
                 let kind = MoveKind::Take { transition: arrow.number, beside: beside.clone(), without };
-                ways.push((kind, logic.terms.and(arrow.taken, exactly), set.clone()));
+                let holds = logic.terms.and(arrow.taken, exactly);
+                ways.push(Way { kind, holds, assumed: arrow.assumed, modes: set.clone() });
             }
         }
     }

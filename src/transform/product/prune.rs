@@ -17,6 +17,11 @@ const MAX_WORK: usize = 50_000;
 /// Returns whether any did.
 pub fn unreachable_modes(automaton: &mut Automaton, text: &str) -> bool {
     let Some(is_reached) = reached(automaton, text).filter(|reached| reached.contains(&false)) else { return false };
+    let mut loses_an_edge = vec![false; is_reached.len()];
+    automaton.edges.iter().for_each(|edge| loses_an_edge[edge.from] |= !is_reached[edge.to]);
+    for edge in automaton.edges.iter_mut().filter(|edge| is_reached[edge.to]) {
+        edge.accepts_all |= std::mem::take(&mut loses_an_edge[edge.from]);
+    }
     let mut kept = 0..;
     let numbers: Vec<_> = is_reached.iter().map(|&is_reached| if is_reached { kept.next() } else { None }).collect();
     automaton
