@@ -5,15 +5,37 @@ use crate::declaration::{Role, Scalar, Variable};
 use crate::ir::{Register, Term, Terms, Var, Word};
 use crate::model::{Binding, Model, Port, Setting, Source, path};
 use crate::source::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The value of each cell of one variable.
 pub type Cells = Vec<Term>;
+
+/// What a step is to check of the guarantee or property that its obligation is about.
+#[derive(Clone)]
+pub enum Focus {
+    Whole,
+    /// Each of the requirements with these spans, by itself.
+    Requirements(FxHashSet<Span>),
+    /// Nothing; it lists what some run should get to.
+    Goals,
+}
+
+/// Something that some run should get to.
+pub struct Goal {
+    pub holds: Term,
+    /// If this never holds either, the cause lies elsewhere and has a warning of its own.
+    pub given: Term,
+    pub span: Span,
+    /// Absent for a premise.
+    pub transition: Option<String>,
+}
 
 pub struct Builder<'m> {
     pub model: &'m Model,
     pub setting: &'m Setting,
     pub step: Step,
+    pub focus: Focus,
+    pub goals: Vec<Goal>,
     /// True in the first step only; made when it is first needed.
     first: Option<Term>,
     /// By slot: the start of a cell that is declared `:= any`. Two runs of one reactor share it.
@@ -29,7 +51,15 @@ pub struct Memory {
 
 impl<'m> Builder<'m> {
     pub fn new(model: &'m Model, setting: &'m Setting) -> Builder<'m> {
-        Builder { model, setting, step: Step::default(), first: None, starts: FxHashMap::default() }
+        Builder {
+            model,
+            setting,
+            step: Step::default(),
+            focus: Focus::Whole,
+            goals: Vec::new(),
+            first: None,
+            starts: FxHashMap::default(),
+        }
     }
 
     pub fn terms(&mut self) -> &mut Terms {

@@ -1,7 +1,7 @@
 //! The obligations on contracts, functions and information flow, each as the order of events in one step.
 
-use super::builder::{Builder, Cells};
-use super::monitor::Afterlife;
+use super::builder::{Builder, Cells, Focus};
+use super::monitor::{Afterlife, Monitor};
 use super::{Action, Call, Failure, FailureKind, Label, Suspect};
 use crate::cfront::{Callee, FunctionId};
 use crate::declaration::Role;
@@ -23,9 +23,22 @@ impl Builder<'_> {
         let wired = self.run(id, "", depth, &inputs, limits)?;
         let outputs = self.bound(binding, Role::Output, |port| wired.whole(0, port));
         self.advance(&mut monitor, outputs);
-        let failure = self.broken_guarantee(&mut monitor);
-        self.check(monitor.view.kept, failure);
+        self.check_guarantee(&mut monitor);
         Ok(())
+    }
+
+    fn check_guarantee(&mut self, monitor: &mut Monitor) {
+        match self.focus.clone() {
+            Focus::Whole => {
+                let failure = self.broken_guarantee(monitor);
+                self.check(monitor.view.kept, failure);
+            }
+            Focus::Requirements(places) => self.check_requirements(monitor, |span| places.contains(&span)),
+            Focus::Goals => {
+                self.assume(monitor.view.kept, String::new());
+                self.add_contract_goals(monitor);
+            }
+        }
     }
 
     /// As [`Builder::fulfilment`] of a contract that says nothing.
@@ -53,8 +66,7 @@ impl Builder<'_> {
         self.advance(&mut child, outputs);
         self.assume(child.view.kept, format!("the guarantee of `{}` is kept", contract.name));
         self.advance(&mut parent, bound);
-        let failure = self.broken_guarantee(&mut parent);
-        self.check(parent.view.kept, failure);
+        self.check_guarantee(&mut parent);
     }
 
     pub fn function(&mut self, function: FunctionId) {

@@ -4,6 +4,7 @@ mod builder;
 mod claims;
 mod eliminate;
 mod expand;
+mod hollow;
 mod instance;
 mod lint;
 mod monitor;
@@ -11,6 +12,7 @@ mod observe;
 mod plan;
 mod reading;
 mod realisability;
+mod requirements;
 mod search;
 mod settings;
 mod step;
@@ -35,7 +37,7 @@ use crate::cfront::{FunctionId, LoopBounds};
 use crate::engine::{Limits, Stop};
 use crate::model::{ContractId, Depth, Model, ReactorId, Setting};
 use crate::source::Span;
-use builder::Builder;
+use builder::{Builder, Focus};
 
 /// Something to prove. It is cheap to list; [`Obligation::lower`] does the work.
 #[derive(Clone, Debug)]
@@ -81,6 +83,11 @@ pub enum Claim {
         reactor: ReactorId,
         property: usize,
     },
+    /// Its step fails the check of its kind in a run that gets to the goal, which proves the claim.
+    Cover {
+        reactor: ReactorId,
+        property: usize,
+    },
     Noninterference {
         reactor: ReactorId,
         property: usize,
@@ -98,7 +105,12 @@ impl Obligation {
 
     /// The same step as [`Obligation::lower`] gives, or none: a step never depends on the machine.
     pub fn lower_within(&self, model: &Model, limits: &Limits) -> Result<Step, Stop> {
+        self.build(model, Focus::Whole, limits).map(|builder| builder.step)
+    }
+
+    fn build<'m>(&'m self, model: &'m Model, focus: Focus, limits: &Limits) -> Result<Builder<'m>, Stop> {
         let mut builder = Builder::new(model, &self.setting);
+        builder.focus = focus;
         match self.claim {
             Claim::Implementation { reactor, binding } | Claim::Composition { reactor, binding } => {
                 builder.fulfilment(reactor, binding, Depth::Contracts, limits)?;
@@ -112,10 +124,13 @@ impl Obligation {
             Claim::Temporal { reactor, property } => {
                 builder.temporal(reactor, &model.reactor(reactor).temporal[property], limits)?
             }
+            Claim::Cover { reactor, property } => {
+                builder.cover(reactor, &model.reactor(reactor).covers[property], limits)?
+            }
             Claim::Noninterference { reactor, property } => builder.noninterference(reactor, property, limits)?,
             Claim::Realisability { reactor } => builder.realisability(reactor, limits)?,
         }
-        Ok(builder.step)
+        Ok(builder)
     }
 
     /// What to expand its step with at first. A claim about the real bodies takes no annotation for granted.
@@ -131,6 +146,7 @@ impl Claim {
             Claim::Monolithic { .. }
                 | Claim::NoErrors { monolithic: true, .. }
                 | Claim::Temporal { .. }
+                | Claim::Cover { .. }
                 | Claim::Noninterference { .. }
         )
     }

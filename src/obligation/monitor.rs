@@ -85,22 +85,29 @@ impl<'m> Builder<'m> {
         let contract = monitor.contract;
         self.read_present(monitor, outputs, true);
 
-        let mut entered = vec![Term::FALSE; contract.modes.len()];
         for (index, transition) in contract.transitions.iter().enumerate() {
             let taken = match monitor.view.enabled[index] {
                 Term::FALSE => Term::FALSE,
                 enabled => self.stage(monitor, index, "taken", enabled, &transition.guarantee),
             };
-            entered[transition.to] = self.terms().or(entered[transition.to], taken);
             monitor.view.taken.push(taken);
         }
         let any = self.terms().disjunction(monitor.view.taken.iter().copied());
         monitor.view.kept = self.define(format!("{}.kept", monitor.reading.prefix), Word::BOOL, any, None);
 
-        monitor.modes.iter().zip(&entered).for_each(|(&mode, &next)| self.store(mode, next));
-        monitor.view.active_after = entered;
+        self.follow(monitor, &monitor.view.taken.clone());
         monitor.reading.remember(self);
         self.step.monitors.push(monitor.view.clone());
+    }
+
+    /// Makes the targets of the transitions that are `taken` the next active modes.
+    pub fn follow(&mut self, monitor: &mut Monitor, taken: &[Term]) {
+        let mut entered = vec![Term::FALSE; monitor.contract.modes.len()];
+        for (transition, &taken) in monitor.contract.transitions.iter().zip(taken) {
+            entered[transition.to] = self.terms().or(entered[transition.to], taken);
+        }
+        monitor.modes.iter().zip(&entered).for_each(|(&mode, &next)| self.store(mode, next));
+        monitor.view.active_after = entered;
     }
 
     fn stage(&mut self, monitor: &mut Monitor, index: usize, stage: &str, before: Term, condition: &Condition) -> Term {

@@ -101,6 +101,9 @@ fn claims(model: &Model, monolithic: bool) -> Vec<Stated> {
         for (property, stated) in declared.temporal.iter().enumerate() {
             state(format!("{name}_ltl_{}", stated.name), Claim::Temporal { reactor, property }, stated.span);
         }
+        for (property, stated) in declared.covers.iter().enumerate() {
+            state(format!("{name}_cover_{}", stated.name), Claim::Cover { reactor, property }, stated.span);
+        }
         for (property, stated) in declared.noninterference.iter().enumerate() {
             let claim = Claim::Noninterference { reactor, property };
             state(format!("{name}_noninterference_{}", stated.name), claim, stated.span);
@@ -145,6 +148,7 @@ impl Premise {
             Claim::Function(function) => Some(Premise::Function(function.0)),
             Claim::Refinement { .. }
             | Claim::Temporal { .. }
+            | Claim::Cover { .. }
             | Claim::Noninterference { .. }
             | Claim::NoErrors { .. } => None,
         }
@@ -174,7 +178,7 @@ impl Footprint {
             Claim::Implementation { reactor, binding }
             | Claim::Composition { reactor, binding }
             | Claim::Monolithic { reactor, binding } => (reactor, &model.reactor(reactor).contracts[binding..=binding]),
-            Claim::Temporal { reactor, .. } | Claim::Realisability { reactor } => {
+            Claim::Temporal { reactor, .. } | Claim::Cover { reactor, .. } | Claim::Realisability { reactor } => {
                 (reactor, &model.reactor(reactor).contracts[..])
             }
             Claim::Noninterference { reactor, .. } | Claim::NoErrors { reactor, .. } => (reactor, &[][..]),

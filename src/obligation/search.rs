@@ -49,6 +49,8 @@ pub fn find_violation<'s>(
 pub struct Search<'s> {
     model: &'s Model,
     step: &'s Step,
+    /// A run that fails one of these checks just ends.
+    pub excused: Box<dyn Fn(&Failure) -> bool + 's>,
     pub loop_bounds: LoopBounds,
     /// With the loops unrolled as far as was needed.
     pub expansion: Expansion<'s>,
@@ -73,7 +75,8 @@ impl<'s> Search<'s> {
     /// Its outcome is unknown until it is run.
     pub fn new(model: &'s Model, step: &'s Step, loop_bounds: LoopBounds, limits: &Limits) -> Result<Search<'s>, Stop> {
         let expansion = step.expand_within(&model.program, &loop_bounds, limits)?;
-        Ok(Search { model, step, loop_bounds, expansion, outcome: Outcome::Unknown(Stop::Exhausted), obstacle: None })
+        let (excused, outcome) = (Box::new(|_: &Failure| false), Outcome::Unknown(Stop::Exhausted));
+        Ok(Search { model, step, excused, loop_bounds, expansion, outcome, obstacle: None })
     }
 
     /// The `limits` are for unrolling; `check` has its own.
@@ -99,7 +102,7 @@ impl<'s> Search<'s> {
             let set_aside = |failure: &Failure| match failure.kind {
                 FailureKind::Code(FaultKind::Unsupported) => self.obstacle.is_some(),
                 FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
-                _ => false,
+                _ => (self.excused)(failure),
             };
             let mut outcome = check(&assuming(&self.expansion, set_aside));
             let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };

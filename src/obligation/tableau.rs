@@ -79,6 +79,11 @@ impl<'b, 'm> Tableau<'b, 'm> {
         tableau
     }
 
+    /// The value of a formula, unless it depends on the future or on a guess.
+    pub fn exact(&self, formula: usize) -> Option<Term> {
+        self.exact[formula]
+    }
+
     /// A shift register: whether `value` is on its way to a later step, and what it was `steps` ago.
     fn delayed(&mut self, formula: usize, value: Term, steps: u64) -> (Term, Term) {
         (1..=steps).fold((Term::FALSE, value), |(on_its_way, newer), step| {
@@ -187,7 +192,7 @@ impl<'b, 'm> Tableau<'b, 'm> {
         self.met = self.builder.terms().and(self.met, met);
     }
 
-    fn signed(&mut self, value: Term, positive: bool) -> Term {
+    pub fn signed(&mut self, value: Term, positive: bool) -> Term {
         if positive { value } else { self.builder.terms().not(value) }
     }
 

@@ -1,10 +1,11 @@
 //! The runs that `ltl` and `cover` are about: those of the real bodies that release no contract.
 
-use super::builder::{Builder, Cells};
+use super::builder::{Builder, Cells, Focus};
 use super::monitor::{Afterlife, Monitor};
 use super::reading::Reading;
 use super::tableau::Tableau;
 use super::wiring::Wired;
+use super::{Failure, FailureKind};
 use crate::declaration::Role;
 use crate::engine::{Limits, Stop};
 use crate::ir::Term;
@@ -12,7 +13,22 @@ use crate::model::{Depth, Property, Reactor, ReactorId};
 
 impl<'m> Builder<'m> {
     pub fn temporal(&mut self, id: ReactorId, property: &Property, limits: &Limits) -> Result<(), Stop> {
-        self.watch_real_run(id, property, limits)?.refute(property, limits)
+        let wants_goals = matches!(self.focus, Focus::Goals);
+        let mut tableau = self.watch_real_run(id, property, limits)?;
+        if !wants_goals {
+            return tableau.refute(property, limits);
+        }
+        let premises = tableau.premises(property);
+        self.add_premises(premises);
+        Ok(())
+    }
+
+    pub fn cover(&mut self, id: ReactorId, goal: &Property, limits: &Limits) -> Result<(), Stop> {
+        let is_reached = self.watch_real_run(id, goal, limits)?.exact(goal.formulas.len() - 1);
+        let holds = self.terms().not(is_reached.expect("a goal has no temporal operator"));
+        let message = format!("the goal `{}` is reached", goal.name);
+        self.check(holds, Failure { kind: FailureKind::Property, message, span: goal.span, suspects: Vec::new() });
+        Ok(())
     }
 
     /// Yields the tableau with the values of the property's atoms.

@@ -35,6 +35,7 @@ impl Obligation {
             Claim::Noninterference { reactor, .. } | Claim::NoErrors { reactor, .. } => {
                 (of_reactor(reactor).0, &[][..])
             }
+            Claim::Cover { .. } => return Ok(Vacuity::Meaningful),
             Claim::Function(_) => {
                 return first_step(model, &self.lower(model), limits, "no arguments meet the precondition".to_owned());
             }

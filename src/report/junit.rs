@@ -25,7 +25,18 @@ struct Problem {
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cagen\">")?;
     for findings in results.obligations.chunk_by(|a, b| a.about.model == b.about.model) {
-        let cases = findings.iter().map(|finding| obligation(finding, results)).collect::<io::Result<Vec<_>>>()?;
+        let mut cases = Vec::new();
+        for finding in findings {
+            cases.push(obligation(finding, results)?);
+            for (requirement, part) in finding.of_requirements() {
+                let mut case = obligation(&part, results)?;
+                case.remarks.splice(0..0, Some(requirement.text.clone()).filter(|text| !text.is_empty()));
+                cases.push(case);
+            }
+            for part in finding.of_other_failures() {
+                cases.push(obligation(&part, results)?);
+            }
+        }
         suite(out, results.files.get(findings[0].about.model).map_or("", String::as_str), &cases)?;
     }
     let denied = results.warnings.iter().filter(|_| results.deny_warnings).map(|it| (it, "failure", "warning"));

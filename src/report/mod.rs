@@ -8,6 +8,7 @@ pub mod junit;
 mod merge;
 mod message;
 mod recording;
+mod requirement;
 mod results;
 pub mod sarif;
 pub mod terminal;
@@ -18,6 +19,7 @@ pub use cause::cause;
 pub use merge::merge;
 pub use message::{Mark, Message, Place};
 pub use recording::*;
+pub use requirement::{OtherFailure, Requirement};
 pub use results::*;
 
 /// The name of the built-in checker in results and on the command line.

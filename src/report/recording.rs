@@ -22,6 +22,9 @@ pub struct Recording {
     /// For a lasso: the steps from this one to the last repeat for ever.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub loop_start: Option<usize>,
+    /// How long a step takes, if the model says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period_ns: Option<u64>,
     /// In order. The middle of a long run is left out.
     pub steps: Vec<RecordedStep>,
 }
@@ -238,6 +241,13 @@ pub struct Columns {
 }
 
 impl Recording {
+    /// When the step with this number ends.
+    pub fn time(&self, step: usize) -> Option<String> {
+        let nanoseconds = u128::from(self.period_ns?) * step as u128;
+        let seconds = u64::try_from(nanoseconds / 1_000_000_000).ok()?;
+        Some(crate::syntax::show_time(std::time::Duration::new(seconds, (nanoseconds % 1_000_000_000) as u32)))
+    }
+
     /// About `room` columns: the outermost levels first, and there the ports. All top-level inputs are among them.
     pub fn columns(&self, room: usize) -> Columns {
         let depth = |instance: &str| instance.split_terminator('.').count();
@@ -286,6 +296,11 @@ impl Recording {
                 transition_lines: starts.map(|span| model.sources.file(span.file).line_of(span.start)).collect(),
             }
         });
-        Recording { signals: signals.collect(), monitors: monitors.collect(), ..Recording::default() }
+        Recording {
+            signals: signals.collect(),
+            monitors: monitors.collect(),
+            period_ns: model.period().map(|period| period.as_nanos() as u64),
+            ..Recording::default()
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What a run found, as plain data. This is the JSON format, and every other format is drawn from it.
 
-use super::{Assumption, Message, Place, Recording};
+use super::{Assumption, Message, OtherFailure, Place, Recording, Requirement};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -82,7 +82,7 @@ pub struct Finding {
     /// When proved: whether the kernel has checked the proof.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certified: Option<bool>,
-    /// When violated: the length of the trace.
+    /// The length of the counterexample or of the witness.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<usize>,
     /// When bounded: no run of up to this many steps is a violation.
@@ -101,6 +101,14 @@ pub struct Finding {
     pub checkers: Vec<CheckerAnswer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
+    /// For a proved `cover`: a run that gets there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<Requirement>,
+    /// Beside that of the counterexample.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_failures: Vec<OtherFailure>,
 }
 
 /// The verdict on one more target.
@@ -144,6 +152,7 @@ pub enum Kind {
     Monolithic,
     Function,
     Temporal,
+    Cover,
     Noninterference,
     Realisability,
     #[serde(rename = "no-errors")]
@@ -169,6 +178,14 @@ pub struct Counterexample {
     pub shortest: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blame: Option<Blame>,
+    /// The trace in other forms, relative to the output folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    pub trace: Recording,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Witness {
     /// The trace in other forms, relative to the output folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
@@ -212,6 +229,14 @@ impl Results {
 
     pub fn count(&self, verdict: Verdict) -> usize {
         self.obligations.iter().filter(|finding| finding.verdict == verdict).count()
+    }
+
+    /// Leaves out those about a place that has a warning already, which names the deeper cause.
+    pub fn add_warnings(&mut self, mut warnings: Vec<Message>) {
+        let warned: FxHashSet<_> = self.warnings.iter().filter_map(Message::place).collect();
+        warnings.retain(|warning| warning.place().is_none_or(|place| !warned.contains(place)));
+        super::remove_repeats(&mut warnings);
+        self.warnings.append(&mut warnings);
     }
 
     /// Works out the fields that follow from the others.
@@ -270,6 +295,9 @@ impl Finding {
             unproved_below: Vec::new(),
             checkers: Vec::new(),
             counterexample: None,
+            witness: None,
+            requirements: Vec::new(),
+            other_failures: Vec::new(),
         }
     }
 }

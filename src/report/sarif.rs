@@ -87,10 +87,25 @@ struct Alerts {
 }
 
 impl Alerts {
+    /// A requirement that only shares the obligation's lack of a verdict is no alert of its own.
     fn add_obligation(&mut self, finding: &Finding) {
+        let property = finding.requirements.first().filter(|_| finding.about.contract.is_none());
+        self.add_finding(finding, property.map_or("", |it| &it.text));
+        let is_news = |verdict| verdict == Verdict::Violated || ![Verdict::Proved, finding.verdict].contains(&verdict);
+        for (requirement, part) in finding.of_requirements().filter(|(_, part)| is_news(part.verdict)) {
+            self.add_finding(&part, &requirement.text);
+        }
+        finding.of_other_failures().for_each(|part| self.add_finding(&part, ""));
+    }
+
+    /// `stated` is the text of its requirement, if it has one.
+    fn add_finding(&mut self, finding: &Finding, stated: &str) {
         let mut message = finding.reason.clone().unwrap_or_else(|| Message::plain(""));
         let when = finding.steps.map_or_else(String::new, |_| format!(" {}", terminal::when(finding)));
         message.text = format!("{} is {}{when}: {}", finding.name, finding.verdict, message.text);
+        if !stated.is_empty() {
+            message.text += &format!("\n{stated}");
+        }
         if message.marks.is_empty() {
             message.marks.push(Mark { place: finding.about.place.clone(), label: String::new() });
         }

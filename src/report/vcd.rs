@@ -1,4 +1,4 @@
-//! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is time `n`.
+//! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is at `n` periods, or `n` seconds if there is none.
 
 use super::{Columns, RecordedStep, Recording};
 use std::io::{self, Write};
@@ -6,7 +6,9 @@ use std::io::{self, Write};
 pub struct Writer<W> {
     out: W,
     wires: Vec<Wire>,
-    time: usize,
+    time: u128,
+    /// The period, in the dump's unit of time.
+    ticks: u128,
 }
 
 struct Wire {
@@ -45,7 +47,10 @@ impl<W: Write> Writer<W> {
         declared.extend(lasso.then(|| (vec!["lasso".to_owned()], "wire", 1, "in_loop", Source::InLoop)));
         declared.sort_by(|a, b| a.0.cmp(&b.0));
 
-        writeln!(out, "$comment {} $end\n$timescale 1 s $end\n$scope module top $end", crate::output::MARK)?;
+        let period = layout.period_ns.unwrap_or(1_000_000_000);
+        let units = [("s", 1_000_000_000), ("ms", 1_000_000), ("us", 1_000)];
+        let (unit, length) = units.into_iter().find(|unit| period.is_multiple_of(unit.1)).unwrap_or(("ns", 1));
+        writeln!(out, "$comment {} $end\n$timescale 1 {unit} $end\n$scope module top $end", crate::output::MARK)?;
         let (mut open, mut wires) = (&[][..], Vec::new());
         for (scope, kind, bits, name, source) in &declared {
             let shared = open.iter().zip(scope).take_while(|(a, b)| a == b).count();
@@ -58,11 +63,11 @@ impl<W: Write> Writer<W> {
             wires.push(Wire { source: *source, code, bits: *bits, last: None });
         }
         writeln!(out, "{}$enddefinitions $end", "$upscope $end\n".repeat(open.len() + 1))?;
-        Ok(Writer { out, wires, time: 0 })
+        Ok(Writer { out, wires, time: 0, ticks: (period / length).into() })
     }
 
     pub fn step(&mut self, step: &RecordedStep) -> io::Result<()> {
-        self.time = step.step;
+        self.time = step.step as u128 * self.ticks;
         writeln!(self.out, "#{}", self.time)?;
         for Wire { source, code, bits, last } in &mut self.wires {
             let value = match *source {
@@ -85,7 +90,7 @@ impl<W: Write> Writer<W> {
 
     /// Gives the last step its width.
     pub fn finish(mut self) -> io::Result<()> {
-        writeln!(self.out, "#{}", self.time + 1)
+        writeln!(self.out, "#{}", self.time + self.ticks)
     }
 }
 

@@ -123,9 +123,11 @@ impl<'a> Task<'a> {
                 vec![contract, self.model.contract(contract).refines[binding].contract]
             }
             Claim::Realisability { reactor } => bound(&self.model.reactor(reactor).contracts),
-            Claim::Function(_) | Claim::Temporal { .. } | Claim::Noninterference { .. } | Claim::NoErrors { .. } => {
-                Vec::new()
-            }
+            Claim::Function(_)
+            | Claim::Temporal { .. }
+            | Claim::Cover { .. }
+            | Claim::Noninterference { .. }
+            | Claim::NoErrors { .. } => Vec::new(),
         }
     }
 
@@ -175,6 +177,7 @@ fn about(model: &Model, index: usize, obligation: &Obligation) -> About {
         Claim::Composition { reactor, binding } => of_reactor(Kind::Composition, reactor, Some(binding)),
         Claim::Monolithic { reactor, binding } => of_reactor(Kind::Monolithic, reactor, Some(binding)),
         Claim::Temporal { reactor, .. } => of_reactor(Kind::Temporal, reactor, None),
+        Claim::Cover { reactor, .. } => of_reactor(Kind::Cover, reactor, None),
         Claim::Noninterference { reactor, .. } => of_reactor(Kind::Noninterference, reactor, None),
         Claim::NoErrors { reactor, .. } => of_reactor(Kind::NoErrors, reactor, None),
         Claim::Realisability { reactor } => of_reactor(Kind::Realisability, reactor, None),

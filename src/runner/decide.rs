@@ -4,12 +4,12 @@ use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
 use super::reason::Obstruction;
-use super::{Budget, Reason, Settings, Task, blame, explain, premises};
+use super::{Budget, Reason, Settings, Task, blame, cover, explain, premises};
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Proof, Stop, Uncertified};
 use crate::ir::{System, Trace};
-use crate::obligation::{Failure, Search, Undecided, Vacuity};
+use crate::obligation::{Claim, Effort, Failure, Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
 use crate::report::{BUILT_IN, Finding, Message, Verdict};
@@ -28,13 +28,15 @@ pub struct Decision {
     pub fault: Option<String>,
     /// The first file that could not be written.
     pub error: Option<anyhow::Error>,
+    /// About a proof that is hollow.
+    pub warnings: Vec<Message>,
 }
 
 /// Decides `task` on its own target. Those of the `open` tasks that mean the same are decided with it, and taken off
 /// the list. `output` is the output folder, with the obligation's part of it.
-pub fn decide(
-    task: &Task,
-    open: &mut Vec<&Task>,
+pub fn decide<'a>(
+    task: &'a Task,
+    open: &mut Vec<&'a Task<'a>>,
     settings: &Settings,
     output: Option<(&Folder, PartFiles)>,
 ) -> Decision {
@@ -43,31 +45,35 @@ pub fn decide(
         Finding::unknown(task.name.clone(), task.about.clone(), settings.budget.describe(Stop::Cancelled));
     finding.targets.extend(task.model.target_name().map(str::to_owned));
     let (folder, part) = output.unzip();
-    let mut job = Job { task, settings, folder, part: part.as_ref(), finding, stop: None, error: None };
+    let (twins, stop, error, warnings) = Default::default();
+    let mut job = Job { task, twins, settings, folder, part: part.as_ref(), finding, stop, error, warnings };
     let fault =
         if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run(open)).flatten().err() };
-    let Job { mut finding, stop, error, .. } = job;
+    let Job { mut finding, stop, error, warnings, .. } = job;
     if let Some(fault) = &fault {
         let unknown = Finding::unknown(finding.name, finding.about, fault);
         finding = Finding { checkers: finding.checkers, targets: finding.targets, ..unknown };
     }
     finding.seconds = started.elapsed().as_secs_f64();
-    Decision { finding, stop, fault, error }
+    Decision { finding, stop, fault, error, warnings }
 }
 
-struct Job<'a> {
+pub struct Job<'a> {
     task: &'a Task<'a>,
-    settings: &'a Settings,
+    /// The task on the other targets that are decided with it.
+    pub twins: Vec<&'a Task<'a>>,
+    pub settings: &'a Settings,
     folder: Option<&'a Folder>,
     part: Option<&'a PartFiles<'a>>,
-    finding: Finding,
+    pub finding: Finding,
     stop: Option<Stop>,
     error: Option<anyhow::Error>,
+    warnings: Vec<Message>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     /// Fails with a fault of cagen or of a checker.
-    fn run(&mut self, open: &mut Vec<&Task>) -> Result<(), String> {
+    fn run<'t: 'a>(&mut self, open: &mut Vec<&'t Task<'t>>) -> Result<(), String> {
         let (Task { model, obligation, .. }, started) = (self.task, Instant::now());
         let mut limits = self.settings.budget.limits(1);
         limits.deadline.take_if(|_| self.settings.checkers.is_none());
@@ -80,6 +86,10 @@ impl Job<'_> {
             Ok(search) => search,
             Err(stop) => return self.give_up(stop),
         };
+        let is_cover = matches!(obligation.claim, Claim::Cover { .. });
+        if is_cover {
+            search.excused = Box::new(cover::is_beside_the_point);
+        }
         // Even the files alone need to know how far to unroll a loop.
         let is_needed = !self.settings.checkers.is_none() || search.expansion.has_check(FaultKind::LoopBound);
         let cached = is_needed && self.search(&mut search, &limits);
@@ -89,8 +99,9 @@ impl Job<'_> {
         self.adopt_twins(&search, open);
         let targets = &self.finding.targets.clone();
         let subject = Subject { model, targets, obligation, step, loop_bounds, expansion };
-        // A proof that stops at an obstacle is no proof of the obligation.
-        let outcome = Some(outcome).filter(|outcome| obstacle.is_none() || !matches!(outcome, Outcome::Proved(_)));
+        // A proof that stops at an obstacle or passes over a check is no proof of the step.
+        let is_whole = obstacle.is_none() && !expansion.step.failures().any(&search.excused);
+        let outcome = Some(outcome).filter(|outcome| is_whole || !matches!(outcome, Outcome::Proved(_)));
 
         let remarks = self.write(|part| emit::artefacts(part, &subject, &self.settings.formats));
         self.finding.notes.extend(remarks.unwrap_or_default());
@@ -100,7 +111,7 @@ impl Job<'_> {
         }
         let mut obstruction = Some(Obstruction::NoProof);
         if let Some(Outcome::Proved(proof)) = outcome {
-            obstruction = self.certify(&expansion.system, proof, &built_in)?;
+            obstruction = self.certify(&expansion.system, proof, &self.limits_after(&built_in))?;
             self.write(|part| emit::certificates(part, &subject, proof));
         }
 
@@ -111,16 +122,18 @@ impl Job<'_> {
             unasked = Some(built_in)
         }
         for &checker in &self.settings.checkers.external {
-            asked.push(self.ask(checker, subject, outcome)?);
+            let result = self.ask(checker, subject, outcome)?;
+            let answer = if is_cover { cover::about_the_goal(result.answer, &subject) } else { result.answer };
+            asked.push(CheckerResult { answer, ..result });
         }
         self.finding.checkers = asked.iter().map(|it| it.summary(&self.settings.budget)).collect();
         if let Some(contradiction) = cross_check::contradiction(asked.iter().chain(&unasked)) {
             return Err(contradiction);
         }
-        if let Some(strongest) = cross_check::strongest(&asked) {
-            self.adopt(strongest, &subject)?;
-        }
+        let Some(strongest) = cross_check::strongest(&asked) else { return Ok(()) };
+        self.adopt(strongest, &subject)?;
         match (self.finding.verdict, obstruction) {
+            _ if is_cover => cover::invert(&mut self.finding, &subject),
             (Verdict::Proved, Some(obstruction)) if self.settings.must_certify => {
                 self.finding.verdict = Verdict::Unknown;
                 self.leave_unknown(&Reason::Uncertified(obstruction));
@@ -129,12 +142,18 @@ impl Job<'_> {
             _ => {}
         }
         if let Some(steps) = unasked.and_then(|it| it.violated_in()).filter(|_| self.finding.steps.is_none()) {
-            self.finding.notes.push(format!("the built-in checker finds a violation in step {steps}"));
+            let found = if is_cover { "gets there" } else { "finds a violation" };
+            self.finding.notes.push(format!("the built-in checker {found} in step {steps}"));
         }
-        Ok(())
+        let limits = &self.limits_after(strongest);
+        if self.finding.verdict == Verdict::Proved {
+            let hollow = obligation.hollow_parts(model, loop_bounds, Effort::Quick, limits);
+            self.warnings.extend(hollow.iter().map(|warning| Message::new(warning, &model.sources)));
+        }
+        self.judge_requirements(&subject, &strongest.answer, limits)
     }
 
-    fn adopt_twins(&mut self, search: &Search, open: &mut Vec<&Task>) {
+    fn adopt_twins<'t: 'a>(&mut self, search: &Search, open: &mut Vec<&'t Task<'t>>) {
         // An external checker may follow the C past an obstacle, where it can differ between the targets.
         let is_settled = search.obstacle.is_none() && !matches!(search.outcome, Outcome::Unknown(_));
         let is_whole = || !search.expansion.step.failures().any(Failure::is_obstacle);
@@ -142,8 +161,10 @@ impl Job<'_> {
             return;
         }
         let limits = self.settings.budget.limits(1);
-        open.retain(|task| {
-            let Some(step) = task.twin_of(search, &limits) else { return true };
+        open.retain(|&task| {
+            let step = task.obligation.lower_within(task.model, &limits).ok();
+            let Some(step) = step.filter(|step| task.comes_to(step, search, &limits)) else { return true };
+            self.twins.push(task);
             self.finding.targets.extend(task.model.target_name().map(str::to_owned));
             self.finding.assumptions.extend(premises::assumptions(task.model, &step));
             false
@@ -188,11 +209,11 @@ impl Job<'_> {
     }
 
     /// Runs the kernel, and yields what kept it from certifying the proof, if anything did. Fails with a fault of cagen.
-    fn certify(&self, system: &System, proof: &Proof, search: &CheckerResult) -> Result<Option<Obstruction>, String> {
+    pub fn certify(&self, system: &System, proof: &Proof, rest: &Limits) -> Result<Option<Obstruction>, String> {
         let limits = if self.settings.must_certify {
             self.settings.budget.limits(1)
         } else {
-            Limits { effort: Some(proof.kernel_effort()), ..self.limits_after(search) }
+            Limits { effort: Some(proof.kernel_effort()), ..rest.clone() }
         };
         match engine::certify(system, proof, &limits) {
             Ok(()) => Ok(None),
@@ -278,7 +299,7 @@ impl Job<'_> {
     }
 
     /// Runs `write` if there is an output folder. A failure does not keep the verdict from being found.
-    fn write<T>(&mut self, write: impl FnOnce(&PartFiles) -> anyhow::Result<T>) -> Option<T> {
+    pub fn write<T>(&mut self, write: impl FnOnce(&PartFiles) -> anyhow::Result<T>) -> Option<T> {
         write(self.part?).map_err(|error| self.error.get_or_insert(error)).ok()
     }
 }

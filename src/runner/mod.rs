@@ -4,6 +4,7 @@ mod agenda;
 mod blame;
 mod budget;
 mod cache;
+mod cover;
 mod cross_check;
 mod decide;
 mod explain;
@@ -14,6 +15,7 @@ mod pool;
 mod premises;
 mod progress;
 mod reason;
+mod requirements;
 mod targets;
 pub mod threads;
 
@@ -92,12 +94,15 @@ pub fn verify(
     let pool = Pool { agenda: &agenda, settings, progress, folder: folder.as_ref(), files: &files };
     progress.begin(results, &tasks);
     let (decisions, advice) = pool.run(&tasks, &contracts);
-    for decide::Decision { finding, fault, error, .. } in decisions {
+    let mut hollow = Vec::new();
+    for decide::Decision { finding, fault, error, warnings, .. } in decisions {
+        hollow.extend(warnings);
         results.faults.extend(fault.map(|fault| Message::plain(format!("{}: {fault}", finding.name))));
         results.errors.extend(error.filter(|_| results.errors.len() < WRITE_ERRORS).map(Message::from));
         results.obligations.push(finding);
     }
     lint::add_advice(results, advice);
+    results.add_warnings(hollow);
     results.interrupted = settings.budget.is_cancelled();
     let Some(folder) = &folder else { return Ok(()) };
     if !results.write_only {

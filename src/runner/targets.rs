@@ -7,7 +7,7 @@ use crate::model::{LeftOut, Model, how_to_name};
 use crate::obligation::{Search, Step};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::list;
-use crate::report::{Elsewhere, Finding, Message, Results, Verdict, remove_repeats};
+use crate::report::{Broken, Elsewhere, Finding, Message, OtherFailure, Requirement, Results, Verdict, remove_repeats};
 
 /// Says which targets the run is for, and which the code refuses.
 pub fn name(models: &[Model], results: &mut Results) {
@@ -35,20 +35,24 @@ pub fn decide(task: &Task, settings: &Settings, output: Option<(&Folder, PartFil
 }
 
 impl Task<'_> {
-    /// Its step, if that comes to the very transition system of a finished search. Loops are unrolled as far as there,
+    /// Whether its `step` comes to the very transition system of a finished search. Loops are unrolled as far as there,
     /// since two targets may agree on the first rounds of a loop and differ on a later one.
-    pub(super) fn twin_of(&self, search: &Search, limits: &Limits) -> Option<Step> {
-        let step = self.obligation.lower_within(self.model, limits).ok()?;
-        let own = step.expand_within(&self.model.program, &search.loop_bounds, limits).ok()?.system;
-        (own.content() == search.expansion.system.content()).then_some(step)
+    pub(super) fn comes_to(&self, step: &Step, search: &Search, limits: &Limits) -> bool {
+        let own = step.expand_within(&self.model.program, &search.loop_bounds, limits);
+        own.is_ok_and(|own| own.system.content() == search.expansion.system.content())
     }
+}
+
+fn worst_first(verdict: Verdict) -> Option<usize> {
+    [Verdict::Violated, Verdict::Vacuous, Verdict::Unknown, Verdict::Bounded, Verdict::Proved]
+        .iter()
+        .position(|&it| it == verdict)
 }
 
 /// The worst verdict counts, and of violations the shortest.
 fn combine(mut decisions: Vec<Decision>) -> Decision {
     let rank = |Decision { finding, fault, .. }: &Decision| {
-        let order = [Verdict::Violated, Verdict::Vacuous, Verdict::Unknown, Verdict::Bounded, Verdict::Proved];
-        (fault.is_none(), order.iter().position(|&verdict| verdict == finding.verdict), finding.steps, finding.depth)
+        (fault.is_none(), worst_first(finding.verdict), finding.steps, finding.depth)
     };
     decisions.sort_by_key(rank);
     let mut worst = decisions.remove(0);
@@ -56,9 +60,11 @@ fn combine(mut decisions: Vec<Decision>) -> Decision {
         return worst;
     }
     label_checkers(&mut worst.finding);
-    for Decision { finding: mut other, stop, error, .. } in decisions {
+    for Decision { finding: mut other, stop, error, warnings, .. } in decisions {
         label_checkers(&mut other);
+        worst.warnings.retain(|warning| warnings.contains(warning));
         let kept = &mut worst.finding;
+        combine_parts(kept, &mut other);
         if other.verdict == kept.verdict && other.reason == kept.reason && kept.counterexample.is_none() {
             kept.targets.append(&mut other.targets);
         } else {
@@ -76,6 +82,35 @@ fn combine(mut decisions: Vec<Decision>) -> Decision {
     remove_repeats(&mut worst.finding.assumptions);
     explain_difference(&mut worst.finding);
     worst
+}
+
+/// Each requirement has its own worst target. A target that was not judged leaves them all open.
+fn combine_parts(kept: &mut Finding, other: &mut Finding) {
+    let mut others = std::mem::take(&mut other.requirements).into_iter();
+    for requirement in &mut kept.requirements {
+        let open = || Requirement {
+            verdict: Verdict::Unknown,
+            steps: None,
+            reason: other.reason.clone(),
+            counterexample: None,
+            ..requirement.clone()
+        };
+        let rival = others.next().unwrap_or_else(open);
+        if worst_first(rival.verdict) < worst_first(requirement.verdict) {
+            *requirement = rival;
+        }
+    }
+    let first =
+        other.counterexample.clone().filter(|run| matches!(run.failure, Broken::RunTimeError | Broken::Assumption));
+    let first = first.and_then(|counterexample| {
+        Some(OtherFailure { steps: other.steps?, reason: other.reason.clone()?, counterexample })
+    });
+    for failure in first.into_iter().chain(other.other_failures.drain(..)) {
+        let mut known = kept.reason.iter().chain(kept.other_failures.iter().map(|it| &it.reason));
+        if known.all(|reason| reason.marks != failure.reason.marks) {
+            kept.other_failures.push(failure);
+        }
+    }
 }
 
 fn label_checkers(finding: &mut Finding) {

@@ -33,7 +33,6 @@ impl<'a> Checker<'a> {
                 Member::Cover { name, goal } => {
                     names.declare(name, (), &mut self.errors);
                     covers.push(self.property(own, name, goal, interfaces));
-                    self.errors.push(Diagnostic::error(member.span, "`cover` is not supported yet"));
                 }
                 Member::Noninterference { name, secrets, observed } => {
                     names.declare(name, (), &mut self.errors);

@@ -5,10 +5,11 @@ mod table;
 
 pub use table::{TableStyle, table};
 
-use super::{Finding, Kind, Message, Results, Verdict};
+use super::{Finding, Kind, Message, Requirement, Results, Verdict};
 use crate::diagnostic::Severity;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -58,14 +59,19 @@ pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Resu
         }
         write_line(out, finding, width, &verdicts, &results.targets)?;
     }
-    let located = |finding: &&&Finding| finding.reason.as_ref().is_some_and(|reason| reason.place().is_some());
-    for (count, finding) in shown.iter().filter(located).enumerate() {
+    let explained = shown.iter().flat_map(|&finding| {
+        let failed =
+            finding.of_requirements().map(|(_, part)| part).filter(|part| part.steps.is_some() && !finding.shows(part));
+        [Cow::Borrowed(finding)].into_iter().chain(failed.chain(finding.of_other_failures()).map(Cow::Owned))
+    });
+    let located = |finding: &Cow<Finding>| finding.reason.as_ref().is_some_and(|reason| reason.place().is_some());
+    for (count, finding) in explained.filter(located).enumerate() {
         writeln!(out)?;
         if count == EXPLAINED {
             writeln!(out, "Only the first {EXPLAINED} are explained here; `--only NAME` explains any other.")?;
             break;
         }
-        write_explanation(out, finding, layout)?;
+        write_explanation(out, &finding, layout)?;
     }
     if !shown.is_empty() {
         writeln!(out)?;
@@ -132,16 +138,34 @@ fn write_line(
             writeln!(out, " {DIM}{time:>8}{DIM:#}  {}", answer.detail)?;
         }
     }
+    write_requirements(out, finding)?;
     finding.notes.iter().try_for_each(|note| writeln!(out, "{:10}{BOLD}note:{BOLD:#} {note}", ""))
+}
+
+/// Nothing if they merely share the verdict of an obligation that is not violated.
+fn write_requirements(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+    if finding.verdict != Verdict::Violated && finding.requirements.iter().all(|it| it.verdict == finding.verdict) {
+        return Ok(());
+    }
+    let width = finding.requirements.iter().map(|it| it.name.len()).max().unwrap_or(0).min(NAME_COLUMN);
+    for (Requirement { name, verdict, text, .. }, part) in finding.of_requirements() {
+        let outcome = part.steps.map(|_| when(&part)).or(part.reason.as_ref().map(Message::to_string));
+        let text = (!text.is_empty()).then(|| format!("{DIM}{}{DIM:#}", text.replace(char::is_control, " ")));
+        let (colour, rest) = (style(*verdict), outcome.into_iter().chain(text).collect::<Vec<_>>().join("  "));
+        writeln!(out, "{}", format!("{:10}{colour}{verdict:8}{colour:#}  {name:width$}  {rest}", "").trim_end())?;
+    }
+    Ok(())
 }
 
 /// When a violation happens, such as "in step 3".
 pub fn when(finding: &Finding) -> String {
     let steps = finding.steps.unwrap_or_default();
-    match finding.counterexample.as_ref().and_then(|it| it.trace.loop_start) {
+    let run = finding.counterexample.as_ref().map(|it| &it.trace).or(finding.witness.as_ref().map(|it| &it.trace));
+    let time = run.and_then(|run| run.time(steps)).map_or_else(String::new, |time| format!(" ({time})"));
+    match run.and_then(|run| run.loop_start) {
         Some(start) if start == steps => format!("by repeating step {steps} for ever"),
         Some(start) => format!("by repeating steps {start} to {steps} for ever"),
-        None => format!("in step {steps}"),
+        None => format!("in step {steps}{time}"),
     }
 }
 

@@ -31,8 +31,12 @@ impl TableStyle<'_> {
 
 pub fn table(run: &Recording, TableStyle { cause, paired, width, whole }: TableStyle) -> String {
     let steps = fold(run, whole);
-    let (columns, left_out) =
+    let (mut columns, left_out) =
         if paired { columns::side_by_side(run, &steps) } else { columns::by_instance(run, &steps, cause) };
+    if run.period_ns.is_some() {
+        let cells = steps.iter().map(|step| (run.time(step.step).unwrap_or_default(), Style::new())).collect();
+        columns.insert(0, Column { group: String::new(), name: "time".to_owned(), cells });
+    }
     let last = steps.last().map_or(0, |step| step.step);
     let table = Table { run, steps, last, failed: cause.is_some(), margin: last.to_string().len().max(4) };
     let room = width.saturating_sub(table.margin + 3);
