@@ -127,12 +127,9 @@ impl Model {
             let message = format!("this is over the limit of {MAX_CONFIGURATIONS} variant configurations");
             Diagnostic::error(user, message).with_help("select some with `--variant`")
         };
-        if fewest_configurations(&guards, selected) > MAX_CONFIGURATIONS {
-            return Err(too_many());
-        }
         let mut configurations = vec![Configuration { setting: selected.clone(), label: String::new() }];
         for axis in self.open_axes(&guards, selected) {
-            let axis = merge_alike(axis, &guards);
+            let axis = merge_alike(axis, &guards).ok_or_else(too_many)?;
             let mut distinct = Vec::new();
             let mut seen = BTreeSet::new();
             for (known, value) in configurations.iter().flat_map(|known| axis.iter().map(move |value| (known, value))) {
@@ -203,31 +200,21 @@ impl Configuration {
     }
 }
 
-/// A quick bound from below: guards that start at different places of one open axis first hold in different
-/// configurations.
-fn fewest_configurations(guards: &[&Guard], selected: &Setting) -> usize {
-    let mut starts = BTreeMap::<usize, BTreeSet<usize>>::new();
-    for (&family, range) in guards.iter().flat_map(|guard| &guard.variants) {
-        if !selected.variants.contains_key(&family) {
-            starts.entry(family).or_default().insert(*range.start());
-        }
-    }
-    let ranges = guards.iter().filter_map(|guard| guard.versions.as_ref()).filter(|_| selected.version.is_none());
-    let versions: BTreeSet<&Version> = ranges.map(RangeInclusive::start).collect();
-    starts.values().map(BTreeSet::len).fold(versions.len(), usize::max)
-}
-
 fn existing(guards: &[&Guard], setting: &Setting) -> Vec<bool> {
     guards.iter().map(|guard| guard.admits(setting)).collect()
 }
 
 /// Joins the values that no guard tells apart. A label names the first few variants, or the first version.
-fn merge_alike(axis: Axis, guards: &[&Guard]) -> Axis {
+/// `None` as soon as more remain than there may be configurations.
+fn merge_alike(axis: Axis, guards: &[&Guard]) -> Option<Axis> {
     const NAMED_VARIANTS: usize = 3;
     let mut merged: Vec<(Configuration, usize)> = Vec::new();
     let mut positions = HashMap::new();
     for value in axis {
         let position = *positions.entry(existing(guards, &value.setting)).or_insert(merged.len());
+        if position == MAX_CONFIGURATIONS {
+            return None;
+        }
         let Some((first, count)) = merged.get_mut(position) else {
             merged.push((value, 1));
             continue;
@@ -238,5 +225,5 @@ fn merge_alike(axis: Axis, guards: &[&Guard]) -> Axis {
         }
         *count += 1;
     }
-    merged.into_iter().map(|(configuration, _)| configuration).collect()
+    Some(merged.into_iter().map(|(configuration, _)| configuration).collect())
 }

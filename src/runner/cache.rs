@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 struct Entry {
     key: String,
-    /// Present if the trace is a shortest one. A replay cannot show that, so this ties the claim to the very trace.
+    /// A digest of the trace, if it is a shortest one. A replay cannot confirm that, so the claim counts only for the
+    /// trace that it was made for.
     shortest: Option<String>,
     evidence: Evidence,
 }
@@ -37,7 +38,7 @@ impl<'a> Cache<'a> {
         if let Outcome::Violated { shortest, .. } = &mut outcome {
             *shortest = entry.shortest == seal;
         }
-        // A claim that does not match is a sign of damage, and a new search finds a shortest trace again.
+        // If the digest is that of another trace, the entry is damaged. A new search then finds a shortest trace again.
         Some(outcome).filter(|_| entry.shortest.is_none() || entry.shortest == seal)
     }
 

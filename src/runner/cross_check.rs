@@ -22,7 +22,7 @@ impl CheckerResult {
         CheckerAnswer { checker: self.checker.to_owned(), verdict, detail, cached: self.cached, seconds: self.seconds }
     }
 
-    /// How many steps it says that every run is free of violations for.
+    /// The depth up to which this answer excludes a violation.
     fn safe_steps(&self) -> usize {
         match &self.answer {
             Answer::Proved { .. } => usize::MAX,

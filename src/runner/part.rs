@@ -46,7 +46,8 @@ impl Part {
         }
         let (mut split, mut rank) = (Split::default(), 0);
         for (task, matched) in tasks.into_iter().zip(matched) {
-            // Shards add up to what the patterns match; runs with patterns alone add up to everything.
+            // `cagen report` demands a result for each skipped obligation. For a shard, those are the other matches of
+            // the patterns; without shards, they are all that is not selected.
             match self.shard {
                 None if matched => split.selected.push(task),
                 Some(shard) if matched && rank % shard.count + 1 == shard.index => split.selected.push(task),

@@ -24,7 +24,7 @@ fn join<T>(handle: ScopedJoinHandle<'_, T>) -> T {
     handle.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
-/// On the caller's thread, since starting another takes a tenth of a short run.
+/// Runs `work` on a new stack but on the caller's thread, since handing it to another would slow a short run.
 pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(STACK_BYTES[0].min(stack_room()), work)
 }

@@ -9,7 +9,7 @@ use crate::model::{Setting, Transition};
 use crate::obligation::Watch;
 use rustc_hash::FxHashMap;
 
-/// One dead transition can cut off many modes.
+/// One dead transition can cut off many modes, and the first few tell the story.
 const MAX_DEAD_MODES_SHOWN: usize = 10;
 
 impl Linter<'_> {
@@ -60,13 +60,13 @@ impl Linter<'_> {
         contract.transitions.iter().zip(both).map(cause).collect()
     }
 
-    /// Adds the transitions that only fit a past that no run has.
+    /// Adds to `causes` the transitions that some values satisfy, but only with values of `old` or ghosts that no run has.
     fn refute_by_past(&mut self, causes: &mut [Option<&'static str>]) {
         let (contract, live) = (self.contract, self.reachable(causes));
         let candidates =
             contract.transitions.iter().enumerate().filter(|(index, t)| live[t.from] && causes[*index].is_none());
         let (likely, others): (Vec<_>, Vec<_>) = candidates.partition(|(_, t)| self.reads_past(t.assumption.holds));
-        // A guarantee can nearly always follow the past, so only a thorough look asks about those.
+        // Some output nearly always meets a guarantee that reads the past, so only a thorough look asks about those.
         let others =
             others.into_iter().filter(|(_, t)| self.effort == Effort::Thorough && self.reads_past(t.guarantee.holds));
         let mut open: Vec<usize> = likely.into_iter().chain(others).map(|(index, _)| index).rev().collect();

@@ -1,4 +1,4 @@
-//! Finds a run of a lone contract that fails its one check, and tells it in a few lines.
+//! The example run of a warning: a counterexample to the one check that was put into a step, told in a few lines.
 
 use crate::cfront::LoopBounds;
 use crate::declaration::Role;

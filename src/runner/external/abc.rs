@@ -35,7 +35,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     }
 }
 
-/// The first line holds the latches, and each further one a step's input bits.
+/// Reads what `write_cex -a` wrote. The first line holds the latches, and each further one a step's input bits.
 fn read_trace(text: &str, bits: &[(usize, u8)], inputs: usize) -> Vec<Vec<i128>> {
     let step = |line: &str| {
         let mut values = vec![0; inputs];

@@ -95,7 +95,7 @@ pub enum Answer {
 }
 
 /// Blocks until the checker answers or the limits end it. No process that it started outlives the call. Fails if the
-/// checker contradicts the built-in one in a way that no answer can express.
+/// checker contradicts cagen: its trace does not replay, or it refutes a proof.
 pub fn check(checker: Checker, request: &Request) -> Result<Answer, String> {
     let mut session = match checker.tool().find().and_then(|_| Session::new(request)) {
         Ok(session) => session,

@@ -90,7 +90,7 @@ pub fn complete(system: &System, steps: Vec<Vec<Option<i128>>>, limits: &Limits)
     Some(steps.into_iter().map(|step| step.into_iter().map(&mut fill).collect()).collect())
 }
 
-/// That some step violates a check, over a new variable for each open input.
+/// Unrolls the system along `steps`, with a new variable for each open input. The term says that a check is violated.
 fn violation(system: &System, steps: &[Vec<Option<i128>>], terms: &mut Terms) -> Term {
     let mut state: Vec<_> = system.registers.iter().map(|register| terms.constant(register.initial)).collect();
     let mut gates = Vec::new();

@@ -32,7 +32,7 @@ pub fn check(session: &mut Session, checker: Checker) -> Result<Answer, Trouble>
         let steps = read_trace(&finished.stdout, &model);
         Ok(replay::confirm(&request.subject, steps).map_err(|it| it.into_trouble(tool.title))?.answer(shortest))
     };
-    // A search is much faster than induction, whose step has to tell all states apart.
+    // Bounded model checking is much faster than k-induction, which needs constraints that keep its states distinct.
     let search = Script::Search { steps: request.depth };
     let (verdict, finished) = match checker {
         Checker::Nuxmv => match unless_out_of_time(run(session, SEARCH_SHARE, tool, search, &file))? {
@@ -80,8 +80,8 @@ fn run(
     Ok((verdict, finished))
 }
 
-/// The inputs of each step stand after the state in which it starts, and only where they change. A violation that
-/// does not depend on the inputs has none after its last state.
+/// NuSMV prints each state and then the inputs of the step that starts in it, but only those that have changed. After
+/// the last state it prints none if the violation does not depend on them.
 fn read_trace(output: &str, model: &SmvModel) -> Vec<Vec<i128>> {
     let positions: FxHashMap<&str, usize> = model.inputs.iter().map(String::as_str).zip(0..).collect();
     let mut steps: Vec<Vec<i128>> = Vec::new();
