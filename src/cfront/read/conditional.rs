@@ -141,15 +141,17 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// No build defines the macro of an include guard beforehand, if it stands for nothing.
-    pub(super) fn forget_guard(&mut self, guard: Symbol, file: Option<FileId>) {
-        if let Some(file) = file
-            && self.macros.lookup(guard).is_some_and(|it| it.body.is_empty())
-            && let Some((&first, _)) = self.translation.branches.range(Span::new(file, 0, 0)..).next()
+    /// An include guard fails when its file is read again. No build defines its macro beforehand if that stands for nothing.
+    pub(super) fn forget_guard(&mut self, guard: Symbol, file: FileId) {
+        let branches = &mut self.translation.branches;
+        if let Some((&first, branch)) = branches.range_mut(Span::new(file, 0, 0)..).next()
             && first.file == file
-            && self.translation.branches[&first].undefined == [self.interner.resolve(guard)]
+            && branch.undefined == [self.interner.resolve(guard)]
         {
-            self.translation.branches.remove(&first);
+            branch.holds = None;
+            if self.macros.lookup(guard).is_some_and(|it| it.body.is_empty()) {
+                branches.remove(&first);
+            }
         }
     }
 

@@ -169,7 +169,7 @@ impl Preprocessor<'_> {
         self.depth -= 1;
         if let Some(guard) = guard {
             self.read_once.entry(identity).or_insert(Some(guard));
-            self.forget_guard(guard, file);
+            file.into_iter().for_each(|file| self.forget_guard(guard, file));
         }
         file
     }
