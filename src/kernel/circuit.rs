@@ -153,14 +153,16 @@ impl Circuit {
             }
             Gate::Mux(operands) => {
                 let [c, a, b] = operands.map(literal);
-                &[&[-c, -a, out], &[-c, a, -out], &[c, -b, out], &[c, b, -out]]
+                // The last two follow from the others and help propagation. For an exclusive or they say nothing.
+                &[&[-c, -a, out], &[-c, a, -out], &[c, -b, out], &[c, b, -out], &[-a, -b, out], &[a, b, -out]]
             }
             Gate::Majority(operands) => {
                 let [a, b, c] = operands.map(literal);
                 &[&[-a, -b, out], &[-a, -c, out], &[-b, -c, out], &[a, b, -out], &[a, c, -out], &[b, c, -out]]
             }
         };
-        clauses.iter().for_each(|clause| self.clauses.assume(clause));
+        let says_something = |clause: &&&[Literal]| !matches!(clause, [a, b, ..] if *a == -b);
+        clauses.iter().filter(says_something).for_each(|clause| self.clauses.assume(clause));
         out
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 /// Consequences of a fact are optional, and in a circle of definitions they could go on value by value.
 const MAX_CONSEQUENCES: usize = 10_000;
+const MAX_CHOICES: usize = 32;
 const TICKS_PER_TERM: u64 = 100;
 
 #[derive(Default)]
@@ -83,6 +84,20 @@ impl Facts {
             term = definition;
         }
         self.range(term).value().map_or(term, |value| self.constant(value))
+    }
+
+    /// False only if the term never has the value. A choice among constants has few of those in its range.
+    pub fn may_be(&self, term: Term, value: i128) -> bool {
+        let mut pending = vec![term];
+        for _ in 0..MAX_CHOICES {
+            match pending.pop().map(|term| (self.range(term).contains(value), self.terms.op(term))) {
+                Some((true, Op::Ite(_, a, b))) => pending.extend([a, b]),
+                Some((true, _)) => return true,
+                Some((false, _)) => {}
+                None => return false,
+            }
+        }
+        true
     }
 
     /// Tells whether the range is news.

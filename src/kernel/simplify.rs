@@ -4,7 +4,7 @@ use super::facts::Facts;
 use super::interval::range_of;
 use super::linear::Linear;
 use super::{Budget, Objection};
-use crate::ir::{Binary, Op, Term, Terms, Var};
+use crate::ir::{Binary, Op, Term, Terms, Var, Word};
 
 const TICKS_PER_VISIT: u64 = 20;
 
@@ -77,10 +77,14 @@ impl<'a> Simplifier<'a> {
     fn binary(&mut self, op: Binary, a: Term, b: Term) -> Option<Term> {
         let facts = &mut self.facts;
         let addends: &[_] = match (op, facts.range(a).value(), facts.range(b).value()) {
+            (Binary::Eq, _, Some(value)) if !facts.may_be(a, value) => return Some(Term::FALSE),
             (Binary::Add, ..) => &[(a, 1), (b, 1)],
             (Binary::Sub | Binary::Eq | Binary::Le, ..) => &[(a, 1), (b, -1)],
             (Binary::Mul, _, Some(factor)) => &[(a, factor)],
             (Binary::Mul, Some(factor), _) => &[(b, factor)],
+            (Binary::And, _, Some(mask @ 3..)) if mask.count_ones() == mask.trailing_ones() => {
+                return facts.build(Op::Wrap(Word::unsigned(mask.count_ones() as u8), a));
+            }
             _ => return facts.build(Op::Binary(op, a, b)),
         };
         // The normal form loses what is known of the sums that it takes apart.

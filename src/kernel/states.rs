@@ -10,8 +10,8 @@ use super::{Budget, Flaw, Objection, require};
 use crate::ir::{Binary, Gate, GateKind, Op, Range, System, Term, Var};
 use std::rc::Rc;
 
-const TICKS_PER_TERM: u64 = 25;
-const TICKS_PER_PART: u64 = 300;
+const TICKS_PER_TERM: u64 = 18;
+const TICKS_PER_PART: u64 = 150;
 
 /// The states in which some registers have the values of one of the rows. The other registers may have any value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -263,6 +263,18 @@ fn a_case_split_that_leaves_out_a_state_does_not_hide_it() {
     assert_eq!(objection(&system, (&terms, &cases), model), Objection::Refuted(Flaw::Safety));
 }
 
+/// The rewriter once took `x - 1` as a condition for `x` itself, and proved this check.
+#[test]
+fn it_refutes_a_bound_on_a_choice_whose_condition_is_a_sum() {
+    let mut terms = Terms::default();
+    let (x, two) = (terms.new_var(Word::unsigned(8)), terms.constant(2));
+    let [less, more] = [Binary::Sub, Binary::Add].map(|op| terms.binary(op, terms.var(x), Term::ONE));
+    let condition = terms.nonzero(less);
+    let next = terms.ite(condition, more, Term::ONE);
+    let truths = [terms.in_range(terms.var(x), Range { lo: 1, hi: 2 }), terms.le(next, two)];
+    assert_eq!(verdict(&sequent(terms, &truths), &without_lemmas()), Err(Uncertified::Refuted(Flaw::Safety)));
+}
+
 /// The engine takes `Fit` for its operand, so it would prove this check.
 #[test]
 fn it_does_not_believe_that_a_value_fits() {

@@ -7,12 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const TICKS_PER_SOLVER: u64 = 100_000;
+const TICKS_PER_SOLVER: u64 = 60_000;
 const TICKS_PER_CALL: u64 = 5000;
-const TICKS_PER_CLAUSE: u64 = 400;
+const TICKS_PER_CLAUSE: u64 = 300;
 const TICKS_PER_CONFLICT: u64 = 5000;
-const TICKS_PER_PROPAGATION: u64 = 80;
-const TICKS_PER_ANTECEDENT: u64 = 40;
+const TICKS_PER_PROPAGATION: u64 = 50;
+const TICKS_PER_ANTECEDENT: u64 = 30;
 const FEWEST_CONFLICTS: u64 = 50;
 /// This bounds the memory for the unchecked part of the proof.
 const MOST_CONFLICTS: u64 = 32_000;
