@@ -39,8 +39,12 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         let agenda = Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
         let all = lint::all_contracts(&models);
         contracts = all.len();
-        let advise = |index| lint::advise(&agenda, all[index], Effort::Thorough, &budget);
-        lint::add_advice(results, threads::parallel_map(contracts, budget.threads(contracts), advise));
+        let advise = |index: usize| match index.checked_sub(all.len()) {
+            None => lint::advise(&agenda, all[index], Effort::Thorough, &budget),
+            Some(index) => lint::advise_on_task(&agenda.tasks[index], Effort::Thorough, &budget),
+        };
+        let count = all.len() + agenda.tasks.len();
+        lint::add_advice(results, threads::parallel_map(count, budget.threads(count), advise));
         Ok(())
     });
     if arguments.format != Format::Text || !(results.errors.is_empty() && results.faults.is_empty()) {
@@ -48,7 +52,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     }
     output::show(|out| {
         terminal::write_warnings(out, &results, usize::MAX)?;
-        writeln!(out, "{} in {}", counted(results.warnings.len(), "warning"), counted(contracts, "contract"))
+        write!(out, "{} in {}", counted(results.warnings.len(), "warning"), counted(contracts, "contract"))?;
+        match results.unsettled.len() {
+            0 => writeln!(out),
+            open => writeln!(out, ", and {} left open", counted(open, "question")),
+        }
     })?;
     Ok(results.exit_status)
 }

@@ -19,6 +19,8 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 /// So that a short run is over before the system is asked for its limits.
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
+/// The program itself needs about this much, so a lower limit stops only the searches.
+const LEAST_MEMORY: u64 = 32 << 20;
 
 /// The bytes of `--memory`, or 0.
 static GIVEN_MEMORY: AtomicU64 = AtomicU64::new(0);
@@ -43,7 +45,7 @@ pub fn start() {
 }
 
 pub fn limit_memory(bytes: u64) {
-    GIVEN_MEMORY.store(bytes, Ordering::Relaxed);
+    GIVEN_MEMORY.store(bytes.max(LEAST_MEMORY), Ordering::Relaxed);
 }
 
 fn memory_limit() -> u64 {

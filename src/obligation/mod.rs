@@ -25,7 +25,7 @@ mod wiring;
 
 pub use claims::RUNS;
 pub use expand::{Expansion, Replay};
-pub use lint::{Effort, lint};
+pub use lint::{Effort, Lint, lint, lint_obligation};
 pub use observe::{monitoring, simulation};
 pub use plan::{Plan, Scope, plan};
 pub use search::{Search, Undecided, Violation, find_violation};

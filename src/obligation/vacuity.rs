@@ -6,7 +6,7 @@ use super::{Action, Claim, Failure, FailureKind, Obligation, Step, Undecided, fi
 use crate::cfront::LoopBounds;
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Satisfiable, Stop};
-use crate::ir::{GateKind, Import, Term, Terms};
+use crate::ir::{GateKind, Import, Run, System, Term, Terms};
 use crate::model::{Binding, Formula, Model, Property, ReactorId};
 
 #[derive(Clone, Debug)]
@@ -99,8 +99,17 @@ fn engagement(
 /// Vacuous, for `reason`, if no inputs pass all assumptions of the first step.
 fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Result<Vacuity, Undecided> {
     let system = step.expand_within(&model.program, &LoopBounds::default(), limits)?.system;
+    match passing_inputs(&system, Run::new(&system).state(), limits) {
+        Satisfiable::Yes(_) => Ok(Vacuity::Meaningful),
+        Satisfiable::No => Ok(Vacuity::Vacuous { reason }),
+        Satisfiable::Unknown => Err(limits.reached().unwrap_or(Stop::Exhausted).into()),
+    }
+}
+
+/// Inputs that pass all assumptions of a step from this `state`.
+pub(super) fn passing_inputs(system: &System, state: &[i128], limits: &Limits) -> Satisfiable {
     let (mut terms, mut import) = (Terms::default(), Import::new(&system.terms));
-    system.registers.iter().for_each(|register| import.bind(register.var, terms.constant(register.initial)));
+    system.registers.iter().zip(state).for_each(|(register, &value)| import.bind(register.var, terms.constant(value)));
     for &input in &system.inputs {
         let copy = terms.new_var(system.terms.word(input));
         import.bind(input, terms.var(copy));
@@ -108,9 +117,5 @@ fn first_step(model: &Model, step: &Step, limits: &Limits, reason: String) -> Re
     let assumptions = system.gates.iter().filter(|gate| gate.kind == GateKind::Assume);
     let assumptions: Vec<Term> = assumptions.map(|gate| import.term(&mut terms, gate.holds)).collect();
     let passes = terms.conjunction(assumptions);
-    match engine::satisfy(&terms, passes, limits) {
-        Satisfiable::Yes(_) => Ok(Vacuity::Meaningful),
-        Satisfiable::No => Ok(Vacuity::Vacuous { reason }),
-        Satisfiable::Unknown => Err(limits.reached().unwrap_or(Stop::Exhausted).into()),
-    }
+    engine::satisfy(&terms, passes, limits)
 }

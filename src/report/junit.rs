@@ -1,5 +1,6 @@
 //! Results as JUnit XML, which CI services show as tests.
 
+use super::results::NOTHING_VERIFIED;
 use super::terminal::{self, Layout};
 use super::{Finding, Message, Results, Verdict, assumption_lines};
 use crate::diagnostic::Severity;
@@ -21,7 +22,7 @@ struct Problem {
     details: String,
 }
 
-/// One suite for each model, and one more for warnings that are denied, errors and faults.
+/// One suite for each model, and one more for warnings that are denied, open questions, errors and faults.
 pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cagen\">")?;
     for findings in results.obligations.chunk_by(|a, b| a.about.model == b.about.model) {
@@ -42,7 +43,9 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     let denied = results.warnings.iter().filter(|_| results.deny_warnings).map(|it| (it, "failure", "warning"));
     let errors = results.errors.iter().map(|it| (it, "error", "input"));
     let faults = results.faults.iter().map(|it| (it, "error", "fault"));
-    let others: Vec<_> = denied.chain(errors).chain(faults).map(message).collect();
+    let nothing = results.verified_nothing().then(|| Message::plain(NOTHING_VERIFIED));
+    let open = results.failing_questions().iter().chain(&nothing).map(|it| (it, "error", "unknown"));
+    let others: Vec<_> = denied.chain(open).chain(errors).chain(faults).map(message).collect();
     if !others.is_empty() || results.obligations.is_empty() {
         suite(out, "cagen", &others)?;
     }

@@ -32,6 +32,8 @@ pub fn merge(parts: Vec<(String, Results)>) -> Results {
         merged.skipped.extend(part.skipped);
         merged.excluded.extend(part.excluded);
         merged.warnings.extend(part.warnings);
+        merged.unsettled.extend(part.unsettled);
+        merged.skimmed.extend(part.skimmed);
         merged.errors.extend(part.errors);
         merged.faults.extend(part.faults);
         merged.deny_warnings |= part.deny_warnings;
@@ -41,7 +43,8 @@ pub fn merge(parts: Vec<(String, Results)>) -> Results {
     for names in [&mut merged.skipped, &mut merged.excluded] {
         names.retain(|name| named.insert(name.clone()));
     }
-    for messages in [&mut merged.warnings, &mut merged.errors, &mut merged.faults] {
+    super::remove_repeats(&mut merged.skimmed);
+    for messages in [&mut merged.warnings, &mut merged.unsettled, &mut merged.errors, &mut merged.faults] {
         super::remove_repeats(messages);
     }
     if !merged.skipped.is_empty() {

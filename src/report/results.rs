@@ -8,6 +8,8 @@ use std::fmt;
 /// Goes up when a field is removed or changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
 
+pub(super) const NOTHING_VERIFIED: &str = "There is no obligation, so nothing was verified";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Results {
     pub format_version: u32,
@@ -33,6 +35,12 @@ pub struct Results {
     /// The `extern` reactors and the C functions without a body, whose contracts are taken on trust.
     pub assumed: Vec<String>,
     pub warnings: Vec<Message>,
+    /// The searches for a warning that gave up although they had their full effort.
+    #[serde(default)]
+    pub unsettled: Vec<Message>,
+    /// The contracts for which a quick search for a warning gave up, which `lint` may finish.
+    #[serde(default)]
+    pub skimmed: Vec<String>,
     pub deny_warnings: bool,
     /// Bad usage, bad input and files that could not be written.
     pub errors: Vec<Message>,
@@ -248,11 +256,31 @@ impl Results {
             Status::BadInput
         } else if self.count(Verdict::Violated) > 0 || (self.deny_warnings && !self.warnings.is_empty()) {
             Status::Violated
-        } else if (self.count(Verdict::Proved) < self.obligations.len() && !self.write_only) || self.interrupted {
+        } else if (self.count(Verdict::Proved) < self.obligations.len() && !self.write_only)
+            || self.interrupted
+            || self.verified_nothing()
+            || !self.failing_questions().is_empty()
+        {
             Status::Undecided
         } else {
             Status::Success
         };
+    }
+
+    /// They come from `verify`, and not from `lint` or from a refusal.
+    fn is_verification(&self) -> bool {
+        !self.fingerprint.is_empty()
+    }
+
+    /// Verdicts were asked for, and the whole job has no obligation. An empty shard of a larger job does not count.
+    pub fn verified_nothing(&self) -> bool {
+        let is_empty = self.obligations.is_empty() && self.skipped.is_empty() && self.excluded.is_empty();
+        self.is_verification() && is_empty && !self.write_only
+    }
+
+    /// The unsettled searches, if the run is meant to show that there are no warnings.
+    pub fn failing_questions(&self) -> &[Message] {
+        if self.deny_warnings || !self.is_verification() { &self.unsettled } else { &[] }
     }
 
     /// Climbs from each obligation that is not proved, so that a run in which all hold costs nothing.

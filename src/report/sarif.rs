@@ -2,6 +2,7 @@
 
 mod line_hash;
 
+use super::results::NOTHING_VERIFIED;
 use super::{Finding, Mark, Message, Place, Results, Verdict, terminal};
 use line_hash::line_hashes;
 use rustc_hash::FxHashMap;
@@ -33,7 +34,7 @@ const RULES: [[&str; 4]; 6] = [
     ],
     [
         "unknown",
-        "The obligation was not decided.",
+        "An obligation, or a search for a warning, was not decided.",
         "A limit was reached, the C is not modelled, or a checker is missing, failed or disagrees.",
         "The message names the cause. For a limit, raise `--timeout` or `--memory`.",
     ],
@@ -57,8 +58,10 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     results.obligations.iter().filter(|it| it.verdict != Verdict::Proved).for_each(|it| alerts.add_obligation(it));
     let warning_level = if results.deny_warnings { "error" } else { "warning" };
     results.warnings.iter().for_each(|it| _ = alerts.add("contract-warning", warning_level, it));
+    results.unsettled.iter().for_each(|it| _ = alerts.add("unknown", "note", it));
     results.errors.iter().filter(|it| it.place().is_some()).for_each(|it| _ = alerts.add("input-error", "error", it));
-    let trouble = results.errors.iter().chain(&results.faults);
+    let nothing = results.verified_nothing().then(|| Message::plain(NOTHING_VERIFIED));
+    let trouble = results.errors.iter().chain(&results.faults).chain(&nothing);
     let notifications: Vec<_> =
         trouble.map(|it| json!({ "level": "error", "message": text(&it.to_string()) })).collect();
     let rules = RULES.map(|[id, brief, full, help]| {

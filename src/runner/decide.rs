@@ -18,8 +18,9 @@ use std::time::{Duration, Instant};
 /// Unless the built-in checker is asked for a verdict, it gets the time limit divided by this, to bound the loops
 /// and to find a proof for the others to check.
 const HELPER_SHARE: u32 = 4;
-/// An answer that takes all the time leaves the time limit divided by this, to rule out vacuity or to lay the blame.
-const FOLLOW_UP_SHARE: u32 = 10;
+/// After an answer that took all the time, the check for vacuity or the run on the real code still gets the time limit
+/// divided by this.
+const FOLLOW_UP_SHARE: u32 = 20;
 
 pub struct Decision {
     pub finding: Finding,
@@ -90,7 +91,7 @@ impl<'a> Job<'a> {
         if is_cover {
             search.excused = Box::new(cover::is_beside_the_point);
         }
-        // Even the files alone need to know how far to unroll a loop.
+        // With `--checker none` the search still runs if there is a loop, since the files need its bound.
         let is_needed = !self.settings.checkers.is_none() || search.expansion.has_check(FaultKind::LoopBound);
         let cached = is_needed && self.search(&mut search, &limits);
         let Search { loop_bounds, expansion, outcome, obstacle, .. } = &search;
@@ -177,7 +178,7 @@ impl<'a> Job<'a> {
         let reason = self.settings.budget.describe(stop);
         if self.part.is_some() && stop != Stop::Cancelled {
             let lack = format!("the files of {} are not written, since {reason}", self.finding.name);
-            // With no checker they are all that was asked for.
+            // With `--checker none` the files are the only result, so their lack is an error.
             if self.settings.checkers.is_none() {
                 self.error = Some(anyhow::Error::msg(lack))
             } else {
@@ -188,7 +189,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Yields whether the outcome comes from the cache. The `whole` limits have run since the obligation was begun.
+    /// Runs the built-in checker within the obligation's `whole` limits, and tells whether its outcome came from the cache.
     fn search(&mut self, search: &mut Search, whole: &Limits) -> bool {
         let helper = || {
             let share = self.settings.budget.limits(HELPER_SHARE);

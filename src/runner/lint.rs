@@ -1,8 +1,9 @@
 //! The sanity checks of contracts: which contracts a run looks at, and what it finds.
 
 use super::{Agenda, Budget, Task, threads};
+use crate::diagnostic::Diagnostic;
 use crate::model::{ContractId, Model};
-use crate::obligation::{self, Effort};
+use crate::obligation::{self, Effort, Lint};
 use crate::report::{Message, Results, remove_repeats};
 use rustc_hash::FxHashSet;
 
@@ -19,24 +20,51 @@ pub fn all_contracts(models: &[Model]) -> Vec<ContractRef> {
     models.iter().enumerate().flat_map(of_model).collect()
 }
 
-/// The warnings about one contract, or a fault.
-pub struct Advice(Result<Vec<Message>, Message>);
+/// What was found about one contract or obligation.
+#[derive(Default)]
+pub struct Advice {
+    warnings: Vec<Message>,
+    unsettled: Vec<Message>,
+    /// The contract's name, if a quick search gave up.
+    skimmed: Option<String>,
+    fault: Option<Message>,
+}
+
+impl Advice {
+    fn about(model: &Model, name: &str, lint: impl FnOnce() -> Lint) -> Advice {
+        let messages = |all: Vec<Diagnostic>| all.iter().map(|it| Message::new(it, &model.sources)).collect();
+        match threads::catching(lint) {
+            Ok(Lint { warnings, unsettled, is_skimmed }) => Advice {
+                warnings: messages(warnings),
+                unsettled: messages(unsettled),
+                skimmed: is_skimmed.then(|| name.to_owned()),
+                fault: None,
+            },
+            Err(fault) => Advice { fault: Some(Message::plain(format!("{name}: {fault}"))), ..Advice::default() },
+        }
+    }
+}
 
 pub fn advise(agenda: &Agenda, (index, id): ContractRef, effort: Effort, budget: &Budget) -> Advice {
     let (model, selection) = &agenda.models[index];
-    Advice(match threads::catching(|| obligation::lint(model, id, selection, effort, &budget.limits(1))) {
-        Ok(lint) => Ok(lint.warnings.iter().map(|warning| Message::new(warning, &model.sources)).collect()),
-        Err(fault) => Err(Message::plain(format!("{}: {fault}", model.contract(id).name))),
-    })
+    Advice::about(model, &model.contract(id).name, || obligation::lint(model, id, selection, effort, &budget.limits(1)))
+}
+
+/// What only the code shows about the contract of a task.
+pub fn advise_on_task(Task { model, obligation, about, .. }: &Task, effort: Effort, budget: &Budget) -> Advice {
+    let name = about.contract.as_ref().unwrap_or(&about.subject);
+    Advice::about(model, name, || obligation::lint_obligation(model, obligation, effort, &budget.limits(1)))
 }
 
 /// A contract that several models include is warned of once.
 pub fn add_advice(results: &mut Results, advice: impl IntoIterator<Item = Advice>) {
-    for Advice(outcome) in advice {
-        match outcome {
-            Ok(warnings) => results.warnings.extend(warnings),
-            Err(fault) => results.faults.push(fault),
-        }
+    for Advice { warnings, unsettled, skimmed, fault } in advice {
+        results.warnings.extend(warnings);
+        results.unsettled.extend(unsettled);
+        results.skimmed.extend(skimmed);
+        results.faults.extend(fault);
     }
     remove_repeats(&mut results.warnings);
+    remove_repeats(&mut results.unsettled);
+    remove_repeats(&mut results.skimmed);
 }

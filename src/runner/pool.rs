@@ -7,8 +7,10 @@ use crate::engine::Stop;
 use crate::obligation::Effort;
 use crate::os;
 use crate::output::{Folder, ModelFiles};
+use crate::report::Verdict;
 
-/// Looking over so few contracts, with so few transitions, is quicker than starting a thread for it.
+/// A thread is started for the warnings of this many contracts, or of one with more transitions than this. For less,
+/// starting it would take longer than the work.
 const FEW_CONTRACTS: usize = 8;
 const SMALL_CONTRACT: usize = 64;
 
@@ -29,12 +31,17 @@ impl Pool<'_> {
         let jobs =
             budget.threads(tasks.len() + contracts.iter().filter(is_large).count() + contracts.len() / FEW_CONTRACTS);
         let done = threads::parallel_map(count, jobs, |index| match index.checked_sub(tasks.len()) {
-            None => (Some(self.decide(&tasks[index])), None),
+            None => {
+                let decision = self.decide(&tasks[index]);
+                let has_passed = matches!(decision.finding.verdict, Verdict::Proved | Verdict::Bounded);
+                (Some(decision), has_passed.then(|| lint::advise_on_task(&tasks[index], Effort::Quick, budget)))
+            }
             Some(index) => (None, Some(lint::advise(self.agenda, contracts[index], Effort::Quick, budget))),
         });
         let (decisions, advice): (Vec<_>, Vec<_>) = done.into_iter().unzip();
         let mut decisions: Vec<_> = decisions.into_iter().flatten().collect();
-        // The limit is on the whole process. So that no verdict depends on `--jobs`, these get it to themselves.
+        // The memory limit is on the whole process. So that no verdict depends on `--jobs`, an obligation that reached it
+        // is tried again alone.
         for (task, decision) in tasks.iter().zip(&mut decisions) {
             if decision.stop == Some(Stop::Memory) && budget.threads(tasks.len()) > 1 {
                 self.progress.reopen(&task.name);

@@ -12,7 +12,7 @@ reactor Idle { input x : uint8  output y : bool  contract Never  {= y = false; =
 #[test]
 fn the_exit_status_is_the_same_under_every_output_option() {
     let cases =
-        [(LATCH.to_owned(), 0), (counter(3), 1), ("contract {".into(), 2), (VACUOUS.into(), 3), (String::new(), 0)];
+        [(LATCH.to_owned(), 0), (counter(3), 1), ("contract {".into(), 2), (VACUOUS.into(), 3), (String::new(), 3)];
     let options: [&[&str]; 7] = [
         &[],
         &["--quiet"],
@@ -157,7 +157,49 @@ fn a_reactor_of_which_nothing_is_claimed_is_checked_for_errors() {
         "Feeds_no_errors violated 1",
     ];
     assert_eq!(verify(model).exits(1).verdicts(), verdicts.map(|it| format!("PO_{it}")));
-    Sandbox::with_model("").run(&["verify", "model.sys"]).exits(0).prints("There is no obligation");
+}
+
+#[test]
+fn a_run_that_verifies_nothing_is_undecided() {
+    for model in ["", "contract Alone { output y : bool  invariant on : y }"] {
+        let sandbox = Sandbox::with_model(model);
+        for format in ["text", "junit", "sarif"] {
+            sandbox.run(&["verify", "--format", format, "model.sys"]).exits(3).prints("There is no obligation");
+        }
+        sandbox.write("all.json", sandbox.verify(&[]).exits(3).stdout).run(&["report", "all.json"]).exits(3);
+        sandbox.run(&["lint", "model.sys"]).exits(0);
+    }
+    assert_eq!(Sandbox::with_model(LATCH).verify(&["--shard", "9/9"]).exits(0).verdicts(), [""; 0]);
+}
+
+#[test]
+fn runs_that_are_all_released_early_draw_a_warning() {
+    let warnings = |assumption: &str, code: &str, command: &str| {
+        let sandbox = Sandbox::with_model(&format!(
+            "contract Low {{ input x : uint8  output y : uint8  s -> s :: {assumption} ==> y <= 100 }}
+            reactor R {{ input x : uint8  output y : uint8  contract Low {{= {code} =}} }}"
+        ));
+        let found = sandbox.run(&[command, "--format", "json", "model.sys"]).exits(0).json()["warnings"].clone();
+        found.as_array().unwrap().iter().map(|it| it["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let by_step = |step| [format!("every run of `R` releases `Low` by step {step}")];
+    assert_eq!(warnings("old(y) < 3", "y++;", "verify"), by_step(4));
+    assert_eq!(warnings("old(y) < 3", "y++;", "lint"), by_step(4));
+    assert_eq!(warnings("old(y) < 12", "y += x == 77 ? 1 : 4;", "verify"), by_step(13));
+    assert_eq!(warnings("old(y) < 3", "if (x != 77) y++;", "verify"), [""; 0]);
+    assert_eq!(warnings("x != old(x)", "", "verify"), [""; 0]);
+}
+
+#[test]
+fn a_search_for_warnings_that_gives_up_is_told() {
+    let far =
+        "ghost n : int64 next old(n) + 1  s -> s :: n != 1000000000000 ==> true  s -> On :: n = 1000000000000 ==> true";
+    let sandbox = Sandbox::with_model(&format!("{LATCH}contract Far {{ {far}  On -> On :: n < 5 ==> true }}"));
+    let run = |arguments: &[&str]| sandbox.run(&[arguments, &["--timeout", "1", "model.sys"]].concat());
+    let note = "it is open whether `Far` has a mode that lacks a transition";
+    run(&["verify"]).exits(0).complains(note).prints("1 question left open").prints("about `Far` gave up");
+    run(&["verify", "--deny-warnings", "--format", "junit"]).exits(3).prints(note);
+    run(&["lint"]).exits(3).prints(note).prints("left open");
 }
 
 #[test]

@@ -14,6 +14,8 @@ pub enum Query {
     /// Work that most good contracts cause, such as finding outputs that keep a guarantee, or a search for whether
     /// `y = old(y) + 1` runs out of numbers.
     Routine,
+    /// A search that few good contracts cause.
+    Suspicious,
     /// A search for a run into a gap. A gap that is missed lets broken code be proved.
     Gap,
 }
@@ -24,6 +26,7 @@ impl Effort {
         match (self, query) {
             (Effort::Quick, Query::Values) => Some(2_000_000),
             (Effort::Quick, Query::Routine) => Some(300_000),
+            (Effort::Quick, Query::Suspicious) => Some(200_000_000),
             (Effort::Quick, Query::Gap) => Some(10_000_000_000),
             (Effort::Thorough, Query::Gap) => None,
             (Effort::Thorough, _) => Some(2_000_000_000),

@@ -7,9 +7,11 @@ mod effort;
 mod gaps;
 mod impasse;
 mod initial;
+mod release;
 mod witness;
 
 pub use effort::Effort;
+pub use release::lint_obligation;
 
 use super::builder::Builder;
 use super::monitor::{Afterlife, Monitor};
@@ -37,6 +39,7 @@ enum Question {
     DeadParts,
     Gaps,
     Impasse,
+    EarlyRelease,
 }
 
 pub fn lint(model: &Model, id: ContractId, selection: &Selection, effort: Effort, limits: &Limits) -> Lint {
@@ -109,6 +112,7 @@ impl<'m> Linter<'m> {
             Question::DeadParts => "has a mode or a transition that no run reaches",
             Question::Gaps => "has a mode that lacks a transition for inputs that other modes accept",
             Question::Impasse => "can come to a point where no output meets a guarantee",
+            Question::EarlyRelease => "is released early in every run",
         };
         let cause = match cause.into() {
             Undecided::Stopped(stop) => stop.to_string(),

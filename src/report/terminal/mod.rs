@@ -94,7 +94,8 @@ pub fn write_warnings(out: &mut dyn Write, results: &Results, at_most: usize) ->
     if results.warnings.len() > at_most {
         writeln!(out, "Only the first {at_most} warnings are shown here; `cagen lint` shows all.\n")?;
     }
-    Ok(())
+    let mut open = results.unsettled.iter().take(at_most);
+    open.try_for_each(|question| writeln!(out, "{}\n", question.render_as(Severity::Warning, Some("note"))))
 }
 
 fn write_line(
@@ -216,6 +217,13 @@ fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) 
     if !results.uncovered.is_empty() {
         writeln!(out, "{DOUBTFUL}No obligation covers{DOUBTFUL:#} {}.", names(&results.uncovered))?;
     }
+    if !results.skimmed.is_empty() {
+        let contracts = names(&results.skimmed);
+        writeln!(
+            out,
+            "{DIM}Some searches for warnings about {contracts} gave up; `cagen lint` looks for longer.{DIM:#}"
+        )?;
+    }
     for message in &results.targets_left_out {
         writeln!(out, "{BOLD}note:{BOLD:#} {message}")?;
     }
@@ -234,11 +242,14 @@ fn write_summary(out: &mut dyn Write, results: &Results, folder: Option<&Path>) 
     let left_out = results.skipped.len() + results.excluded.len();
     parts.extend((left_out > 0).then(|| format!("{left_out} not selected")));
     if parts.is_empty() {
-        parts.push("There is no obligation, so nothing was verified".to_owned());
+        parts.push(super::results::NOTHING_VERIFIED.to_owned());
     }
     if !results.warnings.is_empty() {
         let denied = if results.deny_warnings { " (denied)" } else { "" };
         parts.push(format!("{DOUBTFUL}{}{denied}{DOUBTFUL:#}", counted(results.warnings.len(), "warning")));
+    }
+    if !results.unsettled.is_empty() {
+        parts.push(format!("{DOUBTFUL}{} left open{DOUBTFUL:#}", counted(results.unsettled.len(), "question")));
     }
     if !(results.errors.is_empty() && results.faults.is_empty()) {
         parts.push(format!("{BAD}{}{BAD:#}", counted(results.errors.len() + results.faults.len(), "error")));
