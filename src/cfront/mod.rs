@@ -20,7 +20,7 @@ mod uses;
 pub use build::{CompileCommands, Options};
 pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
 pub use program::{Program, Rejection};
-pub use read::{STANDARD_HEADERS, Translation, declarations, option_definition};
+pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;
 pub use uses::Piece;

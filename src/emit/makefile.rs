@@ -46,15 +46,23 @@ fn text(files: &Files, steps: usize) -> String {
         let harness = |(name, note)| {
             let needs: Needs = serde_json::from_str(note).ok()?;
             // C allows `$` in names, and both make and the shell would expand it.
-            let instrument = needs.instrument.join(" ").replace('$', "\\$$");
-            let bounds =
-                needs.rounds.map_or_else(|| needs.bounds("$$(($(CBMC_STEPS) + 1))"), |rounds| needs.bounds(rounds + 1));
-            Some(context! { name, bounds, rounds => needs.rounds, instrument })
+            let passes: Vec<_> = needs.passes().map(|options| options.join(" ").replace('$', "\\$$")).collect();
+            let options = needs
+                .rounds
+                .map_or_else(|| needs.options("$$(($(CBMC_STEPS) + 1))"), |rounds| needs.options(rounds + 1));
+            Some(context! {
+                name, options, passes,
+                rounds => needs.rounds,
+                companions => needs.companions.iter().map(|file| format!(" {file}")).collect::<String>(),
+                goto_cc => needs.platform.goto_cc.as_str(),
+                seahorn => needs.platform.seahorn(),
+            })
         };
         with_suffix(files, suffix).filter_map(harness).collect::<Vec<_>>()
     };
     let values = context! {
         steps,
+        headers => super::c::HEADERS,
         cbmc_options => CBMC_OPTIONS,
         harnesses => harnesses(Format::C.suffix()),
         c_certificates => harnesses(C_CERTIFICATE),

@@ -84,7 +84,12 @@ pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> Resul
     for format in BTreeSet::from_iter([Format::C, Format::Smv].iter().chain(extra)) {
         let file = subject.file(format.suffix());
         match format {
-            Format::C => write_harness(part, &file, &c::harness(subject))?,
+            Format::C => {
+                let harness = c::harness(subject);
+                remarks
+                    .extend(harness.obstacle.as_ref().map(|why| format!("{file} holds only an `#error`, since {why}")));
+                write_program(part, &harness)?
+            }
             Format::Smv => part.write(&file, smv::model(subject, None).text.as_bytes())?,
             Format::Btor2 => part.write(&file, btor2::text(&Netlist::total(subject)).as_bytes())?,
             Format::Aiger => part.write(&file, &aiger::circuit(subject).bytes)?,
@@ -104,19 +109,33 @@ pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> Resul
 /// Writes the proof in forms that CBMC and NuSMV can check.
 pub fn certificates(part: &PartFiles, subject: &Subject, proof: &Proof) -> Result<()> {
     if let Some(certificate) = c::certificate(subject, proof) {
-        write_harness(part, &subject.file(C_CERTIFICATE), &certificate)?;
+        write_program(part, &certificate)?;
     }
     let model = smv::model(subject, Some(proof)).text;
     part.write_with_note(&subject.file(SMV_CERTIFICATE), model.as_bytes(), &proof.depth.to_string()).map(drop)
 }
 
-fn write_harness(part: &PartFiles, file: &str, harness: &c::Harness) -> Result<PathBuf> {
-    part.write_with_note(file, harness.text.as_bytes(), &makefile::note(&harness.needs))
+/// Returns the path of its main file.
+fn write_program(part: &PartFiles, program: &c::Harness) -> Result<PathBuf> {
+    for (name, text) in &program.headers {
+        part.write_shared(&format!("{}/{name}", c::HEADERS), text.as_bytes())?;
+    }
+    program.files[1..].iter().try_for_each(|(file, text)| part.write(file, text.as_bytes()).map(drop))?;
+    let (file, text) = &program.files[0];
+    part.write_with_note(file, text.as_bytes(), &makefile::note(&program.needs))
 }
 
-/// Writes a stand-alone C program that runs the violating trace on the model's C.
-pub fn reproducer(part: &PartFiles, subject: &Subject, trace: &Trace) -> Result<Option<PathBuf>> {
-    c::reproducer(subject, trace).map(|text| part.write(&subject.file(REPRODUCER), text.as_bytes())).transpose()
+/// Writes a stand-alone C program that runs the violating trace on the model's C, or adds a remark on why there is none.
+pub fn reproducer(
+    part: &PartFiles,
+    subject: &Subject,
+    trace: &Trace,
+    remarks: &mut Vec<String>,
+) -> Result<Option<PathBuf>> {
+    let Some(program) = c::reproducer(subject, trace) else { return Ok(None) };
+    remarks
+        .extend(program.obstacle.as_ref().map(|why| format!("the trace is not written as a C program, since {why}")));
+    program.obstacle.is_none().then(|| write_program(part, &program)).transpose()
 }
 
 /// Ends a run: writes the Makefile and the command scripts for all that the folder holds, and removes what is stale.

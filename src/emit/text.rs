@@ -21,6 +21,9 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "reproducer.c",
     "function.c",
     "user.c",
+    "unit.c",
+    "parts.c",
+    "target.h",
     "model.smv",
     "commands.smv",
     "horn.smt2",
@@ -45,7 +48,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 
 pub fn render(template: &str, values: Value) -> String {
     let rendered = ENVIRONMENT.get_template(template).and_then(|template| template.render(values));
-    rendered.unwrap_or_else(|error| panic!("the template {template} is broken: {error:#}"))
+    rendered.unwrap_or_else(|error| panic!("the template {template} is broken: {:#}", anyhow::Error::new(error)))
 }
 
 /// What the head of every file says about its obligation.

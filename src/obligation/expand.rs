@@ -68,7 +68,12 @@ impl Step {
                     let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1usize);
                     let name = if *count == 1 { name } else { format!("{name}#{count}") };
                     let reached = self.terms.and(call.guard, reached);
-                    self.choose_in(call, name, CallChoice { var, origin, reached }, shared)
+                    self.choose_in(
+                        call,
+                        name,
+                        CallChoice { var, instance: call.instance.clone(), origin, reached },
+                        shared,
+                    )
                 }
                 Event::Assume { holds, .. } => Action::Assume {
                     holds: self.terms.implies(call.guard, holds),

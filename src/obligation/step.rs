@@ -36,6 +36,8 @@ pub struct Step {
 #[derive(Clone, Debug)]
 pub struct CallChoice {
     pub var: Var,
+    /// The dotted path of the instance that is called.
+    pub instance: String,
     pub origin: Origin,
     /// The C uses the value only if this holds.
     pub reached: Term,

@@ -240,6 +240,18 @@ impl PartFiles<'_> {
         self.folder.locked(|state| self.folder.replace(state, entry, content))?;
         Ok(self.folder.path(file))
     }
+
+    /// Writes a file below `.cagen/` that all parts share, and whose name determines its content. It is never removed.
+    pub fn write_shared(&self, file: &str, content: &[u8]) -> Result<()> {
+        let (folder, path) = (self.folder, self.folder.path(file));
+        folder.locked(|state| {
+            if state.written.insert(file.to_owned()) {
+                let stored = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| folder.put(&path, content));
+                stored.with_context(|| cannot("write", &path))?;
+            }
+            Ok(())
+        })
+    }
 }
 
 fn is_ours(ledger: &Ledger, file: &str, content: &[u8]) -> bool {

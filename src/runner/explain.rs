@@ -42,13 +42,13 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
     Ok((report::cause(model, failure, &replay), counterexample))
 }
 
-/// Writes the trace as CSV, as VCD and as a C program. Returns the files' names, and a remark if they lack something.
+/// Writes the trace as CSV, as VCD and as a C program. Returns the files' names, and remarks on what they lack.
 pub fn write_trace(
     part: &PartFiles,
     subject: &Subject,
     trace: &Trace,
     lasso: bool,
-) -> anyhow::Result<(Vec<String>, Option<String>)> {
+) -> anyhow::Result<(Vec<String>, Vec<String>)> {
     let step = &subject.expansion.step;
     let layout = Recording::empty(step, subject.model);
     let room = FILE_VALUES / trace.steps.len().max(1);
@@ -65,8 +65,10 @@ pub fn write_trace(
     let stem = &subject.obligation.name;
     let mut paths = vec![part.write(&format!("{stem}.trace.csv"), &table)?];
     paths.push(part.write(&format!("{stem}.trace.vcd"), &dump)?);
-    paths.extend(emit::reproducer(part, subject, trace)?);
+    let mut remarks = Vec::new();
+    paths.extend(emit::reproducer(part, subject, trace, &mut remarks)?);
     let names = paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect();
     let remark = format!("the trace has over {FILE_VALUES} values, so its files have only about {room} signals");
-    Ok((names, (layout.signals.len() + layout.monitors.len() > room).then_some(remark)))
+    remarks.extend((layout.signals.len() + layout.monitors.len() > room).then_some(remark));
+    Ok((names, remarks))
 }

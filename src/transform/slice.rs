@@ -4,6 +4,7 @@ use super::tokens::tokens;
 use super::{contract_blocks, edited, format, items};
 use crate::cfront::{Target, option_definition};
 use crate::diagnostic::Diagnostic;
+use crate::emit::c::unit_text::UnitText;
 use crate::emit::c::user::Paster;
 use crate::model::{Contract, Model, Selection, Setting};
 use crate::source::{FileId, Span};
@@ -25,7 +26,7 @@ pub(super) fn slice_with(
 ) -> Result<String, Diagnostic> {
     let mut slicer = Slicer::new(model, selection, edits)?;
     contract_blocks(model).zip(&model.contracts).for_each(|(block, contract)| slicer.contract(block, contract));
-    slicer.paste_c_files()?;
+    slicer.paste_c_files();
     for item in items(model) {
         match &item.node {
             Item::Include(_) | Item::Targets(_) | Item::Sources(_) => slicer.remove(item.span),
@@ -171,26 +172,19 @@ impl<'a> Slicer<'a> {
         self.edits.push((Span::new(span.file, start, text.len() - after.len() + line_rest), String::new()));
     }
 
-    fn paste_c_files(&mut self) -> Result<(), Diagnostic> {
-        let (model, paster) = (self.model, Paster::new(self.model));
-        let opening = model.program.includes().iter().map(|include| &include.directive);
-        let directives: BTreeSet<&Span> = opening.chain(model.program.idle_includes()).collect();
-        let others: Vec<_> = model.others.iter().map(|other| (other, Paster::new(other))).collect();
-        for &block in
-            model.shared.iter().chain(model.bodies.iter().flat_map(|body| body.init.iter().chain([&body.text])))
-        {
+    fn paste_c_files(&mut self) {
+        let (model, text) = (self.model, UnitText::unguarded(self.model, &Paster::new(self.model).prefix));
+        let programs = || model.each_target().map(|model| &model.program);
+        let opening = programs().flat_map(|program| program.includes()).map(|include| &include.directive);
+        let directives: BTreeSet<&Span> =
+            opening.chain(programs().flat_map(|program| program.idle_includes())).collect();
+        let bodies = model.bodies.iter().flat_map(|body| body.init.iter().chain([&body.text]));
+        for &block in model.shared.iter().chain(bodies) {
             if directives.range(Span { end: 0, ..block }..Span { start: block.end, ..block }).next().is_some() {
-                let pasted = paster.paste(block);
-                if let Some((other, _)) = others.iter().find(|(_, other)| other.paste(block) != pasted) {
-                    let (first, other) = (&model.target.name, &other.target.name);
-                    let error =
-                        Diagnostic::error(block, format!("this includes other files on {first} than on {other}"));
-                    return Err(error.with_help("choose one target with `--target`"));
-                }
+                let pasted = text.paste(block);
                 let lines = pasted.lines().filter(|line| !line.starts_with("#line "));
                 self.edits.push((block, lines.flat_map(|line| [line, "\n"]).collect()));
             }
         }
-        Ok(())
     }
 }

@@ -124,7 +124,7 @@ const WIDE: Shape = Shape { seeds: 8, terms: 400, bits: 128, operators: &OPERATO
 #[test]
 fn gcc_computes_every_term_without_a_warning_or_undefined_behaviour() {
     for_each_step(WIDE, |sandbox, part, subject, trace| {
-        emit::reproducer(part, subject, trace).unwrap();
+        emit::reproducer(part, subject, trace, &mut Vec::new()).unwrap();
         let compile = "gcc -std=gnu11 -Wall -Werror -fsanitize=undefined -fno-sanitize-recover PO.trace.c -o trace";
         shell(sandbox, compile).exits(0);
         shell(sandbox, "./trace").complains("all values agree");

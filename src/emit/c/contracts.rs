@@ -1,12 +1,12 @@
 //! Function contracts and loop invariants, which CBMC applies through `goto-instrument --dfcc`.
 
 use super::errors::{Analysis, Selection};
+use super::files::{Checks, Draft};
 use super::user::Paster;
 use super::{Harness, Needs, calls};
-use crate::cfront::{Callee, FunctionId};
-use crate::emit::text::{heading, render};
+use crate::cfront::{Arithmetic, Callee, FunctionId};
 use crate::emit::{Format, Subject};
-use minijinja::context;
+use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -20,20 +20,20 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     let (program, enforced) = (&subject.model.program, enforced(subject));
     let name = |id: FunctionId| paster.linked_name(&program.annotated_functions()[id.0].name);
     let mut options = Vec::from_iter(enforced.into_iter().flat_map(|id| ["--enforce-contract".to_owned(), name(id)]));
-    if !subject.loop_bounds.is_exact() {
-        let callees: FxHashSet<Callee> = calls(subject.step).collect();
-        let replaced = callees.iter().flat_map(|&callee| program.relies_on(callee)).filter(|&id| Some(id) != enforced);
-        for name in BTreeSet::from_iter(replaced.map(name)) {
-            options.extend(["--replace-call-with-contract".to_owned(), name]);
-        }
-        if callees.iter().any(|&callee| program.annotates_loop(callee)) {
-            options.push(super::APPLY_LOOP_CONTRACTS.to_owned());
-        }
+    let (callees, is_exact) = (FxHashSet::from_iter(calls(subject.step)), subject.loop_bounds.is_exact());
+    let is_replaced =
+        |&id: &FunctionId| Some(id) != enforced && (!is_exact || program.annotated_functions()[id.0].is_assumed);
+    let replaced = callees.iter().flat_map(|&callee| program.relies_on(callee)).filter(is_replaced);
+    for name in BTreeSet::from_iter(replaced.map(name)) {
+        options.extend(["--replace-call-with-contract".to_owned(), name]);
+    }
+    if !is_exact && callees.iter().any(|&callee| program.annotates_loop(callee)) {
+        options.push(super::APPLY_LOOP_CONTRACTS.to_owned());
     }
     if options.is_empty() {
         return options;
     }
-    // The instrumentation would give these arbitrary values, but no body may write them.
+    // The instrumentation would start these with arbitrary values.
     let globals =
         program.mutable_globals().filter(|&(_, span)| paster.has(span)).map(|(global, _)| paster.linked_name(global));
     options.extend(globals.flat_map(|global| ["--nondet-static-exclude".to_owned(), global]));
@@ -43,22 +43,15 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
 /// One call on arbitrary arguments. A pass is a proof, so all that CBMC might not see is spelled out beside it.
 pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
     let (paster, function) = (super::paster(subject), &subject.model.program.annotated_functions()[id.0]);
-    let (analysis, file) = (Analysis::of(subject, Callee::Function(id)), subject.file(Format::C.suffix()));
-    let needs = Needs { unwind: analysis.iterations + 2, rounds: Some(1), instrument: options(subject, &paster) };
+    let (model, analysis) = (subject.model, Analysis::of(subject, Callee::Function(id)));
+    let needs = Needs::new(model, &paster, [&analysis].into_iter(), Some(1), options(subject, &paster));
+    let arithmetic = Arithmetic { wrapping: function.wrapping, ..Arithmetic::default() };
+    let checks = Checks::of(model, &paster, &[arithmetic], || analysis.steps_narrow_type());
     let name = format!("{}errors", paster.prefix);
-    let values = context! {
-        errors => Vec::from_iter(analysis.function(&name, &function.name, &paster.prefix, Selection::Faults)),
-        p => paster.prefix.as_str(),
-        file => file.as_str(),
-        bounds => needs.bounds(2),
-        instrument => needs.instrument.join(" "),
-        function => function.name.as_str(),
-        parameters => function.parameters.iter().map(|ty| ty.clone().unwrap_or_else(|| "int".to_owned())).collect::<Vec<_>>(),
-        shared => paster.shared(),
-        bodies => Vec::<minijinja::Value>::new(),
-        wraps => function.wrapping,
-        own_overflow_checks => function.wrapping || (super::increments(&paster) && analysis.steps_narrow_type()),
-        ..heading(subject)
-    };
-    Harness { text: paster.number_lines(&render("function.c", values), &file), needs }
+    let errors = analysis.function([&name, &function.name, &paster.prefix], Selection::Faults, &[], false);
+    let values = context! { errors => Vec::from_iter(errors), function => function.name.as_str(), bodies => Vec::<Value>::new() };
+    let parameters: Vec<_> = function.parameters.iter().map(|ty| ty.as_deref().unwrap_or("int").to_owned()).collect();
+    let call = (function.span, context! { function => function.name.as_str(), parameters });
+    let draft = Draft { subject, paster: &paster, called: &[], script: None, checks, needs, obstacle: None };
+    draft.finish("function.c", Format::C.suffix(), values, Some(call))
 }

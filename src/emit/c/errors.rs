@@ -1,14 +1,15 @@
 //! A call's run-time errors as our own front end finds them, for checkers and compilers that would not see them.
 
 use super::expression::{Block, Expr, storage, type_name};
+use super::state::Mirror;
 use super::{joined, string};
-use crate::cfront::{self, Callee, Cause, Event, Fault, FaultKind};
+use crate::cfront::{self, Callee, Cause, Event, Fault, FaultKind, Origin};
 use crate::declaration::Variable;
 use crate::emit::Subject;
 use crate::emit::printer::Printer;
 use crate::emit::text::{comment, place};
-use crate::ir::{Binary, Op, Term, Terms, Var};
-use crate::source::Sources;
+use crate::ir::{Binary, Op, Term, Terms, Var, Word};
+use crate::model::Model;
 use minijinja::{Value, context};
 
 /// Which conditions a program spells out.
@@ -38,15 +39,17 @@ impl Selection {
     }
 }
 
-/// One symbolic call. The first variables of `terms` are the cells of `variables`.
+/// One symbolic call. The first variables of `terms` are the cells of `variables`, and then those of the state in C.
 pub struct Analysis<'a> {
-    sources: &'a Sources,
+    model: &'a Model,
     variables: &'a [Variable],
     terms: Terms,
     /// The checks that the values of a body's variables decide.
     determined: Vec<Event>,
-    /// The choices that annotations leave open, what is assumed of them, and the checks that depend on them.
+    /// The choices that annotations and the environment leave open, what is assumed of them, and the checks that depend on them.
     open: Vec<Event>,
+    /// The state in C after the call.
+    state: Vec<Term>,
     pub iterations: u32,
 }
 
@@ -54,20 +57,29 @@ impl<'a> Analysis<'a> {
     pub fn of(subject: &Subject<'a>, callee: Callee) -> Analysis<'a> {
         let (model, mut terms) = (subject.model, Terms::default());
         let variables = if let Callee::Body(id) = callee { &model.bodies[id.0].variables[..] } else { &[] };
-        let arguments = cfront::arbitrary_cells(variables, &mut terms);
-        let effect = model.program.call(callee, &arguments, &mut terms, subject.loop_bounds);
-        let mut is_open = vec![false; terms.count()];
-        for term in terms.all() {
-            is_open[term.index()] = match terms.op(term) {
-                Op::Var(var) => var.index() >= arguments.len(),
-                op => op.operands().any(|operand| is_open[operand.index()]),
-            };
+        let mut arguments = cfront::arbitrary_cells(variables, &mut terms);
+        let first_cell = arguments.len();
+        if let Callee::Body(id) = callee {
+            for cell in &model.program.state(id).cells {
+                let var = terms.new_var(cell.word);
+                arguments.push(terms.var(var));
+            }
         }
+        let effect = model.program.call(callee, &arguments, &mut terms, subject.loop_bounds);
+        let is_open = dependents(&terms, |var| var.index() >= arguments.len());
         // All of a function's checks rest on its preconditions.
         let (determined, open) = effect.events.into_iter().partition(
             |event| matches!((callee, event), (Callee::Body(_), Event::Check { holds, .. }) if !is_open[holds.index()]),
         );
-        Analysis { sources: &model.sources, variables, terms, determined, open, iterations: effect.iterations }
+        let state = effect.results[first_cell..].to_vec();
+        Analysis { model, variables, terms, determined, open, state, iterations: effect.iterations }
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = (&Origin, Word)> {
+        self.open.iter().filter_map(|event| match event {
+            Event::Choose { var, origin, .. } => Some((origin, self.terms.word(*var))),
+            _ => None,
+        })
     }
 
     /// Whether a signed type narrower than `int` may wrap by a step of one.
@@ -82,8 +94,16 @@ impl<'a> Analysis<'a> {
     }
 
     /// The function `name` of the variables, which checks the selected conditions of `owner`; none if there are none.
-    pub fn function(&self, name: &str, owner: &str, prefix: &str, selection: Selection) -> Option<Value> {
-        let mut block = Block::default();
+    /// It reads the state in C from the `mirrors`, and brings those up to date that C has no name for, if its own checks
+    /// need them or if they are `watched`.
+    pub fn function(
+        &self,
+        [name, owner, prefix]: [&str; 3],
+        selection: Selection,
+        mirrors: &[Mirror],
+        watched: bool,
+    ) -> Option<Value> {
+        let mut block = super::block(self.model);
         let (mut parameters, mut cells) = (Vec::new(), Vec::new());
         for variable in self.variables {
             let (name, word) = (block.names.fresh(&variable.name), variable.ty.scalar.word());
@@ -95,24 +115,53 @@ impl<'a> Analysis<'a> {
             parameters.push(format!("const {} *{name}", type_name(word)));
             cells.extend((0..length).map(|cell| Expr::variable(format!("{name}[{cell}]"), word)));
         }
-        let statements = |events: &[Event], selection: Selection| {
-            let block = Block { names: block.names.clone(), lines: Vec::new() };
-            self.statements(&selected(events, selection), block, &cells, prefix)
+        let first_cell = cells.len();
+        cells.extend(mirrors.iter().map(|mirror| Expr::variable(&mirror.name, mirror.word)));
+        let is_unnamed = |var: Var| {
+            var.index().checked_sub(first_cell).and_then(|at| mirrors.get(at)).is_some_and(|it| !it.is_reachable())
         };
-        let checks = joined(&statements(&self.determined, selection), 4);
-        let for_seahorn = (selection == Selection::ByChecker).then(|| statements(&self.determined, Selection::Errors));
+        let needs_unnamed = dependents(&self.terms, is_unnamed);
+        let reads_unnamed =
+            |event: &&Event| matches!(event, Event::Check { holds, .. } if needs_unnamed[holds.index()]);
+
+        let statements = |events: &[&Event], updates: &[(&Mirror, Term)]| {
+            self.statements(events, updates, block.clone(), &cells, prefix)
+        };
+        let (mut determined, mut open) = (selected(&self.determined, selection), selected(&self.open, selection));
+        let mut updates = Vec::new();
+        if selection == Selection::Determined {
+            determined.retain(|event| !reads_unnamed(event));
+            open.clear();
+        } else if watched || determined.iter().chain(&open).any(reads_unnamed) {
+            updates.extend(mirrors.iter().zip(self.state.iter().copied()).filter(|(mirror, _)| !mirror.is_reachable()));
+        }
+        if updates.is_empty() {
+            open.truncate(
+                open.iter().rposition(|event| matches!(event, Event::Check { .. })).map_or(0, |last| last + 1),
+            );
+        }
+        let checks = joined(&statements(&determined, &[]), 4);
+        let for_seahorn = (selection == Selection::ByChecker)
+            .then(|| statements(&selected(&self.determined, Selection::Errors), &[]));
         let for_seahorn = for_seahorn.map(|all| joined(&all, 4)).filter(|all| *all != checks);
-        let open = if selection == Selection::Determined { Vec::new() } else { statements(&self.open, selection) };
+        let open = statements(&open, &updates);
         (!checks.is_empty() || for_seahorn.is_some() || !open.is_empty())
             .then(|| context! { name, owner, parameters, checks, for_seahorn, open => joined(&open, 8) })
     }
 
-    fn statements(&self, events: &[&Event], block: Block, cells: &[Expr], prefix: &str) -> Vec<String> {
+    fn statements(
+        &self,
+        events: &[&Event],
+        updates: &[(&Mirror, Term)],
+        block: Block,
+        cells: &[Expr],
+        prefix: &str,
+    ) -> Vec<String> {
         let conditions = events.iter().filter_map(|event| match **event {
             Event::Choose { .. } => None,
             Event::Assume { holds, .. } | Event::Check { holds, .. } => Some(holds),
         });
-        let mut printer = Printer::new(block, &self.terms, conditions);
+        let mut printer = Printer::new(block, &self.terms, conditions.chain(updates.iter().map(|update| update.1)));
         self.terms.vars().zip(cells).for_each(|(var, cell)| printer.bind(var, cell.clone()));
         for event in events {
             let line = match event {
@@ -120,13 +169,21 @@ impl<'a> Analysis<'a> {
                 Event::Choose { var, name, .. } => self.choose(&mut printer, *var, name, prefix),
                 Event::Assume { holds, .. } => format!("if ({}) return;", printer.print(*holds).condition().negated()),
                 Event::Check { holds, fault } => {
-                    let what = string(&comment(&format!("{}: {}", place(self.sources, fault.span), fault.message)));
+                    let what =
+                        string(&comment(&format!("{}: {}", place(&self.model.sources, fault.span), fault.message)));
                     format!("{prefix}no_error({}, {what});", printer.print(*holds).condition())
                 }
             };
             printer.notation.lines.push(line);
         }
-        printer.notation.lines
+        let mut assignments = Vec::new();
+        for &(Mirror { name, word, .. }, value) in updates {
+            let (value, next) =
+                (printer.print(value).stored(self.terms.range(value), *word), printer.notation.names.fresh("next"));
+            printer.notation.lines.push(format!("const {} {next} = {value};", type_name(*word)));
+            assignments.push(format!("{name} = {next};"));
+        }
+        [printer.notation.lines, assignments].concat()
     }
 
     fn choose(&self, printer: &mut Printer<Block>, var: Var, name: &str, prefix: &str) -> String {
@@ -139,10 +196,20 @@ impl<'a> Analysis<'a> {
     }
 }
 
-/// The selected checks, and the choices and assumptions before them.
+/// The selected checks, with all choices and assumptions.
 fn selected(events: &[Event], selection: Selection) -> Vec<&Event> {
     let is_left_out = |event: &Event| matches!(event, Event::Check { holds, fault } if *holds == Term::TRUE || !selection.includes(fault));
-    let mut kept: Vec<&Event> = events.iter().filter(|event| !is_left_out(event)).collect();
-    kept.truncate(kept.iter().rposition(|event| matches!(event, Event::Check { .. })).map_or(0, |last| last + 1));
-    kept
+    events.iter().filter(|event| !is_left_out(event)).collect()
+}
+
+/// By term: whether it reads one of the chosen variables.
+fn dependents(terms: &Terms, is_chosen: impl Fn(Var) -> bool) -> Vec<bool> {
+    let mut depends = vec![false; terms.count()];
+    for term in terms.all() {
+        depends[term.index()] = match terms.op(term) {
+            Op::Var(var) => is_chosen(var),
+            op => op.operands().any(|operand| depends[operand.index()]),
+        };
+    }
+    depends
 }

@@ -1,4 +1,4 @@
-//! Terms as C expressions that have their exact value and no undefined behaviour, where `int` has 32 bits or more.
+//! Terms as C expressions that have their exact value and no undefined behaviour.
 //!
 //! Each operation is done in a type that holds its operands and its result: the one that C would choose by itself if
 //! that is enough, else the narrowest.
@@ -175,14 +175,17 @@ fn balanced(a: &Expr, b: &Expr, range: Range) -> (Infix, Infix, Arithmetic) {
 }
 
 /// Straight-line C under construction: the notation whose temporaries are `const` locals.
+#[derive(Clone)]
 pub struct Block {
     pub names: Names,
     pub lines: Vec<String>,
+    /// `int` has only 16 bits, so promotion does not make an operand wide enough.
+    is_int_narrow: bool,
 }
 
 impl Default for Block {
     fn default() -> Block {
-        Block { names: Names::new(is_reserved), lines: Vec::new() }
+        Block { names: Names::new(is_reserved), lines: Vec::new(), is_int_narrow: false }
     }
 }
 
@@ -201,6 +204,19 @@ pub fn is_reserved(name: &str) -> bool {
 }
 
 impl Block {
+    /// The default is for an `int` of 32 bits.
+    pub fn for_int_bits(bits: u8) -> Block {
+        Block { is_int_narrow: bits < 32, ..Block::default() }
+    }
+
+    /// With the type that the rest of this file takes it to have.
+    fn promoted(&self, expr: &Expr) -> Expr {
+        if !self.is_int_narrow || expr.ty > Arithmetic::U32 {
+            return expr.clone();
+        }
+        Expr { text: Infix::prefix(&format!("({})", expr.ty.name()), &expr.text), constant: None, ..expr.clone() }
+    }
+
     fn atom(&mut self, expr: &Expr, range: Range) -> Expr {
         if expr.text.is_name() || expr.constant.is_some() { expr.clone() } else { self.name(expr.clone(), range) }
     }
@@ -230,7 +246,10 @@ impl Block {
             Binary::Div | Binary::Rem => self.divide(op, [a, b], [left, right, result]),
             Binary::Shl if left.lo < 0 => {
                 let ty = Arithmetic::holding(Range::point(1 << right.hi));
-                let factor = Expr::number(Infix::binary(&Expr::literal(1, ty).text, "<<", Level::Bits, &b.text), ty);
+                let factor = Expr::number(
+                    Infix::binary(&self.promoted(&Expr::literal(1, ty)).text, "<<", Level::Bits, &b.text),
+                    ty,
+                );
                 let (a, factor, ty) = balanced(a, &factor, result.hull(left).hull(Range::point(1 << right.hi)));
                 Expr::number(Infix::binary(&a, "*", Level::Product, &factor), ty)
             }
@@ -277,7 +296,10 @@ impl Notation for Block {
     type Expr = Expr;
 
     fn apply(&mut self, terms: &Terms, term: Term, operands: &[Expr]) -> Expr {
-        match (terms.op(term), operands) {
+        let is_logical = terms.is_bool(term) && terms.op(term).operands().all(|operand| terms.is_bool(operand));
+        let promoted: Option<Vec<_>> =
+            (self.is_int_narrow && !is_logical).then(|| operands.iter().map(|it| self.promoted(it)).collect());
+        match (terms.op(term), promoted.as_deref().unwrap_or(operands)) {
             (Op::Const(value), _) => Expr::constant(value),
             (Op::Not(_), [a]) => Expr::truth(a.condition().negated()),
             (Op::Wrap(word, _) | Op::Fit(word, _), [a]) => a.wrapped(word),

@@ -26,6 +26,7 @@ pub struct Fact {
     says: String,
 }
 
+#[derive(Default)]
 pub struct Guards<'a> {
     /// Goes before all else in the unit.
     pub opening: String,

@@ -1,7 +1,9 @@
 //! The statements of `main`: the registers, and one step's actions.
 
+use super::called::Called;
 use super::expression::{Block, Expr, storage, type_name};
-use super::{Called, joined, string};
+use super::replay::Script;
+use super::{joined, string};
 use crate::cfront::Callee;
 use crate::declaration::Role;
 use crate::emit::printer::Printer;
@@ -9,7 +11,7 @@ use crate::emit::text::{comment, place, quote};
 use crate::emit::{Subject, roots};
 use crate::engine::Proof;
 use crate::ir::{Op, Term, Var, Word};
-use crate::obligation::{Action, Call, Step};
+use crate::obligation::{Action, Call, Failure, Step};
 use minijinja::{Value, context};
 use std::collections::BTreeSet;
 
@@ -26,16 +28,15 @@ pub struct Main<'a> {
 }
 
 impl<'a> Main<'a> {
-    /// With `shows_results`, what each call leaves behind is printed.
+    /// With a `script`, what each call leaves behind is printed.
     pub fn new(
         subject: &'a Subject<'a>,
         prefix: &'a str,
         called: &[Called],
-        mut block: Block,
         proof: Option<&Proof>,
-        shows_results: bool,
+        script: Option<&Script>,
     ) -> Main<'a> {
-        let step = subject.step;
+        let (step, mut block) = (subject.step, super::block(subject.model));
         let names: Vec<String> = step.terms.vars().map(|var| block.names.fresh(step.name(var))).collect();
         let printer = Printer::new(block, &step.terms, roots(step));
         let (arbitrary, invariant, havoc) = Default::default();
@@ -55,7 +56,7 @@ impl<'a> Main<'a> {
                     last_origin = origin;
                     main.define(var, value);
                 }
-                Action::Call(call) => main.call(call, called, shows_results),
+                Action::Call(call) => main.call(call, called, script),
                 Action::Assume { holds, meaning } => main.gate("assume", *holds, meaning),
                 Action::Check { holds, failure } => {
                     let what = format!("{}: {}", place(&subject.model.sources, failure.span), failure.message);
@@ -172,10 +173,11 @@ impl<'a> Main<'a> {
         self.paragraph();
     }
 
-    fn call(&mut self, call: &Call, called: &[Called], shows_results: bool) {
+    fn call(&mut self, call: &Call, called: &[Called], script: Option<&Script>) {
         self.paragraph();
         let Callee::Body(id) = call.callee else { unreachable!("an annotated function has a harness of its own") };
-        let function = &called[called.partition_point(|called| called.id.0 < id.0)].step;
+        let called = &called[called.partition_point(|called| called.id.0 < id.0)];
+        let function = called.function(&call.instance);
         let mut cells = call.arguments.iter().copied().zip(call.results.iter().copied());
         let (mut arguments, mut afterwards) = (Vec::new(), Vec::new());
         for variable in &self.subject.model.bodies[id.0].variables {
@@ -205,15 +207,36 @@ impl<'a> Main<'a> {
                 }
             }
         }
+        let mut changes = Vec::new();
+        for (mirror, (value, result)) in called.mirrors.cells.iter().zip(cells) {
+            let (value, result) = (self.stored(value, mirror.word), result.expect("state is written back"));
+            self.push(format!("{} = {value};", mirror.name));
+            afterwards.push(format!("const {} {} = {};", type_name(mirror.word), self.name(result), mirror.name));
+            let print = |shown| format!("{}print({}, {});", self.prefix, string(shown), mirror.name);
+            changes.extend(
+                mirror.shown.as_deref().map(|shown| format!("if ({} != {value}) {}", mirror.name, print(shown))),
+            );
+        }
+        for mirror in &called.mirrors.settings {
+            let (ty, shown) = (type_name(self.draw(mirror.word)), string(mirror.shown.as_deref().unwrap_or_default()));
+            self.push(format!("{}outside({ty}, {}, {shown});", self.prefix, mirror.name));
+        }
+        let is_here =
+            |failure: &&Failure| call.instance.is_empty() || failure.message.ends_with(&format!("`{}`", call.instance));
+        if let Some(failure) = script.and_then(|script| script.foretold).filter(is_here) {
+            let what = format!("{}: {}", place(&self.subject.model.sources, failure.span), failure.message);
+            self.push(format!("{0}no_error({0}step < {0}steps, {1});", self.prefix, string(&comment(&what))));
+        }
         let statement = format!("{function}({});", arguments.join(", "));
         let guard = self.printer.print(call.guard).condition();
         self.push(if call.guard == Term::TRUE { statement } else { format!("if ({guard}) {statement}") });
         self.printer.notation.lines.extend(afterwards);
-        for &var in call.results.iter().flatten() {
-            self.printer.bind(var, self.variable(var));
-            if shows_results {
+        call.results.iter().flatten().for_each(|&var| self.printer.bind(var, self.variable(var)));
+        if script.is_some() {
+            for &var in call.results[..call.results.len() - called.mirrors.cells.len()].iter().flatten() {
                 self.push(format!("{}show({});", self.prefix, self.name(var)));
             }
+            self.printer.notation.lines.extend(changes);
         }
         self.paragraph();
     }

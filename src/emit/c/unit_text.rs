@@ -49,6 +49,21 @@ impl<'a> UnitText<'a> {
 
     /// One text that serves all the readings. `prefix` starts no name in the user's C.
     pub fn new(readings: Vec<Reading<'a>>, prefix: &str) -> UnitText<'a> {
+        let guards = Guards::new(&readings, prefix);
+        UnitText::guarded_by(guards, readings, prefix)
+    }
+
+    /// The model's own C for all its targets, for cagen itself to read again.
+    pub fn unguarded(model: &'a Model, prefix: &str) -> UnitText<'a> {
+        let reading = |model: &'a Model| Reading {
+            target: &model.target,
+            sources: &model.sources,
+            translation: &model.program.translations()[0],
+        };
+        UnitText::guarded_by(Guards::default(), model.each_target().map(reading).collect(), prefix)
+    }
+
+    fn guarded_by(guards: Guards<'a>, readings: Vec<Reading<'a>>, prefix: &str) -> UnitText<'a> {
         let (mut edits, mut paths) = (BTreeMap::<_, Edit>::new(), BTreeSet::new());
         for Reading { sources, translation, .. } in &readings {
             let place = |span: Span| (&*sources.file(span.file).path, span.start, span.end);
@@ -66,7 +81,6 @@ impl<'a> UnitText<'a> {
                 translation.includes.iter().map(|it| &it.file).chain(&translation.forced).chain(&translation.file);
             paths.extend(files.map(|&file| &*sources.file(file).path));
         }
-        let guards = Guards::new(&readings, prefix);
         for (&(path, at), lines) in &guards.inline {
             edits.entry((path, at, at)).or_default().lines.push_str(lines);
         }

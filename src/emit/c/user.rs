@@ -1,16 +1,15 @@
 //! The user's C as it stands in the model, with `#line` marks, and with the files that it includes pasted in.
 
 use super::expression::type_name;
-use super::string;
+use super::unit_text::{UnitText, number_lines};
 use crate::cfront::{self, BodyId, Callee, Piece};
 use crate::declaration::{Constant, Enum, Role, Variable};
 use crate::ir::Word;
 use crate::model::Model;
-use crate::source::{FileId, Span};
+use crate::source::Span;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// gcc and CBMC take these for their own even where the user defines them.
@@ -23,8 +22,8 @@ pub struct Paster<'a> {
     model: &'a Model,
     /// Starts every identifier of ours that the user's C can see, and occurs nowhere in that C.
     pub prefix: String,
-    /// What each `#include` of a user's file opens, if anything.
-    includes: BTreeMap<Span, Option<FileId>>,
+    /// The model's own translation unit.
+    pub own: UnitText<'a>,
     enums: Vec<Arc<Enum>>,
     constants: Vec<Constant>,
     blocks: Vec<Span>,
@@ -76,13 +75,13 @@ impl<'a> Paster<'a> {
                 }
             }
         }
-        let idle = program.idle_includes().iter().map(|&directive| (directive, None));
-        let includes = idle.chain(program.includes().iter().map(|it| (it.directive, Some(it.file)))).collect();
-        texts.extend(program.includes().iter().map(|include| sources.file(include.file).text.as_str()));
-        texts.extend(program.defines().iter().map(String::as_str));
+        let translations = program.translations().iter();
+        let files = translations.flat_map(|it| it.includes.iter().map(|it| &it.file).chain(&it.forced).chain(&it.file));
+        texts.extend(BTreeSet::from_iter(files).into_iter().map(|&file| sources.file(file).text.as_str()));
+        texts.extend(program.translations().iter().flat_map(|it| &it.preamble).map(String::as_str));
         let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
         let prefix = prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("a text is finite");
-        Paster { model, prefix, includes, enums, constants, blocks, texts }
+        Paster { model, own: UnitText::of(model, None, &prefix), prefix, enums, constants, blocks, texts }
     }
 
     /// Whether the text occurs anywhere in the C that will be pasted.
@@ -99,7 +98,8 @@ impl<'a> Paster<'a> {
     pub fn has(&self, declaration: Span) -> bool {
         let is_inside =
             |block: &Span| block.file == declaration.file && block.range().contains(&(declaration.start as usize));
-        self.blocks.iter().any(is_inside) || self.includes.values().any(|&file| file == Some(declaration.file))
+        let in_source = |unit| self.unit(unit).has(declaration);
+        self.blocks.iter().any(is_inside) || self.own.has(declaration) || (0..self.model.units.len()).any(in_source)
     }
 
     /// What the user's function or global is called after preprocessing.
@@ -109,9 +109,8 @@ impl<'a> Paster<'a> {
 
     /// For the template `user.c`: all that comes before the bodies.
     pub fn shared(&self) -> Value {
-        let defines = self.model.program.defines().iter().map(|define| cfront::option_definition(define));
         context! {
-            defines => defines.collect::<Vec<_>>(),
+            preamble => self.own.preamble(),
             renamed => BUILT_IN.into_iter().chain(["main"]).filter(|name| self.is_renamed(name)).collect::<Vec<_>>(),
             is_annotated => self.mentions("__CPROVER"),
             declarations => cfront::declarations(&self.constants, &self.enums).trim_end(),
@@ -164,82 +163,30 @@ impl<'a> Paster<'a> {
         }
     }
 
+    pub fn unit(&self, unit: usize) -> UnitText<'a> {
+        UnitText::of(self.model, Some(unit), &self.prefix)
+    }
+
     /// The text of `span` between `#line` marks. The closing mark is completed by [`Paster::number_lines`].
     pub fn paste(&self, span: Span) -> String {
-        let mut text = String::new();
-        self.paste_into(&mut text, span, &mut Vec::new(), &mut BTreeMap::new());
-        text + &self.closing_mark()
-    }
-
-    fn closing_mark(&self) -> String {
-        format!("#line {}here", self.prefix)
-    }
-
-    /// `open` holds the files being pasted, whose guards would stop a cycle, and `pasted` counts the copies of each.
-    fn paste_into(&self, text: &mut String, span: Span, open: &mut Vec<FileId>, pasted: &mut BTreeMap<FileId, usize>) {
-        let mut start = span.start;
-        for (directive, &file) in self.includes.range(Span { end: 0, ..span }..Span { start: span.end, ..span }) {
-            self.verbatim(text, Span { start, end: directive.start, ..span });
-            start = directive.end.min(span.end);
-            let Some(file) = file.filter(|file| !open.contains(file)) else { continue };
-            let copies = pasted.entry(file).or_default();
-            *copies += 1;
-            if *copies > MAX_COPIES {
-                let _ = writeln!(text, "#error cagen pastes a file at most {MAX_COPIES} times");
-                continue;
-            }
-            let content = &self.model.sources.file(file).text;
-            let guard =
-                content.lines().any(is_pragma_once).then(|| format!("{}once_{}", self.prefix, self.number(file)));
-            guard.iter().for_each(|guard| _ = writeln!(text, "#ifndef {guard}\n#define {guard}"));
-            open.push(file);
-            self.paste_into(text, Span::new(file, 0, content.len()), open, pasted);
-            open.pop();
-            guard.iter().for_each(|_| text.push_str("#endif\n"));
-        }
-        self.verbatim(text, Span { start, ..span });
-    }
-
-    fn number(&self, file: FileId) -> usize {
-        self.model.sources.files().take_while(|&(other, _)| other != file).count()
-    }
-
-    fn verbatim(&self, text: &mut String, span: Span) {
-        let file = self.model.sources.file(span.file);
-        let _ = writeln!(text, "#line {} {}", file.line_of(span.start), string(&file.path.to_string_lossy()));
-        for line in self.model.sources.text(span).lines() {
-            text.push_str(if is_pragma_once(line) { "" } else { line });
-            text.push('\n');
-        }
-        if text.trim_end().ends_with('\\') {
-            text.push('\n');
-        }
+        self.own.paste(span)
     }
 
     /// Makes the marks after the user's text point back into `file`, which will hold `text`.
     pub fn number_lines(&self, text: &str, file: &str) -> String {
-        let (mark, mut numbered) = (self.closing_mark(), String::with_capacity(text.len()));
-        for (line, next) in text.lines().zip(2usize..) {
-            let _ = match line == mark {
-                true => writeln!(numbered, "#line {next} {}", string(file)),
-                false => writeln!(numbered, "{line}"),
-            };
-        }
-        numbered
+        number_lines(text, file, &self.prefix)
     }
 }
 
-/// The code of each body, and the names of its variables.
+/// The code of each body, and the names of its variables and their types.
 fn body_texts(model: &Model, bodies: impl IntoIterator<Item = BodyId>) -> Vec<&str> {
-    let bodies = bodies.into_iter().map(|id| &model.bodies[id.0]);
-    bodies.flat_map(|it| it.variables.iter().map(|it| it.name.as_str()).chain([model.sources.text(it.text)])).collect()
-}
-
-/// Of one file in one block. It keeps headers that include each other from growing exponentially.
-const MAX_COPIES: usize = 256;
-
-fn is_pragma_once(line: &str) -> bool {
-    line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
+    let mut texts = Vec::new();
+    for body in bodies.into_iter().map(|id| &model.bodies[id.0]) {
+        texts.extend(body.variables.iter().map(|it| it.name.as_str()));
+        texts.extend(body.c_state.iter().flat_map(|it| [it.name.as_str(), &it.type_name]));
+        texts.extend(body.init.iter().chain([&body.text]).map(|&block| model.sources.text(block)));
+    }
+    texts
 }
 
 fn plain_type_name(word: Word) -> &'static str {

@@ -6,8 +6,8 @@ use super::replay::{self, Mismatch, Violation};
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::{CBMC, GOTO_CC, GOTO_INSTRUMENT};
 use crate::diagnostic::Diagnostic;
+use crate::emit::Subject;
 use crate::emit::c::{self, APPLY_LOOP_CONTRACTS, CBMC_OPTIONS, Needs, STEPS_MACRO};
-use crate::emit::{C_CERTIFICATE, Format, Subject};
 use crate::engine::Outcome;
 use serde::Deserialize;
 
@@ -60,14 +60,15 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
         return enforce(session);
     }
     let mut objection = None;
-    if let Some(mut certificate) = request.proof().and_then(|proof| c::certificate(&request.subject, proof)) {
-        let file = session.write(C_CERTIFICATE, &certificate.text)?;
-        let mut attempt = run(session, &file, &mut certificate.needs, 0);
+    let certificate = request.proof().and_then(|proof| c::certificate(&request.subject, proof));
+    if let Some(mut certificate) = certificate.filter(|certificate| certificate.obstacle.is_none()) {
+        let files = session.write_program(&certificate)?;
+        let mut attempt = run(session, &files, &mut certificate.needs, 0);
         // The instrumentation rejects some valid C, such as a plain loop beside an annotated one. A proof on the real
         // bodies is as good.
         let is_rejected = matches!(attempt, Ok(Some(_)) | Err(Trouble::Failed(_)));
         if is_rejected && !std::mem::take(&mut certificate.needs.instrument).is_empty() {
-            attempt = run(session, &file, &mut certificate.needs, 0).or(attempt);
+            attempt = run(session, &files, &mut certificate.needs, 0).or(attempt);
         }
         let Some(failure) = attempt? else {
             return Ok(Answer::Proved { method: format!("induction on the built-in checker's invariant{UNSEEN}") });
@@ -85,8 +86,8 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
 /// One call on arbitrary arguments decides an annotated function.
 fn enforce(session: &mut Session) -> Result<Answer, Trouble> {
     let mut harness = c::harness(&session.request.subject);
-    let file = session.write(Format::C.suffix(), &harness.text)?;
-    match run(session, &file, &mut harness.needs, 1)? {
+    let files = session.write_program(&harness)?;
+    match run(session, &files, &mut harness.needs, 1)? {
         Some(failure) => Ok(confirm(session, &failure, &harness.needs, 1)?.answer(true)),
         None => Ok(Answer::Proved { method: format!("`--enforce-contract`{UNSEEN}") }),
     }
@@ -96,7 +97,7 @@ fn enforce(session: &mut Session) -> Result<Answer, Trouble> {
 fn search(session: &mut Session) -> Result<Answer, Trouble> {
     let (subject, depth) = (session.request.subject, session.request.depth);
     let mut harness = c::harness(&subject);
-    let file = session.write(Format::C.suffix(), &harness.text)?;
+    let files = session.write_program(&harness)?;
     let (mut safe, mut found) = (0, None::<Violation>);
     // CBMC runs a loop's first iteration before it turns to the invariant, so it can rightly miss a failure that a weak
     // invariant allows.
@@ -119,7 +120,7 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
             None if safe >= depth => return Ok(Answer::Bounded { depth }),
             None => (2 * safe).clamp(1, depth),
         };
-        let attempt = run(session, &file, &mut harness.needs, steps);
+        let attempt = run(session, &files, &mut harness.needs, steps);
         match attempt
             .and_then(|failure| failure.map(|failure| confirm(session, &failure, &harness.needs, steps)).transpose())
         {
@@ -161,8 +162,8 @@ fn confirm(session: &Session, failure: &Failure, needs: &Needs, steps: usize) ->
             Trouble::Unmodelled(obstacle.message.clone())
         }
         Mismatch::Obstacle(obstacle) => Trouble::Objection(Diagnostic::error(obstacle.span, text).with_help(inputs)),
-        // The instrumentation has false alarms of its own, such as a fresh `bool` that holds any byte.
-        _ if !needs.instrument.is_empty() => Trouble::Objection(Diagnostic::unlocated(text).with_help(inputs)),
+        // The instrumentation has false alarms, such as a fresh `bool` that holds any byte. So have stubs and other targets.
+        _ if needs.is_approximate => Trouble::Objection(Diagnostic::unlocated(text).with_help(inputs)),
         _ => Trouble::Contradiction(format!("{text}; {inputs}. So CBMC and cagen read the C differently")),
     })
 }
@@ -185,16 +186,16 @@ fn describe_inputs(subject: &Subject, own: &[bool], values: &[i128]) -> String {
 }
 
 /// Runs CBMC, again with a higher bound while only a loop's unwinding fails. `steps` counts if the harness leaves it open.
-fn run(session: &mut Session, file: &str, needs: &mut Needs, steps: usize) -> Result<Option<Failure>, Trouble> {
+fn run(session: &mut Session, files: &[String], needs: &mut Needs, steps: usize) -> Result<Option<Failure>, Trouble> {
     let rounds = needs.rounds.unwrap_or(steps);
     let define = format!("-D{STEPS_MACRO}={rounds}");
-    let program = if needs.instrument.is_empty() {
-        format!("{define} {file}")
+    let program = if needs.passes().next().is_none() {
+        format!("{define} {}", files.join(" "))
     } else {
-        instrument(session, &define, file, needs)?
+        instrument(session, &define, files, needs)?
     };
     loop {
-        let bounds = needs.bounds(rounds + 1);
+        let bounds = needs.options(rounds + 1);
         let options = [CBMC_OPTIONS, &bounds, "--json-ui --stop-on-fail --trace", &program];
         let arguments: Vec<&str> = options.iter().flat_map(|options| options.split_whitespace()).collect();
         match read(&session.run(&CBMC, &arguments)?)? {
@@ -213,12 +214,14 @@ fn run(session: &mut Session, file: &str, needs: &mut Needs, steps: usize) -> Re
 }
 
 /// Returns the name of the program with its annotations applied.
-fn instrument(session: &mut Session, define: &str, file: &str, needs: &Needs) -> Result<String, Trouble> {
+fn instrument(session: &mut Session, define: &str, files: &[String], needs: &Needs) -> Result<String, Trouble> {
     let program = session.request.subject.file(".gb");
-    let options = needs.instrument.iter().map(String::as_str).chain([&*program, &program]).collect();
+    let passes =
+        needs.passes().map(|options| options.iter().map(String::as_str).chain([&*program, &program]).collect());
     // Unlike cbmc, goto-cc does not define this macro.
-    let compile = vec!["-D__CPROVER__", define, file, "-o", &program];
-    for (tool, arguments) in [(&GOTO_CC, compile), (&GOTO_INSTRUMENT, options)] {
+    let compile = needs.platform.goto_cc.split_whitespace().chain(["-D__CPROVER__", define, "-o", &program]);
+    let compile: Vec<_> = compile.chain(files.iter().map(String::as_str)).collect();
+    for (tool, arguments) in std::iter::once((&GOTO_CC, compile)).chain(passes.map(|pass| (&GOTO_INSTRUMENT, pass))) {
         let finished = session.run(tool, &arguments)?;
         if finished.ending == USAGE_ERROR {
             let lack = "is too old for function contracts and loop invariants; they need CBMC 6";

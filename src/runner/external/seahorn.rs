@@ -8,7 +8,7 @@
 use super::session::{Session, Trouble, no_verdict};
 use super::tool::SEAHORN;
 use super::{Answer, Request};
-use crate::emit::{Format, c};
+use crate::emit::c;
 use crate::ir::{Binary, Op, Word};
 use crate::obligation::{Action, Failure, FailureKind};
 
@@ -19,9 +19,11 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     if c::enforced(&request.subject).is_some() {
         return Err(Trouble::Unmodelled("SeaHorn does not check CBMC's function contracts".to_owned()));
     }
-    let file = session.write(Format::C.suffix(), c::harness(&request.subject).text)?;
-    // The driver would take the second word of `-m 64` for a file.
-    let finished = session.run(&SEAHORN, &["pf", "-m64", "-DSEAHORN", &file])?;
+    let harness = c::harness(&request.subject);
+    let files = session.write_program(&harness)?;
+    let options = harness.needs.platform.seahorn().split(' ').chain(["-DSEAHORN"]);
+    let arguments: Vec<_> = ["pf"].into_iter().chain(options).chain(files.iter().map(String::as_str)).collect();
+    let finished = session.run(&SEAHORN, &arguments)?;
     // It takes a `memset` to fill all memory that may be the same, and warns of that. Clang also makes one of an initialiser.
     let inexact = inexact(&request).or(finished.stderr.contains("due to memset").then_some(FILLING));
     if finished.says(|line| line == "sat") {

@@ -3,6 +3,7 @@
 use super::process::{self, Ending, Finished};
 use super::{Checker, Request, Tool};
 use crate::diagnostic::Diagnostic;
+use crate::emit::c;
 use crate::engine::{Limits, Stop};
 use crate::os;
 use crate::output::MARK;
@@ -57,9 +58,26 @@ impl<'a> Session<'a> {
     /// Writes the obligation's file with this suffix, and returns its name.
     pub fn write(&self, suffix: &str, content: impl AsRef<[u8]>) -> Result<String, Trouble> {
         let file = self.request.subject.file(suffix);
-        let path = self.folder.path().join(&file);
-        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        self.put(&file, content.as_ref())?;
         Ok(file)
+    }
+
+    /// Writes a C program, and returns the names of the files to compile.
+    pub fn write_program(&self, program: &c::Harness) -> Result<Vec<String>, Trouble> {
+        if let Some(obstacle) = &program.obstacle {
+            return Err(Trouble::Unmodelled(obstacle.clone()));
+        }
+        program
+            .headers
+            .iter()
+            .try_for_each(|(name, text)| self.put(&format!("{}/{name}", c::HEADERS), text.as_bytes()))?;
+        program.files.iter().map(|(file, text)| self.put(file, text.as_bytes()).map(|()| file.clone())).collect()
+    }
+
+    fn put(&self, file: &str, content: &[u8]) -> Result<(), Trouble> {
+        let path = self.folder.path().join(file);
+        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
+        Ok(written.with_context(|| format!("cannot write {}", path.display()))?)
     }
 
     /// What a tool wrote; nothing if it wrote no such file.
@@ -81,6 +99,8 @@ impl<'a> Session<'a> {
         let mut command = found.command(self.folder.path());
         // A checker that is killed cannot remove its own temporary files.
         command.args(arguments).envs(["TMPDIR", "TMP"].map(|name| (name, self.folder.path())));
+        // goto-instrument compiles CBMC's C library, and has no `-I`.
+        command.envs(self.folder.path().join(c::HEADERS).exists().then_some(("C_INCLUDE_PATH", c::HEADERS)));
         let finished = process::run(&mut command, &limits).with_context(|| format!("cannot run {}", tool.title))?;
         for text in [&finished.stdout, &finished.stderr] {
             self.record(text);

@@ -1,0 +1,171 @@
+//! The functions that run a body in a harness, a certificate or a trace program.
+
+use super::Purpose;
+use super::errors::Analysis;
+use super::expression::type_name;
+use super::state::{Mirrors, Transfer, plain_type};
+use super::user::Paster;
+use crate::cfront::{BodyId, Callee, Scope, TypedState};
+use crate::declaration::{Role, Variable};
+use crate::emit::Subject;
+use crate::emit::names::Names;
+use crate::model::Model;
+use crate::obligation::Action;
+use minijinja::{Value, context};
+use std::collections::BTreeMap;
+
+/// A body that the step calls.
+pub struct Called<'a> {
+    pub id: BodyId,
+    /// The function for each instance, by its path. One serves all, under the empty path, unless the C may remember
+    /// something of an instance: its state, or the address of one of its variables.
+    functions: BTreeMap<&'a str, String>,
+    is_stateful: bool,
+    /// Starts the names of its mirrors and transfers.
+    stem: String,
+    /// Names the function that checks its run-time errors.
+    pub errors: String,
+    pub analysis: Analysis<'a>,
+    pub mirrors: Mirrors,
+    transfers: Vec<Transfer>,
+}
+
+/// In the order of the model. With annotations, `goto-instrument` lets `static` variables start with any value.
+pub fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str, purpose: Purpose, is_annotated: bool) -> Vec<Called<'a>> {
+    let (model, mut instances) = (subject.model, BTreeMap::<usize, Vec<&str>>::new());
+    for action in &subject.step.actions {
+        if let Action::Call(call) = action
+            && let Callee::Body(id) = call.callee
+        {
+            instances.entry(id.0).or_default().push(&call.instance);
+        }
+    }
+    let is_certificate = matches!(purpose, Purpose::Certificate(_));
+    let is_wanted = |transfer: &Transfer| match transfer {
+        Transfer::Compare => is_certificate && !subject.step.is_paired && !is_annotated,
+        Transfer::Load => is_certificate || subject.step.is_paired || is_annotated,
+        Transfer::Set | Transfer::Store => true,
+    };
+    let mut stems = Names::new(|_| false);
+    let called = |(id, paths): (usize, Vec<&'a str>)| {
+        let (id, body) = (BodyId(id), &model.bodies[id]);
+        let is_stateful = body.init.is_some() || !body.c_state.is_empty() || !model.program.state(id).cells.is_empty();
+        let name = stems.fresh(&body.reactor);
+        let paths = if is_stateful { paths } else { vec![""] };
+        let mut function =
+            |path: &str| if path.is_empty() { name.clone() } else { stems.fresh(&format!("{name}.{path}")) };
+        let functions = paths.into_iter().map(|path| (path, format!("{prefix}step_{}", function(path)))).collect();
+        let (stem, analysis) = (format!("{prefix}c_{name}"), Analysis::of(subject, Callee::Body(id)));
+        let mirrors = Mirrors::of(model, id, &analysis, &stem, matches!(purpose, Purpose::Reproducer(_)));
+        let (errors, transfers) =
+            (format!("{prefix}errors_{name}"), Transfer::ALL.into_iter().filter(is_wanted).collect());
+        Called { id, functions, is_stateful, stem, errors, analysis, mirrors, transfers }
+    };
+    instances.into_iter().map(called).collect()
+}
+
+impl Called<'_> {
+    pub fn function(&self, instance: &str) -> &str {
+        &self.functions[if self.is_stateful { instance } else { "" }]
+    }
+
+    /// The variables that tell whether each of its functions has run.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        self.functions.values().filter(|_| self.is_stateful).map(|function| format!("{function}_has_run"))
+    }
+
+    /// For the template `user.c`: its functions, which take the scalar inputs by value and the rest by address.
+    pub fn functions(&self, model: &Model, paster: &Paster, has_errors: bool) -> Vec<Value> {
+        let (body, prefix) = (&model.bodies[self.id.0], &paster.prefix);
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        let (mut locals, mut inputs, mut before, mut after) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for Variable { name, role, ty, .. } in &body.variables {
+            let (cell, at) = (format!("{prefix}{}", type_name(ty.scalar.word())), format!("{prefix}at_{name}"));
+            let (is_input, length) = (*role == Role::Input, ty.length.map_or(String::new(), |it| format!("[{it}]")));
+            parameters.push(format!("{cell} {}{at}", if is_input && ty.length.is_none() { "" } else { "*" }));
+            arguments.push(if !is_input && ty.length.is_none() { format!("*{at}") } else { at.clone() });
+            // No loop and no `memcpy`, which would need unwinding.
+            let cells: Vec<(String, String)> = match ty.length {
+                None => vec![(name.clone(), if is_input { at } else { format!("*{at}") })],
+                Some(length) => {
+                    (0..length).map(|index| (format!("{name}[{index}]"), format!("{at}[{index}]"))).collect()
+                }
+            };
+            let values = cells.iter().map(|(_, outer)| outer.as_str()).collect::<Vec<_>>().join(", ");
+            let initialised = format!(
+                "{cell} {name}{length} = {};",
+                if ty.length.is_some() { format!("{{{values}}}") } else { values }
+            );
+            if is_input {
+                inputs.push(format!("{initialised} (void){name};"));
+                continue;
+            } else if self.is_stateful {
+                locals.push(format!("static {cell} {name}{length};"));
+                before.extend(cells.iter().map(|(inner, outer)| format!("{inner} = {outer};")));
+            } else {
+                locals.push(initialised);
+            }
+            after.extend(cells.iter().map(|(inner, outer)| format!("{outer} = {inner};")));
+        }
+        // These come first, since a variable may hide the name of a type.
+        let typed = body.c_state.iter().map(|TypedState { name, type_name, length, .. }| {
+            format!("static {type_name} {name}{};", length.map_or(String::new(), |it| format!("[{it}]")))
+        });
+        let block = |span| {
+            let text = model.sources.text(span);
+            let returns_call = text.split("return").skip(1).any(|rest| !rest.trim_start().starts_with(';'));
+            context! { text => paster.paste(span), returns_call }
+        };
+        let [compare, load, set, store] = Transfer::ALL.map(|transfer| self.transfer(transfer, model));
+        let shared = context! {
+            is_stateful => self.is_stateful,
+            parameters,
+            locals => typed.chain(locals).collect::<Vec<_>>(),
+            inputs, before, after,
+            errors => has_errors.then(|| format!("{}({});", self.errors, arguments.join(", "))),
+            macros => model.program.body_macros(self.id).to_vec(),
+            init => body.init.map(block),
+            init_has_run => self.init_flag(model),
+            code => block(body.text),
+            compare, load, set, store,
+        };
+        self.functions.values().map(|name| context! { name => name.as_str(), ..shared.clone() }).collect()
+    }
+
+    /// The mirror that says whether `init` has run, unless that is folded into the initial state.
+    fn init_flag(&self, _model: &Model) -> Option<&str> {
+        None
+    }
+
+    /// The statements in the body's function that carry out a transfer.
+    fn transfer(&self, transfer: Transfer, model: &Model) -> Vec<String> {
+        if !self.transfers.contains(&transfer) {
+            return Vec::new();
+        }
+        let units = std::iter::once(None).chain((0..model.units.len()).map(Some));
+        let helpers = units.filter_map(|unit| self.helper(transfer, unit, model));
+        let mut statements = self.mirrors.statements(transfer, Scope::Instance, model);
+        statements.extend(helpers.map(|(name, _)| format!("{{ void {name}(void); {name}(); }}")));
+        statements
+    }
+
+    /// The name and the statements of the function that carries out the part of a transfer in one translation unit.
+    fn helper(&self, transfer: Transfer, unit: Option<usize>, model: &Model) -> Option<(String, Vec<String>)> {
+        let statements = self.mirrors.statements(transfer, unit.map_or(Scope::Shared, Scope::Unit), model);
+        let name = format!("{}_{}{}", self.stem, transfer.name(), unit.map_or(0, |unit| unit + 1));
+        (!statements.is_empty()).then_some((name, statements))
+    }
+
+    /// The functions to put at the end of a translation unit.
+    pub fn helpers(&self, unit: Option<usize>, model: &Model) -> Vec<Value> {
+        let helpers = self.transfers.iter().filter_map(|&transfer| self.helper(transfer, unit, model));
+        helpers.map(|(name, statements)| context! { name, statements }).collect()
+    }
+
+    /// Such as `int cagen_c_R_cell0`, for the mirrors that one source file needs, or for all.
+    pub fn declarations(&self, unit: Option<usize>, model: &Model) -> Vec<String> {
+        let needed =
+            self.mirrors.all().filter(|it| unit.is_none() || it.place.as_ref().is_some_and(|it| it.unit() == unit));
+        needed.map(|mirror| format!("{} {}", plain_type(model, mirror.word), mirror.name)).collect()
+    }
+}

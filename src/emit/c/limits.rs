@@ -1,0 +1,38 @@
+//! What the C back ends cannot express. A file for such an obligation does not compile, so that nothing passes it.
+
+use super::Purpose;
+use super::called::Called;
+use crate::cfront::Origin;
+use crate::emit::Subject;
+
+/// Why a program for this purpose would not mean what the obligation does.
+pub fn obstacle(subject: &Subject, called: &[Called], purpose: Purpose) -> Option<String> {
+    let (model, is_paired) = (subject.model, subject.step.is_paired);
+    called.iter().find_map(|called| {
+        let (state, body) = (model.program.state(called.id), &model.bodies[called.id.0]);
+        let unnamed = state.cells.iter().zip(&called.mirrors.cells).find(|(_, mirror)| !mirror.is_reachable());
+        let is_unset = |(origin, _): (&Origin, _)| *origin == Origin::Environment(None);
+        match (unnamed, purpose) {
+            (Some((cell, _)), Purpose::Certificate(_)) => {
+                Some(format!("C cannot give `{}` an arbitrary value", cell.name))
+            }
+            (Some((cell, _)), _) if is_paired => Some(format!("C cannot keep `{}` apart for two runs", cell.name)),
+            _ if is_paired && body.init.is_some() => Some("C cannot run `init` apart for two runs".to_owned()),
+            (_, Purpose::Reproducer(_)) => None,
+            _ if called.analysis.choices().any(is_unset) => {
+                Some(format!("C has no name for a global that other code sets for `{}`", body.reactor))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// The same for SeaHorn alone.
+pub fn seahorn_obstacle(called: &[Called]) -> Option<&'static str> {
+    let is_outside = |(origin, _): (&Origin, _)| !matches!(origin, Origin::Annotation | Origin::Environment(_));
+    called.iter().find_map(|called| match () {
+        _ if called.analysis.choices().any(is_outside) => Some("stubs and `volatile` objects"),
+        _ if called.mirrors.cells.iter().any(|it| it.place.is_none()) => Some("state that C has no name for"),
+        _ => None,
+    })
+}

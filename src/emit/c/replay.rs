@@ -1,0 +1,106 @@
+//! What a trace program is told of its trace: the inputs, and what the C gets from outside.
+
+use super::called::Called;
+use crate::cfront::{Callee, FaultKind, Origin};
+use crate::emit::Subject;
+use crate::ir::{Evaluator, StepEnd, Trace};
+use crate::obligation::{Action, Failure, FailureKind};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Script<'a> {
+    /// For each step, the values that `main` takes, in its order.
+    pub rows: Vec<Vec<i128>>,
+    /// For each function that is replaced, its calls in the order in which they run.
+    pub calls: BTreeMap<&'a str, Vec<Answer>>,
+    /// A run-time error in the last step that the program cannot foresee from the values that it has.
+    pub foretold: Option<&'a Failure>,
+}
+
+/// What one call of a stub does.
+#[derive(Default)]
+pub struct Answer {
+    /// Each as a parameter, an offset from it, a number of bytes and their value.
+    pub writes: Vec<[i128; 4]>,
+    pub result: i128,
+}
+
+impl<'a> Script<'a> {
+    /// Fails with what a compiled program cannot be made to do.
+    pub fn of(subject: &Subject<'a>, called: &[Called], trace: &Trace) -> Result<Script<'a>, String> {
+        let (expansion, mut script) = (subject.expansion, Script::default());
+        let step = &expansion.step;
+        if step.call_choices.is_empty() && called.iter().all(|it| it.mirrors.all().next().is_none()) {
+            return Ok(Script { rows: trace.steps.clone(), ..script });
+        }
+        let (mut replay, mut is_real) = (expansion.replay(), true);
+        for inputs in &trace.steps {
+            let end = replay.step(inputs);
+            let (values, mut row) = (replay.all_values(), Vec::new());
+            for action in &subject.step.actions {
+                match action {
+                    &Action::Choose(var) => row.push(values.value(step.terms.var(var))),
+                    Action::Call(call) => {
+                        let called = called.iter().find(|it| Callee::Body(it.id) == call.callee);
+                        let called = called.expect("a trace program calls only bodies");
+                        row.extend(script.call(subject, called, &call.instance, &values)?);
+                    }
+                    _ => {}
+                }
+            }
+            script.rows.push(row);
+            is_real &= !step.call_choices.iter().any(|it| it.origin == Origin::Annotation && values.holds(it.reached));
+            if let StepEnd::Violated(gate) = end {
+                let is_error = |failure: &&Failure| failure.kind == FailureKind::Code(FaultKind::Error);
+                script.foretold = Some(expansion.failure(gate)).filter(is_error).filter(|_| is_real);
+            }
+        }
+        Ok(script)
+    }
+
+    /// Records the answers of stubs in one call of a body, and yields the values for its settings.
+    fn call(
+        &mut self,
+        subject: &Subject<'a>,
+        called: &Called,
+        instance: &str,
+        values: &Evaluator,
+    ) -> Result<Vec<i128>, String> {
+        let (step, settings) = (&subject.expansion.step, &called.mirrors.settings);
+        let (mut set, mut last_call) = (vec![None; settings.len()], None);
+        for choice in step.call_choices.iter().filter(|it| it.instance == instance && values.holds(it.reached)) {
+            let (value, name) = (values.value(step.terms.var(choice.var)), step.name(choice.var));
+            match &choice.origin {
+                Origin::Annotation => {}
+                Origin::Environment(place) | Origin::Volatile(place) => {
+                    let at = settings.iter().position(|it| it.place == *place);
+                    let at = at.ok_or_else(|| format!("a program cannot set `{name}`"))?;
+                    if set[at].replace(value).is_some_and(|earlier| earlier != value) {
+                        return Err(format!("a program cannot change `{name}` between two reads"));
+                    }
+                }
+                Origin::Result { function, call, .. } | Origin::Written { function, call, .. } => {
+                    let calls = self.calls.entry(function).or_default();
+                    calls.extend((last_call.replace(call) != Some(call)).then(Answer::default));
+                    let answer = calls.last_mut().expect("a call has begun");
+                    match choice.origin {
+                        Origin::Written { parameter, offset, bytes, .. } => {
+                            answer.writes.push([parameter as i128, values.value(offset), bytes.into(), value]);
+                        }
+                        _ => answer.result = value,
+                    }
+                }
+            }
+        }
+        Ok(set.into_iter().map(Option::unwrap_or_default).collect())
+    }
+}
+
+/// The values as initialisers of `long long`, which keep the bits of an unsigned one.
+pub fn initialisers(values: impl IntoIterator<Item = i128>) -> String {
+    let spelled = values.into_iter().map(|value| match value as i64 {
+        i64::MIN => "INT64_MIN,".to_owned(),
+        value => format!("{value},"),
+    });
+    spelled.collect::<Vec<_>>().join(" ")
+}
