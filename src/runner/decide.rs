@@ -222,7 +222,7 @@ impl<'a> Job<'a> {
             Err(Uncertified::Refuted(flaw)) => {
                 Err(format!("the kernel refutes the proof by {}: {}", proof.method, flaw.describe()))
             }
-            Err(Uncertified::BadAnswer) => Err("the kernel rejects an answer of the SAT solver".to_owned()),
+            Err(Uncertified::BadAnswer) => Ok(Some(Obstruction::BadAnswer)),
         }
     }
 

@@ -24,6 +24,7 @@ pub enum Reason {
 pub enum Obstruction {
     /// Only an external checker has a proof.
     NoProof,
+    BadAnswer,
     Stopped(Stop),
 }
 
@@ -61,6 +62,9 @@ impl Reason {
             Reason::Uncertified(Obstruction::NoProof) => {
                 Diagnostic::unlocated("it is proved by an external checker only, whose proof the kernel cannot certify")
             }
+            Reason::Uncertified(Obstruction::BadAnswer) => Diagnostic::unlocated(
+                "a proof was found, but not certified: the kernel rejects the SAT solver's answer",
+            ),
             Reason::Uncertified(Obstruction::Stopped(stop)) => {
                 Diagnostic::unlocated(format!("a proof was found, but not certified: {}", budget.describe(*stop)))
             }

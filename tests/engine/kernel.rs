@@ -116,6 +116,25 @@ fn it_gives_each_operator_its_value() {
     }
 }
 
+/// These have axioms that relate them to each other, and no point may be lost to one.
+#[test]
+fn it_allows_the_values_of_related_products_and_quotients() {
+    let mut terms = Terms::default();
+    let vars = [Word::signed(3); 3].map(|word| terms.new_var(word));
+    let [x, y, z] = vars.map(|var| terms.var(var));
+    let [xy, xz] = [y, z].map(|factor| terms.binary(Binary::Mul, x, factor));
+    let [scaled, by_y, by_z] = [(xy, z), (x, y), (x, z)].map(|(a, b)| terms.binary(Binary::Div, a, b));
+    for point in assignments(&terms, &vars) {
+        let (mut values, mut terms) = (Evaluator::new(&terms), terms.clone());
+        vars.iter().zip(&point).for_each(|(&var, &value)| values.set(var, value));
+        values.update();
+        let here = [x, y, z, xz, scaled, by_y, by_z].map(|it| terms.in_range(it, Range::point(values.value(it))));
+        let here = terms.conjunction(here);
+        let elsewhere = terms.not(here);
+        assert!(!accepts(&sequent(terms, &[elsewhere]), &without_lemmas(), 0), "{point:?}");
+    }
+}
+
 /// The sets are the reachable states with one left out or another put in, so that most are just barely no proof.
 #[test]
 fn it_certifies_exactly_the_safe_and_closed_lists_of_states() {
