@@ -3,7 +3,7 @@
 mod line_hash;
 
 use super::results::NOTHING_VERIFIED;
-use super::{Finding, Mark, Message, Place, Results, Verdict, terminal};
+use super::{Finding, Mark, Message, Place, Results, Verdict, assumption_lines, terminal};
 use line_hash::line_hashes;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -67,6 +67,8 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     let rules = RULES.map(|[id, brief, full, help]| {
         json!({ "id": id, "shortDescription": text(brief), "fullDescription": text(full), "help": text(help) })
     });
+    let assuming = results.obligations.iter().filter(|finding| !finding.assumptions.is_empty());
+    let assumed = assuming.map(|finding| (finding.name.clone(), json!(assumption_lines(&finding.assumptions))));
     let run = json!({
         "tool": { "driver": { "name": "cagen", "version": results.cagen_version, "rules": rules } },
         "invocations": [{
@@ -76,7 +78,12 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
         }],
         "columnKind": "unicodeCodePoints",
         "results": alerts.results,
-        "properties": { "proved": results.count(Verdict::Proved) },
+        "properties": {
+            "proved": results.count(Verdict::Proved),
+            "targets": results.targets,
+            "targetsLeftOut": results.targets_left_out.iter().map(Message::to_string).collect::<Vec<_>>(),
+            "assumes": assumed.collect::<serde_json::Map<_, _>>(),
+        },
     });
     serde_json::to_writer_pretty(&mut *out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))?;
     writeln!(out)
@@ -105,7 +112,9 @@ impl Alerts {
     fn add_finding(&mut self, finding: &Finding, stated: &str) {
         let mut message = finding.reason.clone().unwrap_or_else(|| Message::plain(""));
         let when = finding.steps.map_or_else(String::new, |_| format!(" {}", terminal::when(finding)));
-        message.text = format!("{} is {}{when}: {}", finding.name, finding.verdict, message.text);
+        let targets = terminal::list(finding.targets.iter().cloned());
+        let on = if targets.is_empty() { targets } else { format!(" on {targets}") };
+        message.text = format!("{} is {}{when}{on}: {}", finding.name, finding.verdict, message.text);
         if !stated.is_empty() {
             message.text += &format!("\n{stated}");
         }

@@ -21,7 +21,9 @@ pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) 
         }
         _ => {
             let weak = format!("{} is too weak to rule this trace out", annotations(subject)?);
-            let chosen: Vec<_> = subject.expansion.step.choices().collect();
+            // The choices inside a body are numbered anew when it runs without its annotations.
+            let is_function = matches!(subject.obligation.claim, Claim::Function(_));
+            let chosen: Vec<_> = if is_function { &subject.expansion.step } else { subject.step }.choices().collect();
             return Some(judge(rerun(subject, trace, &chosen, (subject.step, &chosen), limits), trace, &weak));
         }
     };
