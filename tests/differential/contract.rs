@@ -4,20 +4,28 @@
 //! random expression just the values that were seen. It then holds, or fails late and by a hair.
 
 use crate::dice::Dice;
-use crate::formula::{Formula, HISTORY, any_of, binary, has_history, is_value};
+use crate::formula::{Formula, HISTORY, any_of, binary, has_history, is_counter, is_value};
 use crate::variable::{Type, Variable, declare};
-use crate::vocabulary::{Vocabulary, as_integer};
+use crate::vocabulary::{COMPARISONS, Vocabulary, as_integer};
 
 /// The values of a contract's variables now, a step ago, and so on.
 type Window = Vec<Vec<i128>>;
 
+/// Where the counters behind `held` and `dwell` stop.
+const LONG: i128 = 3;
+
+#[derive(Clone)]
 pub struct Contract {
     /// The inputs, the outputs and the ghosts.
     variables: Vec<Variable>,
     inputs: usize,
     /// The `next` of each ghost, which reads only the ghosts before it in the present.
     ghosts: Vec<Formula>,
+    /// The ghost that counts the steps in a mode, and that mode.
+    dwell: Option<(usize, usize)>,
     invariant: Option<Formula>,
+    /// Only the invariant is judged: where all guarantees fail, all enabled transitions are taken.
+    is_lenient: bool,
     initial: Vec<usize>,
     /// The initial modes are named in a line, and not by their spelling.
     lists_initial: bool,
@@ -26,6 +34,7 @@ pub struct Contract {
     depths: Vec<usize>,
 }
 
+#[derive(Clone)]
 struct Transition {
     from: usize,
     to: usize,
@@ -76,11 +85,41 @@ impl Contract {
             assumable |= u64::from(!reads_outputs) << ghost;
         }
         let modes = 1 + dice.below(3);
-        let initial = (0..modes).filter(|&mode| mode == 0 || dice.one_in(3)).collect();
+        let initial: Vec<_> = (0..modes).filter(|&mode| mode == 0 || dice.one_in(3)).collect();
+        let (lists_initial, mut dwell, mut counter) = (dice.one_in(4), None, None);
+        if dice.one_in(3) {
+            let (ghost, mode) = (variables.len(), dice.below(modes));
+            let (mut holds, mut text) =
+                (Formula::Truth(true), format!("dwell({})", mode_name(mode, &initial, lists_initial)));
+            let reads_outputs = dice.one_in(3);
+            if dice.one_in(2) {
+                dwell = Some((ghost, mode));
+            } else {
+                let present = if reads_outputs { u64::MAX } else { assumable };
+                holds = Vocabulary { variables: &variables, present, history: HISTORY }.boolean(1, dice);
+                text = format!("held({})", holds.text(&variables, 0));
+            }
+            let more = binary("min", binary("+", Formula::Read(ghost, 1), Formula::Number(1)), Formula::Number(LONG));
+            ghosts.push(Formula::Choice(false, [holds, more, Formula::Number(0)].into()));
+            let plain = Variable::scalar(&format!("min({text}, {LONG})"), Type::INT, dice);
+            variables.push(Variable { initial: 0, ..plain });
+            assumable |= u64::from(!reads_outputs) << ghost;
+            counter = Some((ghost, text)).filter(|_| !reads_outputs);
+        }
         let all = Vocabulary { variables: &variables, present: u64::MAX, history: HISTORY };
         let mut transitions = Vec::new();
         for from in 0..modes {
-            for assumption in cases(Vocabulary { present: assumable, ..all }, dice) {
+            let assumptions = match counter.as_ref().filter(|_| dice.one_in(2)) {
+                Some((ghost, text)) => {
+                    let text = if dwell == Some((*ghost, from)) { "dwell" } else { text };
+                    let (op, steps) = (dice.pick(&COMPARISONS), dice.below(LONG as usize) as i128);
+                    let meaning = binary(op, Formula::Read(*ghost, 0), Formula::Number(steps));
+                    let timed = Formula::Spelled(format!("({text} {op} {}ms)", 5 * steps), meaning.into());
+                    vec![Formula::Unary("!", timed.clone().into()), timed]
+                }
+                None => cases(Vocabulary { present: assumable, ..all }, dice),
+            };
+            for assumption in assumptions {
                 for guarantee in cases(all, dice) {
                     transitions.push(Transition {
                         from,
@@ -91,8 +130,19 @@ impl Contract {
                 }
             }
         }
-        let (depths, inputs, lists_initial) = (vec![HISTORY; variables.len()], inputs.len(), dice.one_in(4));
-        Contract { variables, inputs, ghosts, invariant: None, initial, lists_initial, transitions, depths }
+        let (depths, inputs, invariant, is_lenient) = (vec![HISTORY; variables.len()], inputs.len(), None, false);
+        Contract {
+            variables,
+            inputs,
+            ghosts,
+            dwell,
+            invariant,
+            is_lenient,
+            initial,
+            lists_initial,
+            transitions,
+            depths,
+        }
     }
 
     fn finish(mut self) -> Contract {
@@ -128,6 +178,7 @@ impl Contract {
     ) -> Contract {
         let mut contract = Contract::skeleton(inputs, outputs, dice);
         let samples = contract.samples(runs);
+        let everywhere = samples.concat();
         let variables = &contract.variables;
         let avoids = |tuple: &Vec<i128>| {
             any_of(
@@ -151,7 +202,23 @@ impl Contract {
             let fit = fit(subject, &samples, too_tight == Some(index), dice);
             transition.guarantee = binary("&", transition.guarantee.clone(), fit);
         }
+        if dice.one_in(2) {
+            let (output, _) = as_integer(Formula::Read(inputs.len(), 0), outputs[0].ty);
+            contract.invariant = Some(fit(output, &everywhere, dice.one_in(3), dice));
+        }
         contract.finish()
+    }
+
+    /// The contract by which the invariant gets its own verdict, if there is one.
+    pub fn for_invariant(&self) -> Option<Contract> {
+        self.invariant.is_some().then(|| Contract { is_lenient: true, ..self.clone() })
+    }
+
+    /// The indices of the transitions that are taken.
+    pub fn taken(&self, monitor: &Monitor, ports: &[i128]) -> Vec<usize> {
+        let window = self.window(monitor, ports);
+        let is_taken = |it: &Transition| it.is_enabled(monitor, &window) && it.guarantee.holds(&window);
+        (0..self.transitions.len()).filter(|&index| is_taken(&self.transitions[index])).collect()
     }
 
     /// One transition, which confines the inputs and nearly fits the first output.
@@ -201,7 +268,8 @@ impl Contract {
     fn window(&self, monitor: &Monitor, ports: &[i128]) -> Window {
         let mut window = [&[ports.to_vec()], &monitor.past[..]].concat();
         for (ghost, next) in self.variables[ports.len()..].iter().zip(&self.ghosts) {
-            let value = ghost.ty.wrap(next.value(&window));
+            let is_away = self.dwell.is_some_and(|(it, mode)| it == window[0].len() && !monitor.active.contains(&mode));
+            let value = if is_away { 0 } else { ghost.ty.wrap(next.value(&window)) };
             window[0].push(value);
         }
         window
@@ -210,7 +278,10 @@ impl Contract {
     pub fn react(&self, monitor: &Monitor, ports: &[i128]) -> Reaction {
         let window = self.window(monitor, ports);
         let enabled: Vec<&Transition> = self.transitions.iter().filter(|it| it.is_enabled(monitor, &window)).collect();
-        let targets: Vec<usize> = enabled.iter().filter(|it| it.guarantee.holds(&window)).map(|it| it.to).collect();
+        let mut targets: Vec<usize> = enabled.iter().filter(|it| it.guarantee.holds(&window)).map(|it| it.to).collect();
+        if self.is_lenient && targets.is_empty() {
+            targets.extend(enabled.iter().map(|it| it.to));
+        }
         match (&enabled[..], &targets[..]) {
             ([], _) => Reaction::Released,
             (_, []) => Reaction::Violated,
@@ -221,9 +292,7 @@ impl Contract {
 
     /// `extra` is one more line inside it.
     pub fn text(&self, name: &str, extra: &str) -> String {
-        let mode = |mode: usize| {
-            format!("{}{mode}", if self.initial.contains(&mode) != self.lists_initial { 'm' } else { 'M' })
-        };
+        let mode = |mode| mode_name(mode, &self.initial, self.lists_initial);
         let (ports, ghosts) = self.variables.split_at(self.variables.len() - self.ghosts.len());
         let (inputs, outputs) = ports.split_at(self.inputs);
         let mut text = format!("contract {name} {{\n{}{}", declare("input", inputs), declare("output", outputs));
@@ -232,7 +301,9 @@ impl Contract {
         {
             text += &format!("    history {}({depth})\n", variable.name);
         }
-        for (Variable { name, ty, initial, .. }, next) in ghosts.iter().zip(&self.ghosts) {
+        for (Variable { name, ty, initial, .. }, next) in
+            ghosts.iter().zip(&self.ghosts).filter(|(it, _)| !is_counter(it))
+        {
             let (initial, next) = (ty.literal(*initial), next.text(&self.variables, 0));
             text += &format!("    ghost {name} : {} := {initial} next {next}\n", ty.name());
         }
@@ -255,6 +326,10 @@ impl Transition {
     fn is_enabled(&self, monitor: &Monitor, window: &[Vec<i128>]) -> bool {
         monitor.active.contains(&self.from) && self.assumption.holds(window)
     }
+}
+
+fn mode_name(mode: usize, initial: &[usize], lists_initial: bool) -> String {
+    format!("{}{mode}", if initial.contains(&mode) != lists_initial { 'm' } else { 'M' })
 }
 
 /// Often a function of the ghost's own past, and mostly with few values.

@@ -38,7 +38,12 @@ pub fn is_value(variables: &[Variable], index: usize, value: i128) -> Formula {
 
 /// Whether a `history` line names it: a scalar port.
 pub fn has_history(variable: &Variable) -> bool {
-    variable.cell.is_none() && !variable.name.starts_with('g')
+    variable.cell.is_none() && !variable.name.starts_with('g') && !is_counter(variable)
+}
+
+/// A counter's name is the expression that yields it.
+pub fn is_counter(variable: &Variable) -> bool {
+    variable.name.contains('(')
 }
 
 fn level(op: &str) -> u8 {

@@ -29,7 +29,7 @@ use features::Missing;
 use function::Function;
 use native::{Body, Library};
 use network::{Kind, Network};
-use oracle::Truth;
+use oracle::{Seen, Truth};
 use std::collections::BTreeMap;
 
 /// So many models have every feature between them.
@@ -90,12 +90,13 @@ struct Trial {
 }
 
 fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
-    let mut has_mode_set = false;
+    let (mut seen, mut invariant) = (Seen::default(), None);
     let (obligation, (model, truth)) = match subject {
         Subject::Function(function) => (function.obligation(), function.model_and_truth(library, dice)),
         Subject::Network(network) => {
             let top = oracle::top_contract(network, library, dice);
-            let truth = oracle::truth(network, &top, library, &mut has_mode_set);
+            let truth = oracle::truth(network, &top, library, &mut seen);
+            invariant = oracle::truth_of_invariant(network, &top, library);
             (network.obligation().to_owned(), (network.text(&top), truth))
         }
     };
@@ -119,10 +120,40 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
             judge(truth, &found, checker)
                 .or(is_weak.then_some("a weak invariant raises a false alarm"))
                 .ok_or_else(|| format!("{} {} {}", found["verdict"], found["steps"], found["reason"]["text"]))
+                .and_then(|outcome| {
+                    let invariant = invariant.filter(|_| !model.contains(code::INVARIANT));
+                    let wrong =
+                        invariant.and_then(|(truth, seen)| wrong_requirement(truth, &seen, &found["requirements"][0]));
+                    wrong.or_else(|| false_warning(&model, &seen, &run.json()["warnings"])).map_or(Ok(outcome), Err)
+                })
         }
         _ => Err(run.to_string()),
     };
-    Trial { model, truth, has_mode_set, result }
+    Trial { model, truth, has_mode_set: seen.mode_set, result }
+}
+
+fn wrong_requirement(truth: Truth, seen: &Seen, found: &serde_json::Value) -> Option<String> {
+    let is_right = match (found["verdict"].as_str()?, truth) {
+        ("proved", Truth::Holds | Truth::HoldsFor(_)) => !seen.error,
+        ("violated", Truth::Violated(least)) => found["steps"].as_u64()? >= least,
+        ("violated", Truth::HoldsFor(safe)) => found["steps"].as_u64()? > safe,
+        ("unknown", Truth::Holds | Truth::Violated(_)) if found["reason"].to_string().contains("only up to") => {
+            truth == Truth::Holds && seen.error
+        }
+        ("vacuous", Truth::Vacuous) | ("unknown" | "bounded", _) => true,
+        _ => false,
+    };
+    (!is_right)
+        .then(|| format!("the invariant is {} {}, but the oracle says {truth:?}", found["verdict"], found["steps"]))
+}
+
+/// The top contract comes first in the model, with a line for each transition.
+fn false_warning(model: &str, seen: &Seen, warnings: &serde_json::Value) -> Option<String> {
+    let lines: Vec<u64> = model.lines().zip(1..).filter(|(line, _)| line.contains(" ==> ")).map(|it| it.1).collect();
+    let is_taken =
+        |warning: &&serde_json::Value| seen.taken.iter().any(|&it| warning["marks"][0]["place"]["line"] == lines[it]);
+    let mut idle = warnings.as_array()?.iter().filter(|warning| warning["text"].to_string().contains("never takes"));
+    idle.find(is_taken).map(|warning| format!("falsely {}", warning["text"]))
 }
 
 fn judge(truth: Truth, found: &serde_json::Value, checker: &str) -> Option<&'static str> {

@@ -31,6 +31,7 @@ enum Source {
     /// An earlier instance, and a cell of its outputs.
     Now(usize, usize),
     Delayed(usize, usize),
+    Constant(i128),
 }
 
 struct Instance {
@@ -46,6 +47,10 @@ pub struct Network {
     /// Those of the last instance.
     pub outputs: Vec<Variable>,
     instances: Vec<Instance>,
+    /// The first input is a parameter, whose `where` excludes this value.
+    pub forbidden_setting: Option<i128>,
+    /// A cell of the first instance's memory that starts with any value.
+    open_start: Option<usize>,
 }
 
 /// Of one instance.
@@ -95,8 +100,16 @@ impl Network {
             };
             Instance { inputs, sources, outputs, behaviour }
         };
-        let instances = (0..count).map(instance).collect();
-        Network { kind, inputs, outputs: outputs[count - 1].clone(), instances }
+        let instances: Vec<_> = (0..count).map(instance).collect();
+        let has_parameter = kind != Refinement && inputs[0].cell.is_none() && dice.one_in(4);
+        let forbidden_setting = has_parameter.then(|| dice.pick(&inputs[0].domain));
+        let open_start = match &instances[0].behaviour {
+            Behaviour::Body(body) if kind == Implementation && dice.one_in(2) => {
+                body.variables[inputs.len()..].iter().position(|it| it.cell.is_none() && it.ty.count() < 8)
+            }
+            _ => None,
+        };
+        Network { kind, inputs, outputs: outputs[count - 1].clone(), instances, forbidden_setting, open_start }
     }
 
     pub fn one_liner(prefix: &str, dice: &mut Dice) -> Network {
@@ -106,7 +119,14 @@ impl Network {
         let behaviour = Behaviour::Body(Body { name: format!("{prefix}r0"), variables, code, wrapping: false });
         let (inputs, outputs, sources) = (vec![input], vec![output], vec![Source::Input(0)]);
         let instance = Instance { inputs: inputs.clone(), sources, outputs: outputs.clone(), behaviour };
-        Network { kind: Kind::OneLiner, inputs, outputs, instances: vec![instance] }
+        Network {
+            kind: Kind::OneLiner,
+            inputs,
+            outputs,
+            instances: vec![instance],
+            forbidden_setting: None,
+            open_start: None,
+        }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
@@ -124,6 +144,35 @@ impl Network {
             }
         };
         self.instances.iter().map(memory).collect()
+    }
+
+    pub fn starts(&self) -> Vec<Vec<Memory>> {
+        let Some((cell, variable)) = self.open_start.zip(self.open_variable()) else { return vec![self.start()] };
+        let with = |value| {
+            let mut start = self.start();
+            start[0].values[cell] = value;
+            start
+        };
+        variable.ty.all_values().into_iter().map(with).collect()
+    }
+
+    fn open_variable(&self) -> Option<&Variable> {
+        Some(&self.bodies().next()?.variables[self.inputs.len() + self.open_start?])
+    }
+
+    /// The declarations of the top reactor's variables of one role.
+    fn declare(&self, role: &str, variables: &[Variable]) -> String {
+        let line = |cells: &[Variable]| {
+            let (name, ty) = (&cells[0].name, cells[0].ty);
+            match self.forbidden_setting.filter(|_| *name == self.inputs[0].name) {
+                Some(value) => format!("    parameter {name} : {} where {name} != {}\n", ty.name(), ty.literal(value)),
+                None if self.open_variable().is_some_and(|it| it.name == *name) => {
+                    format!("    {role} {name} : {} := any\n", ty.name())
+                }
+                None => declare(role, cells),
+            }
+        };
+        declarations(variables).map(line).collect()
     }
 
     /// The values of the network's ports in a step that ends in `state`.
@@ -152,6 +201,7 @@ impl Network {
         let receive = |source: &Source| match *source {
             Source::Input(input) => Some(inputs[input]),
             Source::Now(from, port) => Some(done[from].as_ref()?.values[port]),
+            Source::Constant(value) => Some(value),
             Source::Delayed(from, port) => Some(before[from].values[port]),
         };
         let own = &before[done.len()];
@@ -194,6 +244,9 @@ impl Network {
     pub fn text(&self, top: &Contract) -> String {
         let mut text = top.text("Top", "");
         for (k, Instance { inputs, outputs, behaviour, .. }) in self.instances.iter().enumerate() {
+            let declare = |role, cells| {
+                if self.kind == Kind::Composition { declare(role, cells) } else { self.declare(role, cells) }
+            };
             let ports = declare("input", inputs) + &declare("output", outputs);
             text += &match behaviour {
                 Behaviour::Contract(contract) if self.kind == Kind::Refinement => {
@@ -213,13 +266,14 @@ impl Network {
                 ),
             };
         }
+        text += "period 5ms\n";
         with_headers(&if self.kind == Kind::Composition { text + &self.wiring() } else { text })
     }
 
     fn wiring(&self) -> String {
         let mut text = format!(
             "reactor Whole {{\n{}{}    contract Top\n",
-            declare("input", &self.inputs),
+            self.declare("input", &self.inputs),
             declare("output", &self.outputs)
         );
         for (k, instance) in self.instances.iter().enumerate().rev() {
@@ -227,6 +281,10 @@ impl Network {
             let wires = instance.inputs.iter().zip(&instance.sources);
             for (input, source) in wires.filter(|(input, _)| input.cell.is_none_or(|cell| cell.index == 0)) {
                 let (owner, from, arrow) = match *source {
+                    Source::Constant(value) => {
+                        text += &format!("    ; {} -> i{k}.{}\n", input.ty.literal(value), input.name);
+                        continue;
+                    }
                     Source::Input(cell) => (String::new(), &self.inputs[cell], "->"),
                     Source::Now(from, cell) => (format!("i{from}."), &self.instances[from].outputs[cell], "->"),
                     Source::Delayed(from, cell) => (format!("i{from}."), &self.instances[from].outputs[cell], "~>"),
@@ -255,7 +313,8 @@ fn wire(k: usize, inputs: &[Variable], outputs: &[Vec<Variable>], dice: &mut Dic
         let wired = whole.map_or(chosen..chosen + 1, |it| chosen - it.index..chosen - it.index + it.length);
         let input =
             |from: &Variable| Variable { name: format!("a{index}"), cell: whole.and(from.cell), ..from.clone() };
-        wired.map(|cell| (input(&cells[cell]), source(cell))).collect::<Vec<_>>()
+        let constant = (whole.is_none() && dice.one_in(6)).then(|| Source::Constant(dice.pick(&cells[chosen].domain)));
+        wired.map(|cell| (input(&cells[cell]), constant.unwrap_or_else(|| source(cell)))).collect::<Vec<_>>()
     };
     (0..count).flat_map(port).collect()
 }

@@ -51,38 +51,61 @@ pub fn top_contract(network: &Network, library: &Library, dice: &mut Dice) -> Co
     Contract::fitted(&network.inputs, &network.outputs, &excluded, &runs, dice)
 }
 
-/// Sets `has_mode_set` if some run has several modes of `top` active at once.
-pub fn truth(network: &Network, top: &Contract, library: &Library, has_mode_set: &mut bool) -> Truth {
-    let choices = valuations(&network.inputs);
-    let mut frontier = vec![(network.start(), top.start())];
-    let mut seen: HashSet<_> = frontier.iter().cloned().collect();
+/// What the search saw on its way.
+#[derive(Default)]
+pub struct Seen {
+    /// Several modes of the contract were active at once.
+    pub mode_set: bool,
+    pub taken: HashSet<usize>,
+    /// A run-time error or an unmet assumption of an instance.
+    pub error: bool,
+}
+
+pub fn truth(network: &Network, top: &Contract, library: &Library, seen: &mut Seen) -> Truth {
+    explore(network, top, library, true, seen)
+}
+
+/// The truth of the invariant alone, on the runs up to an error.
+pub fn truth_of_invariant(network: &Network, top: &Contract, library: &Library) -> Option<(Truth, Seen)> {
+    let mut seen = Seen::default();
+    Some((explore(network, &top.for_invariant()?, library, false, &mut seen), seen))
+}
+
+fn explore(network: &Network, top: &Contract, library: &Library, errors_count: bool, seen: &mut Seen) -> Truth {
+    let mut choices = valuations(&network.inputs);
+    choices.retain(|inputs| network.forbidden_setting != Some(inputs[0]));
+    // A state has the value of the parameter, once there is one.
+    let mut frontier: Vec<_> = network.starts().into_iter().map(|start| (start, top.start(), None)).collect();
+    let mut visited: HashSet<_> = frontier.iter().cloned().collect();
     let (mut effort, mut ever_bound, mut step) = (0, false, 0);
     while !frontier.is_empty() {
         step += 1;
-        for (state, monitor) in std::mem::take(&mut frontier) {
+        for (state, monitor, setting) in std::mem::take(&mut frontier) {
             if effort > EFFORT {
                 return Truth::HoldsFor(step - 1);
             }
-            for inputs in &choices {
+            for inputs in choices.iter().filter(|inputs| setting.is_none_or(|value| value == inputs[0])) {
                 // An assumption does not read the present outputs, so the old ones serve.
                 if matches!(top.react(&monitor, &network.ports(inputs, &state)), Reaction::Released) {
                     continue;
                 }
                 let successors = network.step(library, &state, inputs);
                 (ever_bound, effort) = (true, effort + 1 + successors.states.len());
-                if successors.is_violation {
+                seen.error |= successors.is_violation;
+                if successors.is_violation && errors_count {
                     return Truth::Violated(step);
                 }
                 if successors.is_partial {
                     return Truth::HoldsFor(step - 1);
                 }
                 for next in successors.states {
-                    let Reaction::Kept(monitor) = top.react(&monitor, &network.ports(inputs, &next)) else {
-                        return Truth::Violated(step);
-                    };
-                    *has_mode_set |= monitor.active.len() > 1;
-                    if seen.insert((next.clone(), monitor.clone())) {
-                        frontier.push((next, monitor));
+                    let ports = network.ports(inputs, &next);
+                    seen.taken.extend(top.taken(&monitor, &ports));
+                    let Reaction::Kept(monitor) = top.react(&monitor, &ports) else { return Truth::Violated(step) };
+                    seen.mode_set |= monitor.active.len() > 1;
+                    let reached = (next, monitor, network.forbidden_setting.map(|_| inputs[0]));
+                    if visited.insert(reached.clone()) {
+                        frontier.push(reached);
                     }
                 }
             }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 /// Keeps every value well inside 128 bits.
 const WIDEST: u32 = 110;
-const COMPARISONS: [&str; 7] = ["<", "<=", ">", ">=", "=", "==", "!="];
+pub const COMPARISONS: [&str; 7] = ["<", "<=", ">", ">=", "=", "==", "!="];
 
 #[derive(Clone, Copy)]
 pub struct Vocabulary<'a> {
@@ -98,7 +98,7 @@ impl Vocabulary<'_> {
         {
             return self.boolean_of_array(array, dice);
         }
-        match dice.below(if depth == 0 { 2 } else { 9 }) {
+        match dice.below(if depth == 0 { 2 } else { 11 }) {
             0 => match self.read(dice) {
                 Some((read, Type::BOOL)) => read,
                 Some((read, ty @ Type { enumerators: Some(_), .. })) => {
@@ -115,6 +115,19 @@ impl Vocabulary<'_> {
             4 => Unary("!", self.boolean(inner, dice).into()),
             5 if self.history > 0 => Old(self.earlier().boolean(inner, dice).into()),
             6 => Choice(dice.one_in(3), [(); 3].map(|()| self.boolean(inner, dice)).into()),
+            9 => {
+                let [a, b] = [(); 2].map(|()| self.boolean(inner, dice));
+                Spelled(
+                    format!("({} <-> {})", a.text(self.variables, 2), b.text(self.variables, 2)),
+                    binary("=", a, b).into(),
+                )
+            }
+            10 => {
+                let [value, a, b] = [inner, 0, 0].map(|depth| self.integer(depth, dice).0);
+                let [shown, first, second] = [&value, &a, &b].map(|it| it.text(self.variables, 5));
+                let meaning = binary("|", binary("=", value.clone(), a), binary("=", value, b));
+                Spelled(format!("({shown} in {{{first}, {second}}})"), meaning.into())
+            }
             _ => {
                 let op = dice.pick(&["&", "&&", "|", "||", "xor", "xnor", "=>", "=", "!="]);
                 binary(op, self.boolean(inner, dice), self.boolean(inner, dice))

@@ -79,7 +79,8 @@ fn refinements_compositions_and_properties_list_requirements_too() {
 
 #[test]
 fn a_requirement_is_judged_on_every_target() {
-    let model = "contract C { output wide : bool, y : int  invariant zero : y = 0  invariant narrow : !wide }
+    let model = "target \"x86_64-linux\", \"arm-none-eabi\"
+        contract C { output wide : bool, y : int  invariant zero : y = 0  invariant narrow : !wide }
         reactor R { output wide : bool, y : int  contract C {= y = 1; wide = sizeof(long) == 8; =} }";
     assert_eq!(requirements(model), ["zero violated 1", "narrow violated 1"]);
     assert_eq!(requirements(&model.replace("== 8", "== 4")), ["zero violated 1", "narrow violated 1"]);
