@@ -63,8 +63,10 @@ fn an_instance_with_several_feeders_has_a_name_for_being_reached() {
 
 #[test]
 fn a_formula_has_registers_only_for_the_sense_in_which_it_is_needed() {
-    let step = step("reactor R { input p : bool  ltl always : G p {= =} }");
-    assert_eq!(registers(&step), ["first", "ltl.f3.due", "ltl.plausible"]);
+    let of = |formula| step(&format!("reactor R {{ input p, q : bool  ltl it : {formula} {{= =}} }}"));
+    assert_eq!(registers(&of("G p")), [""; 0]);
+    assert_eq!(registers(&of("G (p => F[0,1000] q)")).len(), 1);
+    assert_eq!(registers(&of("G p | G q")).len(), 4);
 }
 
 #[test]

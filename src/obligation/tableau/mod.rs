@@ -9,6 +9,8 @@
 //! A bounded operator costs one timer, however large its bound. Of several open deadlines only the oldest matters,
 //! and of several spans in which something must hold only the newest.
 
+mod observer;
+
 use super::builder::Builder;
 use super::reading::Reading;
 use super::timer::Timer;
@@ -127,6 +129,15 @@ impl<'b, 'm> Tableau<'b, 'm> {
 
     /// Adds the check that fails once a run has refuted the property.
     pub fn refute(mut self, property: &Property, limits: &Limits) -> Result<(), Stop> {
+        let refuted = self.observe().map_or_else(|| self.guess_refutation(property, limits), Ok)?;
+        let holds = self.builder.terms().not(refuted);
+        let message = format!("the temporal property `{}` is violated", property.name);
+        self.builder
+            .check(holds, Failure { kind: FailureKind::Property, message, span: property.span, suspects: Vec::new() });
+        Ok(())
+    }
+
+    fn guess_refutation(&mut self, property: &Property, limits: &Limits) -> Result<Term, Stop> {
         let first = self.builder.is_first_step();
         self.demand(Literal { formula: self.formulas.len() - 1, positive: false }, first);
         for formula in (0..self.formulas.len()).rev() {
@@ -146,12 +157,7 @@ impl<'b, 'm> Tableau<'b, 'm> {
         let any_pending = self.builder.terms().disjunction(self.pending.iter().copied());
         let settled = self.builder.terms().not(any_pending);
         let complete = if self.needs_loop { self.closed_loop(still, settled, limits)? } else { settled };
-        let refuted = self.builder.terms().and(still, complete);
-        let holds = self.builder.terms().not(refuted);
-        let message = format!("the temporal property `{}` is violated", property.name);
-        self.builder
-            .check(holds, Failure { kind: FailureKind::Property, message, span: property.span, suspects: Vec::new() });
-        Ok(())
+        Ok(self.builder.terms().and(still, complete))
     }
 
     /// Guesses where a loop starts. Inside it the result says that it closes fairly; before it, that all is `settled`.
