@@ -1,5 +1,6 @@
 //! The text of every file that a model is read from, and positions in it.
 
+use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Read};
@@ -8,6 +9,10 @@ use std::sync::Arc;
 
 /// The largest model or C file that is read.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+pub fn sha256(bytes: &[u8]) -> [u8; 32] {
+    Sha256::digest(bytes).into()
+}
 
 /// All of a stream, which may be endless.
 pub fn read_at_most(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -63,6 +68,8 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// Without a byte-order mark, and with `\n` line ends.
     pub text: String,
+    /// Of the bytes that were read, if the text comes from a file.
+    pub sha256: Option<[u8; 32]>,
     line_starts: Vec<u32>,
 }
 
@@ -108,7 +115,7 @@ impl Sources {
     pub fn read(&mut self, path: &Path) -> io::Result<FileId> {
         let bytes = self.bytes(path)?;
         let valid = match str::from_utf8(&bytes) {
-            Ok(text) => return Ok(self.add(path, text)),
+            Ok(text) => return Ok(self.add_read(path, text, &bytes)),
             Err(error) => &bytes[..error.valid_up_to()],
         };
         let readable = self.add(path, &String::from_utf8_lossy(valid));
@@ -119,7 +126,11 @@ impl Sources {
 
     /// C is bytes. One that is not UTF-8 becomes its octal escape, which means the same in a literal and in a comment.
     pub fn c_text(&self, path: &Path) -> io::Result<String> {
-        let (bytes, mut text) = (self.bytes(path)?, String::new());
+        Self::decode_c(&self.bytes(path)?)
+    }
+
+    fn decode_c(bytes: &[u8]) -> io::Result<String> {
+        let mut text = String::new();
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             return Err(io::Error::other("it is UTF-16, which gcc does not read either; save it as UTF-8"));
         }
@@ -136,7 +147,8 @@ impl Sources {
     /// Reads each path once.
     pub fn read_c(&mut self, path: &Path) -> io::Result<FileId> {
         if !self.c_files.contains_key(path) {
-            let file = self.add(path, &self.c_text(path)?);
+            let bytes = self.bytes(path)?;
+            let file = self.add_read(path, &Self::decode_c(&bytes)?, &bytes);
             self.c_files.insert(path.to_owned(), file);
         }
         Ok(self.c_files[path])
@@ -146,10 +158,16 @@ impl Sources {
         self.files().filter(|(id, file)| self.c_files.get(&file.path) != Some(id)).map(|(id, _)| id)
     }
 
+    fn add_read(&mut self, path: &Path, text: &str, bytes: &[u8]) -> FileId {
+        let file = self.add(path, text);
+        self.files[file.0 as usize].sha256 = Some(sha256(bytes));
+        file
+    }
+
     pub fn add(&mut self, path: &Path, text: &str) -> FileId {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(SourceFile { path: path.to_owned(), text, line_starts });
+        self.files.push(SourceFile { path: path.to_owned(), text, sha256: None, line_starts });
         FileId(self.files.len() as u32 - 1)
     }
 

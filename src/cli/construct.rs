@@ -32,5 +32,5 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
     let reactor = find_reactor(&model, &arguments.reactor)?;
     let text = transform::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
-    derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
+    derived::write(&arguments.code, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

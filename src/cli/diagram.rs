@@ -62,7 +62,7 @@ impl DiagramOptions {
             let setting = model.setting(&self.variants.selection());
             let setting = setting.map_err(|error| Refusal::located(&error, &model.sources))?;
             let entry = self.entry.as_deref().map(|name| find_subject(&model, name)).transpose()?;
-            derived::write(&model, &self.output, &print(&draw::diagrams(&model, entry, &setting)))
+            derived::write(&self.code, &self.output, &print(&draw::diagrams(&model, entry, &setting)))
         };
         if self.watch { Ok(self.code.read.repeat(std::slice::from_ref(&self.file), |_| once())) } else { once() }
     }

@@ -4,7 +4,7 @@ use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
 use crate::extract;
 use crate::model::Behaviour;
-use crate::output::{Folder, Inputs};
+use crate::output::Folder;
 use crate::report::Status;
 use crate::report::terminal::counted;
 use clap::{Args, ValueHint};
@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let files = extract::extract(&model, &arguments.variants.selection());
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
     let files: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
-    Folder::open(&arguments.output, Inputs::of(&model.sources))?.write_extracted(&arguments.file, &files)?;
+    Folder::open(&arguments.output, arguments.code.read.inputs())?.write_extracted(&arguments.file, &files)?;
     output::to_stdout(|out| {
         let (reactors, monitors) =
             (counted(model.reactors.len(), "reactor"), counted(model.contracts.len(), "monitor"));

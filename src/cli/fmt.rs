@@ -1,8 +1,9 @@
 //! `cagen fmt`.
 
+use super::options::CodeOptions;
 use super::output::{self, Target};
 use super::{Refusal, input};
-use crate::model::{self, Rejected};
+use crate::model::Rejected;
 use crate::output::Inputs;
 use crate::report::{Message, Status};
 use crate::source::{MAX_FILE_BYTES, Sources};
@@ -69,9 +70,9 @@ impl Arguments {
             return Ok(Target::new(file, &Inputs::default())?);
         }
         // Formatting does not need the included files, but must not overwrite one either.
-        let loaded = self.output.is_file().then(|| model::load(file, &Default::default()));
-        let sources = loaded.map(|loaded| loaded.map_or_else(|rejected| rejected.sources, |model| model.sources));
-        let target = Target::new(&self.output, &Inputs::of(&sources.unwrap_or_default()).and([file]));
+        let code = CodeOptions::default();
+        let _ = self.output.is_file().then(|| code.load(file));
+        let target = Target::new(&self.output, &code.read.inputs().and([file]));
         Ok(target.map_err(|error| Message::from(error).with_help("`--write` formats a file in place"))?)
     }
 }

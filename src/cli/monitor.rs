@@ -42,5 +42,5 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let (given, usual_form, whole) = (&[Role::Input, Role::Output], Form::Table, TableStyle::BRIEF);
     let playback = Playback { model, step, given, usual_form, whole, persists: false, steps: None, notes: Vec::new() };
-    playback.run(&Source::Log(&arguments.log), &arguments.playback)
+    playback.run(&Source::Log(&arguments.log), &arguments.code, &arguments.playback)
 }

@@ -19,7 +19,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "C code")]
 pub struct CodeOptions {
     /// Look for `#include` files in DIR too

@@ -1,12 +1,12 @@
 //! What `simulate` and `monitor` share: reading rows from CSV, running a step on them, and printing the run.
 
+use super::options::CodeOptions;
 use super::output::{self, Target};
 use super::{Refusal, input};
 use crate::cfront::LoopBounds;
 use crate::declaration::Role;
 use crate::model::Model;
 use crate::obligation::Step;
-use crate::output::Inputs;
 use crate::report::terminal::{self, TableStyle, counted, list};
 use crate::report::{Message, RecordedStep, Recorder, Recording, Snapshot, Status, csv, vcd};
 use crate::simulation::execute::{self, Stimulus};
@@ -68,9 +68,9 @@ enum Rows {
 }
 
 impl Playback<'_> {
-    pub fn run(&self, source: &Source, options: &PlaybackOptions) -> Result<Status, Refusal> {
+    pub fn run(&self, source: &Source, code: &CodeOptions, options: &PlaybackOptions) -> Result<Status, Refusal> {
         let log = if let Source::Log(path) = source { Some(path) } else { None };
-        let target = Target::new(&options.output, &Inputs::of(&self.model.sources).and(log))?;
+        let target = Target::new(&options.output, &code.read.inputs().and(log))?;
         let to_stdout = target.file().is_none();
         let by_ending = || Form::from_str(options.output.extension()?.to_str()?, true).ok();
         let form = options.format.or_else(by_ending).unwrap_or(if to_stdout { self.usual_form } else { Form::Csv });

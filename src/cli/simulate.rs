@@ -53,5 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let notes = flows.map(|it| format!("`{}` compares two runs, so only `cagen verify` checks it", it.name)).collect();
     let (given, whole) = (&[Role::Input], RECORDED_STEPS);
     let source = arguments.inputs.as_deref().map_or(Source::Random { seed: arguments.seed }, Source::Log);
-    Playback { model, step, given, usual_form, whole, persists: true, steps, notes }.run(&source, &arguments.playback)
+    Playback { model, step, given, usual_form, whole, persists: true, steps, notes }.run(
+        &source,
+        &arguments.code,
+        &arguments.playback,
+    )
 }

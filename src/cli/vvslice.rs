@@ -26,5 +26,5 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
     let text = transform::slice(&model, &arguments.variants.selection());
-    derived::write(&model, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
+    derived::write(&arguments.code, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

@@ -205,6 +205,8 @@ impl Router<'_, '_> {
                 ink: Ink::Guard,
             });
         }
-        self.drawing.add("wire", "", shapes);
+        let [source, sink] = [wire.from.0, wire.to.0].map(|block| self.shown[block].block);
+        let (from, to) = (&source.outputs[wire.from.1], &sink.inputs[wire.to.1]);
+        self.drawing.add("wire", format!("{} {}", path(&source.instance, from), path(&sink.instance, to)), shapes);
     }
 }

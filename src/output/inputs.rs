@@ -1,6 +1,5 @@
 //! Tells whether two paths lead to the same file, so that no command overwrites what it reads.
 
-use crate::source::Sources;
 use rustc_hash::FxHashSet;
 use std::path::Path;
 
@@ -28,10 +27,6 @@ fn identity(path: &Path) -> Option<Identity> {
 pub struct Inputs(FxHashSet<Identity>);
 
 impl Inputs {
-    pub fn of(sources: &Sources) -> Inputs {
-        Inputs::default().and(sources.files().map(|(_, file)| &file.path))
-    }
-
     /// `-` is the file that standard input comes from.
     pub fn and(mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Inputs {
         let named = |path: &Path| identity(if path == Path::new("-") { Path::new("/dev/stdin") } else { path });

@@ -20,7 +20,8 @@ impl<'a, W: Write> Writer<'a, W> {
         write!(out, "{}", if taken { "step number" } else { "step" })?;
         signals.iter().try_for_each(|&index| write!(out, ",{}", layout.signals[index].path()))?;
         monitors.iter().try_for_each(|&index| write!(out, ",{} mode", layout.monitors[index].path()))?;
-        writeln!(out, "{}", if lasso { ",in loop" } else { "" })?;
+        write!(out, "{}", if lasso { ",in loop" } else { "" })?;
+        writeln!(out, "{}", if layout.period_ns.is_some() { ",time in s" } else { "" })?;
         Ok(Writer { out, layout, signals, monitors, lasso })
     }
 
@@ -40,6 +41,9 @@ impl<'a, W: Write> Writer<'a, W> {
         }
         if self.lasso {
             write!(self.out, ",{}", step.in_loop)?;
+        }
+        if let Some(period) = self.layout.period_ns {
+            write!(self.out, ",{}", period as f64 * step.step as f64 / 1e9)?;
         }
         self.out.write_all(b"\n")
     }

@@ -15,6 +15,7 @@ pub fn merge(parts: Vec<(String, Results)>) -> Results {
             (merged.fingerprint, merged.files) = (part.fingerprint, part.files);
             (merged.uncovered, merged.assumed) = (part.uncovered, part.assumed);
             (merged.targets, merged.targets_left_out) = (part.targets, part.targets_left_out);
+            (merged.sources, merged.configuration) = (part.sources, part.configuration);
             first_source = source;
         } else if part.fingerprint != merged.fingerprint && !part.fingerprint.is_empty() {
             let error = format!("{source} and {first_source} are about different models or configurations");

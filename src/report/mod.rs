@@ -3,6 +3,7 @@
 mod assumption;
 mod cause;
 pub mod csv;
+mod evidence;
 pub mod html;
 pub mod junit;
 mod merge;
@@ -16,6 +17,7 @@ pub mod vcd;
 
 pub use assumption::{Assumed, Assumption, assumption_lines};
 pub use cause::cause;
+pub use evidence::{Configuration, SourceDigest};
 pub use merge::merge;
 pub use message::{Mark, Message, Place};
 pub use recording::*;

@@ -1,6 +1,6 @@
 //! What a run found, as plain data. This is the JSON format, and every other format is drawn from it.
 
-use super::{Assumption, Message, OtherFailure, Place, Recording, Requirement};
+use super::{Assumption, Configuration, Message, OtherFailure, Place, Recording, Requirement, SourceDigest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -19,6 +19,10 @@ pub struct Results {
     pub files: Vec<String>,
     /// Stands for the models' text and the options that change their obligations. Only equal ones are merged.
     pub fingerprint: String,
+    #[serde(default)]
+    pub sources: Vec<SourceDigest>,
+    #[serde(default)]
+    pub configuration: Configuration,
     /// The targets that the models' C is verified for; none if they have no C.
     #[serde(default)]
     pub targets: Vec<String>,

@@ -30,7 +30,7 @@ use crate::emit;
 use crate::model::Model;
 use crate::obligation::Scope;
 use crate::output::{Folder, Inputs};
-use crate::report::{Message, Results, html};
+use crate::report::{Configuration, Message, Results, SourceDigest, html};
 use crate::source::SourceFile;
 use pool::Pool;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -79,6 +79,8 @@ pub fn verify(
     let used = lint::contracts_of(&agenda.tasks);
     let part::Split { selected: tasks, skipped, excluded } = settings.part.split(std::mem::take(&mut agenda.tasks))?;
     results.assumed = agenda.assumed.clone();
+    let database = settings.c_options.commands.as_ref().map(|commands| commands.path());
+    (results.sources, results.configuration) = (SourceDigest::of(models, database), configuration(settings));
     targets::name(models, results);
     (results.skipped, results.excluded) = (skipped, excluded);
     (results.fingerprint, results.write_only) = (fingerprint(models, settings), settings.checkers.is_none());
@@ -121,6 +123,17 @@ pub fn text_digest(models: &[Model]) -> String {
 
 fn source_files(models: &[Model]) -> impl Iterator<Item = &SourceFile> {
     models.iter().flat_map(Model::each_target).flat_map(|model| model.sources.files()).map(|(_, file)| file)
+}
+
+fn configuration(Settings { scope, c_options, .. }: &Settings) -> Configuration {
+    Configuration {
+        variants: scope.selection.variants.clone(),
+        model_version: scope.selection.version.clone(),
+        defines: c_options.defines.clone(),
+        include_dirs: c_options.include_dirs.iter().map(|folder| folder.to_string_lossy().into_owned()).collect(),
+        compile_commands: c_options.commands.as_ref().map(|it| it.path().to_string_lossy().into_owned()),
+        monolithic: scope.monolithic,
+    }
 }
 
 fn fingerprint(models: &[Model], settings: &Settings) -> String {

@@ -1,50 +1,89 @@
-// A trace as a waveform. A row has a name, a role, and a cell for each recorded step; a cell is null where the step
-// failed before it had a value.
+// A trace as rows of cells, drawn as a waveform on the screen and as tables on paper.
 
-const BROKEN = ["violated", "released"];
-const ROW = 24;
+const ROW = 22;
+const CHARACTER = 7.3;
 const ROWS_SHOWN = 80;
-// A long stretch repeats its value, so that one is always in view.
-const LABEL_DISTANCE = 360;
+/** A step is at most so wide, in characters, which any integer fits. */
+const WIDEST_CELL = 20;
+/** A long stretch repeats its value at this distance, so that one is always in view. */
+const LABEL_DISTANCE = 240;
+const PAPER_CHARACTERS = 96;
+/** What tells a cell's tone apart without its colour. @type {Record<string, string>} */
+const CELL_SIGNS = { violated: " ✗", released: " ∅", differs: " *" };
 
-function waveformRows(trace, isPaired) {
-  const rows = trace.signals.map((signal, index) => ({
+/** @param {Trace} trace @param {number} index */
+const isBroken = (trace, index) => ["violated", "released"].includes(trace.steps.at(-1)?.monitors[index].outcome ?? "");
+/** @param {Signal} signal @param {string} value */
+const valueText = (signal, value) => signal.labels?.[Number(value)] ?? value;
+/** @param {Cell} cell */
+const cellText = ({ text, tone }) => text + (CELL_SIGNS[tone ?? ""] ?? "");
+
+/** The monitors that the last step breaks or, if there are none, those of the top level. @param {Trace} trace */
+function leadingMonitors(trace) {
+  const all = trace.monitors.map((monitor, index) => ({ monitor, index }));
+  const broken = all.filter(({ index }) => isBroken(trace, index));
+  return broken.length ? broken : all.filter(({ monitor }) => !monitor.instance);
+}
+
+/** The top level comes first and the instance that fails next, each with its modes. @param {Trace} trace @param {Obligation} obligation @returns {Row[]} */
+function traceRows(trace, { about, scene }) {
+  /** @type {Row[]} */
+  const signals = trace.signals.map((signal, index) => ({
     name: dotted(signal.instance, signal.name),
     instance: signal.instance,
     role: signal.role,
     isBit: signal.type === "bool",
-    cells: trace.steps.map(({ values }) => values[index] && { text: signal.labels?.[values[index]] ?? values[index] }),
+    cells: trace.steps.map(({ values: { [index]: value } }) => (value ? { text: valueText(signal, value) } : null)),
   }));
   const modes = trace.monitors.map((monitor, index) => ({
     name: dotted(monitor.instance, monitor.contract),
     instance: monitor.instance,
     role: "mode",
-    cells: trace.steps.map(({ monitors }) => {
-      const { active, outcome } = monitors[index];
-      return { text: active.map((mode) => monitor.modes[mode]).join(", ") || "none", tone: outcome };
-    }),
+    cells: trace.steps.map(({ monitors: { [index]: now } }) =>
+      ({ text: now.active.map((mode) => monitor.modes[mode]).join(", ") || "none", tone: now.outcome })),
   }));
-  // The top level comes first and the instances whose contracts fail next, each with its modes.
-  const failing = new Set(modes.filter(({ cells }) => BROKEN.includes(cells.at(-1).tone)).map((row) => row.instance));
-  const instances = new Set(["", ...failing, ...rows.map((row) => row.instance)]);
-  const ranks = new Map([...instances].map((instance, rank) => [instance, rank]));
-  const all = [...rows, ...modes].sort((a, b) => (ranks.get(a.instance) ?? ranks.size) - (ranks.get(b.instance) ?? ranks.size));
-  return isPaired ? paired(all) : all;
+  const rows = [...signals, ...modes];
+  const ranks = new Map([...new Set(["", scene.failing, ...rows.map((row) => row.instance)])].map((instance, rank) => [instance, rank]));
+  rows.sort((a, b) => Number(ranks.get(a.instance)) - Number(ranks.get(b.instance)));
+  const time = { name: "time", instance: "", role: "", cells: trace.steps.map((step) => ({ text: timeOf(trace, step) })) };
+  return [...(trace.period_ns ? [time] : []), ...(about.kind === "noninterference" ? paired(rows) : rows)];
 }
 
-// The two runs of an information-flow property, signal by signal, with their differences marked.
+/** The two runs of an information-flow property, signal by signal, with their differences marked. @param {Row[]} rows @returns {Row[]} */
 function paired(rows) {
   const byName = new Map(rows.map((row) => [row.name, row]));
   return rows.filter((row) => row.name.startsWith("run1.")).flatMap((first) => {
     const second = byName.get(`run2${first.name.slice(4)}`);
-    const differs = (_, step) => first.cells[step]?.text !== second?.cells[step]?.text;
-    if (!second || !first.cells.some(differs)) return [{ ...first, name: first.name.slice(5) }];
-    const cells = (row) => row.cells.map((cell, step) => (cell && differs(cell, step) ? { ...cell, tone: "released" } : cell));
-    return [first, second].map((row) => ({ ...row, cells: cells(row) }));
+    const differs = first.cells.map((cell, step) => cell?.text !== second?.cells[step]?.text);
+    if (!second || !differs.includes(true)) return [{ ...first, name: first.name.slice(5) }];
+    return [first, second].map((row) => ({ ...row, cells: row.cells.map((cell, step) => (cell && differs[step] ? { ...cell, tone: "differs" } : cell)) }));
   });
 }
 
+/** @param {Row} row */
+const widestCell = (row) => row.cells.reduce((most, cell) => Math.max(most, cell ? cellText(cell).length : 0), 1);
+
+/** The runs that show a `cover`, whose last step is no failure. */
+const witnesses = new Set(data.findings.map(({ witness }) => witness?.trace));
+
+/** When a step ends, if the model has a period. @param {Trace} trace @param {Step} step */
+function timeOf({ period_ns }, { step }) {
+  if (!period_ns) return "";
+  const time = period_ns * step;
+  return time < 1e6 ? `${time / 1e3}us` : time < 1e9 ? `${time / 1e6}ms` : `${time / 1e9}s`;
+}
+
+/** Whether a step fails or repeats, and its heading. @param {Trace} trace @param {Step} step */
+function stepHeading(trace, step) {
+  const { steps, loop_start } = trace;
+  if (witnesses.has(trace) && step === steps.at(-1)) return { tone: "reached", text: `${step.step}✓` };
+  if (loop_start && step.step >= loop_start) return { tone: "repeats", text: `${step.step}↻` };
+  return !loop_start && step === steps.at(-1) ? { tone: "failing", text: `${step.step}✗` } : { text: String(step.step) };
+}
+
+/** @param {(Cell | null)[]} cells */
 function runsOf(cells) {
+  /** @type {(Cell & { start: number, end: number })[]} */
   const runs = [];
   cells.forEach((cell, step) => {
     const last = runs.at(-1);
@@ -54,83 +93,99 @@ function runsOf(cells) {
   return runs;
 }
 
+/** @param {Row} row @param {number} top @param {number} width */
 function wave(row, top, width) {
   const [high, middle, low] = [top + 3, top + ROW / 2, top + ROW - 3];
-  return runsOf(row.cells).map(({ text, tone, start, end }) => {
-    const [left, right] = [start * width, end * width];
+  return runsOf(row.cells).map((run) => {
+    const [left, right, text] = [run.start * width, run.end * width, cellText(run)];
     if (row.isBit) {
-      const level = (value) => (value === "true" ? high : low);
-      const before = level(row.cells[start - 1]?.text ?? text);
+      const level = (/** @type {Cell} */ cell) => (cell.text === "true" ? high : low);
       return [
-        text === "true" && vector("rect", { class: "high", x: left, y: high, width: right - left, height: low - high }),
-        vector("path", { class: "level", d: `M${left} ${before}V${level(text)}H${right}` }),
+        level(run) === high && vector("rect", { class: "high", x: left, y: high, width: right - left, height: low - high }),
+        vector("path", { class: "level", d: `M${left} ${level(row.cells[run.start - 1] ?? run)}V${level(run)}H${right}` }),
       ];
     }
     const outline = `M${left} ${middle}L${left + 4} ${high}H${right - 4}L${right} ${middle}L${right - 4} ${low}H${left + 4}Z`;
-    const labels = Math.max(1, Math.round((right - left) / LABEL_DISTANCE));
-    const centres = Array.from({ length: labels }, (_, index) => left + ((index + 0.5) * (right - left)) / labels);
-    const fits = 7.3 * text.length + 6 <= right - left;
+    const labels = Math.max(1, Math.floor((right - left) / Math.max(LABEL_DISTANCE, CHARACTER * text.length + 40)));
+    const label = clipped(text, Math.floor((right - left - 6) / CHARACTER));
     return [
-      vector("path", { class: `bus ${tone ?? ""}`, d: outline }, vector("title", {}, text)),
-      fits && centres.map((x) => vector("text", { x, y: middle }, text)),
+      vector("path", { class: `bus ${run.tone ?? ""}`, d: outline }, vector("title", {}, text)),
+      Array.from({ length: labels }, (_, index) => vector("text", { x: left + ((index + 0.5) * (right - left)) / labels, y: middle }, label)),
     ];
   });
 }
 
-function timeline({ steps, loop_start }, width, height) {
-  return steps.map(({ step }, index) => {
-    const x = index * width;
-    const tone = loop_start ? step >= loop_start && "repeats" : index === steps.length - 1 && "failing";
-    return [
-      tone && vector("rect", { class: tone, x, y: 0, width, height }),
-      index > 0 && steps[index - 1].step !== step - 1 &&
-        vector("path", { class: "gap", d: `M${x} 0V${height}` }, vector("title", {}, "steps are left out here")),
-      vector("text", { class: "number", x: x + width / 2, y: ROW / 2 }, String(step)),
-    ];
-  });
-}
+/** What stands behind the waves: failing and repeating steps, and gaps. @param {Trace} trace @param {number} width @param {number} height */
+const backdrop = (trace, width, height) => trace.steps.map((step, index) => {
+  const { tone } = stepHeading(trace, step);
+  return [
+    tone && vector("rect", { class: tone, x: index * width, y: 0, width, height }),
+    index > 0 && trace.steps[index - 1].step !== step.step - 1 &&
+      vector("path", { class: "gap", d: `M${index * width} 0V${height}` }, vector("title", {}, "steps are left out here")),
+  ];
+});
 
-// `choose` is called with the index of a step that is clicked; `show` moves the cursor.
-function waveform(trace, isPaired, choose) {
-  const all = waveformRows(trace, isPaired);
-  const pane = html("div", { class: "waveform" });
-  const filter = all.length > 20 && html("input", { type: "search", placeholder: "Filter signals", "aria-label": "Filter signals" });
-  const remark = html("span", { class: "dim" });
-  let [current, moveCursor] = [0, null];
+/** `choose` is called with the index of a step that is clicked. @param {Trace} trace @param {Row[]} all @param {(index: number) => void} choose */
+function waveform(trace, all, choose) {
+  const [box, remark] = [pane("waveform", "Waveform"), html("div", {})];
+  let [current, moveCursor] = [0, () => {}];
 
-  function draw() {
-    const matching = all.filter((row) => !filter || row.name.includes(filter.value));
+  /** @param {Row[]} matching */
+  function draw(matching) {
     const rows = matching.slice(0, ROWS_SHOWN);
-    remark.textContent = rows.length < matching.length ? `The first ${rows.length} of ${matching.length} signals` : "";
-    const longest = (row) => row.cells.reduce((most, cell) => Math.max(most, cell?.text.length ?? 0), 0);
-    const digits = Math.max(String(trace.steps.at(-1).step).length, ...rows.map(longest));
-    const width = Math.round(trace.steps.length > 12 ? 7.3 * Math.min(digits, 11) + 12 : Math.max(72, 7.3 * Math.min(digits, 24) + 16));
-    const height = (rows.length + 1) * ROW;
+    refill(remark, rows.length < matching.length && dim(`The first ${rows.length} of ${matching.length} signals`), !rows.length && all.length > 0 && noMatch());
+    const digits = Math.min(WIDEST_CELL, Math.max(String(trace.steps.at(-1)?.step).length + 1, ...rows.map(widestCell)));
+    const width = Math.max(trace.steps.length > 12 ? 0 : 72, Math.round(CHARACTER * digits + 14));
     const values = rows.map(() => html("span", { class: "value" }));
-    const names = html("div", { class: "signals", style: `--digits: ${Math.min(digits, 24)}ch` },
-      html("span", { class: "dim", style: "grid-column: 1 / -1" }, "step"),
-      rows.map((row, index) => [html("span", {}, row.name), html("span", { class: "dim" }, row.role), values[index]]));
-    const cursor = vector("rect", { class: "cursor", y: 0.5, width: width - 1, height: height - 1, rx: 3 });
-    const picture = vector("svg", { width: trace.steps.length * width, height },
-      timeline(trace, width, height), cursor, rows.map((row, index) => wave(row, (index + 1) * ROW, width)));
-    picture.onclick = (event) => choose(Math.floor((event.clientX - picture.getBoundingClientRect().left) / width));
-    pane.replaceChildren(names, picture);
+    const names = html("div", { class: "signals", style: `--digits: ${digits}ch` },
+      rows.map((row, index) => [html("span", { class: "signal", title: row.name }, html("bdi", {}, row.name)), dim(row.role), values[index]]));
+    const cursors = [ROW, rows.length * ROW].map((height) => vector("rect", { class: "cursor", width: width - 1, height }));
+    const numbers = trace.steps.map((step, index) => vector("text", { class: "number", x: (index + 0.5) * width, y: ROW / 2 }, stepHeading(trace, step).text));
+    const [ruler, waves] = [numbers, rows.map((row, index) => wave(row, index * ROW, width))].map((content, part) => {
+      const height = part ? rows.length * ROW : ROW;
+      const picture = vector("svg", { class: part ? "waves" : "ruler", width: trace.steps.length * width, height }, backdrop(trace, width, height), cursors[part], content);
+      picture.onclick = (event) => choose(Math.floor((event.clientX - picture.getBoundingClientRect().left) / width));
+      return picture;
+    });
+    refill(box, html("div", { class: "corner dim" }, "step"), ruler, names, waves);
     moveCursor = () => {
       const left = current * width;
-      cursor.setAttribute("x", left + 0.5);
-      rows.forEach((row, index) => (values[index].textContent = row.cells[current]?.text ?? "–"));
-      pane.scrollLeft = Math.min(left, Math.max(pane.scrollLeft, left + width + names.offsetWidth - pane.clientWidth));
+      for (const cursor of cursors) cursor.setAttribute("x", String(left + 0.5));
+      rows.forEach((row, index) => (values[index].textContent = values[index].title = row.cells[current]?.text ?? "–"));
+      box.scrollLeft = Math.min(left, Math.max(box.scrollLeft, left + width + names.offsetWidth - box.clientWidth));
     };
     moveCursor();
   }
 
-  if (filter) filter.oninput = draw;
-  draw();
+  draw(all);
   return {
-    element: html("section", { class: "card" }, filter && html("p", { class: "row" }, filter, remark), pane),
+    element: html("section", { class: "card" }, box, remark),
+    filter: all.length > 8 && filterBox("Filter signals", (matches) => draw(all.filter((row) => matches(row.name)))),
+    /** @param {number} index */
     show(index) {
       current = index;
       moveCursor();
     },
   };
+}
+
+/** All recorded steps, in as many tables as it takes to fit all the rows on paper. @param {Trace} trace @param {Row[]} rows */
+function traceTables(trace, rows) {
+  /** @type {Row[][]} */
+  const bands = [];
+  let room = 0;
+  for (const row of rows) {
+    const width = Math.max(widestCell(row), Math.min(row.name.length, WIDEST_CELL)) + 2;
+    if (width > room) {
+      bands.push([]);
+      room = PAPER_CHARACTERS;
+    }
+    room -= width;
+    bands.at(-1)?.push(row);
+  }
+  return bands.map((band) => table(["step", ...band.map((row) => row.name)], trace.steps.flatMap((step, index) => {
+    const gap = step.step - (trace.steps[index - 1]?.step ?? 0) - 1;
+    const cells = [stepHeading(trace, step).text, ...band.map(({ cells: { [index]: cell } }) => (cell ? cellText(cell) : "–"))];
+    return gap > 0 ? [[`${gap} more`], cells] : [cells];
+  })));
 }

@@ -12,12 +12,14 @@ const TIDY: &str = "reactor R {\n    input x : int\n}\n";
 fn no_command_overwrites_one_of_its_inputs() {
     let sandbox = Sandbox::with_model("include \"latch.sys\"\n{=\n#include \"limits_.h\"\n=}");
     sandbox.write("latch.sys", LATCH).write("limits_.h", "#define N 1\n").write("log.csv", LOG);
+    sandbox.write("db.json", r#"[{"directory": ".", "file": "a.c", "command": "gcc -c a.c"}]"#);
     sandbox.write("r.json", sandbox.verify(&[]).exits(0).stdout);
     fs::hard_link(sandbox.path("log.csv"), sandbox.path("link.csv")).unwrap();
     let contents = || sandbox.list("").iter().map(|file| (file.clone(), sandbox.read(file))).collect::<Vec<_>>();
     let before = contents();
     let (model, log) = (["./model.sys", "latch.sys", "limits_.h"], ["log.csv", "link.csv"]);
-    let commands: [(&str, &[&str]); 9] = [
+    let commands: [(&str, &[&str]); 10] = [
+        ("simulate model.sys --entry Latch --compile-commands db.json -o", &["db.json"]),
         ("simulate model.sys --entry Latch -o", &model),
         ("simulate model.sys --entry Latch --inputs log.csv -o", &log),
         ("monitor model.sys --contract Holds log.csv -o", &["latch.sys", "log.csv"]),

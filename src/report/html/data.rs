@@ -1,148 +1,119 @@
-//! What the page's script is told.
+//! What the page's script is told: the results as JSON has them, and what it needs of the models.
+//! `templates/report/data.d.ts` declares the same for the script.
 
+use super::scene::{Index, Scene, diagram_key};
 use crate::draw::Subject;
-use crate::model::{ContractId, Model, ReactorId};
-use crate::report::{About, Counterexample, Finding, Kind, Message, Results, Verdict, terminal};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::model::Model;
+use crate::report::{Finding, Place, Results, Verdict, assumption_lines, terminal};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-/// The page of an obligation without a trace draws the contracts of at most this many kinds of instance.
-const INSTANCE_AUTOMATA: usize = 8;
-
 #[derive(Serialize)]
 pub struct Page<'a> {
-    version: &'a str,
-    files: &'a [String],
-    targets: &'a [String],
-    targets_left_out: Vec<String>,
-    obligations: Vec<Obligation<'a>>,
-    not_selected: usize,
-    uncovered: &'a [String],
-    assumed: &'a [String],
-    warnings: &'a [Message],
-    errors: Vec<&'a Message>,
-    interrupted: bool,
+    /// Its obligations are moved to `findings`.
+    #[serde(flatten)]
+    results: Results,
+    findings: Vec<Obligation<'a>>,
+    pub options: String,
     /// The text of each file that something points into.
-    sources: BTreeMap<String, &'a str>,
-    /// What needs a diagram, with the index of its model.
+    texts: BTreeMap<String, &'a str>,
+    /// Those that a trace follows, by the key of their picture.
+    contracts: BTreeMap<String, Contract>,
+    /// What needs a picture, with the index of its model.
     #[serde(skip)]
     pub subjects: BTreeSet<(usize, Subject)>,
 }
 
 #[derive(Serialize)]
 struct Obligation<'a> {
-    name: &'a str,
-    verdict: Verdict,
-    certified: Option<bool>,
+    #[serde(flatten)]
+    finding: Finding,
     when: Option<String>,
-    targets: &'a [String],
     assumes: Vec<String>,
-    about: &'a About,
-    reason: &'a Option<Message>,
-    notes: &'a [String],
-    unproved_below: &'a [String],
-    checkers: Vec<(&'a str, Verdict, &'a str)>,
-    counterexample: &'a Option<Counterexample>,
-    diagrams: Vec<String>,
+    externs: Vec<&'a str>,
+    scene: Scene,
+    /// The requirements of its contract, and its other failures.
+    parts: Vec<Obligation<'a>>,
+    /// For a part: its obligation's own explanation shows the same failure.
+    is_repeat: bool,
 }
 
-/// The script makes the same key for the contract of a trace's monitor.
-pub fn diagram_key(models: &[Model], model: usize, subject: Subject) -> String {
-    match subject {
-        Subject::Reactor(id) => format!("{model}:reactor:{}", models[model].reactor(id).name),
-        Subject::Contract(id) => format!("{model}:contract:{}", models[model].contract(id).name),
-    }
+#[derive(Serialize)]
+struct Contract {
+    place: Place,
+    transitions: Vec<Place>,
 }
 
-/// A model's reactors and contracts by name.
-struct Index<'a> {
-    model: &'a Model,
-    reactors: FxHashMap<&'a str, ReactorId>,
-    contracts: FxHashMap<&'a str, ContractId>,
-}
-
-impl<'a> Index<'a> {
-    fn new(model: &'a Model) -> Index<'a> {
-        let reactors = model.reactors.iter().map(|it| it.name.as_str()).zip((0..).map(ReactorId)).collect();
-        let contracts = model.contracts.iter().map(|it| it.name.as_str()).zip((0..).map(ContractId)).collect();
-        Index { model, reactors, contracts }
-    }
-
-    fn subjects(&self, Finding { about, counterexample, .. }: &Finding) -> Vec<Subject> {
-        let own = (about.kind == Kind::Refinement).then_some(&about.subject);
-        let monitored = counterexample.iter().flat_map(|it| &it.trace.monitors).map(|monitor| &monitor.contract);
-        let named = own.into_iter().chain(&about.contract).chain(monitored);
-        let mut contracts: Vec<ContractId> =
-            named.filter_map(|name| self.contracts.get(name.as_str()).copied()).collect();
-        let reactor = self.reactors.get(about.subject.as_str()).copied();
-        let reactor = reactor.filter(|_| !matches!(about.kind, Kind::Refinement | Kind::Function));
-        if let Some(reactor) = reactor.map(|id| self.model.reactor(id)) {
-            let bound = |id| self.model.reactor(id).contracts.iter().map(|binding| binding.contract);
-            let mut below: Vec<_> = reactor.instances().iter().flat_map(|instance| bound(instance.reactor)).collect();
-            crate::report::remove_repeats(&mut below);
-            match about.kind {
-                Kind::Composition => contracts.extend(below.into_iter().take(INSTANCE_AUTOMATA)),
-                Kind::Realisability => contracts.extend(reactor.contracts.iter().map(|binding| binding.contract)),
-                _ => {}
+impl<'a> Obligation<'a> {
+    /// Without what differs from run to run.
+    fn new(mut finding: Finding, index: &Index<'a>) -> Obligation<'a> {
+        finding.seconds = 0.0;
+        finding.checkers.iter_mut().for_each(|answer| (answer.seconds, answer.cached) = (0.0, false));
+        let parts = finding.of_requirements().map(|(_, part)| part).chain(finding.of_other_failures());
+        let parts = parts.map(|mut part| {
+            if part.verdict == Verdict::Proved {
+                part.unproved_below.clone_from(&finding.unproved_below);
             }
+            Obligation { is_repeat: finding.shows(&part), ..Obligation::new(part, index) }
+        });
+        let parts = parts.collect();
+        // The parts have these traces now.
+        finding.requirements.iter_mut().for_each(|requirement| requirement.counterexample = None);
+        finding.other_failures.clear();
+        Obligation {
+            parts,
+            is_repeat: false,
+            when: finding.steps.map(|_| terminal::when(&finding)),
+            assumes: assumption_lines(&finding.assumptions),
+            externs: index.externs(&finding.about),
+            scene: index.scene(&finding),
+            finding,
         }
-        crate::report::remove_repeats(&mut contracts);
-        reactor.map(Subject::Reactor).into_iter().chain(contracts.into_iter().map(Subject::Contract)).collect()
+    }
+
+    fn with_parts(&self) -> impl Iterator<Item = &Obligation<'a>> {
+        std::iter::once(self).chain(&self.parts)
+    }
+
+    fn places(&self) -> impl Iterator<Item = &Place> {
+        let marks = self.finding.reason.iter().flat_map(|reason| &reason.marks).map(|mark| &mark.place);
+        marks.chain([&self.finding.about.place]).chain(self.scene.body.iter().map(|body| &body.place))
     }
 }
 
 impl<'a> Page<'a> {
-    pub fn new(results: &'a Results, models: &'a [Model]) -> Page<'a> {
-        let (indices, mut subjects): (Vec<_>, _) = (models.iter().map(Index::new).collect(), BTreeSet::new());
-        let obligations = results.obligations.iter().map(|finding| {
-            let Finding { name, verdict, about, reason, notes, unproved_below, counterexample, .. } = finding;
-            let own = indices[about.model].subjects(finding);
-            subjects.extend(own.iter().map(|&subject| (about.model, subject)));
-            Obligation {
-                name,
-                verdict: *verdict,
-                certified: finding.certified,
-                when: finding.steps.map(|_| terminal::when(finding)),
-                targets: &finding.targets,
-                assumes: crate::report::assumption_lines(&finding.assumptions),
-                about,
-                reason,
-                notes,
-                unproved_below,
-                checkers: finding
-                    .checkers
-                    .iter()
-                    .map(|it| (it.checker.as_str(), it.verdict, it.detail.as_str()))
-                    .collect(),
-                counterexample,
-                diagrams: own.into_iter().map(|subject| diagram_key(models, about.model, subject)).collect(),
+    pub fn new(results: &Results, models: &'a [Model]) -> Page<'a> {
+        let mut results = Results { seconds: 0.0, ..results.clone() };
+        let indices: Vec<_> = models.iter().map(|model| Index::new(models, model)).collect();
+        let (mut findings, mut subjects, mut contracts) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
+        for finding in std::mem::take(&mut results.obligations) {
+            let number = finding.about.model;
+            let (model, obligation) = (&models[number], Obligation::new(finding, &indices[number]));
+            let scenes = obligation.with_parts().map(|it| &it.scene);
+            for (subject, is_traced) in scenes.flat_map(|it| it.subjects.iter().map(|&subject| (subject, it.has_trace)))
+            {
+                subjects.insert((number, subject));
+                if let (Subject::Contract(id), true) = (subject, is_traced) {
+                    let (contract, place) = (model.contract(id), |span| Place::without_excerpt(span, &model.sources));
+                    contracts.entry(diagram_key(models, number, subject)).or_insert_with(|| Contract {
+                        place: place(contract.span),
+                        transitions: contract.transitions.iter().map(|it| place(it.span)).collect(),
+                    });
+                }
             }
-        });
-        let obligations = obligations.collect();
-        let errors: Vec<&Message> = results.errors.iter().chain(&results.faults).collect();
-        let reasons = results.obligations.iter().flat_map(|finding| &finding.reason);
-        let marks = reasons.chain(&results.warnings).chain(errors.iter().copied()).flat_map(|message| &message.marks);
-        let places = marks.map(|mark| &mark.place).chain(results.obligations.iter().map(|it| &it.about.place));
-        let named: FxHashSet<&String> = places.map(|place| &place.file).collect();
-        let files = models.iter().flat_map(Model::each_target).flat_map(|model| model.sources.files());
-        let sources = files.map(|(_, file)| (file.path.to_string_lossy().into_owned(), file.text.as_str()));
-        Page {
-            version: &results.cagen_version,
-            files: &results.files,
-            targets: &results.targets,
-            targets_left_out: results.targets_left_out.iter().map(Message::to_string).collect(),
-            obligations,
-            not_selected: results.skipped.len() + results.excluded.len(),
-            uncovered: &results.uncovered,
-            assumed: &results.assumed,
-            warnings: &results.warnings,
-            errors,
-            interrupted: results.interrupted,
-            sources: sources.filter(|(path, _)| named.contains(path)).collect(),
-            subjects,
+            findings.push(obligation);
         }
+        let messages = [&results.warnings, &results.errors, &results.faults].into_iter().flatten();
+        let marks = messages.flat_map(|message| &message.marks).map(|mark| &mark.place);
+        let places = findings.iter().flat_map(Obligation::with_parts).flat_map(Obligation::places);
+        let places = places.chain(contracts.values().map(|it| &it.place));
+        let named: FxHashSet<&String> = places.chain(marks).map(|place| &place.file).collect();
+        let files = models.iter().flat_map(Model::each_target).flat_map(|model| model.sources.files());
+        let texts = files.map(|(_, file)| (file.path.to_string_lossy().into_owned(), file.text.as_str()));
+        let texts = texts.filter(|(path, _)| named.contains(path)).collect();
+        Page { options: results.configuration.to_string(), results, findings, texts, contracts, subjects }
     }
 
     /// With no `<`, so that nothing in it can end its script element.

@@ -2,6 +2,7 @@
 //! puts the model's text into text nodes only.
 
 mod data;
+mod scene;
 
 use super::{Results, terminal};
 use crate::draw::{self, Diagram, escape};
@@ -11,10 +12,13 @@ use data::Page;
 pub const FILE: &str = "report.html";
 
 const STYLE: &str = include_str!("../../../templates/report/style.css");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 7] = [
+    include_str!("../../../templates/report/elements.js"),
     include_str!("../../../templates/report/source.js"),
     include_str!("../../../templates/report/waveform.js"),
     include_str!("../../../templates/report/diagrams.js"),
+    include_str!("../../../templates/report/verdict.js"),
+    include_str!("../../../templates/report/overview.js"),
     include_str!("../../../templates/report/page.js"),
 ];
 
@@ -28,11 +32,12 @@ pub fn render(results: &Results, models: &[Model]) -> String {
     let page = Page::new(results, models);
     let pictures = page.subjects.iter().map(|&(model, subject)| {
         let picture = draw::svg(&Diagram::new(&models[model], subject, &Default::default()));
-        format!("<template id=\"{}\">{picture}</template>\n", escape(&data::diagram_key(models, model, subject)))
+        format!("<template id=\"{}\">{picture}</template>\n", escape(&scene::diagram_key(models, model, subject)))
     });
     let verdicts = results.obligations.iter().map(|it| format!("<li>{}: {}</li>\n", escape(&it.name), it.verdict));
     let values = minijinja::context! {
         title => escape(&terminal::list(results.files.iter().cloned())),
+        options => if page.options.is_empty() { String::new() } else { format!(" with {}", escape(&page.options)) },
         style => STYLE,
         script => SCRIPTS.concat(),
         verdicts => verdicts.collect::<String>(),
