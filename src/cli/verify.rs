@@ -122,6 +122,10 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         formats: arguments.emit.clone(),
         budget: arguments.limits.budget(cancelled.clone()),
     };
+    // The last run's page must not outlive a run that is killed.
+    if let Some(root) = arguments.output.as_deref().filter(|&root| Folder::exists(root)) {
+        Folder::open(root, Default::default())?.withdraw(html::FILE)?;
+    }
     let models = code.load_all(&arguments.files)?;
     progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?;
     if !arguments.watch {

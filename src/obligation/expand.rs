@@ -3,7 +3,7 @@
 use super::step::CallChoice;
 use super::watch::unlimited;
 use super::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Watch};
-use crate::cfront::{Event, LoopBounds, Origin, Program};
+use crate::cfront::{Callee, Event, LoopBounds, Origin, Program};
 use crate::declaration::{Role, Scalar};
 use crate::engine::{Limits, Stop};
 use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var, Word};
@@ -22,6 +22,8 @@ pub struct Expansion<'s> {
     shown: Vec<Option<Term>>,
     /// For each gate, the index of its action.
     gate_actions: Vec<usize>,
+    /// For each call, the index of its first action, and its instance.
+    calls: Vec<(usize, String)>,
 }
 
 impl Step {
@@ -36,19 +38,21 @@ impl Step {
         limits: &Limits,
     ) -> Result<Expansion<'_>, Stop> {
         let (mut step, mut watch) = (Cow::Borrowed(self), Watch::new(limits));
+        let mut calls = Vec::new();
         if self.actions.iter().any(|action| matches!(action, Action::Call(_))) {
             let (step, mut shared) = (step.to_mut(), FxHashMap::default());
             for action in std::mem::take(&mut step.actions) {
                 match action {
                     Action::Call(call) => {
                         watch.look()?;
+                        calls.push((step.actions.len(), call.instance.clone()));
                         step.inline(&call, program, loop_bounds, &mut shared);
                     }
                     other => step.actions.push(other),
                 }
             }
         }
-        Expansion::of(step, watch)
+        Expansion::of(step, calls, watch)
     }
 
     /// `shared` has what the environment gave the first of two paired runs, by its name within the run.
@@ -104,7 +108,8 @@ impl Step {
         shared: &mut FxHashMap<String, Var>,
     ) -> Action {
         let (var, path) = (choice.var, crate::model::path(&call.instance, &name));
-        if choice.origin != Origin::Annotation {
+        // The trace of a function's contract has no other inputs than these.
+        if choice.origin != Origin::Annotation || matches!(call.callee, Callee::Function(_)) {
             let word = self.terms.word(var);
             let ty = if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) };
             let signal = Signal::new(&call.instance, name, Role::Input, ty, self.terms.var(var));
@@ -125,7 +130,7 @@ impl Step {
 }
 
 impl<'s> Expansion<'s> {
-    fn of(step: Cow<'s, Step>, mut watch: Watch) -> Result<Expansion<'s>, Stop> {
+    fn of(step: Cow<'s, Step>, calls: Vec<(usize, String)>, mut watch: Watch) -> Result<Expansion<'s>, Stop> {
         let mut system = System::default();
         let mut import = Import::new(&step.terms);
         let mut gate_actions = Vec::new();
@@ -168,7 +173,7 @@ impl<'s> Expansion<'s> {
         for term in variables.chain(signals).chain(monitored).chain(step.in_loop) {
             shown[term.index()] = Some(import.term(&mut system.terms, term));
         }
-        Ok(Expansion { step, system, shown, gate_actions })
+        Ok(Expansion { step, system, shown, gate_actions, calls })
     }
 
     /// The action of `step` that a gate of `system` comes from.
@@ -182,6 +187,12 @@ impl<'s> Expansion<'s> {
             Action::Check { failure, .. } => failure,
             _ => panic!("only a check can fail"),
         }
+    }
+
+    /// The instance in whose C the check `gate` fails; nothing at the top, and for a check that is not about C.
+    pub fn instance_at(&self, gate: usize) -> Option<&str> {
+        let (_, instance) = self.calls.iter().rfind(|(first, _)| *first <= self.gate_actions[gate])?;
+        (matches!(self.failure(gate).kind, FailureKind::Code(_)) && !instance.is_empty()).then_some(instance)
     }
 
     pub fn replay(&self) -> Replay<'_> {

@@ -133,6 +133,14 @@ impl Folder {
         self.locked(|state| self.replace(state, Entry { file: file.to_owned(), ..Entry::default() }, content))
     }
 
+    /// Removes a file about a whole run, if cagen wrote it.
+    pub fn withdraw(&self, file: &str) -> Result<()> {
+        self.locked(|state| {
+            state.ledger.refresh();
+            self.remove(&mut state.ledger, |entry| entry.file == file)
+        })
+    }
+
     /// Like [`Folder::write`], for a file that is made from the name and note of every file that describes a model.
     pub fn write_index(&self, file: &str, make: impl FnOnce(&[(&str, &str)]) -> String) -> Result<()> {
         self.locked(|state| {

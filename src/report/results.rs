@@ -186,6 +186,9 @@ pub struct CheckerAnswer {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counterexample {
     pub failure: Broken,
+    /// The dotted path of the instance whose C has a run-time error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
     /// No shorter trace exists.
     pub shortest: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]

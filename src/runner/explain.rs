@@ -34,6 +34,7 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
             FailureKind::Property => Broken::Property,
             FailureKind::Code(FaultKind::Error | FaultKind::LoopBound | FaultKind::Unsupported) => Broken::RunTimeError,
         },
+        instance: expansion.instance_at(gate).map(str::to_owned),
         shortest: false,
         blame: None,
         files: Vec::new(),

@@ -14,6 +14,16 @@ contract Latch {
 reactor Leaky { input set : bool output q : uint64 contract Latch {= q = set ? UINT64_MAX : 0; =} }
 reactor Top { input set : bool output q : uint64 contract Latch state inner : Leaky set -> inner.set inner.q -> q }"#;
 
+const NESTED: &str = "
+reactor Leaf {
+    input v : uint8[2]  output n : uint8  state the_name_of_this_variable_is_long_enough_to_cover_the_waveform_if_it_is_not_cut : uint64
+    {= the_name_of_this_variable_is_long_enough_to_cover_the_waveform_if_it_is_not_cut = UINT64_MAX - n;
+       n += v[0] == 100 && v[1] == 200;
+       assert(n < 20); =}
+}
+reactor Mid { input v : uint8[2]  output n : uint8  state leaf : Leaf  v -> leaf.v  leaf.n -> n }
+reactor Top { input v : uint8[2]  output late : uint8  state mid : Mid  v -> mid.v  mid.n ~> late }";
+
 fn open(model: &str, options: &[&str], address: &str) -> Option<(Sandbox, Tab)> {
     let sandbox = Sandbox::with_model(model);
     sandbox.verify(&[options, &["--output", "out"]].concat());
@@ -59,6 +69,30 @@ fn a_small_window_has_the_waveform_beside_the_automaton_and_needs_no_mouse() {
     assert_eq!(tab.ask("return box('.waveform').top > 0"), true);
     tab.ask("all('header a')[0].focus()");
     assert_eq!(tab.press("Enter").press("Tab").ask("return document.activeElement.title"), "Previous step");
+}
+
+#[test]
+fn the_wiring_shows_arrays_delays_and_the_instance_that_fails() {
+    let Some((_files, mut tab)) = open(NESTED, &[], "") else { return };
+    let failure = tab.ask("return [all('.block.violated').map((it) => it.dataset.key), texts('.listing h2')[0]]");
+    assert_eq!(failure, json!([["mid", "leaf"], "body of Leaf · model.sys:6:15"]));
+    let readings =
+        "return [all('.reading').map((it) => `${it.parentNode.dataset.key} ${it.textContent}`), texts('.legend p')]";
+    let expected =
+        json!([["v [100, 20…", "late 4", "v [100, 20…", "leaf.n 5"], ["v = [100, 200]", "mid.v = [100, 200]"]]);
+    assert_eq!(tab.go("PO_Top_no_errors/5").ask(readings), expected);
+    let waveform = tab.ask(
+        "const [pane] = all('.waveform');
+        pane.scrollTop = 1000;
+        return [box('.signals').width < pane.clientWidth * 0.6, box('.ruler').top === box('.waveform').top,
+            texts('.waves text').includes('18446744073709551611'), texts('.number').at(-1)]",
+    );
+    assert_eq!(waveform, json!([true, true, true, "20✗"]));
+    assert_eq!(
+        tab.type_into(".stepper [type=search]", " LEAF.V ").ask("return texts('.signal')"),
+        json!(["mid.leaf.v[0]", "mid.leaf.v[1]"])
+    );
+    assert_eq!(tab.type_into(".stepper [type=search]", "zz").ask("return texts('[role=status]')"), json!(["No match"]));
 }
 
 #[test]
@@ -175,6 +209,17 @@ fn the_results_identify_each_file_by_its_bytes() {
         assert_eq!(listed, sums);
         assert!(sums.lines().all(|line| sandbox.read("out/report.html").contains(&line[..64])));
     }
+}
+
+#[test]
+fn a_violated_function_contract_shows_its_arguments() {
+    let sandbox = Sandbox::with_model(
+        "{= int pick(int which, const int *from)
+            __CPROVER_requires(__CPROVER_is_fresh(from, 2 * sizeof(int)) && which == 1 && from[0] == 5)
+            __CPROVER_ensures(__CPROVER_return_value != 77) { return from[which]; } =}",
+    );
+    sandbox.run(&["verify", "--output", "out", "model.sys"]).exits(1).prints("which").prints("77");
+    assert_eq!(sandbox.read("out/PO_pick_contract.trace.csv"), "step,which,from[0],from[1]\n1,1,5,77\n");
 }
 
 #[test]

@@ -124,9 +124,9 @@ impl<'a> Index<'a> {
 }
 
 /// The one whose C fails, or else one whose contract the last step breaks.
-fn failing_instance(Counterexample { trace, .. }: &Counterexample) -> Option<&str> {
+fn failing_instance(Counterexample { instance, trace, .. }: &Counterexample) -> Option<&str> {
     let mut monitors =
         trace.monitors.iter().zip(&trace.steps.last()?.monitors).filter(|(it, _)| !it.instance.is_empty());
     let broken = monitors.find(|(_, now)| matches!(now.outcome, MonitorOutcome::Violated | MonitorOutcome::Released));
-    broken.map(|(monitor, _)| monitor.instance.as_str())
+    instance.as_deref().or(broken.map(|(monitor, _)| monitor.instance.as_str()))
 }
