@@ -1,6 +1,7 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
 mod bdd;
+mod bmc;
 mod cases;
 mod certify;
 mod circuit;
@@ -8,6 +9,8 @@ mod concrete;
 mod cone;
 mod houdini;
 mod ic3;
+mod intervals;
+mod latch;
 mod portfolio;
 mod recheck;
 mod rewrite;
@@ -27,7 +30,7 @@ pub use stage::Stage;
 pub use store::{Evidence, key};
 pub use work::Stop;
 
-use crate::ir::{Op, System, Term, Terms, Trace};
+use crate::ir::{Import, Op, System, Term, Terms, Trace};
 use crate::kernel::States;
 use rewrite::{Id, Rewriter, nearest};
 use rustc_hash::FxHashMap;
@@ -119,6 +122,20 @@ impl Proof {
     fn registers(&self, cone: &cone::Cone) -> Vec<Term> {
         let all: Vec<Term> = self.terms.vars().map(|var| self.terms.var(var)).collect();
         cone.registers.iter().map(|&index| all[index]).collect()
+    }
+
+    /// Reads its terms in a state, which has a node for each register of the cone.
+    fn reader(&self, cone: &cone::Cone, state: &[Id]) -> Rewriter<'_> {
+        let (mut import, vars) = (Rewriter::exact(&self.terms), self.terms.vars().collect::<Vec<_>>());
+        cone.registers.iter().zip(state).for_each(|(&index, &id)| import.bind(vars[index], id));
+        import
+    }
+
+    /// Copies the lemmas of another proof about the same registers into its arena.
+    fn adopt(&mut self, other: &Proof) -> Vec<Term> {
+        let mut import = Import::new(&other.terms);
+        other.terms.vars().for_each(|var| import.bind(var, self.terms.var(var)));
+        other.lemmas.iter().map(|&lemma| import.term(&mut self.terms, lemma)).collect()
     }
 }
 

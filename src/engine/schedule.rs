@@ -10,8 +10,10 @@ pub const SHORTEST_STEPS: usize = 20;
 
 /// The shares. Only their ratios matter.
 mod share {
-    /// The stage that is expected to finish: a recheck of all reachable states is all that remains.
-    pub const FINISHING: u64 = 2000;
+    /// The stage that is expected to finish.
+    pub const FINISHING: u64 = 4000;
+    /// A stage that needs little more work, in a system on which the others are slow.
+    pub const DOMINANT: u64 = 1000;
     /// The cheap shapes of Houdini and the first layers of BDDs decide most small models.
     pub const LEADING: u64 = 300;
     /// Houdini for each index, where there is a buffer that needs it.
@@ -36,7 +38,8 @@ mod share {
 
 /// Waiting times, in units that grow with the system, as does the work before any stage can decide it.
 mod wait {
-    /// Searches start a little after Houdini, which decides the smallest models before they are set up.
+    /// Analyses and searches start a little after Houdini, which decides the smallest models before they are set up.
+    pub const ANALYSIS: u64 = 2;
     pub const SEARCH: u64 = 8;
     /// Stages with a costly setup, which also gain from Houdini's lemmas.
     pub const INDUCTION: u64 = 48;
@@ -54,6 +57,8 @@ const SHALLOW_LAYERS: usize = 300;
 const DEEP_LAYERS: usize = 1000;
 /// An explicit search with this many steps in one layer is likely to explode.
 const LARGE_LAYER: usize = 1000;
+/// An explicit search with fewer steps than this is worth finishing, whatever each costs.
+const FEW_STEPS: usize = 16_000;
 /// Most proofs by k-induction need no more steps.
 const USUAL_DEPTH: usize = 5;
 
@@ -69,6 +74,8 @@ pub enum Phase {
 /// What the stages tell of their progress.
 pub struct Schedule {
     pub phase: Cell<Phase>,
+    /// The stage that has a proof to recheck, or a simpler system to work on.
+    pub finishing: Cell<Option<Stage>>,
     pub level: Cell<Level>,
     /// Whether the system has an array or a long history, which guessing for each index suits.
     pub has_buffer: Cell<bool>,
@@ -85,6 +92,7 @@ impl Schedule {
     pub fn new(terms: usize, registers: usize, phase: Phase) -> Schedule {
         Schedule {
             phase: Cell::new(phase),
+            finishing: Cell::default(),
             level: Cell::new(Level::Global),
             has_buffer: Cell::default(),
             is_simulation_progressing: Cell::default(),
@@ -104,25 +112,32 @@ impl Schedule {
 
     /// The ticks for each share of the others before the stage gets its first turn.
     pub fn delay(&self, stage: Stage) -> u64 {
-        self.unit()
-            * match stage {
-                Stage::OneStepInduction | Stage::Houdini => 0,
-                Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach => wait::SEARCH,
-                Stage::KInduction | Stage::Probing => wait::INDUCTION,
-                Stage::Ic3 => wait::IC3,
+        match stage {
+            Stage::OneStepInduction | Stage::Houdini => 0,
+            // Their cost is linear in the terms, however many registers there are.
+            Stage::Intervals | Stage::Latches => wait::ANALYSIS * (1000 + self.terms as u64),
+            Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach | Stage::LinearIc3 => {
+                wait::SEARCH * self.unit()
             }
+            Stage::KInduction | Stage::Probing => wait::INDUCTION * self.unit(),
+            Stage::Ic3 => wait::IC3 * self.unit(),
+        }
     }
 
     /// The share of a stage that has `spent` so many of the `total` ticks.
     pub fn of(&self, stage: Stage, spent: u64, total: u64) -> u64 {
         match (self.phase.get(), stage) {
-            (Phase::Opening, Stage::OneStepInduction | Stage::Simulation) => self.merit(stage, spent),
+            (Phase::Opening, Stage::OneStepInduction | Stage::Simulation | Stage::Intervals | Stage::ExplicitReach) => {
+                self.merit(stage, spent)
+            }
             // Without registers, one step is all there is.
             (Phase::Opening, _) if self.registers == 0 || total <= wait::OPENING * self.unit() => 0,
             (Phase::Shortening, Stage::Bmc) => share::STEADY,
             (Phase::Shortening, Stage::BddReach) if spent > TRIAL_TICKS => share::LATE,
             (Phase::Shortening, Stage::ExplicitReach | Stage::BddReach) => self.merit(stage, spent).min(share::STEADY),
             (Phase::Shortening, _) => 0,
+            _ if self.finishing.get() == Some(stage) => share::FINISHING,
+            _ if self.finishing.get().is_some() => self.merit(stage, spent).min(share::TRIAL),
             _ => self.merit(stage, spent) + share::MAX_LEVELLING.min(total / (wait::LEVELLING * self.unit())),
         }
     }
@@ -132,6 +147,8 @@ impl Schedule {
         let is_hard = self.level.get() >= Level::Relational;
         match stage {
             Stage::OneStepInduction => STEADY,
+            Stage::Intervals | Stage::Latches => LEADING,
+            Stage::LinearIc3 => LEADING,
             Stage::Simulation if !self.is_simulation_progressing.get() => BACKGROUND,
             Stage::Simulation if is_hard => MAIN,
             Stage::Simulation => STEADY,
@@ -145,16 +162,16 @@ impl Schedule {
             Stage::Bmc if self.bounded_steps.get() < SHORTEST_STEPS => BACKGROUND,
             Stage::Bmc => TRICKLE,
             Stage::ExplicitReach => match self.explicit.get() {
-                Some(Milestone::Complete) => STEADY,
-                Some(Milestone::Safe { next_layer: LARGE_LAYER.., .. }) => TRICKLE,
+                // Few steps have taken long, so the code is heavy, and that slows the solvers down even more.
+                Some(Milestone { known: ..FEW_STEPS, .. }) | None if spent > TRIAL_TICKS / 2 => DOMINANT,
+                Some(Milestone { next_layer: LARGE_LAYER.., .. }) => TRICKLE,
                 _ if spent < TRIAL_TICKS => TRIAL,
                 _ => BACKGROUND,
             },
             Stage::BddReach => match self.symbolic.get() {
-                Some(Milestone::Complete) => FINISHING,
-                Some(Milestone::Safe { steps: ..SHALLOW_LAYERS, .. }) if spent < 2 * TRIAL_TICKS => LEADING,
-                Some(Milestone::Safe { steps: ..DEEP_LAYERS, .. }) if spent > 4 * TRIAL_TICKS => PROVEN,
-                Some(Milestone::Safe { .. }) => TRIAL,
+                Some(Milestone { steps: ..SHALLOW_LAYERS, .. }) if spent < 2 * TRIAL_TICKS => LEADING,
+                Some(Milestone { steps: ..DEEP_LAYERS, .. }) if spent > 4 * TRIAL_TICKS => PROVEN,
+                Some(Milestone { .. }) => TRIAL,
                 None if spent < TRIAL_TICKS / 2 => TRIAL,
                 None => BACKGROUND,
             },

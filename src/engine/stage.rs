@@ -9,6 +9,9 @@ use crate::ir::{System, Trace};
 pub enum Stage {
     /// Asks whether a check can fail in any state at all.
     OneStepInduction,
+    Intervals,
+    /// Runs the other stages on a system whose runs end where they can no longer fail.
+    Latches,
     Simulation,
     Houdini,
     Bmc,
@@ -16,33 +19,49 @@ pub enum Stage {
     BddReach,
     KInduction,
     Ic3,
+    LinearIc3,
     Probing,
 }
 
 impl Stage {
-    pub const ALL: [Stage; 9] = {
+    pub const ALL: [Stage; 12] = {
         use Stage::*;
-        [OneStepInduction, Simulation, Houdini, Bmc, ExplicitReach, BddReach, KInduction, Ic3, Probing]
+        [
+            OneStepInduction,
+            Simulation,
+            Houdini,
+            Intervals,
+            Latches,
+            Bmc,
+            ExplicitReach,
+            BddReach,
+            KInduction,
+            Ic3,
+            LinearIc3,
+            Probing,
+        ]
     };
 }
 
 /// How far a breadth-first search has come.
-#[derive(Clone, Copy)]
-pub enum Milestone {
-    /// No trace of so many steps violates a check. An explicit search also knows how many steps it tries next.
-    Safe { steps: usize, next_layer: usize },
-    /// All reachable states are known, and the proof is being rechecked.
-    Complete,
+#[derive(Clone, Copy, Default)]
+pub struct Milestone {
+    /// No trace of so many steps violates a check.
+    pub steps: usize,
+    /// For an explicit search, how many steps start in its next layer, and how many in all states that it knows.
+    pub next_layer: usize,
+    pub known: usize,
 }
 
 pub enum StageResult {
     Proof(Rechecked),
+    /// A proof that the stage is sure of, which has yet to be rechecked.
+    Unchecked(Proof),
     Trace(Trace),
     Fault(String),
 }
 
 impl StageResult {
-    /// For a proof that a stage is sure of.
     pub async fn checked(system: &System, proof: &Proof, meter: &Meter) -> StageResult {
         recheck(system, proof, meter).await.map_or_else(|flaw| StageResult::flawed(proof, flaw), StageResult::Proof)
     }

@@ -100,6 +100,13 @@ impl<'a> Unrolling<'a> {
         witness
     }
 
+    /// What rewriting knows of the registers of the cone in the present state. `None` if it knows that there is no run.
+    pub fn ranges(&self) -> Option<Vec<Range>> {
+        let graph = &self.solver.graph;
+        let ranges = self.cone.registers.iter().map(|&index| Some(graph.range(self.state[index]?)));
+        ranges.collect::<Option<_>>().filter(|_| !graph.is_contradictory())
+    }
+
     /// Says which solver should try the coming queries first.
     pub fn favour(&mut self, method: Method) {
         self.solver.favour(method);

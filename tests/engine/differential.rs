@@ -2,7 +2,7 @@ use crate::random::{Builder, assignments, explore, seeds, successors, system};
 use cagen::engine::{
     Aig, Limits, Method, Outcome, Proof, Satisfiable, Stage, check_with, recheck, replay, satisfy_with,
 };
-use cagen::ir::{Evaluator, Range, Run, StepEnd, Term, Terms};
+use cagen::ir::{Evaluator, Op, Range, Register, Run, StepEnd, System, Term, Terms, Word};
 
 /// How many questions got an answer. A checker that answers none is never wrong, so each test needs a share.
 #[derive(Clone, Copy, Debug, Default)]
@@ -127,6 +127,10 @@ fn the_and_inverter_graph_runs_like_the_system() {
 
 /// Compares the stages with exhaustive search, and returns their answers on the safe and on the unsafe systems.
 fn decided(stages: &[Stage], count: u64, effort: u64) -> (Tally, Tally) {
+    decided_among(system, stages, count, effort)
+}
+
+fn decided_among(system: fn(u64) -> System, stages: &[Stage], count: u64, effort: u64) -> (Tally, Tally) {
     let (mut proved, mut refuted) = (Tally::default(), Tally::default());
     for seed in seeds(count) {
         let system = system(seed);
@@ -168,6 +172,44 @@ fn proving_stages_agree_with_exhaustive_search() {
     for stages in [&[Stage::OneStepInduction, Stage::KInduction][..], &[Stage::Houdini]] {
         let (proved, _) = decided(stages, 1000, 10_000_000);
         assert!(proved.reaches(90), "{stages:?}: {proved:?}");
+    }
+}
+
+#[test]
+fn interval_analysis_agrees_with_exhaustive_search() {
+    let proved = decided(&[Stage::Intervals], 2000, 10_000_000).0;
+    assert!(proved.reaches(20), "{proved:?}");
+}
+
+#[test]
+fn ic3_on_inequalities_agrees_with_exhaustive_search() {
+    let (proved, refuted) = decided(&[Stage::LinearIc3], 2000, 20_000_000);
+    assert!(proved.reaches(50) && refuted.reaches(50), "{proved:?}, {refuted:?}");
+}
+
+/// A random system with one more flag. A random condition sets it for good, and no check fails while it is set.
+fn latching_system(seed: u64) -> System {
+    let (mut system, mut rng) = (system(seed), fastrand::Rng::with_seed(seed));
+    let terms = &mut system.terms;
+    let conditions: Vec<Term> = terms.all().filter(|&it| terms.is_bool(it)).collect();
+    let (trigger, var) = (conditions[rng.usize(..conditions.len())], terms.new_var(Word::BOOL));
+    let next = terms.or(terms.var(var), trigger);
+    let excuse = if rng.bool() { next } else { terms.var(var) };
+    system.registers.push(Register { var, initial: 0, next });
+    system.gates.iter_mut().for_each(|gate| gate.holds = terms.or(excuse, gate.holds));
+    // The gates no longer keep the promise of a `Fit`.
+    let has_fit = terms.all().any(|it| matches!(terms.op(it), Op::Fit(..)));
+    if has_fit { latching_system(seed + (1 << 32)) } else { system }
+}
+
+#[test]
+fn ending_runs_at_a_latch_changes_no_verdict() {
+    for stage in [Stage::Ic3, Stage::KInduction, Stage::ExplicitReach] {
+        let (proved, refuted) = decided_among(latching_system, &[Stage::Latches, stage], 500, 20_000_000);
+        assert!(
+            proved.reaches(75) && (refuted.reaches(75) || stage == Stage::KInduction),
+            "{stage:?}: {proved:?}, {refuted:?}"
+        );
     }
 }
 

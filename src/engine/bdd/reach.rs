@@ -70,8 +70,7 @@ pub async fn search_symbolically(
             Ending::Escaped(steps) => search.widen(steps, &mut ranges).await?,
         }
     };
-    reached(Milestone::Complete);
-    Some(StageResult::checked(tape.system, &proof, meter).await)
+    Some(StageResult::Unchecked(proof))
 }
 
 /// Tries `work` with ever larger budgets.
@@ -148,7 +147,7 @@ impl<'a> Search<'a> {
             if violations != Edge::FALSE {
                 return self.trace(violations).await.map(Ending::Violated);
             }
-            reached(Milestone::Safe { steps: self.layers.len(), next_layer: 0 });
+            reached(Milestone { steps: self.layers.len(), ..Milestone::default() });
             let leaving = self.and(layer, escapes).await?;
             if leaving != Edge::FALSE {
                 return Some(Ending::Escaped(leaving));

@@ -1,7 +1,7 @@
 //! Explicit-state model checking: a breadth-first search that runs every choice of inputs in every reachable state. It
 //! suits systems whose steps have few choices, however heavy their arithmetic.
 
-use super::tape::Input;
+use super::tape::{Input, TICKS_PER_TERM};
 use super::{Machine, States, Tape};
 use crate::engine::Proof;
 use crate::engine::rewrite::{Id, Node, nearest};
@@ -10,24 +10,38 @@ use crate::engine::work::Meter;
 use crate::ir::{Range, StepEnd, Term, Terms};
 use crate::kernel;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 const MAX_CHOICES: usize = 1024;
+/// After so many states, each choice gets a tape of its own, if the system's terms make that worth while and all tapes
+/// together stay small. Until then, making them would cost more than the search has.
+const SPECIALISE_AFTER: usize = 64;
+const MIN_SPECIALISED: usize = 2000;
+const MAX_SPECIALISED: usize = 1_000_000;
 const MAX_BYTES: usize = 128 << 20;
 /// More values in the list of the reachable states are too much for a certificate.
 const MAX_LISTED: usize = 4_000_000;
 
 pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), meter: &Meter) -> Option<StageResult> {
     let choices = choices(tape)?;
-    let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
+    let (specialised, terms) = (OnceCell::new(), tape.system.terms.count());
+    let (mut machines, mut states) = (vec![Machine::new(tape)], States::new(tape));
     states.insert(&tape.initial);
     // For each state, the state and the choice that first led to it.
     let mut origins = vec![(0u32, 0u16)];
     let (mut next, mut depth, mut layer_end) = (Vec::new(), 0, 1);
     let mut index = 0;
     while index < states.count() {
-        machine.set_state(&states.get(index));
+        if index == SPECIALISE_AFTER && (MIN_SPECIALISED..MAX_SPECIALISED / choices.len()).contains(&terms) {
+            meter.spend(TICKS_PER_TERM * (terms * choices.len()) as u64).await;
+            let tapes = || Vec::from_iter(choices.iter().map(|it| Tape::with_inputs(tape.system, tape.cone, it)));
+            machines = specialised.get_or_init(tapes).iter().map(Machine::new).collect();
+        }
+        let state = states.get(index);
+        machines.iter_mut().for_each(|machine| machine.set_state(&state));
         for (choice, inputs) in choices.iter().enumerate() {
+            let machine = if machines.len() > 1 { &mut machines[choice] } else { &mut machines[0] };
             machine.set_inputs(inputs);
             match machine.step() {
                 StepEnd::Stopped(_) => {}
@@ -48,7 +62,11 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
         index += 1;
         if index == layer_end {
             (depth, layer_end) = (depth + 1, states.count());
-            reached(Milestone::Safe { steps: depth, next_layer: (layer_end - index) * choices.len() });
+            reached(Milestone {
+                steps: depth,
+                next_layer: (layer_end - index) * choices.len(),
+                known: layer_end * choices.len(),
+            });
         }
         if states.bytes() > MAX_BYTES {
             return None;
@@ -57,7 +75,6 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
     if states.count() * tape.registers.len() > MAX_LISTED {
         return None;
     }
-    reached(Milestone::Complete);
     let mut proof = Proof::empty(tape.system, &format!("search of all {} reachable states", states.count()));
     let registers = proof.registers(tape.cone);
     let mut rows: Vec<_> = (0..states.count()).map(|index| states.get(index)).collect();
@@ -66,7 +83,7 @@ pub async fn search_breadth_first(tape: &Tape<'_>, reached: impl Fn(Milestone), 
     meter.charge(100 * (states.count() * registers.len()) as u64);
     proof.states = Some(kernel::States { registers: tape.cone.registers.clone(), rows });
     proof.effort = meter.spent();
-    Some(StageResult::checked(tape.system, &proof, meter).await)
+    Some(StageResult::Unchecked(proof))
 }
 
 /// Every combination of inputs that makes a difference, if there are few.

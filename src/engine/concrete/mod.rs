@@ -19,6 +19,6 @@ pub use probe::probe;
 pub use roles::{Role, Roles};
 pub use shrink::shrink;
 pub use states::States;
-pub use tape::{Register, Tape};
+pub use tape::{Register, TICKS_PER_TERM, Tape};
 pub use thresholds::is_near_overflow;
 pub use walk::Walker;

@@ -7,6 +7,9 @@ use crate::engine::cone::Cone;
 use crate::engine::rewrite::{Graph, Id, Node, Rewriter};
 use crate::ir::{self, GateKind, Range, System, Trace, Word};
 
+/// The cost of making a tape, for each term of the system.
+pub const TICKS_PER_TERM: u64 = 300;
+
 pub struct Input {
     pub id: Id,
     /// The values with which a step can get as far as a check.
@@ -46,11 +49,17 @@ pub struct Tape<'a> {
 
 impl<'a> Tape<'a> {
     pub fn new(system: &'a System, cone: &'a Cone) -> Tape<'a> {
+        Tape::with_inputs(system, cone, &[])
+    }
+
+    /// A tape on which the first inputs have these values. It lacks the code that they switch off.
+    pub fn with_inputs(system: &'a System, cone: &'a Cone, values: &[i128]) -> Tape<'a> {
         let (mut graph, mut import) = (Graph::default(), Rewriter::of_step(&system.terms));
         let registers = || cone.registers.iter().map(|&index| system.registers[index]);
         let vars = cone.inputs.iter().map(|&index| system.inputs[index]).chain(registers().map(|it| it.var));
         let ids: Vec<Id> = vars.map(|var| import.term(&mut graph, system.terms.var(var))).collect();
         let (input_ids, register_ids) = ids.split_at(cone.inputs.len());
+        input_ids.iter().zip(values).for_each(|(&id, &value)| graph.narrow(id, Range::point(value)));
         let mut assumed = Vec::new();
         for gate in system.gates.iter().filter(|gate| gate.kind == GateKind::Assume) {
             for (term, holds) in system.terms.conjuncts(gate.holds, true) {

@@ -2,177 +2,169 @@
 //! and Eén, Mishchenko and Brayton, "Efficient Implementation of Property Directed Reachability" (2011).
 //!
 //! Frame `k` is a set of clauses that hold in all states within `k` steps. A state that leads to a violation is blocked
-//! frame by frame, each time as a generalised cube, until it turns out reachable or two frames are equal. Given time,
-//! this decides every system.
+//! frame by frame, each time as a generalised cube, until it turns out reachable or two frames are equal.
+//!
+//! The search is the same for two encodings. On [`Bits`] it decides every system, given time. On [`Inequalities`] its
+//! cost does not depend on word widths, and it learns relations among several registers.
 
-mod transition;
+mod bits;
+mod encoding;
+mod inequalities;
+mod projection;
+
+pub use bits::Bits;
+pub use inequalities::Inequalities;
 
 use super::Proof;
-use super::concrete::{Roles, Tape};
+use super::concrete::{Machine, Tape};
 use super::stage::StageResult;
+use super::unroll::{Checks, Start, Unrolling};
 use super::work::Meter;
-use crate::ir::{Term, Trace};
+use crate::ir::{Term, Terms, Trace};
 use batsat::Lit;
+use encoding::{Cube, Encoding, Entry, Literal};
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use transition::Transition;
-
-/// Atoms with values, in order.
-type Cube = Vec<(usize, bool)>;
 
 /// States that all lead to a violation.
 struct ProofObligation {
     cube: Cube,
-    inputs: Vec<i128>,
-    /// Where the inputs lead; nowhere if they violate a check at once.
+    /// The obligation that they step into; none if they violate a check at once.
     successor: Option<usize>,
 }
 
 struct Frame {
     /// Switches on the clauses of this frame and of the later ones.
     switch: Lit,
-    /// Those that are blocked here and no further.
+    /// The cubes that are blocked in this frame and not in the next.
     cubes: Vec<Cube>,
 }
 
-struct Ic3<'a> {
-    transition: Transition,
+struct Ic3<'a, E> {
+    encoding: E,
     frames: Vec<Frame>,
-    /// For each atom, how often it was needed; the others are dropped first.
-    activity: Vec<u32>,
+    /// For each feature, how many lemmas have needed it. Generalising drops the others first.
+    activity: FxHashMap<usize, u32>,
     meter: &'a Meter,
 }
 
-/// `proof` has lemmas that are known to be inductive.
-pub async fn ic3(roles: &Roles<'_>, mut proof: Proof, safe_steps: &Cell<usize>, meter: &Meter) -> StageResult {
-    let (tape, transition) = (roles.tape, Transition::new(roles, &mut proof, meter).await);
-    let mut search = Ic3 { activity: vec![0; transition.atoms.len()], transition, frames: Vec::new(), meter };
-    search.add_frame();
-    for atom in &search.transition.atoms {
-        search.transition.solver.cnf.sat.add(&[!search.frames[0].switch, atom.now.apply_sign(atom.initially)]);
-    }
+/// `proof` has the inductive lemmas that the encoding assumes. `None` if the encoding's solver gives up.
+pub async fn ic3<E: Encoding>(
+    tape: &Tape<'_>,
+    mut encoding: E,
+    mut proof: Proof,
+    safe_steps: &Cell<usize>,
+    meter: &Meter,
+) -> Option<StageResult> {
+    let differs = |(feature, &value): (usize, &i128)| {
+        [(true, value + 1), (false, value - 1)].map(|(is_lower, bound)| vec![Literal { feature, is_lower, bound }])
+    };
+    let cubes: Vec<Cube> = encoding.initial().iter().enumerate().flat_map(differs).collect();
+    let switch = encoding.frame(None);
+    cubes.iter().try_for_each(|cube| encoding.exclude(switch, cube))?;
+    let mut search = Ic3 { encoding, frames: vec![Frame { switch, cubes }], activity: FxHashMap::default(), meter };
     let settled = loop {
         let top = search.frames.len() - 1;
-        while search.solve(&[search.frames[top].switch, search.transition.violated]).await {
-            if let Some(trace) = search.block(tape).await {
-                return StageResult::Trace(trace);
+        while search.encoding.violates(search.frames[top].switch).await? {
+            if let Some(path) = search.block().await? {
+                let exits = path.iter().skip(1).map(|cube| search.clause(cube, &mut proof.terms));
+                proof.lemmas = exits.collect::<Option<_>>()?;
+                return follow(tape, &proof, meter).await.map(StageResult::Trace);
             }
         }
         safe_steps.set(safe_steps.get().max(top + 1));
-        search.add_frame();
-        if let Some(level) = search.propagate().await {
+        let switch = search.encoding.frame(Some(search.frames[top].switch));
+        search.frames.push(Frame { switch, cubes: Vec::new() });
+        search.propagate().await?;
+        if let Some(level) = (1..=top).find(|&level| search.frames[level].cubes.is_empty()) {
             break level;
         }
     };
     for cube in search.frames[settled..].iter().flat_map(|frame| &frame.cubes) {
-        let mut clause = Term::FALSE;
-        for &(atom, value) in cube {
-            let term = search.transition.atoms[atom].term;
-            let differs = if value { proof.terms.not(term) } else { term };
-            clause = proof.terms.or(clause, differs);
-        }
+        let clause = search.clause(cube, &mut proof.terms)?;
         proof.lemmas.push(clause);
     }
-    proof.method = "IC3".to_owned();
-    StageResult::checked(tape.system, &proof, meter).await
+    proof.method = E::METHOD.to_owned();
+    Some(StageResult::Unchecked(proof))
 }
 
-impl Ic3<'_> {
-    fn add_frame(&mut self) {
-        let sat = &mut self.transition.solver.cnf.sat;
-        let switch = sat.literal();
-        if let Some(last) = self.frames.last() {
-            sat.add(&[!last.switch, switch]);
-        }
-        self.frames.push(Frame { switch, cubes: Vec::new() });
+/// A run whose steps break the lemmas of `path` one after the other, and then violate a check.
+async fn follow(tape: &Tape<'_>, path: &Proof, meter: &Meter) -> Option<Trace> {
+    let (mut machine, mut state, mut steps) = (Machine::new(tape), tape.initial.clone(), Vec::new());
+    for &lemma in &path.lemmas {
+        let mut run = Unrolling::new(tape.system, tape.cone, Start::At(&state), meter);
+        run.step(Checks::Assumed).await;
+        let inputs = tape.own_inputs(&run.refute(&mut run.reader(path), lemma).await?.trace.steps[0]);
+        machine.set_state(&state);
+        machine.set_inputs(&inputs);
+        machine.step();
+        machine.next_state(&mut state);
+        steps.push(inputs);
+    }
+    let last = Unrolling::new(tape.system, tape.cone, Start::At(&state), meter).step(Checks::Tested).await?;
+    steps.push(tape.own_inputs(&last.trace.steps[0]));
+    Some(tape.trace(steps.iter().map(Vec::as_slice)))
+}
+
+impl<E: Encoding> Ic3<'_, E> {
+    /// The term that holds outside the cube.
+    fn clause(&self, cube: &[Literal], terms: &mut Terms) -> Option<Term> {
+        cube.iter().try_fold(Term::FALSE, |clause, literal| {
+            let (value, bound) = (self.encoding.term(literal.feature, terms)?, terms.constant(literal.bound));
+            let outside = if literal.is_lower { terms.lt(value, bound) } else { terms.lt(bound, value) };
+            Some(terms.or(clause, outside))
+        })
     }
 
-    async fn solve(&mut self, assumptions: &[Lit]) -> bool {
-        self.meter.charge(2000 + 50 * assumptions.len() as u64);
-        loop {
-            self.meter.pause().await;
-            if let Some(answer) = self.transition.solver.cnf.sat.solve(assumptions, self.meter.left(), self.meter) {
-                return answer;
-            }
-        }
+    fn excludes_start(&self, literal: &Literal) -> bool {
+        !literal.holds(self.encoding.initial()[literal.feature])
     }
 
-    /// Solves with one more clause, and keeps the atoms of `cube` whose assumptions a refutation needs.
-    async fn refute(&mut self, clause: &[Lit], first: &[Lit], cube: &Cube, next: bool) -> Option<Cube> {
-        let switch = self.transition.solver.cnf.sat.set_temporary(clause, &self.meter.limits);
-        let assumed = self.literals(cube, next);
-        let satisfiable = self.solve(&[&[switch], first, &assumed].concat()).await;
-        let sat = &mut self.transition.solver.cnf.sat;
-        let needed = cube.iter().zip(assumed).filter(|&(_, literal)| !satisfiable && sat.needed(literal));
-        let core = needed.map(|(&entry, _)| entry).collect();
-        (!satisfiable).then_some(core)
-    }
-
-    fn literals(&self, cube: &Cube, next: bool) -> Vec<Lit> {
-        let literal = |&(atom, value): &(usize, bool)| {
-            let atom = &self.transition.atoms[atom];
-            if next { atom.next } else { atom.now }.apply_sign(value)
-        };
-        cube.iter().map(literal).collect()
-    }
-
-    fn negation(&self, cube: &Cube, next: bool) -> Vec<Lit> {
-        self.literals(cube, next).into_iter().map(|literal| !literal).collect()
-    }
-
-    fn excludes_start(&self, &(atom, value): &(usize, bool)) -> bool {
-        self.transition.atoms[atom].initially != value
-    }
-
-    /// The state of the last model, widened to all that the same inputs take into `target` or else to a violation.
-    async fn obligation(&mut self, target: Option<(usize, &Cube)>) -> ProofObligation {
-        let Transition { solver, atoms, input_bits, passed, violated, comparisons, .. } = &self.transition;
-        let sat = &solver.cnf.sat;
-        let state: Cube = atoms.iter().map(|atom| sat.holds(atom.now)).enumerate().collect();
-        let chosen: Vec<Lit> = input_bits.iter().map(|&bit| bit.apply_sign(sat.holds(bit))).collect();
-        let missed = target.map_or(vec![!*violated], |(_, cube)| [self.negation(cube, true), vec![!*passed]].concat());
-        let (inputs, comparisons) = (self.transition.inputs(), *comparisons);
-        let core = self.refute(&missed, &chosen, &state, false).await.unwrap_or_else(|| state.clone());
-        // The comparisons stay, as material for generalising.
-        let bits = core.into_iter().filter(|&(atom, _)| atom >= comparisons);
-        ProofObligation {
-            cube: state[..comparisons].iter().copied().chain(bits).collect(),
-            inputs,
-            successor: target.map(|it| it.0),
-        }
-    }
-
-    /// A part of the cube that no step from the frame before `level` enters, if there is no step into the cube.
-    async fn unreachable_part(&mut self, cube: &Cube, level: usize) -> Option<Cube> {
-        let first = [self.frames[level - 1].switch, self.transition.passed];
-        let mut core = self.refute(&self.negation(cube, false), &first, cube, true).await?;
-        if !core.iter().any(|entry| self.excludes_start(entry)) {
-            core.extend(cube.iter().find(|entry| self.excludes_start(entry)));
+    /// Looks for a step from the frame before `level` into a cube that excludes the initial state. So does the part
+    /// of it that is blocked.
+    async fn enters(&mut self, cube: &[Literal], level: usize) -> Option<Entry> {
+        let mut entry = self.encoding.enters(self.frames[level - 1].switch, cube, true).await?;
+        if let Entry::Blocked(core) = &mut entry
+            && !core.iter().any(|literal| self.excludes_start(literal))
+        {
+            core.extend(cube.iter().find(|literal| self.excludes_start(literal)));
             core.sort_unstable();
         }
-        Some(core)
+        Some(entry)
     }
 
-    /// Blocks the violating state of the last model in the last frame, or finds a trace to it.
-    async fn block(&mut self, tape: &Tape<'_>) -> Option<Trace> {
+    /// A part of the cube that may be blocked at `level`, if one is found.
+    async fn blocked_part(&mut self, cube: &[Literal], level: usize) -> Option<Cube> {
+        cube.iter().find(|literal| self.excludes_start(literal))?;
+        match self.enters(cube, level).await? {
+            Entry::Blocked(core) => Some(core),
+            Entry::Possible => None,
+        }
+    }
+
+    /// Blocks the violating state of the model in the last frame, or else finds the cubes that a trace to it visits.
+    async fn block(&mut self) -> Option<Option<Vec<Cube>>> {
         let top = self.frames.len() - 1;
-        let mut obligations = vec![self.obligation(None).await];
+        let mut obligations = vec![ProofObligation { cube: self.encoding.predecessors(None).await?, successor: None }];
         let mut queue = BinaryHeap::from([(Reverse(top), 0)]);
         while let Some((Reverse(level), index)) = queue.pop() {
             let cube = obligations[index].cube.clone();
-            if !cube.iter().any(|entry| self.excludes_start(entry)) {
+            if !cube.iter().any(|literal| self.excludes_start(literal)) {
                 let path = std::iter::successors(Some(&obligations[index]), |it| Some(&obligations[it.successor?]));
-                return Some(tape.trace(path.map(|obligation| &obligation.inputs[..])));
+                return Some(Some(path.map(|obligation| obligation.cube.clone()).collect()));
             }
+            self.tidy()?;
             let blocked = self.frames[level..].iter().rposition(|it| it.cubes.iter().any(|it| subsumes(it, &cube)));
             self.meter.charge(self.frames[level..].iter().map(|it| 25 * it.cubes.len() as u64).sum());
             let blocked = match blocked {
                 Some(distance) => level + distance,
-                None => match self.unreachable_part(&cube, level).await {
-                    Some(part) => self.learn(part, level).await,
-                    None => {
-                        obligations.push(self.obligation(Some((index, &cube))).await);
+                None => match self.enters(&cube, level).await? {
+                    Entry::Blocked(part) => self.learn(part, level).await?,
+                    Entry::Possible => {
+                        let cube = self.encoding.predecessors(Some(&cube)).await?;
+                        obligations.push(ProofObligation { cube, successor: Some(index) });
                         queue.extend([(Reverse(level), index), (Reverse(level - 1), obligations.len() - 1)]);
                         continue;
                     }
@@ -180,57 +172,79 @@ impl Ic3<'_> {
             };
             queue.extend((blocked < top).then_some((Reverse(blocked + 1), index)));
         }
-        None
+        Some(None)
     }
 
     /// Generalises a cube that is unreachable at `level`, and blocks it in as many frames as it can. Returns the last.
-    async fn learn(&mut self, mut cube: Cube, mut level: usize) -> usize {
+    async fn learn(&mut self, mut cube: Cube, mut level: usize) -> Option<usize> {
         let mut order = cube.clone();
-        order.sort_by_key(|&(atom, _)| (atom < self.transition.comparisons, self.activity[atom], Reverse(atom)));
+        let activity = |feature| self.activity.get(&feature).copied().unwrap_or(0);
+        order.sort_by_key(|it| (self.encoding.is_preferred(it.feature), activity(it.feature), Reverse(it.feature)));
         for dropped in order {
-            let smaller: Cube = cube.iter().copied().filter(|&entry| entry != dropped).collect();
-            if smaller.len() < cube.len() && smaller.iter().any(|entry| self.excludes_start(entry)) {
-                cube = self.unreachable_part(&smaller, level).await.unwrap_or(cube);
+            let smaller: Cube = cube.iter().copied().filter(|&literal| literal != dropped).collect();
+            if smaller.len() < cube.len() {
+                cube = self.blocked_part(&smaller, level).await.unwrap_or(cube);
+            }
+        }
+        let mut weakenings = self.encoding.weakenings(&cube).into_iter();
+        while let Some(larger) = weakenings.next() {
+            if let Some(part) = self.blocked_part(&larger, level).await {
+                (weakenings, cube) = (self.encoding.weakenings(&part).into_iter(), part);
             }
         }
         while level + 1 < self.frames.len()
-            && let Some(part) = self.unreachable_part(&cube, level + 1).await
+            && let Some(part) = self.blocked_part(&cube, level + 1).await
         {
             (cube, level) = (part, level + 1);
         }
-        cube.iter().for_each(|&(atom, _)| self.activity[atom] += 1);
-        self.add_cube(cube, level);
-        level
+        cube.iter().for_each(|literal| *self.activity.entry(literal.feature).or_default() += 1);
+        self.add_cube(cube, level).map(|()| level)
     }
 
-    fn add_cube(&mut self, cube: Cube, level: usize) {
+    fn add_cube(&mut self, cube: Cube, level: usize) -> Option<()> {
         for frame in &mut self.frames[1..=level] {
             self.meter.charge(25 * frame.cubes.len() as u64);
             frame.cubes.retain(|other| !subsumes(&cube, other));
         }
-        let clause = [self.negation(&cube, false), vec![!self.frames[level].switch]].concat();
-        self.transition.solver.cnf.sat.add(&clause);
+        self.encoding.exclude(self.frames[level].switch, &cube)?;
         self.frames[level].cubes.push(cube);
+        Some(())
     }
 
-    /// Moves cubes to later frames, and returns a frame that this leaves without cubes of its own: an invariant.
-    async fn propagate(&mut self) -> Option<usize> {
+    /// Moves cubes to later frames. It stops at a frame that is left without cubes of its own: an invariant.
+    async fn propagate(&mut self) -> Option<()> {
         for level in 1..self.frames.len() - 1 {
+            self.tidy()?;
             for cube in self.frames[level].cubes.clone() {
-                let first = [self.frames[level].switch, self.transition.passed];
-                if !self.solve(&[&first[..], &self.literals(&cube, true)].concat()).await {
-                    self.add_cube(cube, level + 1);
+                if self.frames[level].cubes.contains(&cube)
+                    && let Entry::Blocked(_) = self.encoding.enters(self.frames[level].switch, &cube, false).await?
+                {
+                    self.add_cube(cube, level + 1)?;
                 }
             }
             if self.frames[level].cubes.is_empty() {
-                return Some(level);
+                break;
             }
         }
-        None
+        Some(())
+    }
+
+    /// Lets the encoding start a new solver, and then gives it the frames again.
+    fn tidy(&mut self) -> Option<()> {
+        if self.encoding.restart(self.frames.iter().map(|frame| frame.cubes.len()).sum()) {
+            let mut previous = None;
+            for frame in &mut self.frames {
+                frame.switch = self.encoding.frame(previous);
+                previous = Some(frame.switch);
+                frame.cubes.iter().try_for_each(|cube| self.encoding.exclude(frame.switch, cube))?;
+            }
+        }
+        Some(())
     }
 }
 
 /// Whether every state of `other` is one of `cube`.
-fn subsumes(cube: &Cube, other: &Cube) -> bool {
-    cube.len() <= other.len() && cube.iter().all(|entry| other.binary_search(entry).is_ok())
+fn subsumes(cube: &[Literal], other: &[Literal]) -> bool {
+    let mut rest = other.iter();
+    cube.len() <= other.len() && cube.iter().all(|&literal| rest.any(|it| it.implies(literal)))
 }

@@ -5,28 +5,34 @@
 //! weaker than the graph: a refutation stands, while a model counts only after the graph has been evaluated on it.
 
 use super::Progress;
-use super::nonlinear::Nonlinear;
-use super::theory::{Constraints, Form, Relaxed};
+use super::nonlinear::{Nonlinear, bound_fraction};
+use super::simplex::Unknown;
+use super::theory::{Constraints, Form, Relaxed, Use};
 use crate::engine::rewrite::{Graph, Id, Node, nearest};
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 use batsat::Lit;
 use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The rounds of branching and refinement after which a query is left to the other solvers.
 const MAX_ROUNDS: u32 = 300;
 /// A quotient with fewer values is split into cases from the start.
 const FEW_VALUES: i128 = 4;
+/// A choice that is nested in more choices than this gets its own unknown, which keeps the encoding linear in size.
+const MAX_INLINED: u8 = 2;
 
 /// A translated node, as a truth value, as a number, or as both. The missing one is made on demand.
 #[derive(Clone, Default)]
 struct Meaning {
     literal: Option<Lit>,
     form: Option<Form>,
+    /// For a choice, how many other choices have taken its branches as their own.
+    inlined: u8,
 }
 
 pub struct Arithmetic {
-    constraints: Constraints,
+    pub constraints: Constraints,
     nonlinear: Nonlinear,
     meanings: Vec<Meaning>,
     /// By dividend, divisor and whether it rounds down.
@@ -54,27 +60,60 @@ impl Arithmetic {
 
     /// `None` after an overflow, from which there is no recovery.
     pub fn solve(&mut self, graph: &Graph, goal: Id, ticks: u64, meter: &Meter) -> Option<Progress> {
+        let literal = self.truth(graph, goal)?;
+        self.solve_under(graph, &[literal], |values, _| values[goal.index()] == 1, ticks, meter)
+    }
+
+    /// `accepts` judges a possible model. It gets the values of all nodes, and whether a variable had to be rounded.
+    pub fn solve_under(
+        &mut self,
+        graph: &Graph,
+        assumptions: &[Lit],
+        accepts: impl Fn(&[i128], bool) -> bool,
+        ticks: u64,
+        meter: &Meter,
+    ) -> Option<Progress> {
+        match self.constraints.solve(assumptions, ticks, meter)? {
+            Relaxed::Infeasible => return Some(Progress::Answer(false)),
+            Relaxed::Unfinished => return Some(Progress::Open),
+            Relaxed::Feasible => {}
+        }
+        meter.charge(25 * graph.count() as u64);
+        let fraction = self.narrowest_fraction();
+        self.model = graph.evaluate(|id| self.guess(graph, id)).filter(|values| accepts(values, fraction.is_some()));
+        if self.model.is_some() {
+            return Some(Progress::Answer(true));
+        }
+        self.rounds += 1;
+        if let Some(unknown) = fraction {
+            // Branch and bound: the new atom makes the solver choose a side.
+            self.constraints.atom(unknown, self.constraints.bounds.simplex.value(unknown).0, Use::InClauses);
+        }
+        let refined = fraction.is_some() || self.nonlinear.refine(&mut self.constraints)?;
+        Some(if refined && self.rounds < MAX_ROUNDS { Progress::Open } else { Progress::Stuck })
+    }
+
+    /// The literal for a truth value.
+    pub fn truth(&mut self, graph: &Graph, id: Id) -> Option<Lit> {
+        self.load(graph, id)?;
+        self.literal(id)
+    }
+
+    /// The form for a number.
+    pub fn number(&mut self, graph: &Graph, id: Id) -> Option<Form> {
+        self.load(graph, id)?;
+        Some(self.form(id))
+    }
+
+    /// Translates the graph's new facts and the node.
+    fn load(&mut self, graph: &Graph, root: Id) -> Option<()> {
         self.meanings.resize(graph.count(), Meaning::default());
         for &(id, range) in &graph.facts()[self.asserted..] {
             self.prepare(graph, id)?;
             self.assert(id, range)?;
         }
         self.asserted = graph.facts().len();
-        self.prepare(graph, goal)?;
-        let literal = self.literal(goal)?;
-        match self.constraints.solve(literal, ticks, meter)? {
-            Relaxed::Infeasible => return Some(Progress::Answer(false)),
-            Relaxed::Unfinished => return Some(Progress::Open),
-            Relaxed::Feasible => {}
-        }
-        meter.charge(40 * graph.count() as u64);
-        if let Some(values) = graph.evaluate(|id| self.guess(graph, id)).filter(|values| values[goal.index()] == 1) {
-            self.model = Some(values);
-            return Some(Progress::Answer(true));
-        }
-        self.rounds += 1;
-        let refined = self.branch() || self.nonlinear.refine(&mut self.constraints)?;
-        Some(if refined && self.rounds < MAX_ROUNDS { Progress::Open } else { Progress::Stuck })
+        self.prepare(graph, root)
     }
 
     fn guess(&self, graph: &Graph, variable: Id) -> i128 {
@@ -85,14 +124,10 @@ impl Arithmetic {
         nearest(graph.range(variable), value)
     }
 
-    /// Makes the solver choose a side for the narrowest unknown whose value is a fraction, if there is one.
-    fn branch(&mut self) -> bool {
+    fn narrowest_fraction(&self) -> Option<Unknown> {
         let bounds = &self.constraints.bounds;
         let fractions = (0..bounds.simplex.count()).filter(|&unknown| !bounds.simplex.value(unknown).1);
-        let width = |&unknown: &usize| bounds.in_model[unknown].hi.abs_diff(bounds.in_model[unknown].lo);
-        let Some(unknown) = fractions.min_by_key(width) else { return false };
-        self.constraints.atom(unknown, bounds.simplex.value(unknown).0);
-        true
+        fractions.min_by_key(|&unknown| bounds.in_model[unknown].hi.abs_diff(bounds.in_model[unknown].lo))
     }
 
     fn assert(&mut self, id: Id, range: Range) -> Option<()> {
@@ -110,18 +145,63 @@ impl Arithmetic {
     fn prepare(&mut self, graph: &Graph, root: Id) -> Option<()> {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
-            let is_new = |id: Id| matches!(self.meanings[id.index()], Meaning { literal: None, form: None });
-            if is_new(id) {
-                let waiting = pending.len();
-                pending.extend(graph.node(id).operands().filter(|&operand| is_new(operand)));
+            if self.is_new(id) {
+                let (waiting, choices) = (pending.len(), self.nested_choices(graph, id));
+                let parts = if choices.is_empty() { &[id][..] } else { &choices };
+                // A condition, which is the first operand, always needs a translation of its own.
+                let is_inlined = |place, it: Id| place > 0 && choices.binary_search_by(|other| it.cmp(other)).is_ok();
+                let operands = parts.iter().flat_map(|&part| graph.node(part).operands().enumerate());
+                pending.extend(operands.filter(|&(at, it)| self.is_new(it) && !is_inlined(at, it)).map(|it| it.1));
                 if pending.len() > waiting {
                     continue;
                 }
-                self.meanings[id.index()] = self.translate(graph, id)?;
+                self.meanings[id.index()] = match choices.is_empty() {
+                    true => self.translate(graph, id)?,
+                    false => Meaning { form: Some(self.choice(graph, &choices)?), ..Meaning::default() },
+                };
             }
             pending.pop();
         }
         Some(())
+    }
+
+    fn is_new(&self, id: Id) -> bool {
+        matches!(self.meanings[id.index()], Meaning { literal: None, form: None, .. })
+    }
+
+    /// If `root` is a choice between numbers: itself and the untranslated choices in its branches, outermost first.
+    fn nested_choices(&self, graph: &Graph, root: Id) -> Vec<Id> {
+        let (mut pending, mut choices) = (BTreeSet::from([root]), Vec::new());
+        while let Some(id) = pending.pop_last() {
+            if let Node::Ite(_, a, b) = *graph.node(id)
+                && !(graph.is_bool(a) && graph.is_bool(b))
+                && (id == root || self.is_new(id) && self.meanings[id.index()].inlined < MAX_INLINED)
+            {
+                choices.push(id);
+                pending.extend([a, b]);
+            }
+        }
+        choices
+    }
+
+    /// One unknown for nested choices. Only the branch that the conditions select gives the simplex an equation.
+    fn choice(&mut self, graph: &Graph, choices: &[Id]) -> Option<Form> {
+        let result = Form::from(self.constraints.unknown(graph.natural_range(choices[0])));
+        let mut selected = BTreeMap::from([(choices[0], self.constraints.always)]);
+        for &id in choices {
+            let Node::Ite(condition, a, b) = *graph.node(id) else { unreachable!("these are choices") };
+            let (path, condition) = (selected.remove(&id)?, self.literal(condition)?);
+            self.meanings[id.index()].inlined += 1;
+            for (taken, branch) in [(condition, a), (!condition, b)] {
+                let literal = *selected.entry(branch).or_insert_with(|| self.constraints.sat.implied_literal());
+                self.constraints.sat.add(&[!path, !taken, literal]);
+            }
+        }
+        for (branch, literal) in selected {
+            let difference = result.minus(&self.form(branch))?;
+            self.constraints.require(literal, &difference, 0, 0)?;
+        }
+        Some(result)
     }
 
     fn literal(&mut self, id: Id) -> Option<Lit> {
@@ -133,10 +213,10 @@ impl Arithmetic {
     }
 
     fn form(&mut self, id: Id) -> Form {
-        let Meaning { literal, form } = &mut self.meanings[id.index()];
+        let Meaning { literal, form, .. } = &mut self.meanings[id.index()];
         let number = || {
             let (literal, unknown) = (literal.expect("the node is prepared"), self.constraints.unknown(Range::BOOL));
-            let zero = self.constraints.atom(unknown, 0);
+            let zero = self.constraints.atom(unknown, 0, Use::InClauses);
             self.constraints.sat.add(&[zero, literal]);
             self.constraints.sat.add(&[!zero, !literal]);
             Form::from(unknown)
@@ -145,7 +225,7 @@ impl Arithmetic {
     }
 
     fn translate(&mut self, graph: &Graph, id: Id) -> Option<Meaning> {
-        let truth = |literal| Some(Meaning { literal: Some(literal), form: None });
+        let truth = |literal| Some(Meaning { literal: Some(literal), ..Meaning::default() });
         let range = graph.natural_range(id);
         let form = match *graph.node(id) {
             Node::Const(value) => Form::constant(value),
@@ -164,17 +244,9 @@ impl Arithmetic {
                 let (a, b) = (self.literal(a)?, self.literal(b)?);
                 return truth(self.constraints.sat.mux(a, !b, b));
             }
-            Node::Ite(condition, a, b) if graph.is_bool(a) && graph.is_bool(b) => {
+            Node::Ite(condition, a, b) => {
                 let (condition, a, b) = (self.literal(condition)?, self.literal(a)?, self.literal(b)?);
                 return truth(self.constraints.sat.mux(condition, a, b));
-            }
-            Node::Ite(condition, a, b) => {
-                let (condition, result) = (self.literal(condition)?, Form::from(self.constraints.unknown(range)));
-                for (taken, branch) in [(condition, a), (!condition, b)] {
-                    let difference = result.minus(&self.form(branch))?;
-                    self.constraints.require(taken, &difference, 0, 0)?;
-                }
-                result
             }
             Node::AtMost(a, bound) => {
                 let form = self.form(a);
@@ -191,9 +263,13 @@ impl Arithmetic {
                 let turns = self.turns(graph, a, modulus, word.range().lo)?;
                 Form::sum(&[(&self.form(a), 1), (&turns, -modulus)], 0)?
             }
-            Node::Binary(op, a, b) => self.binary(graph, op, a, b, range)?,
+            Node::Binary(op, a, b) => {
+                let result = self.binary(graph, op, a, b, range)?;
+                self.bound_fraction(graph, op, a, b, &result)?;
+                result
+            }
         };
-        Some(Meaning { literal: None, form: Some(form) })
+        Some(Meaning { form: Some(form), ..Meaning::default() })
     }
 
     fn binary(&mut self, graph: &Graph, op: Binary, a: Id, b: Id, range: Range) -> Option<Form> {
@@ -206,6 +282,26 @@ impl Arithmetic {
             }
             _ => self.nonlinear.apply(&mut self.constraints, op, [left, right], range),
         }
+    }
+
+    /// Says that `x * part / whole` lies between 0 and `x`, as in interpolation and in scaling by a percentage.
+    fn bound_fraction(&mut self, graph: &Graph, op: Binary, a: Id, b: Id, quotient: &Form) -> Option<()> {
+        let (product, factor) = match graph.node(a) {
+            Node::Sum(sum) if sum.terms.len() == 1 && sum.offset == 0 => sum.terms[0],
+            _ => (a, 1),
+        };
+        let Node::Binary(Binary::Mul, x, y) = *graph.node(product) else { return Some(()) };
+        let whole = match (op, graph.value(b)) {
+            (Binary::Div, _) => self.form(b),
+            (Binary::Shr, Some(distance)) => Form::constant(1 << distance),
+            _ => return Some(()),
+        };
+        for (x, part, sign) in [(x, y, 1), (x, y, -1), (y, x, 1), (y, x, -1)] {
+            let x = Form::sum(&[(&self.form(x), factor.checked_mul(sign)?)], 0)?;
+            let part = Form::sum(&[(&self.form(part), sign)], 0)?;
+            bound_fraction(&mut self.constraints, &x, &part, &whole, quotient)?;
+        }
+        Some(())
     }
 
     /// How often `modulus` is taken from `a` to bring it to `lowest` or just above.
@@ -251,7 +347,7 @@ impl Arithmetic {
     fn split(&mut self, a: Id, divisor: i128, range: Range) -> Option<(Form, Form)> {
         let quotient = self.constraints.unknown(range);
         if range.hi.checked_sub(range.lo)? < FEW_VALUES {
-            (range.lo..range.hi).for_each(|value| _ = self.constraints.atom(quotient, value));
+            (range.lo..range.hi).for_each(|value| _ = self.constraints.atom(quotient, value, Use::InClauses));
         }
         let rest = Form::sum(&[(&self.form(a), 1), (&quotient.into(), divisor.checked_neg()?)], 0)?;
         Some((quotient.into(), rest))

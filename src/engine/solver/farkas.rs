@@ -3,7 +3,7 @@
 
 use super::lrat::LratSolver;
 use super::simplex::{Entries, Unknown};
-use super::theory::{Constraints, Form, Relaxed};
+use super::theory::{Constraints, Form, Relaxed, Use};
 use crate::engine::certify::Allowance;
 use crate::ir::Range;
 use crate::kernel::{Answer, Clauses, Inequality, Literal, Solver};
@@ -79,7 +79,7 @@ impl LemmaSearch {
         for _ in 0..MAX_BRANCHES {
             let is_loaded = !self.has_overflowed && self.load(clauses).is_some();
             let left = end.saturating_sub(allowance.spent());
-            let answer = is_loaded.then(|| self.constraints.solve(self.literal(-goal), left, &allowance.meter));
+            let answer = is_loaded.then(|| self.constraints.solve(&[self.literal(-goal)], left, &allowance.meter));
             self.has_overflowed = !matches!(answer, Some(Some(_)));
             self.submit(clauses, allowance);
             let simplex = &self.constraints.bounds.simplex;
@@ -128,7 +128,7 @@ impl LemmaSearch {
             entries.sort_unstable();
             let unknown = match entries[..] {
                 [(unknown, 1)] => unknown,
-                _ => self.constraints.bounds.simplex.define(&entries, range, self.constraints.always)?,
+                _ => self.constraints.bounds.simplex.define(&entries, range, self.constraints.always),
             };
             self.sums.insert(parts.clone(), Sum { unknown, range, atoms: BTreeMap::new() });
         }
@@ -139,7 +139,7 @@ impl LemmaSearch {
         let never = (bound < sum.range.lo).then(|| vec![(atom, 1)]);
         [stronger, weaker, always, never].iter().flatten().try_for_each(|lemma| clauses.exclude(lemma).ok())?;
         sum.atoms.insert(bound, atom);
-        let literal = self.constraints.atom(sum.unknown, bound);
+        let literal = self.constraints.atom(sum.unknown, bound, Use::InClauses);
         if literal.var() != self.constraints.always.var() {
             self.atoms.insert(literal.var(), atom);
         }

@@ -13,14 +13,15 @@ mod sat;
 mod simplex;
 mod theory;
 
+pub use arithmetic::Arithmetic;
 pub use bitwise::Bitwise;
 pub use farkas::KernelSolver;
+pub use theory::{Form, Use};
 
 use super::bdd::Order;
 use super::rewrite::{Graph, Id, Node};
 use super::work::Meter;
 use crate::ir::{Binary, Register, Terms};
-use arithmetic::Arithmetic;
 use exhaustive::Exhaustive;
 
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.

@@ -5,7 +5,7 @@
 //! lemmas that are true of the operator and exclude that model are added.
 
 use super::theory::{Constraints, Form};
-use crate::ir::{Binary, Range};
+use crate::ir::{Binary, Range, Word};
 use batsat::Lit;
 use rustc_hash::FxHashMap;
 
@@ -111,12 +111,15 @@ impl Nonlinear {
             }
             broken.extend(lemmas.into_iter().filter(|lemma| !lemma.iter().any(holds)));
         }
-        if broken.is_empty() {
-            // The weakest lemmas are those about the model's own values, which always exclude it.
-            let point = |form: &Form| solver.value(form).map(Range::point);
-            let products = self.applications.iter().zip(&wrong).filter(|(it, wrong)| **wrong && it.op == Binary::Mul);
-            let lemmas = products.filter_map(|(application, _)| application.within(point)).flatten();
-            broken.extend(lemmas.filter(|lemma| !lemma.iter().any(holds)));
+        // Next come lemmas for operands of the model's magnitude, and last those for its values, which always exclude it.
+        let magnitude = |value: i128| Word::signed(Range::point(value).signed_bits().min(127) as u8).range();
+        for around in [magnitude, Range::point] {
+            if broken.is_empty() {
+                let bounds = |form: &Form| solver.value(form).map(around);
+                let products = self.applications.iter().zip(&wrong).filter(|it| *it.1 && it.0.op == Binary::Mul);
+                let lemmas = products.filter_map(|(application, _)| application.within(bounds)).flatten();
+                broken.extend(lemmas.filter(|lemma| !lemma.iter().any(holds)));
+            }
         }
         solver.bounds.simplex.work += 3000 * self.applications.len().pow(2).min(MAX_COMPARED * wrong.len()) as u64;
         broken.iter().try_for_each(|lemma| add(solver, lemma))?;
@@ -127,6 +130,18 @@ impl Nonlinear {
 fn add(solver: &mut Constraints, lemma: &[Form]) -> Option<()> {
     let clause: Vec<Lit> = lemma.iter().map(|form| solver.at_least(form, 0)).collect::<Option<_>>()?;
     solver.sat.add(&clause);
+    Some(())
+}
+
+/// For `quotient = x * part / whole`, however it is rounded: where `0 <= part <= whole`, it lies between 0 and `x`.
+pub fn bound_fraction(solver: &mut Constraints, x: &Form, part: &Form, whole: &Form, quotient: &Form) -> Option<()> {
+    let (zero, rest) = (Form::default(), x.minus(quotient)?);
+    for sign in [1, -1] {
+        let signed = |form: &Form| Form::sum(&[(form, sign)], 0);
+        for inside in [quotient, &rest] {
+            add(solver, &[less(part, &zero)?, less(whole, part)?, less(&signed(x)?, &zero)?, signed(inside)?])?;
+        }
+    }
     Some(())
 }
 

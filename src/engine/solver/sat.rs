@@ -67,6 +67,11 @@ impl Light {
         self.variable(true)
     }
 
+    /// The solver never branches on it: it has a value only where it is assumed or propagated.
+    pub fn implied_literal(&mut self) -> Lit {
+        self.variable(false)
+    }
+
     fn variable(&mut self, is_decided: bool) -> Lit {
         self.work += TICKS_PER_CLAUSE;
         Lit::new(self.solver.new_var(lbool::UNDEF, is_decided), true)
@@ -107,6 +112,11 @@ impl Light {
     /// In the last model. A variable that is younger than the model is false.
     pub fn holds(&self, literal: Lit) -> bool {
         (self.solver.value_var(literal.var()) == lbool::TRUE) == literal.sign()
+    }
+
+    /// Whether the last refutation used the assumption.
+    pub fn needed(&self, assumption: Lit) -> bool {
+        self.solver.unsat_core_contains_var(assumption.var())
     }
 }
 
@@ -254,7 +264,7 @@ impl Sat {
     pub fn needed(&mut self, assumption: Lit) -> bool {
         match &mut self.heavy {
             Some(solver) => solver.failed(dimacs(assumption)),
-            None => self.light.solver.unsat_core_contains_var(assumption.var()),
+            None => self.light.needed(assumption),
         }
     }
 }

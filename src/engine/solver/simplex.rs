@@ -5,6 +5,7 @@
 //! terms of the others, which always have integer values within their bounds. A basic unknown that is out of bounds is
 //! pivoted against one that has room; if there is none, the bounds of its row are a conflict.
 //!
+//! Only sums with an asserted bound keep a row, so a pivot costs nothing for the branches that a query does not take.
 //! Rows have integer factors and one denominator, so no fractions are stored. An overflow ends the search without an
 //! answer.
 
@@ -44,12 +45,24 @@ struct Column {
     bounds: [Bound; 2],
     /// For a basic unknown, the numerator.
     value: i128,
+    /// The sum that it stands for, if any, and how many asserted bounds it has.
+    definition: Option<Entries>,
+    asserted: u32,
+    /// It has no row until a bound on it is asserted.
+    is_dormant: bool,
     /// Its own row, if it is basic.
     row: Option<usize>,
     /// The rows that mention it, and some that no longer do.
     mentions: Vec<usize>,
     /// Its value at one arbitrary point, modulo 2^64. Every true row holds there.
     probe: u64,
+}
+
+impl Column {
+    /// Whether it is a sum that is within its bounds whenever its terms are.
+    fn is_idle(&self) -> bool {
+        self.definition.is_some() && self.asserted == 0
+    }
 }
 
 /// `denominator * basic = entries`.
@@ -63,6 +76,7 @@ struct Row {
 pub struct Simplex {
     columns: Vec<Column>,
     rows: Vec<Row>,
+    free_rows: Vec<usize>,
     /// Basic unknowns that may be out of bounds.
     suspects: BTreeSet<Unknown>,
     replaced: Vec<(Unknown, Side, Bound)>,
@@ -78,6 +92,9 @@ impl Simplex {
         self.columns.push(Column {
             bounds,
             value: 0.clamp(range.lo, range.hi),
+            definition: None,
+            asserted: 0,
+            is_dormant: false,
             row: None,
             mentions: Vec::new(),
             probe,
@@ -85,21 +102,32 @@ impl Simplex {
         self.columns.len() - 1
     }
 
-    /// A new unknown that equals the sum.
-    pub fn define(&mut self, sum: &Entries, range: Range, always: Lit) -> Option<Unknown> {
-        let basic = self.unknown(range, always);
-        self.columns[basic].probe = self.probe(sum);
+    /// A new unknown that equals the sum, whose terms are not sums themselves and keep it within `range`.
+    pub fn define(&mut self, sum: &Entries, range: Range, always: Lit) -> Unknown {
+        let (unknown, probe) = (self.unknown(range, always), self.probe(sum));
+        let column = &mut self.columns[unknown];
+        (column.definition, column.is_dormant, column.probe) = (Some(sum.clone()), true, probe);
+        unknown
+    }
+
+    /// Gives a dormant sum its row.
+    fn wake(&mut self, basic: Unknown) -> Option<()> {
+        let sum = self.columns[basic].definition.as_ref().expect("only a sum is dormant");
         let mut row = Row { basic, denominator: 1, entries: sum.clone() };
         for &(unknown, _) in sum {
             if let Some(index) = self.columns[unknown].row {
                 self.work += row.substitute(&self.rows[index], |_| ())?;
             }
         }
-        let index = self.rows.len();
+        self.work += TICKS_PER_ENTRY * (row.entries.len() as u64 + 4);
+        let index = self.free_rows.pop().unwrap_or(self.rows.len());
         row.entries.iter().for_each(|&(unknown, _)| self.columns[unknown].mentions.push(index));
-        self.rows.push(row);
-        self.columns[basic].row = Some(index);
-        self.evaluate(index).map(|()| basic)
+        match self.rows.get_mut(index) {
+            Some(free) => *free = row,
+            None => self.rows.push(row),
+        }
+        (self.columns[basic].row, self.columns[basic].is_dormant) = (Some(index), false);
+        self.evaluate(index)
     }
 
     pub fn count(&self) -> usize {
@@ -128,6 +156,7 @@ impl Simplex {
     pub fn retract(&mut self, mark: usize) {
         for (unknown, side, bound) in self.replaced.drain(mark..).rev() {
             self.columns[unknown].bounds[side as usize] = bound;
+            self.columns[unknown].asserted -= 1;
         }
     }
 
@@ -144,7 +173,10 @@ impl Simplex {
         }
         self.replaced.push((unknown, side, same));
         column.bounds[side as usize] = Bound { value, reason };
-        if column.row.is_some() {
+        column.asserted += 1;
+        if column.is_dormant {
+            self.wake(unknown).ok_or(Failure::Overflow)?;
+        } else if column.row.is_some() {
             self.suspects.insert(unknown);
         } else if beyond(column.value) {
             self.move_to(unknown, value).ok_or(Failure::Overflow)?;
@@ -191,7 +223,8 @@ impl Simplex {
 
     /// The row of a basic unknown, and the side on which it is out of bounds.
     fn violation(&self, unknown: Unknown) -> Option<(usize, Side)> {
-        let (row, Range { lo, hi }) = (self.columns[unknown].row?, self.bounds(unknown));
+        let (column, Range { lo, hi }) = (&self.columns[unknown], self.bounds(unknown));
+        let row = column.row.filter(|_| !column.is_idle())?;
         match self.value(unknown) {
             (floor, _) if floor < lo => Some((row, Side::Lower)),
             (floor, exact) if floor > hi || floor == hi && !exact => Some((row, Side::Upper)),
@@ -218,12 +251,22 @@ impl Simplex {
         }
     }
 
+    /// The rows that mention the unknown. Those of idle sums are dropped, which is cheaper than updating them.
     fn take_mentions(&mut self, unknown: Unknown) -> Vec<usize> {
         let mut mentions = std::mem::take(&mut self.columns[unknown].mentions);
         self.work += 4 * TICKS_PER_ENTRY * (mentions.len() as u64 + 1);
         mentions.sort_unstable();
         mentions.dedup();
-        mentions.retain(|&index| self.rows[index].factor(unknown).is_some());
+        mentions.retain(|&index| {
+            let row = &mut self.rows[index];
+            let basic = &mut self.columns[row.basic];
+            if row.factor(unknown).is_some() && basic.is_idle() {
+                (basic.row, basic.is_dormant) = (None, true);
+                row.entries.clear();
+                self.free_rows.push(index);
+            }
+            row.factor(unknown).is_some()
+        });
         mentions
     }
 

@@ -11,7 +11,7 @@ use crate::engine::rewrite::collect;
 use crate::engine::work::Meter;
 use crate::ir::{Binary, Range};
 use batsat::{Lit, Theory, TheoryArg, lbool};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// A sum of unknowns and a constant. The functions that build one return `None` on overflow.
@@ -141,6 +141,14 @@ pub enum Relaxed {
     Unfinished,
 }
 
+/// How a literal is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    InClauses,
+    /// It needs no value in the queries that do not assume it, and so does not slow them down.
+    Assumed,
+}
+
 pub struct Constraints {
     pub sat: Light,
     pub bounds: Bounds,
@@ -148,6 +156,8 @@ pub struct Constraints {
     sums: FxHashMap<Entries, Unknown>,
     /// The literal for `unknown <= bound`.
     atoms: BTreeMap<(Unknown, i128), Lit>,
+    /// The atoms that the SAT solver does not branch on.
+    undecided: FxHashSet<Lit>,
 }
 
 impl Constraints {
@@ -155,7 +165,8 @@ impl Constraints {
         let mut sat = Light::new(&meter.limits);
         let always = sat.literal();
         sat.add(&[always]);
-        Constraints { sat, bounds: Bounds::default(), always, sums: FxHashMap::default(), atoms: BTreeMap::new() }
+        let (bounds, sums, atoms, undecided) = Default::default();
+        Constraints { sat, bounds, always, sums, atoms, undecided }
     }
 
     pub fn unknown(&mut self, range: Range) -> Unknown {
@@ -173,7 +184,7 @@ impl Constraints {
             _ => {
                 let base = Form { entries: base, offset: 0 };
                 let range = base.range(|unknown| self.bounds.simplex.bounds(unknown))?;
-                let unknown = self.bounds.simplex.define(&base.entries, range, self.always)?;
+                let unknown = self.bounds.simplex.define(&base.entries, range, self.always);
                 self.sums.insert(base.entries, unknown);
                 unknown
             }
@@ -191,13 +202,17 @@ impl Constraints {
 
     /// The literal for `form <= limit`.
     pub fn at_most(&mut self, form: &Form, limit: i128) -> Option<Lit> {
+        self.comparison(form, limit, Use::InClauses)
+    }
+
+    pub fn comparison(&mut self, form: &Form, limit: i128, usage: Use) -> Option<Lit> {
         let form = Form { offset: form.offset.checked_sub(limit)?, ..form.clone() };
         if form.entries.is_empty() {
             return Some(self.always.apply_sign(form.offset <= 0));
         }
         Some(match self.bound(&form)? {
-            (unknown, Side::Upper, limit) => self.atom(unknown, limit),
-            (unknown, Side::Lower, limit) => !self.atom(unknown, limit.checked_sub(1)?),
+            (unknown, Side::Upper, limit) => self.atom(unknown, limit, usage),
+            (unknown, Side::Lower, limit) => !self.atom(unknown, limit.checked_sub(1)?, usage),
         })
     }
 
@@ -206,15 +221,22 @@ impl Constraints {
     }
 
     /// The literal for `unknown <= limit`, which implies the next weaker one.
-    pub fn atom(&mut self, unknown: Unknown, limit: i128) -> Lit {
+    pub fn atom(&mut self, unknown: Unknown, limit: i128, usage: Use) -> Lit {
         let range = self.bounds.simplex.bounds(unknown);
         if limit < range.lo || range.hi <= limit {
             return self.always.apply_sign(range.hi <= limit);
         }
         if let Some(&known) = self.atoms.get(&(unknown, limit)) {
+            if usage == Use::InClauses && self.undecided.remove(&known) {
+                // BatSat cannot start to branch on a variable, so it gets an equivalent one.
+                let twin = self.sat.literal();
+                self.sat.add(&[!twin, known]);
+                self.sat.add(&[twin, !known]);
+            }
             return known;
         }
-        let atom = self.sat.literal();
+        let atom = if usage == Use::InClauses { self.sat.literal() } else { self.sat.implied_literal() };
+        self.undecided.extend((usage == Use::Assumed).then_some(atom));
         if let Some((_, &stronger)) = self.atoms.range((unknown, i128::MIN)..(unknown, limit)).next_back() {
             self.sat.add(&[!stronger, atom]);
         }
@@ -244,9 +266,9 @@ impl Constraints {
     }
 
     /// `None` after an overflow, from which there is no recovery.
-    pub fn solve(&mut self, goal: Lit, ticks: u64, meter: &Meter) -> Option<Relaxed> {
+    pub fn solve(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<Relaxed> {
         self.bounds.max_work = self.bounds.simplex.work + 2 * ticks;
-        let answer = self.sat.solve(&mut self.bounds, &[goal], ticks, meter);
+        let answer = self.sat.solve(&mut self.bounds, assumptions, ticks, meter);
         meter.charge(std::mem::take(&mut self.bounds.simplex.work));
         match (self.bounds.failure.take(), answer) {
             (Some(Failure::Overflow), _) => None,
