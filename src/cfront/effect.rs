@@ -59,6 +59,10 @@ pub enum Cause {
     MissingReturn,
     Assertion,
     Annotation,
+    /// Only under `no_unsigned_wrap`.
+    UnsignedWrap,
+    /// Only under `no_narrowing`.
+    Narrowing,
     Other,
 }
 
@@ -100,8 +104,12 @@ pub enum Event {
 /// have one `call`, which numbers such calls in the order that they would run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// A contract or an invariant that stands in for code, or an argument of a [`Callee::Function`](super::Callee).
+    /// A contract or an invariant that stands in for code.
     Annotation,
+    /// An argument of a [`Callee::Function`](super::Callee), or what one points to.
+    Argument,
+    /// The library, the hardware or a stub sets it in a way that no program can be told to repeat.
+    Unspecified,
     /// Other code sets this global before the step.
     Environment(Option<Lvalue>),
     /// One read of a `volatile`.

@@ -9,9 +9,9 @@ pub const MAX_MACRO_TOKENS: usize = 2_000_000;
 pub const MAX_INCLUDE_DEPTH: u32 = 64;
 /// Text that `#include` reads, counting repeats.
 pub const MAX_INCLUDED_BYTES: usize = 32 << 20;
-/// Scalars in one array or struct.
+/// Scalars in one array or struct that a run touches.
 pub const MAX_OBJECT_CELLS: usize = 65_536;
-/// Scalars in all initialised globals and strings.
+/// Scalars in the globals and strings that one step touches.
 pub const MAX_DATA_CELLS: usize = 2_000_000;
 /// Scalars in the locals that are in scope at once, across inlined calls.
 pub const MAX_LOCAL_CELLS: usize = 2_000_000;

@@ -177,7 +177,6 @@ fn misused_annotations_are_errors() {
     rejected("void f(int a) $ensures(a++) {}", "", "side effects");
     rejected("void f(int a) $ensures(b) {}", "", "`b` is not declared");
     rejected("void f(int a) $loop_invariant(a) {}", "", "belongs to a loop");
-    rejected("int g; void f(void) $assigns(g) {}", "", "hidden state");
     rejected("", "while (x) $ensures(1) {}", "belongs to a function");
     rejected("", "if (x) $loop_invariant(1) {}", "between the head and the body");
 }

@@ -46,30 +46,22 @@ fn mistakes_are_located() {
 }
 
 #[test]
-fn inputs_and_globals_are_read_only() {
+fn inputs_and_constants_are_read_only() {
     expect(&[
         ("x = 1;", 0, "invalid `x = 1`: this writes the input `x`"),
         ("if (0) x++;", 0, "invalid `x++`"),
         ("int *p = &x; *p = 1;", 0, "invalid `*p = 1`: this writes the input `x`"),
-        ("int total; @ total = x;", 0, "invalid `total = x`: this writes the global `total`…`state`"),
-        ("static int n; n++;", 0, "invalid `n++`: this writes the `static` variable `n`"),
-        ("int t[2]; void f(void) { t[1] = 1; } void g(void) { f(); } @ g();", 0, "invalid `t[1] = 1`"),
-        (
-            "int t[2]; void f(int *p) { p[1] = 1; } @ if (x == 7) f(t);",
-            0,
-            "invalid `p[1] = 1`: this writes the global `t`",
-        ),
-        ("int t; int *const p = &t; @ *p = 1;", 0, "invalid `*p = 1`"),
         ("#include <string.h>\n@ memset(&x, 0, sizeof x);", 0, "invalid…this writes the input `x`"),
-        ("#include <string.h>\nuint8_t t[4]; @ memcpy(t, s, 4);", 0, "invalid…this writes the global `t`"),
-        ("int t; void never_called(void) { t = 1; } @ y = t;", 0, "0"),
+        ("const int t = 1; @ *(int *)&t = 2;", 0, "error…this writes the constant `t`"),
+        ("char *t = \"a\"; *t = 2;", 0, "error…this writes the constant `(string)`"),
     ]);
 }
 
 #[test]
 fn limits_are_named() {
     let doubling: String = (1..60).map(|k| format!("#define M{k} M{0} M{0}\n", k - 1)).collect();
-    let tables: String = (0..1000).map(|k| format!("static int t{k}[65536] = {{1}};")).collect();
+    let tables: String = (0..1000).map(|k| format!("static const int t{k}[65536] = {{1}};")).collect();
+    let reads: String = (0..1000).map(|k| format!("y = t{k}[0];")).collect();
     let calls: String = (1..60).map(|k| format!("void f{k}(void) {{ f{0}(); f{0}(); }}", k - 1)).collect();
     let hiding = "#define D1(a) a + a\n#define J(a, b) a ## b\n#define N(n, a) D ## n(a)\n\
                   #define T(f, a) f(a)\n#define V(...) T(__VA_ARGS__)\n";
@@ -90,9 +82,11 @@ fn limits_are_named() {
         (&format!("#if {}1\n#endif\n@", "!".repeat(200_000)), 0, "invalid…limit of 100000 tokens"),
         (&format!("y = 0{};", " + (int){0}".repeat(60_000)), 0, "invalid…limit of 100000 operators"),
         (&format!("y = {}x;", "~".repeat(90_000)), 0, "unknown…limit of 50000 levels"),
-        (&tables, 0, "invalid…limit of 2000000 initialised scalars"),
-        ("int a[1000][1000];", 0, "invalid…limit of 65536 scalars"),
-        ("int a[] = { [2000000000] = 1 };", 0, "invalid…limit of 65536 scalars"),
+        (&tables, 0, "0"),
+        (&format!("{tables} {reads}"), 0, "unknown…limit of 2000000 scalars in globals"),
+        ("int a[1000][1000]; y = sizeof a;", 0, "4000000"),
+        ("int a[1000][1000]; a[0][0] = 1;", 0, "unknown…limit of 65536 scalars"),
+        ("int a[] = { [2000000000] = 1 };", 0, "unknown…limit of 65536 scalars"),
         (&format!("void f0(void) {{}} {calls} @ f59();"), 0, "unknown…limit of 10000000 operations"),
     ]);
 }

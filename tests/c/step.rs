@@ -52,7 +52,8 @@ fn outcome(code: &str, x: i128) -> String {
     let mut loop_bounds = LoopBounds::default();
     loop {
         let mut terms = Terms::default();
-        let arguments = arbitrary_cells(&bodies[0].variables, &mut terms);
+        let mut arguments = arbitrary_cells(&bodies[0].variables, &mut terms);
+        arguments.extend(program.state(BodyId(0)).cells.iter().map(|cell| terms.constant(cell.initial)));
         let effect = program.call(Callee::Body(BodyId(0)), &arguments, &mut terms, &loop_bounds);
         let mut values = Evaluator::new(&terms);
         values.set(terms.vars().next().unwrap(), x);

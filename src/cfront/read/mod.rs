@@ -22,10 +22,6 @@ pub use annotations::{IMPLIES, MARK};
 pub use declarations::{declarations, option_definition};
 pub use dependence::Aspect;
 pub use headers::STANDARD_HEADERS;
-#[allow(unused_imports)]
-pub use model::{BODY, INIT, STATE};
-#[allow(unused_imports)]
-pub use positions::Positions;
 pub use syntax::{Syntax, parse_macro};
 
 use super::{Code, Flags, Include, Options, SourceUnit, Target};

@@ -13,7 +13,6 @@ use rucc_lex::{Convert, PpToken, Tokens};
 use rucc_session::Std;
 
 /// One translation unit.
-#[allow(dead_code)]
 pub struct Syntax {
     /// For a model: the prelude, the shared code, and then the wrappers of each body.
     pub ast: Ast,
@@ -31,7 +30,6 @@ pub struct Syntax {
     pub macro_names: Vec<String>,
     /// A header declares names that we do not know.
     pub partial_header: bool,
-    pub packs_structs: bool,
     /// Anywhere, even if only for a while.
     pub defines_ndebug: bool,
 }
@@ -79,7 +77,6 @@ impl Preprocessor<'_> {
         let aliases = parsed.weak_pragmas.iter().filter(|it| it.target.is_some());
         let unsupported = |span| (positions.span(span), "an alias by `#pragma weak` is not supported".to_owned());
         findings.obstacles.extend(aliases.map(|it| unsupported(it.span)));
-        let mut first_words = tokens.pragmas.iter().filter_map(|pragma| pragma.tokens.first()?.ident());
         let syntax = Syntax {
             ast: parsed.ast,
             dialect: self.target.dialect,
@@ -88,7 +85,6 @@ impl Preprocessor<'_> {
             shared_macros: Vec::new(),
             macro_names: macros.sorted().into_iter().map(|it| interner.resolve(it.name).to_owned()).collect(),
             partial_header: self.partial_header,
-            packs_structs: first_words.any(|word| interner.resolve(word) == "pack"),
             defines_ndebug: self.defines_ndebug,
             interner,
             positions,

@@ -4,9 +4,8 @@ use super::Checker;
 use super::expression::Operand;
 use super::specifier::Parameter;
 use crate::cfront::read::MARK;
-use crate::cfront::symex;
 use crate::cfront::tree::*;
-use crate::cfront::types::{LONG, SIZE, Type};
+use crate::cfront::types::Type;
 use crate::source::Span;
 use rucc_ast as ast;
 use rucc_base::Symbol;
@@ -48,19 +47,25 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn contract(&mut self, routine: RoutineId, parameters: &[Parameter], clauses: &[ast::ExprId]) {
+        let span = self.span(self.ast.expr_span(clauses[0]));
+        if let Some((earlier, unit)) = self.linker.contracts.insert(routine, (span, self.unit)) {
+            // Several units may include the header that has it.
+            if unit == self.unit || earlier.range() != span.range() {
+                self.error(span, format!("`{}` has a contract already", self.tree[routine].name));
+            }
+            return;
+        }
         let (mut contract, mut locals) = self.scoped(|this| {
             let parameters = this.declare_parameters(parameters);
-            let result = this.new_local("__CPROVER_return_value", this.unit[routine].signature.result.clone().into());
+            let result =
+                this.new_local("__CPROVER_return_value", this.context.result.clone().unwrap_or(Type::Void).into());
             let (locals, requires, ensures, assigns, snapshots) = Default::default();
             let mut contract = Contract { parameters, result, locals, requires, ensures, assigns, snapshots };
             clauses.iter().for_each(|&clause| this.function_clause(clause, &mut contract));
             contract
         });
         contract.locals = locals.split_off(contract.parameters.len());
-        let span = self.span(self.ast.expr_span(clauses[0]));
-        if self.unit.routines[routine.0].contract.replace(contract).is_some() {
-            self.error(span, format!("`{}` has a contract already", self.unit[routine].name));
-        }
+        self.tree[routine].contract = Some(contract);
     }
 
     fn function_clause(&mut self, clause: ast::ExprId, contract: &mut Contract) {
@@ -88,16 +93,30 @@ impl<'a> Checker<'a> {
     fn requirements(&mut self, condition: ast::ExprId, requires: &mut Vec<Requirement>) {
         let span = self.span(self.ast.expr_span(condition));
         match (self.ast[condition], self.named_call(condition)) {
-            (ast::Expr::Binary { op: BinaryOp::LogAnd, lhs, rhs }, _) => {
+            (ast::Expr::Binary { op: ast::BinaryOp::LogAnd, lhs, rhs }, _) => {
                 self.requirements(lhs, requires);
                 self.requirements(rhs, requires);
             }
-            (_, Some(("__CPROVER_is_fresh", &[pointer, bytes]))) => {
+            (
+                _,
+                Some((
+                    name @ ("__CPROVER_is_fresh" | "__CPROVER_r_ok" | "__CPROVER_w_ok" | "__CPROVER_rw_ok"),
+                    &[pointer, bytes],
+                )),
+            ) => {
+                let kind = match name {
+                    "__CPROVER_is_fresh" => ClaimKind::Fresh,
+                    "__CPROVER_r_ok" => ClaimKind::Readable,
+                    _ => ClaimKind::Writable,
+                };
                 let (pointer, bytes) = (self.operand(pointer), self.value(bytes));
-                let bytes = self.widen(bytes, SIZE);
-                requires.push(match self.unit[pointer.id].ty {
-                    Type::Pointer(_) if pointer.is_place => Requirement::Fresh { pointer: pointer.id, bytes, span },
+                let bytes = self.widen(bytes, &self.tree.types.size_t());
+                requires.push(match self.tree[pointer.id].ty {
+                    Type::Pointer(_) if pointer.is_place() => {
+                        Requirement::Memory(Claim { pointer: pointer.id, bytes, kind, span })
+                    }
                     Type::Other(_) => Requirement::Holds(self.load(pointer)),
+                    _ if kind != ClaimKind::Fresh => Requirement::Holds(self.condition(condition)),
                     _ => Requirement::Holds(self.invalid(span, "`__CPROVER_is_fresh` needs a pointer variable")),
                 });
             }
@@ -105,50 +124,51 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn targets(&mut self, targets: &[ast::ExprId]) -> Vec<Target> {
+    fn targets(&mut self, targets: &[ast::ExprId]) -> Vec<Assigned> {
         self.in_clause(Clause::default(), &mut Vec::new(), |this| {
             let is_condition = |&target: &ast::ExprId| {
                 matches!(this.ast[target], ast::Expr::Name(name) if this.text(name) == "__CPROVER_conditional_target")
             };
             if let Some(colon) = targets.iter().copied().find(is_condition) {
                 let span = this.span(this.ast.expr_span(colon));
-                return vec![Target::Place(this.unsupported(span, "a conditional target is not supported"))];
+                return vec![Assigned::Place(this.unsupported(span, "a conditional target is not supported"))];
             }
             targets.iter().map(|&target| this.target(target)).collect()
         })
     }
 
-    fn target(&mut self, target: ast::ExprId) -> Target {
+    fn target(&mut self, target: ast::ExprId) -> Assigned {
         let span = self.span(self.ast.expr_span(target));
         match self.named_call(target) {
-            Some(("__CPROVER_object_whole", &[pointer])) => Target::Whole(self.target_pointer(pointer)),
-            Some(("__CPROVER_object_from", &[pointer])) => Target::From(self.target_pointer(pointer), None),
+            Some(("__CPROVER_object_whole", &[pointer])) => Assigned::Whole(self.target_pointer(pointer)),
+            Some(("__CPROVER_object_from", &[pointer])) => Assigned::From(self.target_pointer(pointer), None),
             Some(("__CPROVER_object_upto", &[pointer, bytes])) => {
                 let (pointer, bytes) = (self.target_pointer(pointer), self.value(bytes));
-                Target::From(pointer, Some(self.widen(bytes, SIZE)))
+                Assigned::From(pointer, Some(self.widen(bytes, &self.tree.types.size_t())))
             }
             Some(("__CPROVER_typed_target", &[place])) => self.target(place),
             _ => {
                 let place = self.operand(target);
-                if !place.is_place && !self.is_other(place.id) {
-                    return Target::Place(self.invalid(span, "this is a value, which cannot be assigned to"));
+                if !place.is_place() && !self.is_other(place.id) {
+                    return Assigned::Place(self.invalid(span, "this is a value, which cannot be assigned to"));
                 }
-                match self.unit.root(place.id) {
-                    Some(&ExprKind::Global(global)) => self.context.facts.global_writes.push((global, span)),
-                    root => self.context.facts.writes_through_pointer |= root.is_none(),
-                }
-                Target::Place(place.id)
+                self.note_write(place.id);
+                Assigned::Place(place.id)
             }
         }
     }
 
     fn target_pointer(&mut self, pointer: ast::ExprId) -> ExprId {
-        let pointer = self.value(pointer);
         self.context.facts.writes_through_pointer = true;
-        match self.unit[pointer].ty {
+        self.pointer(pointer)
+    }
+
+    fn pointer(&mut self, pointer: ast::ExprId) -> ExprId {
+        let pointer = self.value(pointer);
+        match self.tree[pointer].ty {
             Type::Pointer(_) | Type::Other(_) => pointer,
             _ => self
-                .invalid(self.unit[pointer].span, format!("this needs a pointer, not `{}`", self.type_name(pointer))),
+                .invalid(self.tree[pointer].span, format!("this needs a pointer, not `{}`", self.type_name(pointer))),
         }
     }
 
@@ -183,7 +203,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         Some(match self.context.clause.as_ref().and_then(|clause| clause.result) {
-            Some(result) if self.unit[result].ty.ty != Type::Void => self.local_place(result, span),
+            Some(result) if self.tree[result].ty.ty != Type::Void => self.local_place(result, span),
             Some(_) => self.invalid(span, "this function returns no value").into(),
             None => self
                 .invalid(span, "`__CPROVER_return_value` belongs in `__CPROVER_ensures`, outside `__CPROVER_old`")
@@ -196,14 +216,23 @@ impl<'a> Checker<'a> {
         Some(match (name, arguments) {
             ("__cagen_assert", &[condition]) | ("__CPROVER_assert", &[condition, _]) => {
                 let condition = self.condition(condition);
-                self.node(ExprKind::Assert(condition), Type::Void, span)
+                let is_optional = self.syntax.defines_ndebug || name == "__CPROVER_assert";
+                self.node(ExprKind::Assert { condition, is_optional }, Type::Void, span)
             }
-            ("__builtin_expect", &[value, expected]) => {
-                let (value, expected) = (self.value(value), self.value(expected));
-                if symex::constant(&self.unit, expected).is_err() {
-                    return Some(self.unsupported(span, "`__builtin_expect` is supported only with a constant"));
-                }
-                self.widen(value, LONG)
+            ("__CPROVER_r_ok" | "__CPROVER_w_ok" | "__CPROVER_rw_ok", &[pointer, bytes]) => {
+                let (pointer, bytes) = (self.pointer(pointer), self.value(bytes));
+                let operands = vec![pointer, self.widen(bytes, &self.tree.types.size_t())];
+                let valid = Intrinsic::Valid { writable: name != "__CPROVER_r_ok" };
+                self.node(ExprKind::Intrinsic(valid, operands), Type::Bool, span)
+            }
+            ("__CPROVER_same_object", &[first, second]) => {
+                let operands = vec![self.pointer(first), self.pointer(second)];
+                self.node(ExprKind::Intrinsic(Intrinsic::SameObject, operands), Type::Bool, span)
+            }
+            ("__CPROVER_POINTER_OFFSET" | "__CPROVER_OBJECT_SIZE", &[pointer]) => {
+                let asked = if name.ends_with("SIZE") { Intrinsic::ObjectSize } else { Intrinsic::PointerOffset };
+                let operands = vec![self.pointer(pointer)];
+                self.node(ExprKind::Intrinsic(asked, operands), self.tree.types.size_t(), span)
             }
             ("__CPROVER_old" | "__CPROVER_loop_entry", &[value]) => self.recall(name, value, span),
             ("__CPROVER_forall" | "__CPROVER_exists", &[block]) => {
@@ -224,18 +253,18 @@ impl<'a> Checker<'a> {
             let home = if word == "__CPROVER_old" { "`__CPROVER_ensures`" } else { "the clauses of a loop" };
             return self.invalid(span, format!("`{word}` belongs in {home}, and not inside itself"));
         };
-        let first = self.unit.expressions.len();
+        let first = self.tree.expressions.len();
         self.context.clause = Some(Clause::default());
         let (value, temporaries) = self.scoped(|this| this.value(value));
         let is_quantified = |it: &Expr| matches!(it.kind, ExprKind::Local(local) if clause.quantified.contains(&local));
-        let varies = self.unit.expressions[first..].iter().any(is_quantified);
+        let varies = self.tree.expressions[first..].iter().any(is_quantified);
         self.context.clause = Some(clause);
-        match self.unit[value].ty.clone() {
+        match self.tree[value].ty.clone() {
             Type::Other(_) => value,
             _ if varies => self.unsupported(span, format!("a quantified variable inside `{word}` is not supported")),
             ty => {
                 let (local, _) = self.scoped(|this| this.new_local(word, ty.into()));
-                let statements = vec![self.add(Stmt::Declare(local, Some(vec![(0, value)])))];
+                let statements = vec![self.add(Stmt::Declare(local, Some(value.into())))];
                 let snapshot = self.add(Stmt::Block { locals: temporaries, statements });
                 self.context.clause.iter_mut().for_each(|clause| clause.snapshots.push((local, snapshot)));
                 let place = self.local_place(local, span);

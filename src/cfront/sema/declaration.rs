@@ -1,101 +1,135 @@
-//! Declarations of variables, typedefs and functions, and the functions that wrap bodies.
+//! Declarations of variables and typedefs.
 
-use super::specifier::{FLOATING_POINT, Parameter, VARIABLE_LENGTH};
-use super::{Checker, Context, Entity};
-use crate::cfront::limits::MAX_DATA_CELLS;
+use super::attribute::Attributes;
+use super::link::{Linked, Strength};
+use super::{Checker, Entity};
+use crate::cfront::symex;
 use crate::cfront::tree::*;
-use crate::cfront::types::{Qualified, Signature, Type};
-use crate::cfront::{Body, symex};
-use crate::declaration::Role;
+use crate::cfront::types::{Qualified, Type};
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use rucc_ast::{self as ast, Decl, StorageClass};
 use rucc_base::Symbol;
-use std::sync::Arc;
+
+/// One declarator, with all that its declaration says about it.
+pub struct Item {
+    pub name: Symbol,
+    pub span: Span,
+    pub storage: Option<StorageClass>,
+    pub attributes: Attributes,
+    /// For the linker, if an `asm` label changes it.
+    pub symbol: Option<String>,
+    /// A built-in header has it.
+    pub is_generated: bool,
+}
 
 impl Checker<'_> {
     /// Adds what the declaration does at run time to `statements`.
     pub(super) fn declaration(&mut self, id: ast::DeclId, statements: &mut Vec<StmtId>) {
         let span = self.span(self.ast.decl_span(id));
         match self.ast[id] {
-            Decl::Var { specs, declarators } if declarators.is_empty() => {
-                if !matches!(self.ast[specs].ty, ast::TypeSpec::None) {
-                    self.specifiers(specs);
-                }
-            }
+            Decl::Var { specs, declarators } if declarators.is_empty() => match self.ast[specs].ty {
+                ast::TypeSpec::None => {}
+                ast::TypeSpec::Record { kind, tag: Some(tag), fields: None, .. } => self.announce(kind, tag, span),
+                _ => drop(self.specifiers(specs)),
+            },
             Decl::Var { specs, declarators } => {
-                let base = self.specifiers(specs);
+                let base = self.ast[specs].deduces().is_none().then(|| self.specifiers(specs));
                 for item in &self.ast[declarators] {
-                    statements.extend(self.declare_one(base.clone(), self.ast[specs].storage, item));
+                    let base = base.clone().unwrap_or_else(|| self.deduced(specs, item.init, span));
+                    statements.extend(self.declare_one(base, specs, item));
                 }
             }
             Decl::Function { .. } if !self.names.at_file_scope() => {
-                let error = crate::diagnostic::Diagnostic::error(span, "a function cannot be defined inside a block");
+                let error = Diagnostic::error(span, "a function cannot be defined inside a block");
                 self.report(error.with_help("move it to shared code: a `{= … =}` block outside the reactor"));
             }
             Decl::Function { specs, declarator, body, .. } => self.function(specs, declarator, body),
             Decl::StaticAssert { cond, .. } => self.static_assertion(cond),
-            Decl::Asm(_) => statements.push(self.give_up(span, "assembly code is not supported")),
+            Decl::Asm(code) => statements.push(self.assembly(code, span)),
             Decl::Attributes(_) | Decl::Error => {}
         }
     }
 
-    pub(super) fn static_assertion(&mut self, condition: ast::ExprId) {
-        if self.constant(condition, "the condition of a static assertion") == Some(0) {
-            self.error(self.span(self.ast.expr_span(condition)), "this static assertion fails");
-        }
+    pub(super) fn item(
+        &mut self,
+        specs: ast::DeclSpecsId,
+        declarator: ast::DeclaratorId,
+        trailing: ast::AttrList,
+    ) -> Option<Item> {
+        let ast::Declarator { name, name_span, .. } = self.ast[declarator];
+        Some(Item {
+            name: name?,
+            span: self.span(name_span),
+            storage: self.ast[specs].storage,
+            attributes: self.attributes(Some(specs), Some(declarator), trailing),
+            symbol: None,
+            is_generated: self.syntax.positions.is_generated(name_span),
+        })
     }
 
-    fn declare_one(
-        &mut self,
-        base: Qualified,
-        storage: Option<StorageClass>,
-        item: &ast::InitDeclarator,
-    ) -> Option<StmtId> {
-        let declarator = self.ast[item.declarator];
-        let (name, span) = (declarator.name?, self.span(declarator.name_span));
-        self.note_declaration(name, span);
-        let (ty, _) = self.declarator(base, item.declarator);
-        match (storage, &ty.ty) {
-            (Some(StorageClass::Typedef), _) | (_, Type::Function(_)) if item.init.is_some() => {
+    fn declare_one(&mut self, base: Qualified, specs: ast::DeclSpecsId, text: &ast::InitDeclarator) -> Option<StmtId> {
+        let (ty, _) = self.declarator(base, text.declarator);
+        let item = self.item(specs, text.declarator, text.attrs)?;
+        let mut item = Item { symbol: text.asm_label.map(|label| self.string_text(label)), ..item };
+        let (name, span, is_typedef) = (item.name, item.span, item.storage == Some(StorageClass::Typedef));
+        let is_function = matches!(ty.ty, Type::Function(_)) && !is_typedef;
+        self.note_declaration(name, span, !is_function && item.storage != Some(StorageClass::Extern));
+        match ty.ty {
+            _ if (is_typedef || is_function) && text.init.is_some() => {
                 self.error(span, "only a variable can have an initial value");
             }
-            (Some(StorageClass::Typedef), _) => {
-                if let Type::Struct(id) = ty.ty {
-                    self.unit.structs.0[id.0].name.get_or_insert(self.syntax.interner.resolve(name).to_owned());
+            _ if is_typedef => self.typedef(&item, ty),
+            Type::Function(signature) => self.prototype(&item, signature),
+            _ => {
+                if item.attributes.alias.is_some()
+                    || item.storage == Some(StorageClass::Register) && item.symbol.is_some()
+                {
+                    item.attributes.obstacle = Some("a variable that stands for other storage is not supported".into());
                 }
-                let here = self.names.get_here(name).map(|index| &self.declared[index].entity);
-                if !matches!(here, Some(Entity::Typedef(same)) if *same == ty) {
-                    self.declare(name, span, Entity::Typedef(ty));
-                }
+                return self.variable(item, ty, text.init);
             }
-            (_, Type::Function(signature)) => {
-                let routine = self.declare_function(name, span, signature.clone());
-                self.unit.routines[routine.0].is_library |= self.syntax.positions.is_generated(declarator.name_span);
-            }
-            (Some(StorageClass::Extern), _) if !self.names.at_file_scope() => {
-                let entity = self.at_file_scope(name).filter(|entity| matches!(entity, Entity::Global(_)));
-                let unknown = Entity::Unsupported("an `extern` variable that is not defined above is not supported");
-                self.declare(name, span, entity.unwrap_or(unknown));
-            }
-            (Some(StorageClass::Static), _) => self.global(name, span, ty, false, item.init),
-            _ if self.names.at_file_scope() => self.global(name, span, ty, storage.is_some(), item.init),
-            _ => return Some(self.local(name, span, ty, item.init)),
         }
         None
     }
 
-    /// What `name` means at file scope, even where a local hides it.
-    fn at_file_scope(&self, name: Symbol) -> Option<Entity> {
-        let is_linked = |index: usize| match self.declared[index].entity {
-            Entity::Global(global) => !self.unit[global].is_static_local,
-            Entity::Function(_) => true,
-            _ => false,
+    fn typedef(&mut self, item: &Item, ty: Qualified) {
+        let mut ty = self.attributed(ty, &item.attributes);
+        ty.qualifiers.alignment = item.attributes.aligned.or(ty.qualifiers.alignment);
+        if let Type::Record(id) = ty.ty {
+            let name = self.text(item.name).to_owned();
+            self.tree.types.record_mut(id).name.get_or_insert(name);
+        }
+        let here = self.names.get_here(item.name).map(|index| &self.declared[index].entity);
+        if !matches!(here, Some(Entity::Typedef(same)) if self.tree.types.compatible_qualified(same, &ty)) {
+            self.declare(item.name, item.span, Entity::Typedef(ty));
+        }
+    }
+
+    fn variable(&mut self, mut item: Item, ty: Qualified, init: Option<ast::InitId>) -> Option<StmtId> {
+        let has_linkage = self.names.at_file_scope() || item.storage == Some(StorageClass::Extern);
+        let is_static = has_linkage || item.storage == Some(StorageClass::Static);
+        // The address of such a global is still of use, as that of a table in flash memory is.
+        let obstacle = item.attributes.obstacle.take_if(|_| is_static);
+        let mut ty = self.attributed(ty, &item.attributes);
+        ty.qualifiers.alignment = item.attributes.aligned.or(ty.qualifiers.alignment);
+        let global = match self.context.routine {
+            _ if has_linkage => self.linked_global(&item, ty, init)?,
+            Some(routine) if is_static => {
+                let global =
+                    self.new_global(self.text(item.name), item.span, ty.clone(), Storage::StaticLocal(routine));
+                self.declare(item.name, item.span, Entity::Global(global, ty.clone()));
+                self.define_global(&item, global, ty, init);
+                global
+            }
+            _ => return Some(self.local(item.name, item.span, ty, init)),
         };
-        self.names.get_where(name, is_linked).map(|index| self.declared[index].entity.clone())
+        obstacle.into_iter().for_each(|reason| self.tree[global].value = GlobalValue::Unsupported(reason));
+        None
     }
 
     fn complete(&mut self, name: Symbol, span: Span, ty: Type) -> Type {
-        if self.unit.structs.is_complete(&ty) {
+        if self.tree.types.is_complete(&ty) {
             return ty;
         }
         self.invalid_type(span, format!("the size of `{}` is not known", self.text(name)))
@@ -108,184 +142,86 @@ impl Checker<'_> {
             Some((ty, values)) => (ty, Some(values)),
             None => (ty.ty, None),
         };
-        self.unit.locals[local.0].ty.ty = self.complete(name, span, ty);
-        if let (Type::Other(reason), None) = (&self.unit[local].ty.ty, &values)
-            && *reason != FLOATING_POINT
-        {
-            return self.give_up(span, reason);
+        self.tree[local].ty.ty = self.complete(name, span, ty);
+        match self.tree[local].ty.ty.clone() {
+            Type::Other(reason) if values.is_none() => self.give_up(span, &reason),
+            _ => self.add(Stmt::Declare(local, values)),
         }
-        self.add(Stmt::Declare(local, values))
     }
 
-    /// Accounts for the initial value of a global, and reports the first that passes the limit.
-    pub(super) fn has_room_for(&mut self, cells: usize, span: Span) -> bool {
-        let had_room = self.data_cells <= MAX_DATA_CELLS;
-        self.data_cells += cells;
-        if had_room && self.data_cells > MAX_DATA_CELLS {
-            self.error(span, format!("globals and strings are over the limit of {MAX_DATA_CELLS} initialised scalars"));
-        }
-        self.data_cells <= MAX_DATA_CELLS
+    pub(super) fn new_global(&mut self, name: &str, span: Span, ty: Qualified, storage: Storage) -> GlobalId {
+        let (name, value, facts) = (name.to_owned(), GlobalValue::Undefined, Facts::default());
+        self.tree.globals.push(Global { name, ty, span, storage, unit: self.unit, value, facts });
+        GlobalId(self.tree.globals.len() - 1)
     }
 
-    pub(super) fn new_global(&mut self, name: &str, span: Span, ty: Qualified, value: GlobalValue) -> GlobalId {
-        let is_static_local = !self.names.at_file_scope();
-        self.unit.globals.push(Global { name: name.to_owned(), ty, span, is_static_local, value });
-        GlobalId(self.unit.globals.len() - 1)
-    }
-
-    fn global(&mut self, name: Symbol, span: Span, ty: Qualified, is_extern: bool, init: Option<ast::InitId>) {
-        let global = match self.lookup(name).filter(|_| self.names.at_file_scope()) {
-            Some(&Entity::Global(global)) => global,
-            _ => {
-                let global = self.new_global(self.text(name), span, ty.clone(), GlobalValue::Undefined);
-                self.declare(name, span, Entity::Global(global));
+    /// Returns the global if this declaration is the one that counts for it.
+    fn linked_global(&mut self, item: &Item, mut ty: Qualified, init: Option<ast::InitId>) -> Option<GlobalId> {
+        let (&Item { name, span, storage, .. }, text) = (item, self.text(item.name));
+        let symbol = (storage != Some(StorageClass::Static)).then(|| item.symbol.as_deref().unwrap_or(text));
+        let make = |this: &mut Self| Linked::Global(this.new_global(text, span, ty.clone(), Storage::FileScope));
+        let (linked, earlier) = self.link(name, symbol, make);
+        let earlier = earlier.map(|earlier| (earlier.entity.clone(), earlier.span));
+        let global = match (linked, earlier) {
+            (Linked::Global(global), None) => global,
+            (Linked::Global(global), Some((Entity::Global(_, known), _)))
+                if self.tree.types.compatible(&known.ty, &ty.ty) =>
+            {
+                if matches!(ty.ty, Type::Array(_, None)) {
+                    ty.ty = known.ty;
+                }
                 global
             }
-        };
-        let earlier = &self.unit[global];
-        let is_defined = !matches!(earlier.value, GlobalValue::Undefined | GlobalValue::Zero);
-        let ty = match (&earlier.ty.ty, ty.ty) {
-            _ if is_defined && init.is_some() => return self.clash(name, span, earlier.span, "is defined twice"),
-            (Type::Array(first, 0), Type::Array(second, length)) if *first == second => Type::Array(second, length),
-            (known @ Type::Array(first, _), Type::Array(second, 0)) if *first == second => known.clone(),
-            (known, ty) if *known == ty || matches!((known, &ty), (Type::Other(_), _) | (_, Type::Other(_))) => ty,
-            _ => return self.clash(name, span, earlier.span, "is declared with two different types"),
-        };
-        let (ty, value) = match init {
-            None if is_defined => return,
-            None if is_extern => (ty, earlier.value.clone()),
-            None => (self.complete(name, span, ty), GlobalValue::Zero),
-            Some(init) => {
-                let (ty, values) = self.initialiser(&ty, init, span);
-                let ty = self.complete(name, span, ty);
-                self.unit.globals[global.0].ty.ty = ty.clone();
-                if !self.has_room_for(self.unit.structs.cells(&ty), span) {
-                    return;
-                }
-                let role = "the initial value of a global or `static` variable";
-                let data = symex::data(&self.unit, &ty, &values);
-                (ty, data.map_or_else(|why| self.not_constant(why, role), GlobalValue::Cells))
+            (_, earlier) => {
+                self.clash(name, span, earlier.map_or(span, |it| it.1), "is declared with two different types");
+                return None;
             }
         };
-        let global = &mut self.unit.globals[global.0];
-        (global.ty.ty, global.value) = (ty, value);
-    }
-
-    fn new_routine(&mut self, name: &str, span: Span, signature: Arc<Signature>) -> RoutineId {
-        let (name, facts) = (name.to_owned(), Facts::default());
-        let routine = Routine {
-            name,
-            span,
-            signature,
-            definition: None,
-            contract: None,
-            is_library: false,
-            is_body: false,
-            facts,
-        };
-        self.unit.routines.push(routine);
-        RoutineId(self.unit.routines.len() - 1)
-    }
-
-    fn declare_function(&mut self, name: Symbol, span: Span, signature: Arc<Signature>) -> RoutineId {
-        let routine = match self.at_file_scope(name) {
-            Some(Entity::Function(routine)) => routine,
-            _ => self.new_routine(self.text(name), span, signature.clone()),
-        };
-        let here = self.names.get_here(name).map(|index| &self.declared[index].entity);
-        if !matches!(here, Some(Entity::Function(_))) {
-            self.declare(name, span, Entity::Function(routine));
-        }
-        let known = &mut self.unit.routines[routine.0];
-        let same_parameters = match (&known.signature.parameters, &signature.parameters) {
-            (Some(first), Some(second)) => first == second,
-            _ => true,
-        };
-        if known.signature.result != signature.result || !same_parameters {
-            let earlier = known.span;
-            self.clash(name, span, earlier, "is declared with two different types");
-            return self.new_routine(self.text(name), span, signature);
-        }
-        if signature.parameters.is_some() {
-            known.signature = signature;
-        }
-        routine
-    }
-
-    pub(super) fn declare_parameters(&mut self, parameters: &[Parameter]) -> Vec<LocalId> {
-        let declare = |Parameter { name, span, ty, is_restrict }: &Parameter| {
-            let mut ty = ty.clone();
-            if !self.unit.structs.is_complete(&ty.ty) {
-                ty.ty = self.invalid_type(*span, "the size of this parameter is not known");
+        self.declare_linked(name, span, Entity::Global(global, ty.clone()));
+        self.linker.weak.extend(item.attributes.weak.then_some(linked));
+        if init.is_none() && storage == Some(StorageClass::Extern) {
+            if item.is_generated {
+                self.tree[global].value = GlobalValue::Opaque;
             }
-            let local = self.new_local(name.map_or("", |name| self.text(name)), ty);
-            self.unit.locals[local.0].is_restrict = *is_restrict;
-            name.iter().for_each(|&name| self.declare(name, *span, Entity::Local(local)));
-            local
-        };
-        parameters.iter().map(declare).collect()
+            return matches!(self.tree[global].value, GlobalValue::Undefined).then_some(global);
+        }
+        let strength = if init.is_some() { Strength::Strong } else { Strength::Tentative };
+        let prevails = self.prevails(name, span, linked, strength);
+        let defined = if prevails { global } else { self.new_global(text, span, ty.clone(), Storage::Literal) };
+        // A tentative array may get its length, and a tentative struct its members, from a later declaration.
+        if init.is_none() && matches!(ty.ty, Type::Array(_, None) | Type::Record(_)) {
+            let tentative = &mut self.tree[defined];
+            (tentative.ty, tentative.span, tentative.unit) = (ty, span, self.unit);
+            tentative.value = GlobalValue::Given(Initialiser::default());
+        } else {
+            self.define_global(item, defined, ty, init);
+        }
+        prevails.then_some(global)
     }
 
-    fn function(&mut self, specs: ast::DeclSpecsId, declarator: ast::DeclaratorId, body: ast::StmtId) {
-        let span = self.span(self.ast[declarator].name_span);
-        let base = self.specifiers(specs);
-        self.context.lost_effects = None;
-        let (ty, parameters) = self.declarator(base, declarator);
-        let (Some(name), Type::Function(signature), ast::Stmt::Compound(list)) =
-            (self.ast[declarator].name, ty.ty, self.ast[body])
-        else {
-            return self.error(span, "only a function can have a body");
+    fn define_global(&mut self, item: &Item, global: GlobalId, ty: Qualified, init: Option<ast::InitId>) {
+        let outer = std::mem::take(&mut self.context.facts);
+        let (own, values) = match init {
+            Some(init) => self.initialiser(&ty.ty, init, item.span),
+            None => (ty.ty.clone(), Initialiser::default()),
         };
-        if signature.result != Type::Void && !self.unit.structs.is_complete(&signature.result) {
-            return self.error(span, "the size of this function's result is not known");
+        let ty = Qualified { ty: self.complete(item.name, item.span, own), ..ty };
+        if let Some(Entity::Global(_, known)) = self.names.get(item.name).map(|index| &mut self.declared[index].entity)
+        {
+            *known = ty.clone();
         }
-        self.note_declaration(name, span);
-        let routine = self.declare_function(name, span, signature.clone());
-        let facts = std::mem::take(&mut self.unit.routines[routine.0].facts);
-        let (result, lost_effects) = (Some(signature.result.clone()), self.context.lost_effects);
-        self.context = Context { facts, result, lost_effects, ..Context::default() };
-        let mut statements = &self.ast[list];
-        let mut has_body = true;
-        if let Some((clauses, marker)) = statements.first().and_then(|&first| self.clauses(first)) {
-            self.contract(routine, &parameters, clauses);
-            has_body = !matches!(self.ast[marker], ast::Stmt::Break);
-            statements = &statements[1..];
-        }
-        if has_body {
-            if self.unit[routine].definition.is_some() {
-                self.clash(name, span, self.unit[routine].span, "is defined twice");
+        let facts = std::mem::replace(&mut self.context.facts, outer);
+        let defined = &mut self.tree[global];
+        (defined.ty, defined.span, defined.unit, defined.facts) = (ty, item.span, self.unit, facts);
+        self.tree[global].value = self.static_value(values);
+    }
+
+    pub(super) fn static_value(&mut self, values: Initialiser) -> GlobalValue {
+        match symex::check_constant(self.tree, &values) {
+            Ok(()) => GlobalValue::Given(values),
+            Err(why) => {
+                GlobalValue::Unsupported(self.not_constant(why, "the initial value of a global or `static` variable"))
             }
-            self.unit.routines[routine.0].span = span;
-            self.define(routine, statements, |this| this.declare_parameters(&parameters));
         }
-        self.unit.routines[routine.0].facts = std::mem::take(&mut self.context).facts;
-    }
-
-    fn define(&mut self, routine: RoutineId, body: &[ast::StmtId], declare: impl FnOnce(&mut Self) -> Vec<LocalId>) {
-        let in_parameters = self.context.lost_effects.take().map(|span| self.give_up(span, VARIABLE_LENGTH));
-        let ((parameters, statements), mut locals) = self.scoped(|this| (declare(this), this.statements(body)));
-        let statements = in_parameters.into_iter().chain(statements).collect();
-        let body = self.add(Stmt::Block { locals: locals.split_off(parameters.len()), statements });
-        self.unit.routines[routine.0].definition = Some(Definition { parameters, body });
-    }
-
-    pub(super) fn body(&mut self, body: &Body, wrapper: ast::DeclId) -> Option<RoutineId> {
-        let Decl::Function { body: block, .. } = self.ast[wrapper] else { return None };
-        let ast::Stmt::Compound(list) = self.ast[block] else { return None };
-        let routine = self.new_routine(&body.reactor, body.text, Arc::new(Signature::UNSTATED));
-        self.unit.routines[routine.0].is_body = true;
-        self.context = Context::default();
-        self.define(routine, &self.ast[list], |this| {
-            let declare = |variable: &crate::declaration::Variable| {
-                let local = this.new_local(&variable.name, Type::from(&variable.ty).into());
-                this.unit.locals[local.0].is_input = variable.role == Role::Input;
-                let name = this.syntax.interner.find(&variable.name);
-                name.into_iter().for_each(|name| this.declare(name, variable.span, Entity::Local(local)));
-                local
-            };
-            body.variables.iter().map(declare).collect()
-        });
-        self.unit.routines[routine.0].facts = std::mem::take(&mut self.context).facts;
-        Some(routine)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Checker, Entity};
 use crate::cfront::tree::*;
-use crate::cfront::types::{INT, Type};
+use crate::cfront::types::Type;
 use crate::source::Span;
 use rucc_ast as ast;
 use rucc_base::Symbol;
@@ -26,14 +26,14 @@ impl Checker<'_> {
         });
         self.locals.extend(locals);
         let mut bounds = Vec::new();
-        match self.unit[self.truth(body)].kind {
+        match self.tree[self.truth(body)].kind {
             ExprKind::Conditional(premise, _, otherwise) if universal && self.is_constant(otherwise, 1) => {
                 self.bounds(premise, variable, &mut bounds);
             }
             _ if !universal => self.bounds(body, variable, &mut bounds),
             _ => {}
         }
-        self.node(ExprKind::Quantifier { universal, variable, bounds, body }, Type::Int(INT), span)
+        self.node(ExprKind::Quantifier { universal, variable, bounds, body }, self.tree.types.int(), span)
     }
 
     fn quantifier_parts(
@@ -51,24 +51,26 @@ impl Checker<'_> {
 
     /// `condition` without its conversion to `bool`.
     fn truth(&self, condition: ExprId) -> ExprId {
-        match self.unit[condition] {
-            Expr { kind: ExprKind::Convert(inner), ty: Type::Bool, .. } => self.truth(inner),
+        match self.tree[condition] {
+            Expr { kind: ExprKind::Convert(inner, _), ty: Type::Bool, .. } => self.truth(inner),
             _ => condition,
         }
     }
 
     fn is_constant(&self, expression: ExprId, value: i128) -> bool {
-        matches!(self.unit[expression].kind, ExprKind::Constant(found) if found == value)
+        matches!(self.tree[expression].kind, ExprKind::Constant(found) if found == value)
     }
 
-    /// Collects comparisons `variable op bound` that follow from `condition`.
+    /// Collects comparisons `variable op bound` that follow from `condition`, and with `!=` its other conjuncts.
     fn bounds(&self, condition: ExprId, variable: LocalId, bounds: &mut Vec<(BinaryOp, ExprId)>) {
         use BinaryOp::{Ge, Gt, Le, Lt};
-        match self.unit[self.truth(condition)].kind {
+        match self.tree[self.truth(condition)].kind {
             ExprKind::Conditional(first, second, otherwise) if self.is_constant(otherwise, 0) => {
                 self.bounds(first, variable, bounds);
                 self.bounds(second, variable, bounds);
             }
+            // It may guard the evaluation of a later bound.
+            _ if self.is_free_of(condition, variable) => bounds.push((BinaryOp::Ne, condition)),
             ExprKind::Binary(op @ (Lt | Le | Gt | Ge), left, right) => {
                 let mirrored = match op {
                     Lt => Gt,
@@ -88,10 +90,10 @@ impl Checker<'_> {
 
     /// Whether `value` is the variable or, if `may_grow`, the variable with negative values made large.
     fn is_variable(&self, value: ExprId, variable: LocalId, may_grow: bool) -> bool {
-        match self.unit[value].kind {
-            ExprKind::Load(place) => matches!(self.unit[place].kind, ExprKind::Local(local) if local == variable),
-            ExprKind::Convert(inner) => {
-                self.unit[inner].ty.word().zip(self.unit[value].ty.word()).is_some_and(|(from, to)| {
+        match self.tree[value].kind {
+            ExprKind::Load(place) => matches!(self.tree[place].kind, ExprKind::Local(local) if local == variable),
+            ExprKind::Convert(inner, _) => {
+                self.tree[inner].ty.word().zip(self.tree[value].ty.word()).is_some_and(|(from, to)| {
                     let keeps = from.range().within(to.range()) || may_grow && from.range().hi <= to.range().hi;
                     keeps && self.is_variable(inner, variable, may_grow)
                 })
@@ -101,12 +103,13 @@ impl Checker<'_> {
     }
 
     fn is_free_of(&self, value: ExprId, variable: LocalId) -> bool {
-        match self.unit[value].kind {
+        match self.tree[value].kind {
             ExprKind::Constant(_) | ExprKind::Global(_) => true,
             ExprKind::Local(local) => local != variable,
             ExprKind::Binary(_, left, right) => self.is_free_of(left, variable) && self.is_free_of(right, variable),
             ExprKind::Load(inner)
-            | ExprKind::Convert(inner)
+            | ExprKind::Not(inner)
+            | ExprKind::Convert(inner, _)
             | ExprKind::Member { base: inner, .. }
             | ExprKind::Element { pointer: inner, index: None } => self.is_free_of(inner, variable),
             _ => false,

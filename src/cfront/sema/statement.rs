@@ -1,27 +1,19 @@
 //! Statements.
 
 use super::Checker;
+use super::jump::List;
 use super::specifier::VARIABLE_LENGTH;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Range, Word};
 use crate::source::Span;
 use rucc_ast::{self as ast, ForInit};
 
-/// The labels of one `switch`.
-#[derive(Default)]
-struct Labels {
-    cases: Vec<(Range, Span)>,
-    default: Option<Span>,
-    unsupported: Option<Span>,
-}
-
 impl Checker<'_> {
-    pub(super) fn statements(&mut self, list: &[ast::StmtId]) -> Vec<StmtId> {
-        let mut statements = Vec::new();
-        list.iter().for_each(|&statement| self.statement(statement, &mut statements));
-        statements
+    pub(super) fn statements(&mut self, items: &[ast::StmtId], list: &mut List) {
+        let labels = self.context.jumps.local.len();
+        items.iter().for_each(|&statement| self.statement(statement, list));
+        self.context.jumps.local.truncate(labels);
     }
 
     pub(super) fn give_up(&mut self, span: Span, reason: &str) -> StmtId {
@@ -30,70 +22,123 @@ impl Checker<'_> {
     }
 
     /// What `inside` adds to a list, as one statement with a scope of its own.
-    fn block(&mut self, inside: impl FnOnce(&mut Self, &mut Vec<StmtId>)) -> StmtId {
-        let mut statements = Vec::new();
-        let ((), locals) = self.scoped(|this| inside(this, &mut statements));
-        match statements[..] {
-            [only] if locals.is_empty() => only,
-            _ => self.add(Stmt::Block { locals, statements }),
-        }
+    pub(super) fn block(&mut self, inside: impl FnOnce(&mut Self, &mut List)) -> StmtId {
+        let mut list = List::default();
+        let ((), locals) = self.scoped(|this| inside(this, &mut list));
+        self.finish_block(list, locals)
     }
 
     fn substatement(&mut self, id: ast::StmtId) -> StmtId {
         self.block(|this, list| this.statement(id, list))
     }
 
-    fn statement(&mut self, id: ast::StmtId, list: &mut Vec<StmtId>) {
-        let (outer, first) = (self.context.lost_effects.take(), list.len());
-        self.plain_statement(id, list);
-        if let Some(span) = std::mem::replace(&mut self.context.lost_effects, outer) {
-            list.insert(first, self.give_up(span, VARIABLE_LENGTH));
+    /// The statement after the labels that `id` starts with.
+    fn labels(&mut self, mut id: ast::StmtId, list: &mut List) -> Option<ast::StmtId> {
+        loop {
+            let span = self.span(self.ast.stmt_span(id));
+            id = match self.ast[id] {
+                ast::Stmt::Label { name, body, .. } => (self.label(name, list, span), body).1?,
+                ast::Stmt::Case { lo, hi, body } => (self.case(Some((lo, hi)), list, span), body).1?,
+                ast::Stmt::Default { body } => (self.case(None, list, span), body).1?,
+                _ => return Some(id),
+            };
         }
     }
 
-    fn plain_statement(&mut self, id: ast::StmtId, list: &mut Vec<StmtId>) {
-        let span = self.span(self.ast.stmt_span(id));
-        let statement = match self.ast[id] {
-            ast::Stmt::Empty | ast::Stmt::Error | ast::Stmt::LocalLabels(_) => return,
-            ast::Stmt::Decl(declaration) => return self.declaration(declaration, list),
-            ast::Stmt::Label { body, .. } => return body.into_iter().for_each(|body| self.statement(body, list)),
-            ast::Stmt::Case { body, .. } | ast::Stmt::Default { body } => {
-                match self.context.switches.last_mut() {
-                    Some(has_nested_label) => *has_nested_label = true,
-                    None => self.error(span, "this label is not inside a `switch`"),
-                }
-                return body.into_iter().for_each(|body| self.statement(body, list));
+    fn statement(&mut self, id: ast::StmtId, list: &mut List) {
+        let Some(id) = self.labels(id, list) else { return };
+        let (outer, mark, span) = (self.context.lost_effects.take(), self.mark(), self.span(self.ast.stmt_span(id)));
+        let mut statements = Vec::new();
+        match self.ast[id] {
+            ast::Stmt::Decl(declaration) => self.declaration(declaration, &mut statements),
+            _ => statements.extend(self.plain_statement(id, span)),
+        }
+        if let Some(span) = std::mem::replace(&mut self.context.lost_effects, outer) {
+            list.push(self.give_up(span, VARIABLE_LENGTH));
+        }
+        statements.into_iter().for_each(|statement| self.append(list, mark, statement, span));
+    }
+
+    fn plain_statement(&mut self, id: ast::StmtId, span: Span) -> Option<StmtId> {
+        let mark = self.mark();
+        let mistake = match self.ast[id] {
+            ast::Stmt::Switch { .. } if self.clauses(id).is_some() => {
+                Some("this annotation belongs between the head and the body of a function or loop")
             }
+            ast::Stmt::Break if self.context.loops == 0 && !self.context.jumps.is_in_switch() => {
+                Some("`break` is not inside a loop or `switch`")
+            }
+            ast::Stmt::Continue if self.context.loops == 0 => Some("`continue` is not inside a loop"),
+            _ => None,
+        };
+        if let Some(mistake) = mistake {
+            self.error(span, mistake);
+            return None;
+        }
+        let own_scope = |this: &mut Self, make: &dyn Fn(&mut Self, &mut List) -> StmtId| {
+            this.block(|this, list| {
+                let statement = make(this, list);
+                this.append(list, mark, statement, span);
+            })
+        };
+        Some(match self.ast[id] {
             ast::Stmt::Expr(expression) => {
                 let value = self.value(expression);
                 self.add(Stmt::Expr(value))
             }
-            ast::Stmt::Compound(inner) => self.block(|this, list| *list = this.statements(&this.ast[inner])),
-            ast::Stmt::If { .. } => self.block(|this, list| list.push(this.if_chain(id))),
-            ast::Stmt::Switch { .. } if self.clauses(id).is_some() => {
-                return self.error(span, "this annotation belongs between the head and the body of a function or loop");
-            }
-            ast::Stmt::Switch { scrutinee, body } => {
-                self.block(|this, list| list.push(this.switch(scrutinee, body, span)))
-            }
+            ast::Stmt::Compound(inner) => self.block(|this, list| this.statements(&this.ast[inner], list)),
+            ast::Stmt::If { .. } => own_scope(self, &|this, _| this.if_chain(id)),
+            ast::Stmt::Switch { scrutinee, body } => own_scope(self, &|this, _| this.switch(scrutinee, body, span)),
             ast::Stmt::While { .. } | ast::Stmt::DoWhile { .. } | ast::Stmt::For { .. } => {
-                self.block(|this, list| this.iteration(id, span, list))
+                own_scope(self, &|this, list| this.iteration(id, span, list))
             }
-            ast::Stmt::Break if self.context.loops > 0 || !self.context.switches.is_empty() => self.add(Stmt::Break),
-            ast::Stmt::Break => return self.error(span, "`break` is not inside a loop or `switch`"),
-            ast::Stmt::Continue if self.context.loops > 0 => self.add(Stmt::Continue),
-            ast::Stmt::Continue => return self.error(span, "`continue` is not inside a loop"),
+            ast::Stmt::Break => self.add(Stmt::Break),
+            ast::Stmt::Continue => self.add(Stmt::Continue),
             ast::Stmt::Return(value, _) => self.return_statement(value, span),
-            ast::Stmt::Goto(_) | ast::Stmt::GotoExpr(_) => self.give_up(span, "`goto` is not supported"),
-            ast::Stmt::Asm(_) => self.give_up(span, "assembly code is not supported"),
+            ast::Stmt::Goto(name) => self.goto(name, span),
+            ast::Stmt::GotoExpr(_) => self.give_up(span, "a computed `goto` is not supported"),
+            ast::Stmt::Asm(code) => self.assembly(code, span),
+            ast::Stmt::LocalLabels(names) => {
+                self.context.jumps.declare_local(&self.ast[names]);
+                return None;
+            }
+            _ => return None,
+        })
+    }
+
+    pub(super) fn statement_expression(&mut self, block: ast::StmtId, span: Span) -> ExprId {
+        let (ast::Stmt::Compound(items), Some(_), None) = (self.ast[block], self.context.routine, &self.context.clause)
+        else {
+            return self.unsupported(span, "a statement inside an expression is not supported here");
         };
-        list.push(statement);
+        let (items, mut result) = (&self.ast[items], None);
+        let (visible, local_labels) = (self.context.jumps.visible, self.context.jumps.local.len());
+        let body = self.block(|this, list| {
+            let Some((&last, others)) = items.split_last() else { return };
+            others.iter().for_each(|&statement| this.statement(statement, list));
+            let Some(last) = this.labels(last, list) else { return };
+            let ast::Stmt::Expr(value) = this.ast[last] else { return this.statement(last, list) };
+            let value = this.value(value);
+            if this.tree[value].ty == Type::Void {
+                return list.push(this.add(Stmt::Expr(value)));
+            }
+            let local = this.new_local("(result)", this.tree[value].ty.clone().into());
+            result = this.locals.pop();
+            list.push(this.add(Stmt::Declare(local, Some(value.into()))));
+        });
+        self.context.jumps.visible = visible;
+        self.context.jumps.local.truncate(local_labels);
+        self.locals.extend(result);
+        match result.map_or(Type::Void, |local| self.tree[local].ty.ty.clone()) {
+            Type::Other(reason) => self.unsupported(span, reason),
+            ty => self.node(ExprKind::Statement(body, result), ty, span),
+        }
     }
 
     fn return_statement(&mut self, value: Option<ast::ExprId>, span: Span) -> StmtId {
         let result = self.context.result.clone().unwrap_or(Type::Void);
         let value = value.map(|value| self.value(value));
-        if result == Type::Void && value.is_some_and(|it| !matches!(self.unit[it].ty, Type::Void | Type::Other(_))) {
+        if result == Type::Void && value.is_some_and(|it| !matches!(self.tree[it].ty, Type::Void | Type::Other(_))) {
             self.report(match self.context.result {
                 Some(_) => Diagnostic::error(span, "a `void` function cannot return a value"),
                 None => Diagnostic::error(span, "a body cannot return a value").with_help("assign it to an output"),
@@ -104,28 +149,36 @@ impl Checker<'_> {
     }
 
     fn if_chain(&mut self, first: ast::StmtId) -> StmtId {
-        let (mut arms, mut rest) = (Vec::new(), Some(first));
+        let (mut arms, mut labels, mut rest) = (Vec::new(), Vec::new(), Some(first));
+        let mut branch = |this: &mut Self, statement| {
+            let (mark, statement) = (this.mark(), this.substatement(statement));
+            labels.push(this.labels_since(mark));
+            statement
+        };
         while let Some(ast::Stmt::If { cond, then, otherwise }) = rest.map(|rest| self.ast[rest]) {
-            arms.push((self.condition(cond), self.substatement(then)));
+            arms.push((self.condition(cond), branch(self, then)));
             rest = otherwise;
         }
-        let otherwise = rest.map(|rest| self.substatement(rest));
-        self.add(Stmt::If { arms, otherwise })
+        let otherwise = rest.map(|rest| branch(self, rest));
+        self.add(Stmt::If { arms, otherwise, labels })
     }
 
-    fn iteration(&mut self, id: ast::StmtId, span: Span, list: &mut Vec<StmtId>) {
+    /// Adds the first clause of a `for` to `list`.
+    fn iteration(&mut self, id: ast::StmtId, span: Span, list: &mut List) -> StmtId {
         let (keyword, condition, step, mut body) = match self.ast[id] {
             ast::Stmt::While { cond, body } => ("while", Some(cond), None, body),
             ast::Stmt::DoWhile { body, cond } => ("do", Some(cond), None, body),
             ast::Stmt::For { init, cond, step, body } => {
+                let mut first = Vec::new();
                 match init {
                     ForInit::None => {}
-                    ForInit::Decl(declaration) => self.declaration(declaration, list),
+                    ForInit::Decl(declaration) => self.declaration(declaration, &mut first),
                     ForInit::Expr(expression) => {
                         let value = self.value(expression);
-                        list.push(self.add(Stmt::Expr(value)));
+                        first.push(self.add(Stmt::Expr(value)));
                     }
                 }
+                first.into_iter().for_each(|statement| list.push(statement));
                 ("for", cond, step, body)
             }
             _ => unreachable!("the statement is a loop"),
@@ -143,90 +196,9 @@ impl Checker<'_> {
         self.context.loops += 1;
         let body = self.substatement(body);
         self.context.loops -= 1;
-        let head = condition.map(|it| self.unit[it].span).filter(|it| it.file == span.file && keyword != "do");
+        let head = condition.map(|it| self.tree[it].span).filter(|it| it.file == span.file && keyword != "do");
         let end = head.map_or(span.start + keyword.len() as u32, |it| it.end).clamp(span.start, span.end);
         let span = Span { end, ..span };
-        list.push(self.add(Stmt::Loop(Box::new(Loop {
-            span,
-            condition,
-            tests_first: keyword != "do",
-            body,
-            step,
-            contract,
-        }))));
-    }
-
-    fn switch(&mut self, value: ast::ExprId, body: ast::StmtId, span: Span) -> StmtId {
-        let value = self.value(value);
-        let value = self.integer(value, "the value of a `switch`");
-        let word = self.unit[value].ty.promoted();
-        let items = if let ast::Stmt::Compound(items) = self.ast[body] { &self.ast[items] } else { &[body] };
-        let mut labels = Labels::default();
-        self.context.switches.push(false);
-        let (sections, locals) = self.scoped(|this| this.sections(items, word, &mut labels));
-        labels.cases.sort_by_key(|(values, _)| values.lo);
-        for pair in labels.cases.windows(2).filter(|pair| pair[1].0.lo <= pair[0].0.hi) {
-            let error = Diagnostic::error(pair[1].1, format!("the value {} has two `case` labels", pair[1].0.lo));
-            self.report(error.with_related(pair[0].1, "the other is here"));
-        }
-        match (self.context.switches.pop(), labels.unsupported) {
-            (Some(true), _) => self.give_up(span, "a `case` label inside another statement is not supported"),
-            _ if word.is_none() => self.add(Stmt::Expr(value)),
-            (_, Some(label)) => self.give_up(label, "this `case` label is not supported"),
-            _ => self.add(Stmt::Switch { value, locals, sections }),
-        }
-    }
-
-    fn sections(&mut self, items: &[ast::StmtId], word: Option<Word>, labels: &mut Labels) -> Vec<Section> {
-        let (mut sections, mut section) = (Vec::new(), Section::default());
-        for &item in items {
-            let mut rest = Some(item);
-            while let Some(id) = rest {
-                let span = self.span(self.ast.stmt_span(id));
-                if matches!(self.ast[id], ast::Stmt::Case { .. } | ast::Stmt::Default { .. })
-                    && !section.statements.is_empty()
-                {
-                    sections.push(std::mem::take(&mut section));
-                }
-                rest = match self.ast[id] {
-                    ast::Stmt::Case { lo, hi, body } => {
-                        section.cases.extend(self.case(lo, hi, word, labels));
-                        body
-                    }
-                    ast::Stmt::Default { body } => {
-                        if labels.default.replace(span).is_some() {
-                            self.error(span, "this `switch` has two `default` labels");
-                        }
-                        section.is_default = true;
-                        body
-                    }
-                    ast::Stmt::Label { body, .. } => body,
-                    _ => {
-                        self.statement(id, &mut section.statements);
-                        None
-                    }
-                };
-            }
-        }
-        sections.push(section);
-        sections
-    }
-
-    fn case(
-        &mut self,
-        lo: ast::ExprId,
-        hi: Option<ast::ExprId>,
-        word: Option<Word>,
-        labels: &mut Labels,
-    ) -> Option<Range> {
-        let span = self.span(self.ast.expr_span(lo));
-        let mut value = |expression| Some(word?.wrap(self.constant(expression, "a `case` label")?));
-        let lo = value(lo);
-        let values = lo.zip(hi.map_or(lo, value)).filter(|(lo, hi)| lo <= hi).map(|(lo, hi)| Range { lo, hi });
-        match values {
-            Some(values) => labels.cases.push((values, span)),
-            None => labels.unsupported = Some(span),
-        }
-        values
+        self.add(Stmt::Loop(Box::new(Loop { span, condition, tests_first: keyword != "do", body, step, contract })))
     }
 }

@@ -1,188 +1,211 @@
-//! Allocating, reading and writing objects.
+//! Reading and writing objects.
 
 use super::flow::{Flow, Stopped};
-use super::memory::*;
-use super::pointer::{Pointer, Target};
+use super::memory::Owner;
+use super::object::Cells;
+use super::place::{Location, Place};
+use super::pointer::Object;
+use super::promise::Via;
+use super::value::{Cell, Value};
 use super::{Cause, Machine};
-use crate::cfront::read_only;
-use crate::cfront::tree::{Datum, GlobalValue, LocalId};
-use crate::cfront::types::Type;
+use crate::cfront::Origin;
+use crate::cfront::read_only::input_error;
+use crate::cfront::tree::{GlobalId, GlobalValue, Storage};
+use crate::cfront::types::{Kind, Slot, Type, slots_in};
+use crate::declaration::Role;
 use crate::ir::Term;
 use crate::source::Span;
+use std::ops::Range;
 
 impl Machine<'_> {
-    pub(super) fn bind(&mut self, local: LocalId) {
-        let ty = &self.unit[local].ty.ty;
-        let cells = self.unit.structs.cells(ty).max(1);
-        self.operations += cells / 4;
-        let object = self.memory.allocate(Owner::Local(local), ty.clone(), cells);
-        self.bindings.insert(local, object);
+    /// The object's cells, and which of them `wanted` overlap. Absent if the runs that get there are given up.
+    fn reach(
+        &mut self,
+        location: Location,
+        wanted: &[Slot],
+        volatile: bool,
+        span: Span,
+    ) -> Flow<Option<(Cells, Range<usize>)>> {
+        self.spend(wanted.len())?;
+        let bits = location.offset..location.offset + wanted.last().map_or(0, |last| last.end());
+        let found = self.cells(location.object).and_then(|(first, slots)| {
+            let range = slots_in(&slots, bits);
+            if let Object::Global(global) = location.object
+                && let (GlobalValue::Undefined, name) = (&self.tree[global].value, &self.tree[global].name)
+                && !volatile
+                && !slots[range.clone()].iter().all(|slot| slot.volatile || slot.kind == Kind::Padding)
+            {
+                return Err(format!("`{name}` is `extern` and not defined: add its `source`, or define it"));
+            }
+            Ok(((first, slots), range))
+        });
+        found.map(Some).or_else(|reason| self.exclude(location.guard, span, |_| reason).map(|()| None))
     }
 
-    pub(super) fn first_cell(&self, local: LocalId) -> usize {
-        self.memory.allocation(self.bindings[&local]).start
-    }
-
-    /// Runs `inside` with new objects for `locals`, and then frees all that was allocated.
-    pub(super) fn scope<T>(&mut self, locals: &[LocalId], inside: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        let mark = self.memory.mark();
-        let bound = locals.iter().try_for_each(|&local| self.spend(1).map(|()| self.bind(local)));
-        let result = bound.and_then(|()| inside(self));
-        self.memory.release(mark);
-        result
-    }
-
-    pub(super) fn type_of(&self, object: Object) -> &Type {
-        match object {
-            Object::Stack(id) => &self.memory.allocation(id).ty,
-            Object::Global(global) => &self.unit[global].ty.ty,
-            Object::Unknown => &Type::Void,
-        }
-    }
-
-    pub(super) fn owner_name(&self, owner: &Owner) -> String {
-        match owner {
-            Owner::Local(local) => self.unit[*local].name.clone(),
-            Owner::Fresh(name) => name.to_string(),
-        }
-    }
-
-    /// The name of a cell, such as `buffer.slot[2]`.
-    pub(super) fn cell_name(&self, cell: usize) -> String {
-        let Allocation { start, owner, ty, .. } = self.memory.allocation_at(cell);
-        self.owner_name(owner) + &self.unit.structs.cell(ty, cell - start).1
-    }
-
-    /// The index in memory, unless the object is a global.
-    pub(super) fn address(&self, location: Location) -> Option<usize> {
-        let Object::Stack(id) = location.object else { return None };
-        Some(self.memory.allocation(id).start + location.offset)
-    }
-
-    pub(super) fn cells_at(&mut self, location: Location, count: usize, span: Span) -> Flow<Vec<Cell>> {
-        self.spend(count)?;
-        if let Some(start) = self.address(location) {
-            (start..start + count).for_each(|cell| self.note_read(cell, location.guard));
-            return Ok(self.memory.read(start, count));
-        }
-        let Object::Global(id) = location.object else { unreachable!("no place lies in an unknown object") };
-        let global = &self.unit[id];
-        if !global.ty.constant || !matches!(global.value, GlobalValue::Cells(_) | GlobalValue::Unsupported(_)) {
+    /// The cells of the slots `wanted` at one location, whether or not they are initialised.
+    fn read(&mut self, location: Location, wanted: &[Slot], volatile: bool, span: Span) -> Flow<Vec<Cell>> {
+        let global = if let Object::Global(global) = location.object { Some(global) } else { None };
+        let is_constant = global.is_some_and(|global| self.tree[global].is_constant());
+        if !is_constant || volatile || global.is_some_and(|it| matches!(self.tree[it].value, GlobalValue::Undefined)) {
             self.at_run_time(span)?;
         }
-        let reason = match &global.value {
-            _ if global.ty.volatile || self.unit.structs.has_volatile(&global.ty.ty) => {
-                format!("`{}` is `volatile`, so its value is not known; make it an input", global.name)
-            }
-            GlobalValue::Undefined => {
-                format!("`{}` is `extern` and not defined, so its value is not known", global.name)
-            }
-            GlobalValue::Unsupported(reason) => format!("the value of `{}` is not known: {reason}", global.name),
-            GlobalValue::Zero => return Ok(vec![Cell::defined(Scalar::ZERO); count]),
-            GlobalValue::Cells(cells) => {
-                return Ok(cells[location.offset..][..count]
-                    .iter()
-                    .map(|&it| Cell::defined(self.scalar_of(it)))
-                    .collect());
-            }
+        if let Object::Device(address) = location.object
+            && (volatile || wanted.iter().any(|slot| slot.volatile))
+        {
+            let address = self.terms.value(address).map(|address| address + i128::from(location.offset / 8));
+            let name = |slot: &Slot| {
+                address.map_or("*(register)".to_owned(), |it| format!("*{:#x}", it + i128::from(slot.offset / 8)))
+            };
+            return Ok(wanted
+                .iter()
+                .map(|slot| self.any(*slot, name(slot), Origin::Volatile(None), location.guard))
+                .collect());
+        }
+        let Some(((first, slots), range)) = self.reach(location, wanted, volatile, span)? else {
+            return Ok(vec![Term::ZERO.into(); wanted.len()]);
         };
-        self.exclude(location.guard, span, |_| reason)?;
-        Ok(vec![Cell::defined(Scalar::ZERO); count])
-    }
-
-    fn scalar_of(&mut self, datum: Datum) -> Scalar {
-        match datum {
-            Datum::Int(value) => Scalar::Int(self.terms.constant(value)),
-            Datum::Address { global, base, length, index } => {
-                let (length, index) = (self.terms.constant(length), self.terms.constant(index));
-                Pointer::to(Target { guard: Term::TRUE, object: Object::Global(global), base, length, index }).into()
-            }
+        let mut cells = Vec::with_capacity(range.len());
+        for index in range.clone() {
+            let slot = slots[index];
+            cells.push(match global.filter(|_| volatile || slot.volatile) {
+                Some(global) if self.is_unsteady(global, index, span)? => {
+                    let origin = Origin::Volatile(self.tree.lvalue(global, slot));
+                    self.any(slot, self.tree.slot_name(global, slot), origin, location.guard)
+                }
+                _ => {
+                    if !is_constant {
+                        self.note_read(first + index, location.guard, location.via);
+                    }
+                    self.memory.get(first + index).clone()
+                }
+            });
         }
+        self.transcribe((&slots[range], 0), &cells, (wanted, location.offset), &[], location.guard, span)
     }
 
-    pub(super) fn datum(&self, value: &Scalar) -> Datum {
-        match (value, &value.pointer().targets[..]) {
-            (Scalar::Int(term), _) => Datum::Int(self.known(*term)),
-            (_, &[Target { object: Object::Global(global), base, length, index, .. }]) => {
-                Datum::Address { global, base, length: self.known(length), index: self.known(index) }
-            }
-            _ => Datum::Int(0),
-        }
+    /// Whether a `volatile` read of this cell is arbitrary.
+    fn is_unsteady(&mut self, global: GlobalId, index: usize, span: Span) -> Flow<bool> {
+        self.note(|footprint| footprint.volatile.insert(global));
+        let is_steady = self.at_run_time(span)?.environment.steady.contains(&(global, index));
+        Ok(!is_steady && !matches!(self.tree[global].storage, Storage::Variable(_)))
     }
 
-    /// The cells at `place`, whether or not they are initialised.
-    pub(super) fn fetch(&mut self, place: &Place, count: usize, span: Span) -> Flow<Vec<Cell>> {
-        let (&last, others) = place.split_last().ok_or(Stopped)?;
-        let mut cells = self.cells_at(last, count, span)?;
+    /// The cells of the slots `wanted` at `place`, whether or not they are initialised.
+    pub(super) fn fetch(&mut self, place: &Place, wanted: &[Slot], span: Span) -> Flow<Vec<Cell>> {
+        let (&last, others) = place.locations.split_last().ok_or(Stopped)?;
+        let mut cells = self.read(last, wanted, place.volatile, span)?;
         for &location in others.iter().rev() {
-            for (cell, value) in self.cells_at(location, count, span)?.iter().zip(&mut cells) {
+            for (cell, value) in self.read(location, wanted, place.volatile, span)?.iter().zip(&mut cells) {
                 *value = Cell::select(self.terms, location.guard, cell, value);
             }
         }
         Ok(cells)
     }
 
-    /// A struct may be copied with uninitialised members; a scalar may not be read so.
+    /// A struct may be copied with uninitialised members, and its padding is lost. A scalar may not be read so.
     pub(super) fn load(&mut self, place: &Place, ty: &Type, span: Span) -> Flow<Value> {
-        let cells = self.fetch(place, self.unit.structs.cells(ty), span)?;
-        if !ty.is_aggregate() {
-            self.require(cells[0].defined, Cause::Uninitialised, span, |this| match this.address(place[0]) {
-                Some(cell) if place.len() == 1 => {
-                    format!("`{}` is read before it is initialised", this.cell_name(cell))
-                }
-                _ => "this is read before it is initialised".to_owned(),
-            })?;
+        let slots = self.slots(ty, place.width, span)?;
+        let mut cells = self.fetch(place, &slots, span)?;
+        if ty.is_aggregate() {
+            let kept = |(slot, cell): (&Slot, Cell)| if slot.kind == Kind::Padding { Cell::UNDEFINED } else { cell };
+            return Ok(Value::Record(slots.iter().zip(cells).map(kept).collect()));
         }
-        Ok(Value::from_cells(ty, cells))
+        self.check_stored_type(place, ty, span)?;
+        let cell = cells.pop().ok_or(Stopped)?;
+        if cell.defined != Term::TRUE {
+            self.require_initialised(place, ty, cell.defined, span)?;
+        }
+        Ok(Value::Scalar(cell.value))
     }
 
-    pub(super) fn store(&mut self, place: &Place, cells: &[Cell], span: Span) -> Flow<()> {
-        for &location in place {
-            let guard = if place.len() == 1 { Term::TRUE } else { location.guard };
-            self.store_if(Location { guard, ..location }, cells, span)?;
+    fn require_initialised(&mut self, place: &Place, ty: &Type, defined: Term, span: Span) -> Flow<()> {
+        let (cells, missing) = (self.cells_of(place, ty), self.terms.not(defined));
+        let is_open = |slot: Slot| slot.kind == Kind::Padding || slot.is_pointer() && ty.pointee().is_none();
+        let open: Vec<Term> = cells.iter().filter(|(cell, _)| is_open(self.slot_of(*cell))).map(|it| it.1).collect();
+        let open = self.terms.disjunction(open);
+        let open = self.terms.and(open, missing);
+        self.exclude(open, span, |_| "this reads padding or a part of a pointer, whose value is not known".to_owned())?;
+        self.require(defined, Cause::Uninitialised, span, |this| match cells[..] {
+            [(cell, _)] => format!("`{}` is read before it is initialised", this.cell_name(cell)),
+            _ => "this is read before it is initialised".to_owned(),
+        })
+    }
+
+    pub(super) fn store(&mut self, place: &Place, ty: &Type, value: Value, span: Span) -> Flow<()> {
+        let (slots, cells) = (self.slots(ty, place.width, span)?, value.into_cells());
+        let stored_as = self.stored_type(place, ty);
+        place
+            .locations
+            .iter()
+            .try_for_each(|&location| self.write(location, place.volatile, &slots, &cells, stored_as, span))
+    }
+
+    /// Writes only if the location's guard holds.
+    pub(super) fn write(
+        &mut self,
+        location: Location,
+        volatile: bool,
+        from: &[Slot],
+        cells: &[Cell],
+        stored_as: Term,
+        span: Span,
+    ) -> Flow<()> {
+        self.at_run_time(span)?;
+        if matches!(location.object, Object::Device(_)) && (volatile || from.iter().any(|slot| slot.volatile)) {
+            return Ok(());
+        }
+        let Some(((first, slots), range)) = self.reach(location, from, volatile, span)? else { return Ok(()) };
+        let (to, start) = (&slots[range.clone()], first + range.start);
+        let old = self.memory.read(start, to.len());
+        let new = self.transcribe((from, location.offset), cells, (to, 0), &old, location.guard, span)?;
+        for ((cell, slot), value) in (start..).zip(to).zip(new) {
+            let stored_as = if slot.in_union { stored_as } else { Term::ZERO };
+            if self.may_write(cell, location.guard, span)? {
+                self.put(cell, Cell { stored_as, ..value }, location.guard, location.via, span)?;
+            }
         }
         Ok(())
     }
 
-    /// Writes only if the location's guard holds.
-    pub(super) fn store_if(&mut self, location: Location, cells: &[Cell], span: Span) -> Flow<()> {
-        self.at_run_time(span)?;
-        self.spend(cells.len())?;
-        let forbidden = match location.object {
-            Object::Global(global) => Some(ReadOnly::Global(global)),
-            Object::Stack(id) => match self.memory.allocation(id).owner {
-                Owner::Local(local) if self.unit[local].is_input => Some(ReadOnly::Input(local)),
-                Owner::Local(local) if self.unit[local].ty.constant => {
-                    return self.exclude(location.guard, span, |this| {
-                        format!("this changes `{}`, which is `const`", this.unit[local].name)
-                    });
-                }
-                _ => None,
-            },
-            Object::Unknown => None,
-        };
-        if let Some(target) = forbidden {
-            self.forbidden_writes.push((target, span));
-            let elsewhere = self.terms.not(location.guard);
-            return self
-                .require(elsewhere, Cause::Other, span, |this| read_only::error(this.unit, target, span).message);
+    /// Fails the runs with `guard` if the cell is read-only.
+    pub(super) fn may_write(&mut self, cell: usize, guard: Term, span: Span) -> Flow<bool> {
+        if self.is_writable(cell) {
+            return Ok(true);
         }
-        let start = self.address(location).expect("what can be written is on the stack");
-        for (cell, value) in (start..).zip(cells) {
-            self.require_assignable(cell, location.guard, span)?;
-            if cell < self.variables {
-                let holds = self.terms.implies(location.guard, value.defined);
+        let (allocation, elsewhere) = (self.memory.allocation_at(cell), self.terms.not(guard));
+        let name = self.object_name(allocation);
+        let message = match allocation.owner {
+            Owner::Global(global) if self.tree[global].storage == Storage::Variable(Role::Input) => {
+                self.note(|footprint| footprint.input_writes.insert((span, global)));
+                input_error(&name, span).message
+            }
+            Owner::Global(_) => format!("this writes the constant `{name}`"),
+            _ => {
+                return self
+                    .exclude(guard, span, |_| format!("this changes `{name}`, which is `const`"))
+                    .map(|()| false);
+            }
+        };
+        self.require(elsewhere, Cause::Other, span, |_| message).map(|()| false)
+    }
+
+    /// Sets one cell where `guard` holds.
+    pub(super) fn put(&mut self, cell: usize, value: Cell, guard: Term, via: Via, span: Span) -> Flow<()> {
+        self.require_assignable(cell, guard, span)?;
+        let allocation = self.memory.allocation_at(cell);
+        if let Owner::Global(global) = allocation.owner {
+            let key = (global, cell - allocation.start);
+            self.note(|footprint| footprint.written.insert(key));
+            if matches!(self.tree[global].storage, Storage::Variable(_)) {
+                let holds = self.terms.implies(guard, value.defined);
                 self.require(holds, Cause::Uninitialised, span, |this| {
                     format!("this copies an uninitialised value to `{}`", this.cell_name(cell))
                 })?;
             }
-            self.note_write(cell, location.guard);
-            let value = match location.guard {
-                Term::TRUE => value.clone(),
-                guard => Cell::select(self.terms, guard, value, self.memory.get(cell)),
-            };
-            self.memory.set(cell, value);
         }
+        self.note_write(cell, guard, via);
+        let value = Cell::select(self.terms, guard, &value, self.memory.get(cell));
+        self.memory.set(cell, value);
         Ok(())
     }
 }

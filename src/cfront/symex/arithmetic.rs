@@ -2,16 +2,36 @@
 
 use super::flow::Flow;
 use super::{Cause, Machine};
-use crate::cfront::tree::BinaryOp;
-use crate::cfront::types::{LONG, Type, word_name};
+use crate::cfront::Arithmetic;
+use crate::cfront::tree::{BinaryOp, Conversion};
+use crate::cfront::types::Type;
 use crate::ir::{Binary, Range, Term, Word};
 use crate::source::Span;
 
 impl Machine<'_> {
-    pub(super) fn convert(&mut self, value: Term, to: &Type) -> Term {
-        match *to {
-            Type::Int(word) => self.terms.wrap(word, value),
-            _ => self.terms.nonzero(value),
+    fn flavour(&self) -> Arithmetic {
+        let mut flavour = self.settings.map(|settings| settings.arithmetic).unwrap_or_default();
+        let definition = self.frames.last().and_then(|frame| self.tree[frame.routine].definition.as_ref());
+        flavour.wrapping |= definition.is_some_and(|definition| definition.wrapping);
+        // Compilers fold `1 << 31` in an enumerator or an initialiser without complaint.
+        flavour.signed_shifts |= self.settings.is_none();
+        flavour
+    }
+
+    /// Between arithmetic types.
+    pub(super) fn convert(&mut self, value: Term, from: &Type, to: &Type, how: Conversion, span: Span) -> Flow<Term> {
+        match (from, to) {
+            (Type::Float(_), _) | (_, Type::Float(_)) => self.float_conversion(value, from, to, span),
+            (_, Type::Int(integer)) => {
+                if how == Conversion::Assignment && self.flavour().no_narrowing {
+                    let fits = self.terms.in_range(value, integer.word.range());
+                    self.require(fits, Cause::Narrowing, span, |this| {
+                        format!("narrowing: the value does not fit `{}`", this.tree.types.name(to))
+                    })?;
+                }
+                Ok(self.terms.wrap(integer.word, value))
+            }
+            _ => Ok(self.terms.nonzero(value)),
         }
     }
 
@@ -26,8 +46,9 @@ impl Machine<'_> {
         }
     }
 
-    /// `a` is a value of `word`, and so is `b` unless it is a distance to shift by.
-    pub(super) fn arithmetic(&mut self, op: BinaryOp, word: Word, a: Term, b: Term, span: Span) -> Flow<Term> {
+    /// `a` is a value of `ty`, and so is `b` unless it is a distance to shift by.
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, ty: &Type, a: Term, b: Term, span: Span) -> Flow<Term> {
+        let Some(word) = ty.word() else { return self.float_operation(op, ty, a, b, span) };
         match op {
             BinaryOp::Add => self.ring(Binary::Add, word, a, b, span),
             BinaryOp::Sub => self.ring(Binary::Sub, word, a, b, span),
@@ -43,21 +64,45 @@ impl Machine<'_> {
         }
     }
 
-    fn ring(&mut self, op: Binary, word: Word, a: Term, b: Term, span: Span) -> Flow<Term> {
-        let exact = self.terms.try_binary(op, a, b).unwrap_or_else(|| {
-            // A product of two `uint64_t` needs 129 bits; that of their signed readings is congruent to it.
-            let (a, b) = (self.terms.wrap(LONG, a), self.terms.wrap(LONG, b));
+    /// The exact result or, for a product that needs 129 bits, a value that is congruent to it in 64 bits.
+    pub(super) fn congruent(&mut self, op: Binary, a: Term, b: Term) -> Term {
+        self.terms.try_binary(op, a, b).unwrap_or_else(|| {
+            let [a, b] = [a, b].map(|factor| self.terms.wrap(Word::signed(64), factor));
             self.terms.binary(op, a, b)
-        });
-        if !word.signed || self.settings.as_ref().is_some_and(|settings| settings.wrapping) {
-            return Ok(self.terms.wrap(word, exact));
+        })
+    }
+
+    /// Whether the exact result is a value of `word`.
+    pub(super) fn result_fits(&mut self, op: Binary, word: Word, a: Term, b: Term) -> Term {
+        let Some(exact) = self.terms.try_binary(op, a, b) else {
+            // Neither factor is negative, unless it is small enough for the product to be exact.
+            let most = self.terms.constant(word.range().hi);
+            let limit = self.terms.binary(Binary::Div, most, b);
+            let (is_zero, is_small) = (self.terms.eq(b, Term::ZERO), self.terms.le(a, limit));
+            return self.terms.or(is_zero, is_small);
+        };
+        self.terms.in_range(exact, word.range())
+    }
+
+    fn ring(&mut self, op: Binary, word: Word, a: Term, b: Term, span: Span) -> Flow<Term> {
+        let (exact, flavour) = (self.congruent(op, a, b), self.flavour());
+        if word.signed && !flavour.wrapping {
+            return self.checked(word, exact, Cause::Overflow, span);
         }
-        self.checked(word, exact, Cause::Overflow, span)
+        if !word.signed && flavour.no_unsigned_wrap {
+            let fits = self.result_fits(op, word, a, b);
+            self.require(fits, Cause::UnsignedWrap, span, |this| {
+                format!("unsigned wrap-around: the result does not fit `{}`", word_name(this, word))
+            })?;
+        }
+        Ok(self.terms.wrap(word, exact))
     }
 
     fn checked(&mut self, word: Word, exact: Term, cause: Cause, span: Span) -> Flow<Term> {
         let fits = self.terms.in_range(exact, word.range());
-        self.require(fits, cause, span, |_| format!("signed overflow: the result does not fit `{}`", word_name(word)))?;
+        self.require(fits, cause, span, |this| {
+            format!("signed overflow: the result does not fit `{}`", word_name(this, word))
+        })?;
         Ok(self.terms.fit(word, exact))
     }
 
@@ -68,8 +113,8 @@ impl Machine<'_> {
             let (least, minus_one) = (self.terms.constant(word.range().lo), self.terms.constant(-1));
             let (above_least, not_negation) = (self.terms.ne(a, least), self.terms.ne(b, minus_one));
             let fits = self.terms.or(above_least, not_negation);
-            self.require(fits, Cause::Overflow, span, |_| {
-                format!("signed overflow: the least `{}` is divided by -1", word_name(word))
+            self.require(fits, Cause::Overflow, span, |this| {
+                format!("signed overflow: the least `{}` is divided by -1", word_name(this, word))
             })?;
         }
         let exact = self.terms.binary(op, a, b);
@@ -79,12 +124,12 @@ impl Machine<'_> {
     fn shift(&mut self, op: Binary, word: Word, a: Term, distance: Term, span: Span) -> Flow<Term> {
         let most = i128::from(word.bits) - 1;
         let allowed = self.terms.in_range(distance, Range { lo: 0, hi: most });
-        self.require(allowed, Cause::Shift, span, |_| {
-            format!("undefined shift: the distance for `{}` must be 0 to {most}", word_name(word))
+        self.require(allowed, Cause::Shift, span, |this| {
+            format!("undefined shift: the distance for `{}` must be 0 to {most}", word_name(this, word))
         })?;
         let distance = self.terms.clamp(distance, 0, most);
         let exact = self.terms.binary(op, a, distance);
-        if op == Binary::Shr || !word.signed {
+        if op == Binary::Shr || !word.signed || self.flavour().signed_shifts {
             return Ok(self.terms.wrap(word, exact));
         }
         let not_negative = self.terms.le(Term::ZERO, a);
@@ -93,4 +138,8 @@ impl Machine<'_> {
         })?;
         self.checked(word, exact, Cause::Shift, span)
     }
+}
+
+fn word_name(machine: &Machine, word: Word) -> String {
+    if machine.tree.types.int().word() == Some(word) { "int".to_owned() } else { crate::cfront::types::word_name(word) }
 }

@@ -1,133 +1,128 @@
-//! `memset`, `memcpy` and `memmove`, on whole elements of one array.
+//! `memset`, `memcpy` and `memmove`.
 
 use super::flow::Flow;
-use super::memory::{Cell, Place, Scalar};
-use super::pointer::{Pointer, Stretch, Target};
+use super::offset::{Offset, gcd};
+use super::place::{Location, Place};
+use super::pointer::{Pointer, Target};
+use super::value::Cell;
 use super::{Cause, Machine};
-use crate::cfront::tree::{Bulk, Size, Source};
-use crate::cfront::types::Type;
-use crate::ir::{Binary, Term};
+use crate::cfront::types::{Kind, Slot, slots_in};
+use crate::ir::{Binary, Op, Term, Word};
 use crate::source::Span;
 
-/// The elements that one pointer of a call stands for.
-struct Region {
-    /// One for each array that the pointer may point into.
-    stretches: Vec<Stretch>,
-    /// For each position, where its element is if the call gets so far.
-    places: Vec<Place>,
-}
+/// How far [`Machine::divisor`] looks into a term.
+const DEPTH: u32 = 6;
 
 impl Machine<'_> {
-    pub(super) fn bulk(&mut self, &Bulk { routine, to, source, size }: &Bulk, span: Span) -> Flow<()> {
-        self.at_run_time(span)?;
-        let (name, ty) = (&self.unit[routine].name, &self.unit[to].ty);
-        if self.unit[routine].definition.is_some() {
-            return self.give_up(span, format!("a definition of `{name}` beside `<string.h>` is not supported"));
+    pub(super) fn fill(&mut self, to: &Pointer, byte: Term, bytes: Term, span: Span) -> Flow<()> {
+        let (targets, byte) = (self.region(to, bytes, span)?, Cell::from(self.terms.wrap(Word::unsigned(8), byte)));
+        let size = self.chunk_size(bytes);
+        let chunks = self.chunks(&targets, bytes, size)?;
+        self.spend(size as usize)?;
+        let slots: Vec<Slot> = (0..size).map(|index| Slot::new(8 * index, 8, Kind::Unsigned)).collect();
+        let cells = vec![byte; slots.len()];
+        chunks
+            .into_iter()
+            .flatten()
+            .try_for_each(|location| self.write(location, false, &slots, &cells, Term::ZERO, span))
+    }
+
+    pub(super) fn copy(
+        &mut self,
+        to: &Pointer,
+        from: &Pointer,
+        bytes: Term,
+        may_overlap: bool,
+        span: Span,
+    ) -> Flow<()> {
+        let (to, from, size) = (self.region(to, bytes, span)?, self.region(from, bytes, span)?, self.chunk_size(bytes));
+        let length = Offset::of(self.terms, bytes);
+        let sources: Vec<_> = from.iter().map(|&target| (target, length)).collect();
+        for &target in to.iter().filter(|_| !may_overlap) {
+            let separate = self.separate((target, length), &sources);
+            self.require(separate, Cause::Index, span, |_| "`memcpy` copies onto its own source".to_owned())?;
         }
-        let (start, to) = (self.now(), self.pointer(to)?);
-        let (Source::Byte(from) | Source::Copy { pointer: from, .. }) = source;
-        let from = self.unordered(start, span, |this| this.scalar(from))?;
-        let stride = self.stride(ty, span)?;
-        let count = self.unordered(start, span, |this| this.count(ty, size, span))?;
-        let to = self.region(&to, count, stride, span)?;
-        let values = match (source, ty.pointee()) {
-            (Source::Copy { may_overlap, .. }, _) => {
-                let from = self.region(&from.pointer(), count, stride, span)?;
-                for stretch in to.stretches.iter().filter(|_| !may_overlap) {
-                    let separate = self.separate(stretch, &from.stretches);
-                    self.require(separate, Cause::Index, span, |_| "`memcpy` copies onto its own source".to_owned())?;
-                }
-                from.places.iter().map(|place| self.fetch(place, stride, span)).collect::<Flow<_>>()?
-            }
-            (Source::Byte(_), element) => {
-                let element = &element.expect("what has a stride is a pointer").ty;
-                let cells = self.filled(element, from.term(), span)?;
-                self.spend(to.places.len() * stride)?;
-                vec![cells; to.places.len()]
-            }
-        };
-        for (place, cells) in to.places.iter().zip(&values) {
-            place.iter().try_for_each(|&location| self.store_if(location, cells, span))?;
+        let (mut values, to) = (Vec::new(), self.chunks(&to, bytes, size)?);
+        for locations in self.chunks(&from, bytes, size)?.into_iter().take(to.len()) {
+            let slots = self.cut(locations[0], size);
+            values.push((self.fetch(&Place::from(locations), &slots, span)?, slots));
         }
-        self.sequence_point(start);
+        for (locations, (cells, slots)) in to.into_iter().zip(values) {
+            locations
+                .into_iter()
+                .try_for_each(|location| self.write(location, false, &slots, &cells, Term::ZERO, span))?;
+        }
         Ok(())
     }
 
-    fn count(&mut self, pointer: &Type, size: Size, span: Span) -> Flow<Term> {
-        match size {
-            Size::Elements(count) => Ok(self.terms.constant(count as i128)),
-            Size::Bytes(bytes) => {
-                let (count, has_rest) = self.elements_and_rest(pointer, bytes, span)?;
-                self.exclude(has_rest, span, |_| "a size that ends inside an element is not supported".to_owned())?;
-                Ok(count)
+    /// The targets of a pointer to so many bytes.
+    pub(super) fn region(&mut self, pointer: &Pointer, bytes: Term, span: Span) -> Flow<Vec<Target>> {
+        let (pointer, bytes) = (self.view(pointer, &self.tree.types.char()), Offset::of(self.terms, bytes));
+        let targets = self.valid_targets(&pointer, span)?;
+        for &target in &targets {
+            let fits = self.has_room(target, bytes);
+            self.require(fits, Cause::Index, span, |_| "this goes past the end of the object or array".to_owned())?;
+            if self.fixed_address(target).is_some() {
+                self.exclude(target.guard, span, |_| {
+                    "a fixed address is supported only for a `volatile` access".to_owned()
+                })?;
             }
+        }
+        Ok(targets.into_iter().filter(|&target| self.fixed_address(target).is_none()).collect())
+    }
+
+    /// The bytes that are moved as one: so whole elements, where the size is a multiple of theirs.
+    fn chunk_size(&self, bytes: Term) -> u64 {
+        self.divisor(bytes, DEPTH).max(1) as u64
+    }
+
+    /// A number that divides every value of the term.
+    fn divisor(&self, term: Term, depth: u32) -> i128 {
+        let inner = |term| self.divisor(term, depth - 1);
+        match self.terms.op(term) {
+            Op::Const(value) => value.abs(),
+            _ if depth == 0 => 1,
+            Op::Binary(Binary::Mul, a, b) => inner(a).checked_mul(inner(b)).unwrap_or(1),
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Min | Binary::Max, a, b) | Op::Ite(_, a, b) => {
+                gcd(inner(a), inner(b))
+            }
+            Op::Wrap(word, a) | Op::Fit(word, a) => gcd(inner(a), 1 << word.bits),
+            _ => 1,
         }
     }
 
-    fn region(&mut self, pointer: &Pointer, count: Term, stride: usize, span: Span) -> Flow<Region> {
-        let targets = self.moved(pointer, Term::ZERO, false, span)?;
-        let (mut stretches, mut room) = (Vec::new(), 0);
-        for &target in &targets {
-            let (stretch, fits) = self.stretch(target, count, stride);
-            let length = self.terms.range(target.length).hi;
-            if length as usize * stride >= self.unit.structs.cells(self.type_of(target.object)) {
-                self.require(fits, Cause::Index, span, |_| "this goes past the end of the object".to_owned())?;
-            } else {
-                // Compilers let this run on into the next row or member.
-                let overruns = self.terms.not(fits);
-                self.exclude(overruns, span, |_| "going past the end of a row or member is not supported".to_owned())?;
-            }
-            room = room.max(length - self.terms.range(target.index).lo.max(0));
-            stretches.push(stretch);
-        }
-        let mut places = Vec::new();
-        for position in 0..room.min(self.terms.range(count).hi) {
-            let position = self.terms.constant(position);
-            let is_included = self.terms.lt(position, count);
-            let moved = |target: &Target| Target {
-                guard: self.terms.and(target.guard, is_included),
-                index: self.terms.binary(Binary::Add, target.index, position),
-                ..*target
+    /// For each chunk, where it lies in the runs whose size includes it.
+    fn chunks(&mut self, targets: &[Target], bytes: Term, size: u64) -> Flow<Vec<Vec<Location>>> {
+        let mut chunks = Vec::new();
+        for position in (0..self.terms.range(bytes).hi).step_by(size as usize) {
+            let constant = self.terms.constant(position);
+            let is_included = self.terms.lt(constant, bytes);
+            let moved = |it: &Target| Target {
+                guard: self.terms.and(it.guard, is_included),
+                offset: it.offset.shifted(position),
+                ..*it
             };
-            let targets: Vec<Target> = targets.iter().map(moved).collect();
-            let mut place = self.locate(&targets, stride)?;
-            place.retain(|location| location.guard != Term::FALSE);
-            if place.is_empty() {
+            let mut targets: Vec<Target> = targets.iter().map(moved).collect();
+            // The region starts within its array.
+            targets.iter_mut().for_each(|target| target.extent.start += position);
+            let locations = self.locate(&targets, size)?;
+            if locations.is_empty() {
                 break;
             }
-            places.push(place);
+            chunks.push(locations);
         }
-        Ok(Region { stretches, places })
+        Ok(chunks)
     }
 
-    /// The cells of a `ty` all of whose bytes are `byte`.
-    fn filled(&mut self, ty: &Type, byte: Term, span: Span) -> Flow<Vec<Cell>> {
-        let structs = &self.unit.structs;
-        let count = structs.cells(ty);
-        self.spend(count)?;
-        if byte == Term::ZERO {
-            return Ok(vec![Cell::defined(Scalar::ZERO); count]);
-        }
-        // With a layout, there are no bit-fields.
-        let (has_layout, mut largest, mut cells) = (structs.layout(ty).is_some(), u8::MAX, Vec::new());
-        for offset in 0..count {
-            let (value, allowed) = match *structs.cell(ty, offset).0 {
-                Type::Int(word) if has_layout => {
-                    let ones = self.terms.constant(((1 << word.bits) - 1) / 0xff);
-                    let repeated = self.terms.binary(Binary::Mul, byte, ones);
-                    (self.terms.wrap(word, repeated), u8::MAX)
-                }
-                Type::Bool if has_layout => (self.terms.nonzero(byte), 1),
-                _ => (Term::FALSE, 0),
-            };
-            largest = largest.min(allowed);
-            cells.push(Cell::defined(Scalar::Int(value)));
-        }
-        let largest = self.terms.constant(largest.into());
-        let is_too_large = self.terms.lt(largest, byte);
-        self.exclude(is_too_large, span, |_| {
-            format!("filling `{}` with this byte is not supported", structs.name(ty))
-        })?;
-        Ok(cells)
+    /// Slots for `size` bytes that follow those of the object at `location`.
+    fn cut(&mut self, location: Location, size: u64) -> Vec<Slot> {
+        let bits = location.offset..location.offset + 8 * size;
+        let Ok((_, slots)) = self.cells(location.object) else { return Vec::new() };
+        let clipped = |slot: &Slot| {
+            let (from, to) = (slot.offset.max(bits.start), slot.end().min(bits.end));
+            let is_kept = to - from == u64::from(slot.bits) && !matches!(slot.kind, Kind::Bool | Kind::Padding);
+            Slot::new(from - bits.start, to - from, if is_kept { slot.kind } else { Kind::Unsigned })
+        };
+        slots[slots_in(&slots, bits.clone())].iter().map(clipped).collect()
     }
 }

@@ -1,132 +1,142 @@
 //! Calls, which are inlined.
 
-use super::flow::Flow;
-use super::memory::{Allocation, Cell, Object, ObjectId, Value};
+use super::expression::Yield;
+use super::flow::{Flow, Stopped};
+use super::pointer::Object;
+use super::value::Value;
 use super::{Cause, Frame, Machine};
 use crate::cfront::tree::*;
-use crate::cfront::types::Type;
-use crate::ir::{Binary, Term};
+use crate::cfront::types::{Signature, Type};
+use crate::ir::Term;
 use crate::source::Span;
 
-pub struct Returned {
-    pub value: Value,
-    /// False where the function ends without a value.
-    pub present: Term,
+/// One call of one function.
+#[derive(Clone)]
+pub struct Call<'a> {
+    pub routine: RoutineId,
+    pub arguments: Vec<(&'a Type, Value)>,
+    /// As the caller expects it; `void` if it is not used.
+    pub result: &'a Type,
+    pub span: Span,
 }
 
-impl Returned {
-    pub(super) fn require(self, machine: &mut Machine, routine: RoutineId, span: Span) -> Flow<Value> {
-        machine.require(self.present, Cause::MissingReturn, span, |machine| {
-            format!("`{}` ends without returning a value", machine.unit[routine].name)
-        })?;
-        Ok(self.value)
-    }
-}
-
-impl Machine<'_> {
-    pub(super) fn call(&mut self, routine: RoutineId, arguments: &[ExprId], span: Span) -> Flow<Returned> {
+impl<'a> Machine<'a> {
+    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], result: &'a Type, span: Span) -> Flow<Value> {
         self.at_run_time(span)?;
-        let start = self.now();
-        let values = arguments.iter().map(|&argument| self.unordered(start, span, |this| this.value(argument)));
-        let values = values.collect::<Flow<Vec<Value>>>()?;
-        let function = &self.unit[routine];
-        if function.signature.parameters.as_ref().map_or(0, Vec::len) != values.len() {
-            return self.give_up(span, format!("this call does not match the later definition of `{}`", function.name));
-        }
-        let (entry, shared) = (self.now(), self.restricted_and_shared(routine, &values));
-        let returned = match &function.contract {
-            Some(contract) => self.call_annotated(routine, contract, values, span),
-            None => self.inline(routine, values, span),
+        self.before(|this| {
+            let (start, pointer) = (this.now(), this.pointer(callee)?);
+            let values = this.unordered(start, span, |this| this.operands(arguments, span))?;
+            let tree = this.tree;
+            let arguments: Vec<_> = arguments.iter().map(|&argument| &tree[argument].ty).zip(values).collect();
+            let call = |this: &mut Self, object| match object {
+                Object::Function(routine) => {
+                    this.call_routine(Call { routine, arguments: arguments.clone(), result, span })
+                }
+                _ => this.give_up(span, "this does not point to a known function"),
+            };
+            match this.valid_targets(&pointer, span)?[..] {
+                [] => Err(Stopped),
+                [only] => call(this, only.extent.object),
+                [ref others @ .., last] => this.yielding(result, span, |this, result| {
+                    let branch = |this: &mut Self, object| call(this, object).and_then(|value| result.set(this, value));
+                    this.join(|this, end| {
+                        others
+                            .iter()
+                            .try_for_each(|it| this.fork(it.guard, end, |this| branch(this, it.extent.object)))?;
+                        branch(this, last.extent.object)
+                    })
+                }),
+            }
+        })
+    }
+
+    fn call_routine(&mut self, call: Call<'a>) -> Flow<Value> {
+        let (&Call { routine, result, span, .. }, function) = (&call, &self.tree[call.routine]);
+        self.note(|footprint| footprint.called.insert(routine));
+        self.check_arguments(routine, &call.arguments, span)?;
+        let entry = self.now();
+        let value = match function {
+            Routine { is_stub: true, .. } => self.stub(&call),
+            Routine { obstacle: Some(reason), .. } => self.give_up(span, reason),
+            Routine { definition: None, contract: None, library: Some(library), .. } => self.library(*library, &call),
+            Routine { definition: None, contract: None, name, .. } => self.give_up(span, no_body(name)),
+            _ if !self.matches(&call) => {
+                self.give_up(span, format!("this call does not match the definition of `{}`", function.name))
+            }
+            Routine { contract: Some(contract), .. } => self.call_annotated(call, contract),
+            _ => self.inline(call),
         };
         self.forget_freed(entry);
-        for (object, both) in shared {
-            let Allocation { start, ty, .. } = self.memory.allocation(object);
-            if self.accesses.has_written(*start..start + self.unit.structs.cells(ty), entry) {
-                self.exclude(both, span, |_| "a `restrict` parameter may overlap another, and is written".to_owned())?;
-            }
-        }
-        self.sequence_point(start);
-        returned
+        self.check_effects(routine, entry, span);
+        self.check_return(routine, (result, value.as_ref().map_err(|_| Stopped)?), span)?;
+        value
     }
 
-    /// The arrays that a `restrict` parameter shares with another parameter, and when it does.
-    fn restricted_and_shared(&mut self, routine: RoutineId, values: &[Value]) -> Vec<(ObjectId, Term)> {
-        let parameters = self.unit[routine].definition.as_ref().map_or(&[][..], |it| &it.parameters);
-        let targets =
-            |value: &Value| if let Value::Scalar(it) = value { it.pointer().targets.clone() } else { Vec::new() };
-        let mut shared = Vec::new();
-        for (index, _) in parameters.iter().enumerate().filter(|(_, it)| self.unit[**it].is_restrict) {
-            let others: Vec<_> =
-                values.iter().enumerate().filter(|it| it.0 != index).flat_map(|it| targets(it.1)).collect();
-            for own in targets(&values[index]) {
-                let Object::Stack(object) = own.object else { continue };
-                let same = others.iter().filter(|other| (other.object, other.base) == (own.object, own.base));
-                shared.extend(same.map(|other| (object, self.terms.and(own.guard, other.guard))));
-            }
-        }
-        shared
+    fn matches(&self, call: &Call) -> bool {
+        let types = &self.tree.types;
+        let Signature { result, parameters, variadic } = types.signature(self.tree[call.routine].signature);
+        let parameters = parameters.as_deref().unwrap_or_default();
+        (call.arguments.len() == parameters.len() || *variadic && call.arguments.len() > parameters.len())
+            && call.arguments.iter().zip(parameters).all(|((given, _), wanted)| types.passes_as(given, wanted))
+            && (*call.result == Type::Void || types.passes_as(result, call.result))
     }
 
     pub(super) fn recursion<T>(&mut self, routine: RoutineId, span: Span) -> Flow<T> {
-        self.give_up(span, format!("`{}` calls itself, and recursion is not supported", self.unit[routine].name))
+        self.give_up(span, format!("`{}` calls itself, and recursion is not supported", self.tree[routine].name))
     }
 
-    pub(super) fn inline(&mut self, routine: RoutineId, values: Vec<Value>, span: Span) -> Flow<Returned> {
-        let function = &self.unit[routine];
+    pub(super) fn inline(&mut self, Call { routine, mut arguments, result, span }: Call) -> Flow<Value> {
+        let function = &self.tree[routine];
         self.spend(self.frames.len() / 16)?;
         if self.frames.iter().any(|frame| frame.routine == routine) {
             return self.recursion(routine, span);
         }
-        match (&function.definition, function.signature.result.word(), &values[..]) {
-            (Some(Definition { parameters, body }), ..) => self.scope(parameters, |this| {
-                this.pass(parameters, values);
-                this.run_body(routine, *body)
-            }),
-            // Of the built-in headers' functions, only `abs` and its wider forms take one argument.
-            (None, Some(word), [Value::Scalar(value)]) if function.is_library => {
-                let (value, least) = (value.term(), self.terms.constant(word.range().lo));
-                let fits = self.terms.ne(value, least);
-                self.require(fits, Cause::Overflow, span, |_| {
-                    "signed overflow: the least value has no opposite".into()
+        let Some(Definition { parameters, body, .. }) = &function.definition else {
+            return self.give_up(span, no_body(&function.name));
+        };
+        let first_unnamed = self.unnamed.len();
+        if self.tree.types.signature(function.signature).variadic {
+            let unnamed = arguments.split_off(parameters.len()).into_iter();
+            self.unnamed.extend(unnamed.map(|(ty, value)| Some((ty.clone(), value))).chain([None]));
+        }
+        self.latest = span;
+        self.scope(parameters, |this| {
+            this.pass(parameters, &arguments);
+            this.yielding(result, span, |this, value| {
+                let is_given = this.memory.reserve(1);
+                this.join(|this, exit| {
+                    this.frames.push(Frame { routine, exit, value, is_given, first_unnamed });
+                    let reaches_end = this.execute(*body);
+                    this.frames.pop();
+                    reaches_end
                 })?;
-                let opposite = self.terms.binary(Binary::Sub, Term::ZERO, value);
-                let magnitude = self.terms.binary(Binary::Max, value, opposite);
-                Ok(Returned { value: self.terms.fit(word, magnitude).into(), present: Term::TRUE })
-            }
-            _ => self.give_up(span, format!("`{}` has no body, so what it does is not known", function.name)),
-        }
-    }
-
-    pub(super) fn pass(&mut self, parameters: &[LocalId], values: Vec<Value>) {
-        for (&parameter, value) in parameters.iter().zip(values) {
-            self.memory.fill(self.first_cell(parameter), value.into_cells());
-        }
-    }
-
-    /// The parameters are bound.
-    pub(super) fn run_body(&mut self, routine: RoutineId, body: StmtId) -> Flow<Returned> {
-        let ty = &self.unit[routine].signature.result;
-        let count = self.unit.structs.cells(ty);
-        self.scope(&[], |this| {
-            let result = this.memory.reserve(count + 1);
-            this.join(|this, exit| {
-                this.frames.push(Frame { routine, exit, result });
-                let reaches_end = this.execute(body);
-                this.frames.pop();
-                reaches_end
-            })?;
-            let present = if *ty == Type::Void { Term::TRUE } else { this.memory.get(result + count).defined };
-            Ok(Returned { value: Value::from_cells(ty, this.memory.read(result, count)), present })
+                let is_fine = if *result == Type::Void { Term::TRUE } else { this.memory.get(is_given).defined };
+                this.require(is_fine, Cause::MissingReturn, span, |_| {
+                    format!("`{}` ends without returning a value", function.name)
+                })
+            })
         })
     }
 
+    pub(super) fn pass(&mut self, parameters: &[LocalId], arguments: &[(&Type, Value)]) {
+        for (&parameter, (_, value)) in parameters.iter().zip(arguments) {
+            let count = self.local_cells(parameter).len();
+            self.memory.fill(self.first_cell(parameter), value.clone().into_cells().into_iter().take(count));
+        }
+    }
+
     pub(super) fn return_with(&mut self, value: Option<ExprId>) -> Flow<()> {
-        let &Frame { exit, result, .. } = self.frames.last().expect("every statement is inside a function");
+        let &Frame { exit, value: result, is_given, .. } =
+            self.frames.last().expect("every statement is inside a function");
         if let Some(value) = value {
-            let count = self.unit.structs.cells(&self.unit[value].ty);
-            let cells = self.value(value)?.into_cells().into_iter().take(count);
-            self.memory.fill(result, cells.chain([Cell::defined(super::Scalar::ZERO)]));
+            let value = self.value(value)?;
+            result.set(self, value)?;
+            Yield { first: is_given, count: 1 }.set(self, Term::ZERO)?;
         }
         self.jump(exit)
     }
+}
+
+pub fn no_body(name: &str) -> String {
+    format!("`{name}` has no body, so what it does is not known: add its `source`, a contract, or `stub {name}`")
 }

@@ -1,14 +1,18 @@
 //! What function and loop contracts share: evaluating clauses, and holding code to an `assigns` clause.
 
 use super::flow::Flow;
-use super::memory::{Cell, Location, Owner, Scalar};
-use super::{Cause, Machine, pointer};
+use super::memory::Owner;
+use super::offset::Offset;
+use super::pointer::Target;
+use super::value::{Cell, Scalar};
+use super::{Cause, Machine};
 use crate::cfront::tree::*;
-use crate::cfront::types::Type;
 use crate::cfront::{Fault, FaultKind};
 use crate::ir::{Binary, Term};
 use crate::source::Span;
 use std::collections::BTreeMap;
+
+pub const FUNCTION: &str = "the function";
 
 /// For each cell that may be written, the condition under which it may.
 pub type Assignable = BTreeMap<usize, Term>;
@@ -19,6 +23,7 @@ pub struct State {
     pub trusting: bool,
     open: usize,
     write_sets: Vec<WriteSet>,
+    pub claimed: Vec<super::claim::Claimed>,
 }
 
 struct WriteSet {
@@ -38,7 +43,7 @@ impl State {
 impl Machine<'_> {
     /// Whether contracts stand in for code here. A clause means what its calls really return.
     pub(super) fn uses_annotations(&self) -> bool {
-        !self.annotations.is_open() && self.settings.as_ref().is_some_and(|settings| !settings.loop_bounds.is_exact())
+        !self.annotations.is_open() && self.settings.is_some_and(|settings| !settings.loop_bounds.is_exact())
     }
 
     /// Evaluates part of a clause.
@@ -46,15 +51,17 @@ impl Machine<'_> {
         let outer = self.annotations.trusting;
         self.annotations.trusting |= trusting;
         self.annotations.open += 1;
+        self.accesses.readers += 1;
         let result =
             self.holding_to(WriteSet { cells: self.memory.len(), assignable: Assignable::new(), owner: None }, inside);
         self.annotations.open -= 1;
+        self.accesses.readers -= 1;
         self.annotations.trusting = outer;
         result
     }
 
     pub(super) fn conditions(&mut self, all: &[ExprId], each: impl Fn(&mut Self, Term, Span) -> Flow<()>) -> Flow<()> {
-        all.iter().try_for_each(|&it| self.integer(it).and_then(|holds| each(self, holds, self.unit[it].span)))
+        all.iter().try_for_each(|&it| self.integer(it).and_then(|holds| each(self, holds, self.tree[it].span)))
     }
 
     pub(super) fn assume_all(&mut self, all: &[ExprId]) -> Flow<()> {
@@ -88,6 +95,16 @@ impl Machine<'_> {
             let &WriteSet { cells, ref assignable, owner } = &self.annotations.write_sets[index];
             if cell < cells {
                 let holds = self.terms.implies(guard, assignable.get(&cell).copied().unwrap_or(Term::FALSE));
+                if let Owner::Global(global) = self.memory.allocation_at(cell).owner
+                    && matches!(self.tree[global].storage, Storage::StaticLocal(_))
+                    && owner == Some(FUNCTION)
+                {
+                    let unlisted = self.terms.not(holds);
+                    self.exclude(unlisted, span, |_| {
+                        "no contract can list the `static` local that this writes".into()
+                    })?;
+                    continue;
+                }
                 self.require(holds, Cause::Annotation, span, |this| match owner {
                     Some(owner) => format!(
                         "this writes `{}`, which the `assigns` clause of {owner} does not list",
@@ -100,88 +117,34 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Each cell that an `assigns` clause lists.
-    pub(super) fn targets(&mut self, targets: &[Target]) -> Flow<Vec<Location>> {
-        let mut cells = Vec::new();
-        self.annotation(false, |this| targets.iter().try_for_each(|&target| this.target(target, &mut cells)))?;
-        Ok(cells)
-    }
-
-    fn target(&mut self, target: Target, cells: &mut Vec<Location>) -> Flow<()> {
-        let (Target::Place(id) | Target::Whole(id) | Target::From(id, _)) = target;
-        let Expr { ty, span, .. } = &self.unit[id];
-        let each_cell =
-            |first: Location, count| (0..count).map(move |cell| Location { offset: first.offset + cell, ..first });
-        if let Target::Place(_) = target {
-            let count = self.unit.structs.cells(ty);
-            let place = self.place(id)?;
-            self.spend(place.len() * count)?;
-            cells.extend(place.into_iter().flat_map(|first| each_cell(first, count)));
-            return Ok(());
-        }
-        let (pointer, stride) = (self.pointer(id)?, self.stride(ty, *span)?);
-        let count =
-            if let Target::From(_, Some(bytes)) = target { Some(self.elements(ty, bytes, *span)?) } else { None };
-        for found in self.live_targets(&pointer, *span)? {
-            if let Target::Whole(_) = target {
-                let count = self.unit.structs.cells(self.type_of(found.object));
-                self.spend(count)?;
-                cells.extend(each_cell(Location { guard: found.guard, object: found.object, offset: 0 }, count));
-            } else {
-                cells.extend(self.slice(found, count, stride)?);
-            }
-        }
-        Ok(())
-    }
-
-    /// The cells of `count` elements from `target` on, or else of all to the end of its array.
-    pub(super) fn slice(&mut self, target: pointer::Target, count: Option<Term>, stride: usize) -> Flow<Vec<Location>> {
-        let end = count.map_or(target.length, |count| self.terms.binary(Binary::Add, target.index, count));
-        let mut cells = Vec::new();
-        for element in
-            self.terms.range(target.index).lo.max(0)..self.terms.range(end).hi.min(self.terms.range(target.length).hi)
-        {
-            self.spend(stride)?;
-            let position = self.terms.constant(element);
-            let parts = [target.guard, self.terms.le(target.index, position), self.terms.lt(position, end)];
-            let (guard, first) = (self.terms.conjunction(parts), target.base + element as usize * stride);
-            cells.extend((first..first + stride).map(|offset| Location { guard, object: target.object, offset }));
-        }
-        Ok(cells)
-    }
-
-    /// Leaves out what can never be written.
-    pub(super) fn cells_of(&mut self, locations: &[Location]) -> Assignable {
+    /// Each cell that an `assigns` clause lists. One that it lists in part counts only if `in_part`.
+    pub(super) fn targets(&mut self, targets: &[Assigned], in_part: bool) -> Flow<Assignable> {
         let mut cells = Assignable::new();
-        for &location in locations {
-            let Some(cell) = self.address(location) else { continue };
-            if !matches!(self.memory.allocation_at(cell).owner, Owner::Local(local) if self.unit[local].is_input) {
-                let guard = cells.entry(cell).or_insert(Term::FALSE);
-                *guard = self.terms.or(*guard, location.guard);
+        for &target in targets {
+            for (cell, guard) in self.annotation(false, |this| this.target(target, in_part))? {
+                let known = cells.entry(cell).or_insert(Term::FALSE);
+                *known = self.terms.or(*known, guard);
             }
         }
-        cells
+        Ok(cells)
     }
 
-    /// How many of the elements that a `pointer` points to fit in so many bytes.
-    pub(super) fn elements(&mut self, pointer: &Type, bytes: ExprId, span: Span) -> Flow<Term> {
-        Ok(self.elements_and_rest(pointer, bytes, span)?.0)
-    }
-
-    /// Also the condition that some bytes are left over.
-    pub(super) fn elements_and_rest(&mut self, pointer: &Type, bytes: ExprId, span: Span) -> Flow<(Term, Term)> {
-        let bytes = self.integer(bytes)?;
-        let Some(layout) = pointer.pointee().and_then(|pointee| self.unit.structs.layout(&pointee.ty)) else {
-            return self.give_up(span, "the size of what this points to is not known");
-        };
-        let size = self.terms.constant(layout.bytes.into());
-        Ok(match self.terms.op(bytes) {
-            crate::ir::Op::Binary(Binary::Mul, count, factor) if factor == size => (count, Term::ZERO),
-            _ => {
-                let rest = self.terms.binary(Binary::Rem, bytes, size);
-                (self.terms.binary(Binary::Div, bytes, size), self.terms.nonzero(rest))
+    fn target(&mut self, target: Assigned, in_part: bool) -> Flow<Vec<(usize, Term)>> {
+        let (Assigned::Place(id) | Assigned::Whole(id) | Assigned::From(id, _)) = target;
+        let Expr { ty, span, .. } = &self.tree[id];
+        if let Assigned::Place(_) = target {
+            let place = self.place(id)?;
+            return Ok(self.cells_of(&place, ty));
+        }
+        let (pointer, mut cells) = (self.pointer(id)?, Vec::new());
+        let bytes = if let Assigned::From(_, Some(bytes)) = target { Some(self.integer(bytes)?) } else { None };
+        for mut found in self.live_targets(&pointer, *span)? {
+            if let Assigned::Whole(_) = target {
+                found = Target { offset: Offset::ZERO, ..self.whole(found) };
             }
-        })
+            cells.extend(self.slice(found, bytes, in_part)?);
+        }
+        Ok(cells)
     }
 
     /// A constant that `value` does not exceed. Where its range is wide, it is unrolled from `least` like a loop.
@@ -196,6 +159,13 @@ impl Machine<'_> {
         Ok(cap)
     }
 
+    /// Evaluates `value` only where `premise` holds; absent if it never does.
+    fn integer_if(&mut self, premise: Term, value: ExprId) -> Flow<Option<Term>> {
+        let mut result = None;
+        self.join(|this, end| this.fork(premise, end, |this| this.integer(value).map(|term| result = Some(term))))?;
+        Ok(result)
+    }
+
     pub(super) fn quantify(
         &mut self,
         universal: bool,
@@ -204,19 +174,26 @@ impl Machine<'_> {
         body: ExprId,
         span: Span,
     ) -> Flow<Term> {
-        let all = self.unit[variable].ty.ty.word().expect("a quantified variable is an integer").range();
+        let all = self.tree[variable].ty.ty.word().expect("a quantified variable is an integer").range();
         let (mut least, mut most) = (self.terms.constant(all.lo), self.terms.constant(all.hi));
+        let mut premise = Term::TRUE;
         for &(op, bound) in bounds {
+            let Some(bound) = self.integer_if(premise, bound)? else { break };
             let (side, tighter, step) = match op {
+                BinaryOp::Ne => {
+                    premise = self.terms.and(premise, bound);
+                    continue;
+                }
                 BinaryOp::Lt => (&mut most, Binary::Min, -1),
                 BinaryOp::Le => (&mut most, Binary::Min, 0),
                 BinaryOp::Gt => (&mut least, Binary::Max, 1),
                 _ => (&mut least, Binary::Max, 0),
             };
-            let (bound, step) = (self.integer(bound)?, self.terms.constant(step));
+            let step = self.terms.constant(step);
             let inclusive = self.terms.binary(Binary::Add, bound, step);
             *side = self.terms.binary(tighter, *side, inclusive);
         }
+        let [least, most] = [least, most].map(|bound| self.terms.ite(premise, bound, Term::ZERO));
         let negated = self.terms.binary(Binary::Sub, Term::ZERO, least);
         let first = -self.cap(negated, 0, span, "the opposite of this variable's lower bound")?;
         let last = self.cap(most, first, span, "the upper bound of this variable")?;

@@ -1,21 +1,19 @@
-//! Values and places of expressions.
+//! The values of expressions.
 
-use super::flow::{Flow, Stopped};
-use super::memory::{Cell, Location, Object, Place, Scalar, Value};
-use super::pointer::Pointer;
+use super::flow::Flow;
+use super::place::Place;
+use super::pointer::{Object, Pointer};
+use super::value::{Cell, Scalar, Value};
 use super::{Cause, Machine};
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
-use crate::ir::{Term, Word};
+use crate::ir::{Binary, Term};
 use crate::source::Span;
 use std::rc::Rc;
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     pub(super) fn scalar(&mut self, id: ExprId) -> Flow<Scalar> {
-        match self.value(id)? {
-            Value::Scalar(scalar) => Ok(scalar),
-            Value::Struct(_) => unreachable!("the checker keeps structs and scalars apart"),
-        }
+        Ok(self.value(id)?.into_scalar())
     }
 
     pub(super) fn integer(&mut self, id: ExprId) -> Flow<Term> {
@@ -23,33 +21,38 @@ impl Machine<'_> {
     }
 
     pub(super) fn pointer(&mut self, id: ExprId) -> Flow<Rc<Pointer>> {
-        Ok(self.scalar(id)?.pointer())
+        Ok(self.scalar(id)?.pointer(self.terms))
     }
 
     pub(super) fn value(&mut self, id: ExprId) -> Flow<Value> {
         self.nested(|this| this.evaluate(id))
     }
 
+    /// Evaluates operands that C does not order.
+    pub(super) fn operands(&mut self, operands: &[ExprId], span: Span) -> Flow<Vec<Value>> {
+        let start = self.now();
+        operands.iter().map(|&operand| self.unordered(start, span, |this| this.value(operand))).collect()
+    }
+
     /// Runs an expression whose value is not used, and so need not be determinate.
     pub(super) fn discard(&mut self, id: ExprId) -> Flow<()> {
-        let Expr { kind, ty, span } = &self.unit[id];
+        let Expr { kind, ty, span } = &self.tree[id];
         self.nested(|this| match *kind {
-            ExprKind::Call(routine, ref arguments) => this.call(routine, arguments, *span).map(drop),
-            ExprKind::Bulk(ref call) => this.bulk(call, *span),
+            ExprKind::Call(callee, ref arguments) => this.call(callee, arguments, &Type::Void, *span).map(drop),
             ExprKind::Load(place) => this.place(place).map(drop),
-            ExprKind::Convert(inner) if *ty == Type::Void => this.discard(inner),
+            ExprKind::Convert(inner, _) if *ty == Type::Void => this.discard(inner),
             ExprKind::Comma(first, second) => {
                 this.before(|this| this.discard(first)).and_then(|()| this.discard(second))
             }
             ExprKind::Conditional(condition, then, otherwise) => {
-                this.choose(condition, then, otherwise, |this, branch| this.discard(branch))
+                this.branch(condition, then, otherwise, |this, branch| this.discard(branch))
             }
             _ => this.evaluate(id).map(drop),
         })
     }
 
     /// Runs something that a sequence point follows.
-    fn before<T>(&mut self, first: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    pub(super) fn before<T>(&mut self, first: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         let start = self.now();
         let result = first(self);
         self.sequence_point(start);
@@ -57,47 +60,58 @@ impl Machine<'_> {
     }
 
     fn evaluate(&mut self, id: ExprId) -> Flow<Value> {
-        let Expr { kind, ty, span } = &self.unit[id];
+        let Expr { kind, ty, span } = &self.tree[id];
         let span = *span;
         Ok(match *kind {
             ExprKind::Constant(value) => self.terms.constant(value).into(),
-            ExprKind::Load(place) => {
-                let place = self.place(place)?;
-                self.load(&place, ty, span)?
+            ExprKind::Function(routine) => Pointer::to(Object::Function(routine)).into(),
+            ExprKind::Load(source) => match &self.tree[source].kind {
+                // gcc takes a compound literal for its initialiser.
+                ExprKind::Temporary(_, values) if self.settings.is_none() => self.literal(ty, values, span)?,
+                _ => {
+                    let place = self.place(source)?;
+                    self.load_from(source, &place)?
+                }
+            },
+            ExprKind::Address(object) => {
+                let place = self.place(object)?;
+                self.pointer_at(&place, self.tree.types.size(&self.tree[object].ty)).into()
             }
-            ExprKind::Address(place) => Value::Scalar(Pointer::at(&self.place(place)?, Term::ONE).into()),
-            ExprKind::Decay(array) => self.decay(array)?,
-            ExprKind::Convert(inner) => self.conversion(inner, ty, span)?,
+            ExprKind::Decay(array) => {
+                let place = self.place(array)?;
+                self.decayed(array, &place)?.into()
+            }
+            ExprKind::Convert(inner, how) => self.conversion(inner, ty, how, span)?,
             ExprKind::Not(condition) => {
                 let condition = self.integer(condition)?;
                 self.terms.not(condition).into()
             }
-            ExprKind::Binary(op, left, right) => self.binary(op, left, right, span)?,
-            ExprKind::Conditional(condition, then, otherwise) => self.conditional(condition, then, otherwise, ty)?,
+            ExprKind::Negate(number) => {
+                let bits = self.integer(number)?;
+                self.float_negation(bits, ty).into()
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (start, a) = (self.now(), self.scalar(left)?);
+                let b = self.unordered(start, span, |this| this.scalar(right))?;
+                Value::Scalar(self.binary(op, (&self.tree[left].ty, a), (&self.tree[right].ty, b), span)?)
+            }
+            ExprKind::Conditional(condition, then, otherwise) => self.yielding(ty, span, |this, result| {
+                this.branch(condition, then, otherwise, |this, it| {
+                    this.value(it).and_then(|value| result.set(this, value))
+                })
+            })?,
             ExprKind::Comma(first, second) => {
                 self.before(|this| this.discard(first)).and_then(|()| self.value(second))?
             }
             ExprKind::Assign { place, value } => self.assign(place, value, span)?,
-            ExprKind::Update { place, op, word, value, yields_old } => {
-                let (old, new) = self.update(place, op, word, value, span)?;
+            ExprKind::Update { place, op, ref operand, value, yields_old } => {
+                let (old, new) = self.update(place, op, operand, value, span)?;
                 Value::Scalar(if yields_old { old } else { new })
             }
-            ExprKind::Call(routine, ref arguments) => {
-                self.call(routine, arguments, span)?.require(self, routine, span)?
-            }
-            ExprKind::Bulk(Bulk { routine, .. }) => {
-                self.give_up(span, format!("using the result of `{}` is not supported", self.unit[routine].name))?
-            }
-            ExprKind::Assert(condition) => {
-                self.at_run_time(span)?;
-                let start = self.now();
-                let (holds, span) = (self.before(|this| this.integer(condition))?, self.unit[condition].span);
-                if self.unit.skips_assertions && self.accesses.has_written(0..self.memory.len(), start) {
-                    return self.give_up(span, "this has a side effect, which `NDEBUG` takes away");
-                }
-                self.require(holds, Cause::Assertion, span, |_| "the assertion fails".to_owned())?;
-                Value::VOID
-            }
+            ExprKind::Call(callee, ref arguments) => self.call(callee, arguments, ty, span)?,
+            ExprKind::Statement(statement, result) => self.statement_expression(statement, result, span)?,
+            ExprKind::Intrinsic(intrinsic, ref operands) => self.intrinsic(intrinsic, operands, ty, span)?,
+            ExprKind::Assert { condition, is_optional } => self.assertion(condition, is_optional)?,
             ExprKind::Quantifier { universal, variable, ref bounds, body } => {
                 self.quantify(universal, variable, bounds, body, span)?.into()
             }
@@ -106,83 +120,95 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn place(&mut self, id: ExprId) -> Flow<Place> {
-        let Expr { kind, span, .. } = &self.unit[id];
-        let whole = |object| vec![Location { guard: Term::TRUE, object, offset: 0 }];
-        self.nested(|this| match *kind {
-            ExprKind::Global(global) => Ok(whole(Object::Global(global))),
-            ExprKind::Local(local) => {
-                this.at_run_time(*span)?;
-                Ok(whole(Object::Stack(this.bindings[&local])))
-            }
-            ExprKind::Temporary(..) if this.settings.is_none() => {
-                this.give_up(*span, "a literal is not supported here")
-            }
-            ExprKind::Temporary(local, ref values) => {
-                this.initialise(local, values)?;
-                Ok(whole(Object::Stack(this.bindings[&local])))
-            }
-            ExprKind::Member { base, offset } => {
-                let mut place = this.place(base)?;
-                place.iter_mut().for_each(|location| location.offset += offset);
-                Ok(place)
-            }
-            ExprKind::Element { pointer, index } => {
-                let (start, base) = (this.now(), this.pointer(pointer)?);
-                let index = index.map_or(Ok(Term::ZERO), |it| this.unordered(start, *span, |this| this.integer(it)))?;
-                let stride = this.stride(&this.unit[pointer].ty, *span)?;
-                let targets = this.moved(&base, index, true, *span)?;
-                Some(this.locate(&targets, stride)?).filter(|place| !place.is_empty()).ok_or(Stopped)
-            }
-            ExprKind::Unsupported(ref reason) => this.give_up(*span, reason),
-            _ => unreachable!("the checker takes only places for places"),
+    fn load_from(&mut self, source: ExprId, place: &Place) -> Flow<Value> {
+        let Expr { kind, ty, span } = &self.tree[source];
+        Ok(match (self.load(place, ty, *span)?, kind) {
+            (Value::Scalar(value), &ExprKind::Local(local)) => Value::Scalar(self.based_on(local, value)),
+            (value, _) => value,
         })
     }
 
-    fn decay(&mut self, array: ExprId) -> Flow<Value> {
-        let Expr { kind, ty, span } = &self.unit[array];
-        // A global may have got its length after this use.
-        let ty = if let ExprKind::Global(global) = *kind { &self.unit[global].ty.ty } else { ty };
-        let &Type::Array(_, length @ 1..) = ty else {
-            return self.give_up(*span, "the length of this array is not known");
-        };
-        let length = self.terms.constant(length as i128);
-        Ok(Value::Scalar(Pointer::at(&self.place(array)?, length).into()))
+    fn assertion(&mut self, condition: ExprId, is_optional: bool) -> Flow<Value> {
+        let (start, span) = (self.now(), self.tree[condition].span);
+        self.at_run_time(span)?;
+        let holds = self.before(|this| this.integer(condition))?;
+        if is_optional && self.accesses.has_written(0..self.memory.len(), start) {
+            return self.give_up(span, "this has a side effect, and a build need not evaluate the assertion");
+        }
+        self.require(holds, Cause::Assertion, span, |_| "the assertion fails".to_owned())?;
+        Ok(Value::VOID)
     }
 
-    fn conversion(&mut self, inner: ExprId, to: &Type, span: Span) -> Flow<Value> {
-        Ok(match (&self.unit[inner].ty, to) {
+    fn statement_expression(&mut self, statement: StmtId, result: Option<LocalId>, span: Span) -> Flow<Value> {
+        self.at_run_time(span)?;
+        let start = self.now();
+        self.accesses.readers += 1;
+        let reaches_end = self.before(|this| this.execute(statement));
+        self.accesses.readers -= 1;
+        self.forget_freed(start);
+        reaches_end?;
+        Ok(result.map_or(Value::VOID, |local| Value::from_cells(&self.tree[local].ty.ty, self.local_cells(local))))
+    }
+
+    fn conversion(&mut self, inner: ExprId, to: &Type, how: Conversion, span: Span) -> Flow<Value> {
+        let from = &self.tree[inner].ty;
+        Ok(match (from, to) {
             (_, Type::Void) => self.discard(inner).map(|()| Value::VOID)?,
-            (_, Type::Pointer(_)) => self.value(inner)?,
+            (Type::Pointer(from), Type::Pointer(to)) => match self.scalar(inner)? {
+                Scalar::Pointer(pointer) if how == Conversion::Cast || from.ty != to.ty => {
+                    self.view(&pointer, &to.ty).into()
+                }
+                same => Value::Scalar(same),
+            },
+            (_, Type::Pointer(_)) => {
+                let address = self.integer(inner)?;
+                self.terms.wrap(self.tree.types.address(), address).into()
+            }
+            (Type::Pointer(_), Type::Int(integer)) => {
+                let pointer = self.scalar(inner)?;
+                let (address, is_hidden) = self.address_of(&pointer);
+                self.exclude(is_hidden, span, |_| "the address of an object is not known as a number".to_owned())?;
+                // gcc extends the sign.
+                let address = self.terms.wrap(crate::ir::Word { signed: true, ..self.tree.types.address() }, address);
+                self.terms.wrap(integer.word, address).into()
+            }
             (Type::Pointer(_), _) => {
                 let pointer = self.pointer(inner)?;
                 self.is_not_null(&pointer, span)?.into()
             }
             _ => {
                 let value = self.integer(inner)?;
-                self.convert(value, to).into()
+                self.convert(value, from, to, how, span)?.into()
             }
         })
     }
 
-    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> Flow<Value> {
-        let (start, a) = (self.now(), self.scalar(left)?);
-        let b = self.unordered(start, span, |this| this.scalar(right))?;
-        let ty = &self.unit[left].ty;
-        Ok(match (ty.word(), self.unit[right].ty.word()) {
-            (Some(word), _) => self.arithmetic(op, word, a.term(), b.term(), span)?.into(),
-            (None, Some(_)) => {
-                self.stride(ty, span)?;
-                Value::Scalar(self.advance(&a.pointer(), op, b.term(), span)?)
+    fn binary(
+        &mut self,
+        op: BinaryOp,
+        (ty, a): (&Type, Scalar),
+        (other, b): (&Type, Scalar),
+        span: Span,
+    ) -> Flow<Scalar> {
+        Ok(Scalar::Int(match (ty, other) {
+            (Type::Pointer(_), Type::Pointer(_)) => {
+                let size = if op == BinaryOp::Sub { self.stride(ty, span)? } else { 1 };
+                self.relate(op, &a.pointer(self.terms), &b.pointer(self.terms), size, span)?
             }
-            (None, None) => {
-                let stride = ty.pointee().map_or(1, |pointee| self.unit.structs.cells(&pointee.ty));
-                self.relate(op, &a.pointer(), &b.pointer(), stride, span)?.into()
+            (Type::Pointer(_), _) => {
+                return self.advance(
+                    &a,
+                    ty,
+                    if op == BinaryOp::Sub { Binary::Sub } else { Binary::Add },
+                    b.term(),
+                    span,
+                );
             }
-        })
+            _ => self.arithmetic(op, ty, a.term(), b.term(), span)?,
+        }))
     }
 
-    fn choose(
+    fn branch(
         &mut self,
         condition: ExprId,
         then: ExprId,
@@ -199,25 +225,26 @@ impl Machine<'_> {
         }
     }
 
-    fn conditional(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, ty: &Type) -> Flow<Value> {
-        let count = self.unit.structs.cells(ty);
+    /// The value that the branches of `compute` leave in its result.
+    pub(super) fn yielding(
+        &mut self,
+        ty: &Type,
+        span: Span,
+        compute: impl FnOnce(&mut Self, Yield) -> Flow<()>,
+    ) -> Flow<Value> {
+        let count = if ty.is_aggregate() { self.slots(ty, None, span)?.len() } else { usize::from(*ty != Type::Void) };
         self.scope(&[], |this| {
-            let result = this.memory.reserve(count);
-            this.choose(condition, then, otherwise, |this, branch| {
-                let cells = this.value(branch)?.into_cells();
-                this.memory.fill(result, cells.into_iter().take(count));
-                Ok(())
-            })?;
-            Ok(Value::from_cells(ty, this.memory.read(result, count)))
+            let first = this.memory.reserve(count);
+            compute(this, Yield { first, count })?;
+            Ok(Value::from_cells(ty, this.memory.read(first, count)))
         })
     }
 
-    fn assign(&mut self, place: ExprId, value: ExprId, span: Span) -> Flow<Value> {
-        let (start, place) = (self.now(), self.place(place)?);
+    fn assign(&mut self, target: ExprId, value: ExprId, span: Span) -> Flow<Value> {
+        let (start, place, ty) = (self.now(), self.place(target)?, &self.tree[target].ty);
         let value = self.unordered(start, span, |this| this.value(value))?;
-        let cells = value.clone().into_cells();
-        self.before_store(&place, cells.len(), start, span);
-        self.store(&place, &cells, span)?;
+        self.before_store(&place, ty, start, span);
+        self.store(&place, ty, value.clone(), span)?;
         Ok(value)
     }
 
@@ -226,41 +253,37 @@ impl Machine<'_> {
         &mut self,
         target: ExprId,
         op: BinaryOp,
-        word: Word,
+        operand: &Type,
         value: ExprId,
         span: Span,
     ) -> Flow<(Scalar, Scalar)> {
-        let Expr { ty, span: read_at, .. } = &self.unit[target];
-        let (start, place) = (self.now(), self.place(target)?);
-        let old = self.load(&place, ty, *read_at)?.into_cells().remove(0).value;
-        let operand = self.unordered(start, span, |this| this.integer(value))?;
-        let new = if ty.word().is_some() {
-            let widened = self.terms.wrap(word, old.term());
-            let result = self.arithmetic(op, word, widened, operand, span)?;
-            Scalar::Int(self.convert(result, ty))
+        let (start, place, ty) = (self.now(), self.place(target)?, &self.tree[target].ty);
+        let old = self.load_from(target, &place)?.into_scalar();
+        let right = (&self.tree[value].ty, self.unordered(start, span, |this| this.scalar(value))?);
+        let new = if ty.is_arithmetic() {
+            let left = Scalar::Int(self.convert(old.term(), ty, operand, Conversion::Usual, span)?);
+            let result = self.binary(op, (operand, left), right, span)?.term();
+            Scalar::Int(self.convert(result, operand, ty, Conversion::Assignment, span)?)
         } else {
-            self.stride(ty, span)?;
-            self.advance(&old.pointer(), op, operand, span)?
+            self.binary(op, (ty, old.clone()), right, span)?
         };
-        self.before_store(&place, 1, start, span);
-        self.store(&place, &[Cell::defined(new.clone())], span)?;
+        self.before_store(&place, ty, start, span);
+        self.store(&place, ty, Value::Scalar(new.clone()), span)?;
         Ok((old, new))
     }
+}
 
-    pub(super) fn initial_cells(&mut self, ty: &Type, values: &Initialiser) -> Flow<Vec<Cell>> {
-        let mut cells = vec![Cell::defined(Scalar::ZERO); self.unit.structs.cells(ty)];
-        self.spend(cells.len())?;
-        let start = self.now();
-        for &(offset, value) in values {
-            let parts = self.unordered(start, self.unit[value].span, |this| this.value(value))?.into_cells();
-            cells.iter_mut().skip(offset).zip(parts).for_each(|(cell, part)| *cell = part);
-        }
-        Ok(cells)
-    }
+/// Cells that take a value, so that it is merged like any other where branches join.
+#[derive(Clone, Copy)]
+pub struct Yield {
+    pub first: usize,
+    pub count: usize,
+}
 
-    pub(super) fn initialise(&mut self, local: LocalId, values: &Initialiser) -> Flow<()> {
-        let cells = self.initial_cells(&self.unit[local].ty.ty, values)?;
-        self.memory.fill(self.first_cell(local), cells);
+impl Yield {
+    pub(super) fn set(self, machine: &mut Machine, value: impl Into<Value>) -> Flow<()> {
+        let cells: Vec<Cell> = value.into().into_cells();
+        machine.memory.fill(self.first, cells.into_iter().take(self.count));
         Ok(())
     }
 }

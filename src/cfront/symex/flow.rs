@@ -7,7 +7,9 @@
 //! return 3;` the term `a ? 1 : b ? 2 : 3`.
 
 use super::Machine;
-use super::memory::{Cell, Changes, Mark};
+use super::memory::{Changes, Mark};
+use super::value::Cell;
+use crate::cfront::tree::LabelId;
 use crate::ir::Term;
 use std::collections::BTreeMap;
 
@@ -27,8 +29,9 @@ const BRANCH: Label = Label(usize::MAX);
 /// Up to so many records, a merged cell lists them all, even those that leave it alone.
 const FEW_RECORDS: usize = 8;
 
-#[derive(Default)]
 pub struct Path {
+    /// The condition under which this run takes place at all.
+    pub entry: Term,
     conjuncts: Vec<Conjunct>,
     open: Vec<Join>,
     clock: u64,
@@ -68,11 +71,30 @@ struct Condition {
 pub struct Record {
     condition: Condition,
     changes: Changes,
+    /// Of a `goto`.
+    to: LabelId,
+}
+
+impl Record {
+    /// Of the runs with `condition` that have changed nothing.
+    pub fn unchanged(condition: Term) -> Record {
+        Record { condition: Condition { exact: condition, short: condition }, changes: Changes::new(), to: 0 }
+    }
+
+    pub fn condition(&self) -> Term {
+        self.condition.exact
+    }
+}
+
+impl Default for Path {
+    fn default() -> Path {
+        Path { entry: Term::TRUE, conjuncts: Vec::new(), open: Vec::new(), clock: 0 }
+    }
 }
 
 impl Path {
     pub fn guard(&self) -> Term {
-        self.conjuncts.last().map_or(Term::TRUE, |last| last.guard)
+        self.conjuncts.last().map_or(self.entry, |last| last.guard)
     }
 
     fn tick(&mut self) -> u64 {
@@ -124,7 +146,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn jump<T>(&mut self, label: Label) -> Flow<T> {
-        let record = self.record(label)?;
+        self.jump_to(label, 0)
+    }
+
+    /// `label` collects the jumps of a block, and `to` is one of its labels in C.
+    pub(super) fn jump_to<T>(&mut self, label: Label, to: LabelId) -> Flow<T> {
+        let record = Record { to, ..self.record(label)? };
         self.path.open[label.0].last_jump = self.path.tick();
         self.path.open[label.0].records.push(record);
         Err(Stopped)
@@ -148,7 +175,7 @@ impl Machine<'_> {
         }
         let mark = join.start.memory;
         self.spend(self.memory.writes_since(mark) / 4)?;
-        Ok(Record { condition, changes: self.memory.changes(mark) })
+        Ok(Record { condition, changes: self.memory.changes(mark), to: 0 })
     }
 
     fn open(&mut self) -> Label {
@@ -178,16 +205,26 @@ impl Machine<'_> {
         self.narrow(arrives, escaped_to)
     }
 
-    /// Runs a section of a `switch`, which is entered where `matches` holds or from the section `before` it. Leaves the
-    /// state as it was, and returns what falls through to the next section.
+    /// Runs `region` with a label whose jumps it takes up itself, with [`Machine::collected`].
+    pub(super) fn collecting<T>(&mut self, region: impl FnOnce(&mut Self, Label) -> T) -> T {
+        let label = self.open();
+        let result = region(self, label);
+        self.close();
+        result
+    }
+
+    pub(super) fn collected(&mut self, label: Label) -> impl Iterator<Item = (LabelId, Record)> + use<> {
+        std::mem::take(&mut self.path.open[label.0].records).into_iter().map(|record| (record.to, record))
+    }
+
+    /// Runs a section of a block with labels, for the runs of `entries`. Leaves the state as it was, and returns what
+    /// falls through to the next section.
     pub(super) fn section(
         &mut self,
-        matches: Term,
-        before: Option<Record>,
+        mut entries: Vec<Record>,
         inside: impl FnOnce(&mut Self) -> Flow<()>,
     ) -> Option<Record> {
-        let direct = Record { condition: Condition { exact: matches, short: matches }, changes: Changes::new() };
-        let entries: Vec<Record> = (matches != Term::FALSE).then_some(direct).into_iter().chain(before).collect();
+        entries.iter_mut().for_each(|entry| entry.condition.short = entry.condition.exact);
         let entered = self.terms.disjunction(entries.iter().map(|entry| entry.condition.exact));
         let label = self.open();
         let run = self.narrow(entered, BRANCH).and_then(|()| self.merge(&entries)).and_then(|()| inside(self));
@@ -197,8 +234,8 @@ impl Machine<'_> {
         after
     }
 
-    /// Runs `trial` and takes it all back. Returns the cells that it has changed if it reaches its end.
-    pub(super) fn rehearse(&mut self, trial: impl FnOnce(&mut Self) -> Flow<()>) -> Vec<usize> {
+    /// Runs `trial` and takes it all back. Returns what it has changed if it reaches its end.
+    pub(super) fn rehearse(&mut self, trial: impl FnOnce(&mut Self) -> Flow<()>) -> Changes {
         let (start, events) = (self.start(), self.events.len());
         let jumps: Vec<(usize, u64)> = self.path.open.iter().map(|join| (join.records.len(), join.last_jump)).collect();
         let changes = trial(self).map(|()| self.memory.changes(start.memory)).unwrap_or_default();
@@ -208,7 +245,7 @@ impl Machine<'_> {
             join.records.truncate(records);
             join.last_jump = last_jump;
         }
-        changes.into_iter().filter(|(cell, value)| self.memory.get(*cell) != value).map(|(cell, _)| cell).collect()
+        changes.into_iter().filter(|(cell, value)| self.memory.get(*cell) != value).collect()
     }
 
     fn merge(&mut self, records: &[Record]) -> Flow<()> {

@@ -2,17 +2,18 @@
 
 use super::clause::Assignable;
 use super::flow::{Flow, Label, Stopped};
-use super::memory::{Cell, Scalar};
+use super::summary::Summary;
+use super::value::{Cell, Scalar};
 use super::{Cause, Machine};
 use crate::cfront::limits::{MAX_ITERATIONS, MAX_SEARCH};
 use crate::cfront::tree::*;
-use crate::cfront::{Event, Fault, FaultKind};
+use crate::cfront::{Event, Fault, FaultKind, Origin};
 use crate::ir::Term;
 use std::collections::BTreeMap;
 
 /// What the test of one iteration saw.
 #[derive(Default, PartialEq)]
-struct Test {
+pub struct Test {
     folded: bool,
     operands: Vec<Scalar>,
 }
@@ -25,8 +26,7 @@ impl Machine<'_> {
         };
         self.annotation(false, |this| this.execute_all(&contract.snapshots))?;
         self.check_invariants(contract, "does not hold on entry")?;
-        let assignable = contract.assigns.as_ref().map(|targets| self.targets(targets)).transpose()?;
-        let assignable = assignable.map(|locations| self.cells_of(&locations));
+        let assignable = contract.assigns.as_ref().map(|targets| self.targets(targets, false)).transpose()?;
         let checked = |this: &mut Self, end| {
             this.assigning(assignable.clone(), "the loop", |this| this.checked_iteration(code, contract, end))
         };
@@ -49,24 +49,13 @@ impl Machine<'_> {
         assignable: Option<&Assignable>,
         iteration: impl Fn(&mut Self) -> Flow<Test>,
     ) -> Flow<()> {
-        let mut arbitrary = BTreeMap::new();
-        assignable.into_iter().flatten().for_each(|(&cell, &guard)| self.add_arbitrary(cell, guard, &mut arbitrary));
-        let any_iteration = |this: &mut Self, arbitrary: &BTreeMap<usize, Cell>| {
-            arbitrary.iter().for_each(|(&cell, value)| this.memory.set(cell, value.clone()));
+        let any_iteration = |this: &mut Self| {
             this.annotation(true, |this| this.assume_all(&contract.invariants))?;
             iteration(this).map(drop)
         };
-        while assignable.is_none() {
-            let known = arbitrary.len();
-            for cell in self.rehearse(|this| any_iteration(this, &arbitrary)) {
-                self.add_arbitrary(cell, Term::TRUE, &mut arbitrary);
-            }
-            if arbitrary.len() == known {
-                break;
-            }
-        }
-        any_iteration(self, &arbitrary)?;
-        for (&cell, before) in &arbitrary {
+        let arbitrary = self.forget_changing(assignable, any_iteration);
+        any_iteration(self)?;
+        for (&cell, (_, before)) in &arbitrary {
             let undefined = self.terms.not(self.memory.get(cell).defined);
             let lost = self.terms.and(before.defined, undefined);
             self.exclude(lost, code.span, |this| format!("this loop makes `{}` uninitialised", this.cell_name(cell)))?;
@@ -78,11 +67,55 @@ impl Machine<'_> {
         self.assume(Term::FALSE)
     }
 
-    fn add_arbitrary(&mut self, cell: usize, guard: Term, arbitrary: &mut BTreeMap<usize, Cell>) {
-        arbitrary.entry(cell).or_insert_with(|| {
-            let any = self.havoc(cell, "loop");
-            Cell::select(self.terms, guard, &any, self.memory.get(cell))
-        });
+    /// Stands for all further iterations in a survey.
+    fn cover(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.forget_changing(None, &iteration);
+        iteration(self).and(Err(Stopped))
+    }
+
+    /// Gives arbitrary values to the `assignable` cells, or else to all that any number of iterations may change. A
+    /// pointer may then point anywhere in the arrays that they make it point into.
+    fn forget_changing(
+        &mut self,
+        assignable: Option<&Assignable>,
+        iteration: impl Fn(&mut Self) -> Flow<()>,
+    ) -> BTreeMap<usize, (Summary, Cell)> {
+        let mut arbitrary: BTreeMap<usize, (Summary, Cell)> = BTreeMap::new();
+        let listed = assignable.into_iter().flat_map(Assignable::keys).filter(|&&cell| self.is_writable(cell));
+        let mut changes: Vec<_> = listed.map(|&cell| (cell, self.memory.get(cell).clone())).collect();
+        let must_rehearse = assignable.is_none() || changes.iter().any(|(cell, _)| self.slot_of(*cell).is_pointer());
+        let forget = |this: &mut Self, all: &BTreeMap<usize, (Summary, Cell)>| {
+            all.iter().for_each(|(&cell, (_, value))| this.memory.set(cell, value.clone()));
+        };
+        for round in 0.. {
+            let mut grew = round == 0;
+            for (cell, value) in changes {
+                let (slot, before) = (self.slot_of(cell), self.memory.get(cell).clone());
+                let known = arbitrary.get(&cell).map(|(summary, _)| summary.clone());
+                let mut summary = known.clone().unwrap_or_else(|| self.summary(slot, &before, false));
+                summary.join(&self.summary(slot, &value, false));
+                summary.widen(self.footprint.is_none());
+                if known.as_ref() != Some(&summary) {
+                    let name = format!("loop.{}", self.cell_name(cell));
+                    let mut any = self.any_of(&summary, &name, Origin::Annotation);
+                    if self.footprint.is_none() {
+                        any = Cell { value: any.value, ..before.clone() };
+                    }
+                    let guard = assignable.map_or(Term::TRUE, |it| it.get(&cell).copied().unwrap_or(Term::FALSE));
+                    arbitrary.insert(cell, (summary, Cell::select(self.terms, guard, &any, &before)));
+                    grew = true;
+                }
+            }
+            if !grew || !must_rehearse {
+                break;
+            }
+            changes = self.rehearse(|this| {
+                forget(this, &arbitrary);
+                iteration(this)
+            });
+        }
+        forget(self, &arbitrary);
+        arbitrary
     }
 
     fn check_invariants(&mut self, contract: &LoopContract, trouble: &str) -> Flow<()> {
@@ -117,7 +150,7 @@ impl Machine<'_> {
                     self.terms.ite(rest_falls, at_most, less)
                 },
             );
-            self.require(falls, Cause::Annotation, self.unit[first].span, |_| {
+            self.require(falls, Cause::Annotation, self.tree[first].span, |_| {
                 "this does not decrease in an iteration".into()
             })?;
         }
@@ -140,6 +173,9 @@ impl Machine<'_> {
                 this.memory.compact(start, &mut compacted);
                 previous = test;
                 if counted > bound {
+                    if this.footprint.is_some() {
+                        return this.cover(|this| iteration(this, end).map(drop));
+                    }
                     let limit = if done > MAX_SEARCH { MAX_SEARCH } else { bound };
                     let message = format!("this loop is not shown to end within {limit} iterations");
                     let fault = Fault { kind: FaultKind::LoopBound, cause: Cause::Other, span: code.span, message };
@@ -162,20 +198,29 @@ impl Machine<'_> {
     fn iterate(&mut self, code: &Loop, end: Label, before_body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Test> {
         let early = code.tests_first.then(|| self.test(code, end)).transpose()?;
         before_body(self)?;
-        self.join(|this, next| {
-            this.continues.push(next);
-            let reaches_end = this.execute(code.body);
-            this.continues.pop();
-            reaches_end
-        })?;
-        code.step.map_or(Ok(()), |step| self.discard(step))?;
+        self.body_and_step(code, |this| this.execute(code.body))?;
         early.map_or_else(|| self.test(code, end), Ok)
     }
 
-    fn test(&mut self, code: &Loop, end: Label) -> Flow<Test> {
+    pub(super) fn body_and_step(&mut self, code: &Loop, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.join(|this, next| {
+            this.continues.push(next);
+            let reaches_end = body(this);
+            this.continues.pop();
+            reaches_end
+        })?;
+        code.step.map_or(Ok(()), |step| self.discard(step))
+    }
+
+    pub(super) fn test(&mut self, code: &Loop, end: Label) -> Flow<Test> {
         let start = self.now();
         let goes_on = code.condition.map_or(Ok(Term::TRUE), |condition| self.integer(condition))?;
-        let operands = self.accesses.cells_read_since(start).map(|cell| self.memory.get(cell).value.clone()).collect();
+        let operands = self
+            .accesses
+            .cells_read_since(start)
+            .filter(|&cell| cell < self.memory.len())
+            .map(|cell| self.memory.get(cell).value.clone())
+            .collect();
         let stops = self.terms.not(goes_on);
         self.fork(stops, end, |_| Ok(()))?;
         Ok(Test { folded: goes_on == Term::TRUE, operands })

@@ -1,75 +1,40 @@
-//! Values, and a stack of cells with an undo log.
+//! The cells of all objects, with an undo log.
+//!
+//! The cells of globals come first and are never freed. Those of locals form a stack above them.
 
-use super::pointer::Pointer;
+use super::value::Cell;
 use crate::cfront::tree::{GlobalId, LocalId};
-use crate::cfront::types::Type;
-use crate::ir::{Term, Terms};
+use crate::cfront::types::{Qualified, Slot};
 use std::rc::Rc;
 
-/// Where a pointer is expected, `Int` is the null pointer.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Scalar {
-    Int(Term),
-    Pointer(Rc<Pointer>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cell {
-    pub value: Scalar,
-    /// False while the cell is uninitialised.
-    pub defined: Term,
-}
-
-#[derive(Clone, Debug)]
-pub enum Value {
-    /// Also of a `void` expression.
-    Scalar(Scalar),
-    Struct(Vec<Cell>),
-}
+/// The number of the stack's first cell.
+const STACK: usize = 1 << 30;
 
 /// Each allocation has its own, so a pointer to an earlier one is known to dangle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObjectId(usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Object {
-    Stack(ObjectId),
-    Global(GlobalId),
-    /// Whatever an arbitrary pointer points to.
-    Unknown,
-}
 
 #[derive(Clone, Debug)]
 pub struct Allocation {
     pub start: usize,
     pub owner: Owner,
-    pub ty: Type,
+    pub ty: Qualified,
+    /// One for each cell; absent for a local that is too large or of an unsupported type.
+    pub slots: Option<Rc<[Slot]>>,
     pub is_live: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Owner {
     Local(LocalId),
-    /// Made by `__CPROVER_is_fresh` for the pointer of this name.
-    Fresh(Rc<str>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReadOnly {
-    Input(LocalId),
     Global(GlobalId),
+    /// Made by a precondition for the pointer of this name.
+    Claimed {
+        name: Rc<str>,
+        /// It is claimed through a `void *`, so its bytes may hold any type.
+        is_untyped: bool,
+    },
 }
-
-/// Where a value starts if `guard` holds.
-#[derive(Clone, Copy, Debug)]
-pub struct Location {
-    pub guard: Term,
-    pub object: Object,
-    pub offset: usize,
-}
-
-/// In a run that has not failed, the guard of exactly one location holds.
-pub type Place = Vec<Location>;
 
 pub type Changes = Vec<(usize, Cell)>;
 
@@ -81,91 +46,45 @@ pub struct Mark {
 
 #[derive(Default)]
 pub struct Memory {
-    cells: Vec<Cell>,
+    fixed: Vec<Cell>,
+    stack: Vec<Cell>,
     /// Each write, with the value that it replaced.
     log: Changes,
     allocations: Vec<Allocation>,
+    globals: Vec<ObjectId>,
     live: Vec<ObjectId>,
 }
 
-impl Scalar {
-    pub const ZERO: Scalar = Scalar::Int(Term::ZERO);
-
-    pub fn term(&self) -> Term {
-        match self {
-            Scalar::Int(term) => *term,
-            Scalar::Pointer(_) => unreachable!("the checker keeps pointers and integers apart"),
-        }
-    }
-
-    pub fn pointer(&self) -> Rc<Pointer> {
-        match self {
-            Scalar::Int(_) => Rc::new(Pointer { null: Term::TRUE, targets: Vec::new() }),
-            Scalar::Pointer(pointer) => pointer.clone(),
-        }
-    }
-}
-
-impl Cell {
-    pub const UNDEFINED: Cell = Cell { value: Scalar::ZERO, defined: Term::FALSE };
-
-    pub fn defined(value: Scalar) -> Cell {
-        Cell { value, defined: Term::TRUE }
-    }
-
-    pub fn select(terms: &mut Terms, condition: Term, then: &Cell, otherwise: &Cell) -> Cell {
-        let value = match (&then.value, &otherwise.value) {
-            (value, _) if otherwise.defined == Term::FALSE || *value == otherwise.value => value.clone(),
-            (_, value) if then.defined == Term::FALSE => value.clone(),
-            (Scalar::Int(then), Scalar::Int(otherwise)) => Scalar::Int(terms.ite(condition, *then, *otherwise)),
-            (then, otherwise) => Pointer::select(terms, condition, &then.pointer(), &otherwise.pointer()).into(),
-        };
-        Cell { value, defined: terms.ite(condition, then.defined, otherwise.defined) }
-    }
-}
-
-impl Value {
-    pub const VOID: Value = Value::Scalar(Scalar::ZERO);
-
-    pub fn into_cells(self) -> Vec<Cell> {
-        match self {
-            Value::Scalar(value) => vec![Cell::defined(value)],
-            Value::Struct(cells) => cells,
-        }
-    }
-
-    /// `cells` hold a value of type `ty`.
-    pub fn from_cells(ty: &Type, mut cells: Vec<Cell>) -> Value {
-        if ty.is_aggregate() {
-            Value::Struct(cells)
-        } else {
-            cells.pop().map_or(Value::VOID, |cell| Value::Scalar(cell.value))
-        }
-    }
-}
-
-impl From<Term> for Value {
-    fn from(term: Term) -> Value {
-        Value::Scalar(Scalar::Int(term))
-    }
-}
-
 impl Memory {
+    /// The number of the next cell.
     pub fn len(&self) -> usize {
-        self.cells.len()
+        STACK + self.stack.len()
+    }
+
+    pub fn local_cells(&self) -> usize {
+        self.stack.len()
+    }
+
+    pub fn global_cells(&self) -> usize {
+        self.fixed.len()
     }
 
     pub fn get(&self, cell: usize) -> &Cell {
-        &self.cells[cell]
+        cell.checked_sub(STACK).map_or_else(|| &self.fixed[cell], |index| &self.stack[index])
+    }
+
+    fn get_mut(&mut self, cell: usize) -> &mut Cell {
+        cell.checked_sub(STACK).map_or_else(|| &mut self.fixed[cell], |index| &mut self.stack[index])
     }
 
     pub fn read(&self, start: usize, count: usize) -> Vec<Cell> {
-        self.cells[start..start + count].to_vec()
+        (start..start + count).map(|cell| self.get(cell).clone()).collect()
     }
 
     pub fn set(&mut self, cell: usize, value: Cell) {
-        if self.cells[cell] != value {
-            self.log.push((cell, std::mem::replace(&mut self.cells[cell], value)));
+        if *self.get(cell) != value {
+            let before = std::mem::replace(self.get_mut(cell), value);
+            self.log.push((cell, before));
         }
     }
 
@@ -175,16 +94,31 @@ impl Memory {
 
     /// Adds cells that no pointer can reach, and returns the first.
     pub fn reserve(&mut self, cells: usize) -> usize {
-        let start = self.cells.len();
-        self.cells.resize(start + cells, Cell::UNDEFINED);
+        let start = self.len();
+        self.stack.resize(self.stack.len() + cells, Cell::UNDEFINED);
         start
     }
 
-    pub fn allocate(&mut self, owner: Owner, ty: Type, cells: usize) -> ObjectId {
-        let (id, start) = (ObjectId(self.allocations.len()), self.reserve(cells));
-        self.allocations.push(Allocation { start, owner, ty, is_live: true });
-        self.live.push(id);
-        id
+    pub fn allocate(&mut self, owner: Owner, ty: Qualified, slots: Option<Rc<[Slot]>>) -> ObjectId {
+        let start = self.reserve(slots.as_ref().map_or(0, |slots| slots.len()).max(1));
+        self.live.push(ObjectId(self.allocations.len()));
+        self.allocations.push(Allocation { start, owner, ty, slots, is_live: true });
+        ObjectId(self.allocations.len() - 1)
+    }
+
+    /// The object has had these values all along, so undoing leaves them.
+    pub fn allocate_global(
+        &mut self,
+        global: GlobalId,
+        ty: Qualified,
+        slots: Rc<[Slot]>,
+        cells: Vec<Cell>,
+    ) -> ObjectId {
+        let (start, owner) = (self.fixed.len(), Owner::Global(global));
+        self.fixed.extend(cells.into_iter().chain([Cell::UNDEFINED]));
+        self.globals.push(ObjectId(self.allocations.len()));
+        self.allocations.push(Allocation { start, owner, ty, slots: Some(slots), is_live: true });
+        ObjectId(self.allocations.len() - 1)
     }
 
     pub fn allocation(&self, id: ObjectId) -> &Allocation {
@@ -193,30 +127,31 @@ impl Memory {
 
     /// The object that has the cell.
     pub fn allocation_at(&self, cell: usize) -> &Allocation {
-        self.allocation(self.live[self.live.partition_point(|&id| self.allocation(id).start <= cell) - 1])
+        let objects = if cell < STACK { &self.globals } else { &self.live };
+        self.allocation(objects[objects.partition_point(|&id| self.allocation(id).start <= cell) - 1])
     }
 
     /// Frees the cells that were added after `mark`. No later mark is in use.
     pub fn release(&mut self, Mark { cells, log }: Mark) {
         // Only where that costs no more than the cells did.
-        if self.log.len() - log <= 4 * (self.cells.len() - cells) {
+        if self.log.len() - log <= 4 * (self.len() - cells) {
             let later = self.log.split_off(log);
             self.log.extend(later.into_iter().filter(|(cell, _)| *cell < cells));
         }
-        self.cells.truncate(cells);
+        self.stack.truncate(cells - STACK);
         while let Some(id) = self.live.pop_if(|id| self.allocations[id.0].start >= cells) {
             self.allocations[id.0].is_live = false;
         }
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { cells: self.cells.len(), log: self.log.len() }
+        Mark { cells: self.len(), log: self.log.len() }
     }
 
     /// The cells that were added after `mark` have been freed.
     pub fn undo(&mut self, mark: Mark) {
-        for (cell, before) in self.log.drain(mark.log..).rev().filter(|(cell, _)| *cell < mark.cells) {
-            self.cells[cell] = before;
+        for (cell, before) in self.log.split_off(mark.log).into_iter().rev().filter(|(cell, _)| *cell < mark.cells) {
+            *self.get_mut(cell) = before;
         }
     }
 
@@ -241,6 +176,6 @@ impl Memory {
             self.log[mark.log..].iter().map(|(cell, _)| *cell).filter(|&cell| cell < mark.cells).collect();
         cells.sort_unstable();
         cells.dedup();
-        cells.into_iter().map(|cell| (cell, self.cells[cell].clone())).collect()
+        cells.into_iter().map(|cell| (cell, self.get(cell).clone())).collect()
     }
 }

@@ -5,35 +5,80 @@
 
 mod access;
 mod arithmetic;
+mod bits;
 mod bulk;
 mod call;
+mod claim;
 mod clause;
 mod contract;
 mod expression;
+pub mod float;
 mod flow;
+mod intrinsic;
 mod iteration;
+mod label;
+mod library;
 mod memory;
+mod object;
+mod offset;
 mod order;
+mod place;
 mod pointer;
+mod promise;
+mod relation;
 mod statement;
+mod step;
+mod stub;
+mod summary;
+mod value;
 
-use super::limits::{MAX_DEPTH, MAX_LOCAL_CELLS, MAX_OPERATIONS, MAX_TERMS};
+use super::limits::{MAX_DATA_CELLS, MAX_DEPTH, MAX_LOCAL_CELLS, MAX_OBJECT_CELLS, MAX_OPERATIONS, MAX_TERMS};
 use super::tree::*;
-use super::types::Type;
-use super::{Cause, Effect, Event, Fault, FaultKind, LoopBounds};
-use crate::ir::{Term, Terms};
+use super::types::{Slot, Type};
+use super::{Arithmetic, Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
+use crate::ir::{Term, Terms, Word};
 use crate::source::Span;
 use flow::{Flow, Label, Stopped};
-use memory::{Cell, Memory, ObjectId, Scalar};
+use memory::{Memory, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+use value::Value;
 
-pub use memory::ReadOnly;
+pub use call::no_body;
+pub use step::{Kept, Phase, Plan, step, survey};
+pub use summary::{Part, Summary};
 
+/// One slot of a global.
+pub type Key = (GlobalId, usize);
+
+#[derive(Clone, Copy)]
 pub struct Settings<'a> {
     pub loop_bounds: &'a LoopBounds,
-    pub wrapping: bool,
+    pub arithmetic: Arithmetic,
     /// The annotated functions that may call themselves, and so could be proved from their own contracts.
     pub recursive: &'a FxHashSet<RoutineId>,
+    pub environment: &'a Environment,
+}
+
+/// What other code may do to the globals.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Environment {
+    /// They have any value at the start of a step.
+    pub arbitrary: BTreeSet<GlobalId>,
+    /// Even a `volatile` read of these gives what was last written.
+    pub steady: FxHashSet<Key>,
+}
+
+/// What runs may do.
+#[derive(Debug, Default)]
+pub struct Footprint {
+    pub called: BTreeSet<RoutineId>,
+    pub touched: BTreeSet<GlobalId>,
+    pub written: FxHashSet<Key>,
+    pub volatile: BTreeSet<GlobalId>,
+    pub input_writes: BTreeSet<(Span, GlobalId)>,
 }
 
 /// Why an expression has no value at compile time.
@@ -42,38 +87,44 @@ pub enum NotConstant {
     Fault(Fault),
 }
 
-pub struct Outcome {
-    pub effect: Effect,
-    /// Writes that a run may attempt.
-    pub forbidden_writes: Vec<(ReadOnly, Span)>,
-}
-
 /// A function that is being run.
 struct Frame {
     routine: RoutineId,
     exit: Label,
-    /// The cells of the result, and then one that is defined once a value is returned.
-    result: usize,
+    value: expression::Yield,
+    /// A cell that is defined once a value is returned.
+    is_given: usize,
+    /// Where its arguments start in `Machine::unnamed`.
+    first_unnamed: usize,
 }
 
 struct Machine<'a> {
-    unit: &'a Unit,
+    tree: &'a Tree,
     terms: &'a mut Terms,
     /// Absent in a constant expression.
     settings: Option<Settings<'a>>,
+    /// Present in a survey, which cuts no loop short but covers its later iterations with arbitrary values.
+    footprint: Option<&'a mut Footprint>,
     varies: Option<Span>,
     memory: Memory,
-    /// So many cells at the start of the memory outlive the call.
-    variables: usize,
+    shapes: FxHashMap<Type, Option<Rc<[Slot]>>>,
     path: flow::Path,
     accesses: order::Accesses,
     bindings: FxHashMap<LocalId, ObjectId>,
+    globals: FxHashMap<GlobalId, ObjectId>,
+    restricted: promise::Restricted,
+    /// The types that pointers have stored into unions.
+    stored_types: Vec<Type>,
     frames: Vec<Frame>,
+    /// The arguments for `...` of all calls so far, with an end mark for each call.
+    unnamed: Vec<Option<(Type, Value)>>,
     breaks: Vec<Label>,
     continues: Vec<Label>,
+    /// The open blocks that have labels.
+    gotos: Vec<(Range<LabelId>, Label)>,
     annotations: clause::State,
     events: Vec<Event>,
-    forbidden_writes: Vec<(ReadOnly, Span)>,
+    outside_calls: u32,
     iterations: u32,
     operations: usize,
     depth: usize,
@@ -83,84 +134,74 @@ struct Machine<'a> {
     exhausted: Option<String>,
 }
 
-/// One step of a reactor.
-pub fn body(unit: &Unit, body: RoutineId, arguments: &[Term], terms: &mut Terms, settings: Settings) -> Outcome {
-    let mut machine = Machine::new(unit, terms, Some(settings));
-    let definition = unit[body].definition.as_ref().expect("a body is defined");
-    machine.latest = unit[body].span;
-    definition.parameters.iter().for_each(|&variable| machine.bind(variable));
-    assert_eq!(machine.memory.len(), arguments.len(), "a body gets one argument for each cell");
-    machine.variables = arguments.len();
-    for (cell, &argument) in arguments.iter().enumerate() {
-        machine.memory.set(cell, Cell::defined(Scalar::Int(argument)));
-    }
-    let results = match machine.run_body(body, definition.body) {
-        Ok(_) if machine.exhausted.is_none() => {
-            (0..arguments.len()).map(|cell| machine.memory.get(cell).value.term()).collect()
-        }
-        _ => arguments.to_vec(),
-    };
-    machine.finish(results)
-}
-
 /// An annotated function against its contract.
-pub fn function(unit: &Unit, function: RoutineId, terms: &mut Terms, settings: Settings) -> Outcome {
-    let mut machine = Machine::new(unit, terms, Some(settings));
-    machine.latest = unit[function].span;
+pub fn function(tree: &Tree, function: RoutineId, terms: &mut Terms, settings: Settings) -> Effect {
+    let mut machine = Machine::new(tree, terms, Some(settings));
+    machine.latest = tree[function].span;
     let (Ok(()) | Err(Stopped)) = machine.enforce(function);
     machine.finish(Vec::new())
 }
 
-pub fn constant(unit: &Unit, expression: ExprId) -> Result<i128, NotConstant> {
-    if let ExprKind::Constant(value) = unit[expression].kind {
+/// The value of an expression of an integer type.
+pub fn constant(tree: &Tree, expression: ExprId) -> Result<i128, NotConstant> {
+    if let ExprKind::Constant(value) = tree[expression].kind {
         return Ok(value);
     }
-    at_compile_time(unit, |machine| {
+    at_compile_time(tree, |machine| {
         let term = machine.integer(expression)?;
-        Ok(machine.known(term))
+        let value = machine.terms.value(term).ok_or(Stopped);
+        value.inspect_err(|Stopped| machine.varies = Some(tree[expression].span))
     })
 }
 
-/// The cells of a global.
-pub fn data(unit: &Unit, ty: &Type, values: &Initialiser) -> Result<Vec<Datum>, NotConstant> {
-    at_compile_time(unit, |machine| {
-        let cells = machine.initial_cells(ty, values)?;
-        Ok(cells.iter().map(|cell| machine.datum(&cell.value)).collect())
-    })
+/// Whether these values can be those of a global.
+pub fn check_constant(tree: &Tree, values: &Initialiser) -> Result<(), NotConstant> {
+    at_compile_time(tree, |machine| values.values.iter().try_for_each(|initial| machine.value(initial.value).map(drop)))
 }
 
-fn at_compile_time<T>(unit: &Unit, compute: impl FnOnce(&mut Machine) -> Flow<T>) -> Result<T, NotConstant> {
+pub fn too_large() -> String {
+    format!("this is over the limit of {MAX_OBJECT_CELLS} scalars in one array or struct")
+}
+
+fn at_compile_time<T>(tree: &Tree, compute: impl FnOnce(&mut Machine) -> Flow<T>) -> Result<T, NotConstant> {
     let mut terms = Terms::default();
-    let mut machine = Machine::new(unit, &mut terms, None);
+    let mut machine = Machine::new(tree, &mut terms, None);
     let result = compute(&mut machine);
     if let Some(span) = machine.varies {
         return Err(NotConstant::Varies(span));
     }
-    match machine.finish(Vec::new()).effect.events.into_iter().next() {
-        Some(Event::Check { fault, .. }) => Err(NotConstant::Fault(fault)),
-        _ => Ok(result.expect("only a failed check stops a constant expression")),
+    let fault = |event| if let Event::Check { fault, .. } = event { Some(fault) } else { None };
+    match machine.finish(Vec::new()).events.into_iter().find_map(fault) {
+        Some(fault) => Err(NotConstant::Fault(fault)),
+        None => Ok(result.expect("only a failed check stops a constant expression")),
     }
 }
 
 impl<'a> Machine<'a> {
-    fn new(unit: &'a Unit, terms: &'a mut Terms, settings: Option<Settings<'a>>) -> Machine<'a> {
+    fn new(tree: &'a Tree, terms: &'a mut Terms, settings: Option<Settings<'a>>) -> Machine<'a> {
         Machine {
-            unit,
+            tree,
             first_term: terms.count(),
             terms,
             settings,
+            footprint: None,
             varies: None,
             memory: Memory::default(),
-            variables: 0,
+            shapes: FxHashMap::default(),
             path: flow::Path::default(),
             accesses: order::Accesses::default(),
             bindings: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            restricted: promise::Restricted::default(),
+            stored_types: Vec::new(),
             frames: Vec::new(),
+            unnamed: Vec::new(),
             breaks: Vec::new(),
             continues: Vec::new(),
+            gotos: Vec::new(),
             annotations: clause::State::default(),
             events: Vec::new(),
-            forbidden_writes: Vec::new(),
+            outside_calls: 0,
             iterations: 0,
             operations: 0,
             depth: 0,
@@ -169,13 +210,12 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn finish(mut self, results: Vec<Term>) -> Outcome {
+    fn finish(mut self, results: Vec<Term>) -> Effect {
         if let Some(message) = self.exhausted.take() {
             self.forget_events(0);
             self.events.push(Event::Check { holds: Term::FALSE, fault: Fault::unsupported(self.latest, message) });
         }
-        let effect = Effect { events: self.events, results, iterations: self.iterations };
-        Outcome { effect, forbidden_writes: self.forbidden_writes }
+        Effect { events: self.events, results, iterations: self.iterations }
     }
 
     /// Drops the conditions from `first` on. The choices stay, since the arena has their variables.
@@ -184,16 +224,25 @@ impl<'a> Machine<'a> {
         self.events.extend(later.into_iter().filter(|event| matches!(event, Event::Choose { .. })));
     }
 
-    fn known(&self, term: Term) -> i128 {
-        self.terms.value(term).expect("constants fold")
+    /// Adds to the footprint, in a survey.
+    fn note<T>(&mut self, add: impl FnOnce(&mut Footprint) -> T) {
+        self.footprint.as_deref_mut().map(add);
+    }
+
+    /// An arbitrary value, which is used where `guard` holds on this path.
+    fn choose(&mut self, word: Word, name: String, origin: Origin, guard: Term) -> Term {
+        let path = if matches!(origin, Origin::Environment(_)) { self.path.entry } else { self.path.guard() };
+        let (var, reached) = (self.terms.new_var(word), self.terms.and(path, guard));
+        self.events.push(Event::Choose { var, name, origin, reached });
+        self.terms.var(var)
     }
 
     /// Fails in a constant expression.
-    fn at_run_time(&mut self, span: Span) -> Flow<&Settings<'a>> {
+    fn at_run_time(&mut self, span: Span) -> Flow<Settings<'a>> {
         if self.settings.is_none() {
             self.varies.get_or_insert(span);
         }
-        self.settings.as_ref().ok_or(Stopped)
+        self.settings.ok_or(Stopped)
     }
 
     fn spend(&mut self, operations: usize) -> Flow<()> {
@@ -202,7 +251,8 @@ impl<'a> Machine<'a> {
             Some(_) => return Err(Stopped),
             None if self.operations > MAX_OPERATIONS => (MAX_OPERATIONS, "operations"),
             None if self.terms.count() - self.first_term > MAX_TERMS => (MAX_TERMS, "terms"),
-            None if self.memory.len() > self.variables + MAX_LOCAL_CELLS => (MAX_LOCAL_CELLS, "scalars in locals"),
+            None if self.memory.local_cells() > MAX_LOCAL_CELLS => (MAX_LOCAL_CELLS, "scalars in locals"),
+            None if self.memory.global_cells() > MAX_DATA_CELLS => (MAX_DATA_CELLS, "scalars in globals"),
             None if self.depth > MAX_DEPTH => (MAX_DEPTH, "levels of nesting"),
             None => return Ok(()),
         };

@@ -5,17 +5,23 @@
 
 use super::Machine;
 use super::flow::Flow;
-use super::memory::Place;
+use super::place::Place;
+use super::promise::Via;
+use crate::cfront::types::Type;
 use crate::cfront::{Event, Fault};
 use crate::ir::Term;
 use crate::source::Span;
 use std::collections::BTreeMap;
 
+const OPEN_ORDER: &str =
+    "the result depends on an order of evaluation that C leaves open: `{}` is changed and used again";
+
 #[derive(Clone, Copy)]
-struct Access {
-    cell: usize,
+pub struct Access {
+    pub cell: usize,
+    pub via: Via,
     /// It happens if both hold.
-    guards: [Term; 2],
+    pub guards: [Term; 2],
     /// No sequence point has followed it yet.
     is_pending: bool,
 }
@@ -24,6 +30,8 @@ struct Access {
 pub struct Accesses {
     reads: Vec<Access>,
     writes: Vec<Access>,
+    /// How many open expressions and scopes around the running statement need the log.
+    pub readers: usize,
 }
 
 /// A point in the evaluation of a full expression.
@@ -37,8 +45,15 @@ pub struct Moment {
 
 impl Accesses {
     pub fn clear(&mut self) {
-        self.reads.clear();
-        self.writes.clear();
+        if self.readers == 0 {
+            self.reads.clear();
+            self.writes.clear();
+        }
+    }
+
+    /// The reads and the writes.
+    pub fn since(&self, moment: Moment) -> [&[Access]; 2] {
+        [&self.reads[moment.reads..], &self.writes[moment.writes..]]
     }
 
     pub fn has_written(&self, cells: std::ops::Range<usize>, since: Moment) -> bool {
@@ -58,16 +73,16 @@ impl Accesses {
 
 impl Machine<'_> {
     pub(super) fn now(&self) -> Moment {
-        let Accesses { reads, writes } = &self.accesses;
+        let Accesses { reads, writes, .. } = &self.accesses;
         Moment { reads: reads.len(), writes: writes.len(), events: self.events.len(), guard: self.path.guard() }
     }
 
-    pub(super) fn note_read(&mut self, cell: usize, guard: Term) {
-        self.accesses.reads.push(Access { cell, guards: [self.path.guard(), guard], is_pending: false });
+    pub(super) fn note_read(&mut self, cell: usize, guard: Term, via: Via) {
+        self.accesses.reads.push(Access { cell, via, guards: [self.path.guard(), guard], is_pending: false });
     }
 
-    pub(super) fn note_write(&mut self, cell: usize, guard: Term) {
-        self.accesses.writes.push(Access { cell, guards: [self.path.guard(), guard], is_pending: true });
+    pub(super) fn note_write(&mut self, cell: usize, guard: Term, via: Via) {
+        self.accesses.writes.push(Access { cell, via, guards: [self.path.guard(), guard], is_pending: true });
     }
 
     pub(super) fn sequence_point(&mut self, since: Moment) {
@@ -94,33 +109,33 @@ impl Machine<'_> {
     ) -> Flow<T> {
         let middle = self.now();
         let result = operand(self);
-        let Accesses { reads, writes } = &self.accesses;
+        let Accesses { reads, writes, .. } = &self.accesses;
         if writes.len() > start.writes {
             let (earlier, later) = (&writes[start.writes..middle.writes], &writes[middle.writes..]);
             let pairs =
                 [(earlier, later), (earlier, &reads[middle.reads..]), (&reads[start.reads..middle.reads], later)];
             self.operations += pairs.iter().map(|(a, b)| a.len() / 16 + b.len()).sum::<usize>();
             let clashes = pairs.into_iter().flat_map(|(first, second)| clashes(first, second)).collect();
-            self.refuse(clashes, start, span);
+            self.refuse(clashes, start, span, OPEN_ORDER);
         }
         result
     }
 
     /// A store is not ordered against the side effects of its own operands, which began at `start`.
-    pub(super) fn before_store(&mut self, place: &Place, cells: usize, start: Moment, span: Span) {
+    pub(super) fn before_store(&mut self, place: &Place, ty: &Type, start: Moment, span: Span) {
         let pending: Vec<Access> =
             self.accesses.writes[start.writes..].iter().copied().filter(|it| it.is_pending).collect();
         self.operations += pending.len() / 16;
         if !pending.is_empty() {
-            let starts = place.iter().filter_map(|&location| Some((self.address(location)?, location.guard)));
-            let access = |cell, guard| Access { cell, guards: [start.guard, guard], is_pending: true };
-            let stored: Vec<Access> =
-                starts.flat_map(|(at, guard)| (at..at + cells).map(move |cell| access(cell, guard))).collect();
-            self.refuse(clashes(&pending, &stored), start, span);
+            let access =
+                |(cell, guard)| Access { cell, via: Via::NONE, guards: [start.guard, guard], is_pending: true };
+            let stored: Vec<Access> = self.cells_of(place, ty).into_iter().map(access).collect();
+            self.refuse(clashes(&pending, &stored), start, span, OPEN_ORDER);
         }
     }
 
-    fn refuse(&mut self, clashes: Vec<Clash>, start: Moment, span: Span) {
+    /// Gives up on the runs that have a clash. `{}` in the message stands for the name of a cell.
+    pub(super) fn refuse(&mut self, clashes: Vec<Clash>, start: Moment, span: Span, message: &str) {
         let mut found = None;
         for (cell, sides) in clashes {
             let [first, second] = sides.map(|side| {
@@ -134,10 +149,7 @@ impl Machine<'_> {
             }
         }
         let Some((cell, clash)) = found else { return };
-        let message = format!(
-            "the result depends on an order of evaluation that C leaves open: `{}` is changed and used again",
-            self.cell_name(cell)
-        );
+        let message = message.replace("{}", &self.cell_name(cell));
         let check = Event::Check { holds: self.terms.not(clash), fault: Fault::unsupported(span, message) };
         // Errors inside the operands may be due to the order that was picked, so this goes first if it can.
         let position = if clash == start.guard { start.events } else { self.events.len() };
@@ -146,9 +158,9 @@ impl Machine<'_> {
 }
 
 /// A cell, with the guards of the accesses to it from each of two sides.
-type Clash = (usize, [Vec<[Term; 2]>; 2]);
+pub type Clash = (usize, [Vec<[Term; 2]>; 2]);
 
-fn clashes(first: &[Access], second: &[Access]) -> Vec<Clash> {
+pub fn clashes(first: &[Access], second: &[Access]) -> Vec<Clash> {
     if first.is_empty() || second.is_empty() {
         return Vec::new();
     }

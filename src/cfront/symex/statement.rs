@@ -1,34 +1,35 @@
-//! Statements other than loops.
+//! Statements other than loops and blocks with labels.
 
 use super::Machine;
-use super::flow::{Flow, Label, Stopped};
-use super::memory::Cell;
+use super::flow::{Flow, Label};
+use super::value::Cell;
 use crate::cfront::tree::*;
 use crate::ir::Term;
 
 impl Machine<'_> {
     pub(super) fn execute(&mut self, id: StmtId) -> Flow<()> {
-        // No expression is open around a statement of the outermost function.
-        if self.frames.len() == 1 && !self.annotations.is_open() {
+        // No call is open around a statement of the outermost function.
+        if self.frames.len() == 1 {
             self.accesses.clear();
         }
-        let statement = &self.unit[id];
+        let statement = &self.tree[id];
         self.nested(|this| match statement {
             Stmt::Expr(expression) => this.discard(*expression),
             Stmt::Declare(local, values) => {
-                let cells = this.unit.structs.cells(&this.unit[*local].ty.ty);
+                let cells = this.local_cells(*local).len();
                 this.memory.fill(this.first_cell(*local), std::iter::repeat_n(Cell::UNDEFINED, cells));
-                values.as_ref().map_or(Ok(()), |values| this.initialise(*local, values))
+                let span =
+                    values.iter().flat_map(|it| &it.values).next().map_or(this.latest, |it| this.tree[it.value].span);
+                values.as_ref().map_or(Ok(()), |values| this.initialise(*local, values, span))
             }
             Stmt::Block { locals, statements } => this.scope(locals, |this| this.execute_all(statements)),
-            Stmt::If { arms, otherwise } => this.join(|this, end| this.if_chain(arms, *otherwise, end)),
-            Stmt::Switch { value, locals, sections } => {
-                let value = this.integer(*value)?;
-                this.breakable(|this, end| this.scope(locals, |this| this.switch(value, sections, end)))
-            }
+            Stmt::Labelled { locals, sections } => this.labelled(locals, sections, &[]),
+            Stmt::If { arms, otherwise, .. } => this.join(|this, end| this.if_chain(arms, *otherwise, end)),
+            Stmt::Switch(switch) => this.switch(switch),
             Stmt::Loop(code) => this.repeat(code),
             Stmt::Break => this.jump(*this.breaks.last().expect("the checker puts `break` in a loop or switch")),
             Stmt::Continue => this.jump(*this.continues.last().expect("the checker puts `continue` in a loop")),
+            Stmt::Goto(label, span) => this.goto(*label, *span),
             Stmt::Return(value) => this.return_with(*value),
         })
     }
@@ -56,31 +57,20 @@ impl Machine<'_> {
         otherwise.map_or(Ok(()), |otherwise| self.execute(otherwise))
     }
 
-    fn switch(&mut self, value: Term, sections: &[Section], end: Label) -> Flow<()> {
-        let mut matches = Vec::with_capacity(sections.len());
-        for section in sections {
-            self.spend(1 + section.cases.len())?;
-            let mut any = Term::FALSE;
-            for &case in &section.cases {
-                let constant = self.terms.constant(case.lo);
-                let hit =
-                    if case.lo == case.hi { self.terms.eq(value, constant) } else { self.terms.in_range(value, case) };
-                any = self.terms.or(any, hit);
-            }
-            matches.push(any);
+    fn switch(&mut self, switch: &Switch) -> Flow<()> {
+        let value = self.integer(switch.value)?;
+        self.spend(switch.cases.len())?;
+        let mut entries = Vec::with_capacity(switch.cases.len() + 1);
+        for &(label, case) in &switch.cases {
+            let constant = self.terms.constant(case.lo);
+            let hit =
+                if case.lo == case.hi { self.terms.eq(value, constant) } else { self.terms.in_range(value, case) };
+            entries.push((label, hit));
         }
-        let listed = sections.iter().zip(&matches).filter(|(section, _)| !section.is_default).map(|(_, &any)| any);
-        let listed = self.terms.disjunction(listed);
-        let unlisted = self.terms.not(listed);
-        let mut falling = None;
-        for (section, any) in sections.iter().zip(matches) {
-            let entered = if section.is_default { unlisted } else { any };
-            falling = self.section(entered, falling, |this| this.execute_all(&section.statements));
-        }
-        self.section(Term::FALSE, falling, |this| this.jump(end));
-        if !sections.iter().any(|section| section.is_default) {
-            self.section(unlisted, None, |this| this.jump(end));
-        }
-        Err(Stopped)
+        let listed = self.terms.disjunction(entries.iter().map(|&(_, hit)| hit));
+        entries.push((switch.default, self.terms.not(listed)));
+        entries.retain(|&(_, hit)| hit != Term::FALSE);
+        entries.sort_unstable();
+        self.breakable(|this, _| this.enter(switch.body, &entries))
     }
 }

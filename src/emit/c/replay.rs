@@ -71,7 +71,8 @@ impl<'a> Script<'a> {
         for choice in step.call_choices.iter().filter(|it| it.instance == instance && values.holds(it.reached)) {
             let (value, name) = (values.value(step.terms.var(choice.var)), step.name(choice.var));
             match &choice.origin {
-                Origin::Annotation => {}
+                Origin::Annotation | Origin::Argument => {}
+                Origin::Unspecified => return Err(format!("a program cannot set `{name}`")),
                 Origin::Environment(place) | Origin::Volatile(place) => {
                     let at = settings.iter().position(|it| it.place == *place);
                     let at = at.ok_or_else(|| format!("a program cannot set `{name}`"))?;
