@@ -38,6 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = &arguments.code.load(&arguments.file)?;
     let names: Vec<_> = model.contracts.iter().map(|contract| contract.name.as_str()).collect();
     let contract = ContractId(find_named(&arguments.contract, &names, "contract")?);
+    model.demand_one_meaning().map_err(|error| Refusal::located(&error, &model.sources))?;
     let step = obligation::monitoring(model, contract, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let (given, usual_form, whole) = (&[Role::Input, Role::Output], Form::Table, TableStyle::BRIEF);

@@ -3,8 +3,10 @@
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::playback::{Form, Playback, PlaybackOptions, Source};
+use crate::cfront::LoopBounds;
 use crate::declaration::Role;
-use crate::obligation;
+use crate::model::{Model, ReactorId};
+use crate::obligation::{self, Step};
 use crate::report::{RECORDED_STEPS, Status};
 use clap::{Args, ValueHint};
 use std::io::{self, IsTerminal};
@@ -50,7 +52,12 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let usual_form = if io::stdout().is_terminal() { Form::Table } else { Form::Csv };
     let steps = arguments.steps.map(usize::from).or(arguments.inputs.is_none().then_some(RANDOM_STEPS));
     let flows = model.reactor(reactor).noninterference.iter();
-    let notes = flows.map(|it| format!("`{}` compares two runs, so only `cagen verify` checks it", it.name)).collect();
+    let notes = flows.map(|it| format!("`{}` compares two runs, so only `cagen verify` checks it", it.name));
+    let others = model.others.iter().filter(|other| differs(model, step, other, reactor, arguments)).map(|other| {
+        let (own, other) = (&model.target.name, &other.target.name);
+        format!("this run is on {own}; the C means something else on {other}, which `--target {other}` runs")
+    });
+    let notes = notes.chain(others).collect();
     let (given, whole) = (&[Role::Input], RECORDED_STEPS);
     let source = arguments.inputs.as_deref().map_or(Source::Random { seed: arguments.seed }, Source::Log);
     Playback { model, step, given, usual_form, whole, persists: true, steps, notes }.run(
@@ -58,4 +65,13 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         &arguments.code,
         &arguments.playback,
     )
+}
+
+/// Whether the reactor's `step` is another one on the `other` target.
+fn differs(model: &Model, step: &Step, other: &Model, reactor: ReactorId, arguments: &Arguments) -> bool {
+    let system = |model: &Model, step: &Step| step.expand(&model.program, &LoopBounds::default().exact()).system;
+    let twin = obligation::simulation(other, reactor, &arguments.variants.selection());
+    let Ok(twin) = twin else { return true };
+    let (own, theirs) = (system(model, step), system(other, &twin));
+    own.content() != theirs.content()
 }
