@@ -165,8 +165,13 @@ pub enum Satisfiable {
 
 /// Whether some values of the variables make `goal` true.
 pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
+    satisfy_counting(terms, goal, limits).0
+}
+
+/// As [`satisfy`], with the ticks that it took, for a caller whose questions share one budget.
+pub fn satisfy_counting(terms: &Terms, goal: Term, limits: &Limits) -> (Satisfiable, u64) {
     if goal == Term::FALSE {
-        return Satisfiable::No;
+        return (Satisfiable::No, 0);
     }
     // The solver's work grows with the arena that it is given, so it gets one with the goal alone.
     let (mut alone, mut copies, mut read) = (Terms::default(), FxHashMap::default(), Vec::new());
@@ -180,20 +185,25 @@ pub fn satisfy(terms: &Terms, goal: Term, limits: &Limits) -> Satisfiable {
         };
         copies.insert(term, alone.build(op));
     }
-    match satisfy_with(&alone, copies[&goal], None, limits) {
+    let meter = Meter::new(limits);
+    let answer = match solve(&alone, copies[&goal], None, &meter) {
         Satisfiable::Yes(found) => {
             let mut values = vec![0; terms.vars().count()];
             read.into_iter().zip(found).for_each(|(var, value)| values[var.index()] = value);
             Satisfiable::Yes(values)
         }
         other => other,
-    }
+    };
+    (answer, meter.spent())
 }
 
 /// For testing a solver without the others.
 pub fn satisfy_with(terms: &Terms, goal: Term, only: Option<Method>, limits: &Limits) -> Satisfiable {
-    let meter = Meter::new(limits);
-    let (mut solver, mut import) = (Solver::new(terms, &[], &meter), Rewriter::exact(terms));
+    solve(terms, goal, only, &Meter::new(limits))
+}
+
+fn solve(terms: &Terms, goal: Term, only: Option<Method>, meter: &Meter) -> Satisfiable {
+    let (mut solver, mut import) = (Solver::new(terms, &[], meter), Rewriter::exact(terms));
     import.assume(&mut solver.graph, goal);
     let model = |value: &dyn Fn(Id) -> i128| terms.vars().map(|var| import.variable(var).map_or(0, value)).collect();
     let graph = &solver.graph;

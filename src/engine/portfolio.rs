@@ -48,7 +48,7 @@ pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
         Ok(Some(StageResult::Proof(rechecked))) => {
             Outcome::Proved(Proof { effort: meter.spent(), ..rechecked.into_proof() })
         }
-        Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(&trace), runners),
+        Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(trace), runners),
         Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
         Ok(Some(StageResult::Unchecked(_))) => unreachable!("a runner rechecks its stage's proof"),
         Ok(None) => Outcome::Unknown(Stop::Exhausted),
@@ -162,8 +162,9 @@ impl<'a> Portfolio<'a> {
         self.note_safe(milestone.steps);
     }
 
-    fn shrunk(&'a self, trace: &Trace) -> Trace {
-        shrink(self.tape(), trace, self.safe_steps.get() + 1 >= trace.steps.len())
+    fn shrunk(&'a self, trace: Trace) -> Trace {
+        let is_shortest = self.safe_steps.get() + 1 >= trace.steps.len();
+        shrink(self.tape(), trace, is_shortest, &self.meter.limits)
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
@@ -173,7 +174,7 @@ impl<'a> Portfolio<'a> {
         self.max_steps.set(needed);
         self.schedule.phase.set(Phase::Shortening);
         match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
-            Some(StageResult::Trace(shorter)) => trace = self.shrunk(&shorter),
+            Some(StageResult::Trace(shorter)) => trace = self.shrunk(shorter),
             Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
             None => {}
         }

@@ -1,5 +1,5 @@
-//! All that is particular to an operating system: memory, signals, families of processes and the terminal.
-//! `unix` and `windows` have the same items.
+//! All that is particular to an operating system: memory, signals, families of processes, files and the
+//! terminal. `unix` and `windows` have the same items.
 
 mod allocator;
 #[cfg(unix)]

@@ -4,12 +4,12 @@ pub use std::os::windows::io::AsRawHandle as Stream;
 
 use signal_hook::consts::{SIGBREAK, SIGINT, SIGTERM};
 use std::ffi::c_int;
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::windows::fs::MetadataExt;
 use std::os::windows::io::{HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::{null, null_mut};
 use windows_sys::Win32::System::Console::{CONSOLE_SCREEN_BUFFER_INFO, GetConsoleScreenBufferInfo};
@@ -118,6 +118,22 @@ pub fn ending_signal(_: ExitStatus) -> Option<i32> {
 /// A container on Windows reads a mounted folder with the rights of the user who starts it.
 pub fn let_others_read(_: &Path) -> io::Result<()> {
     Ok(())
+}
+
+/// Hard links are told apart, which does no harm where files are only ever replaced by renaming.
+pub type FileId = PathBuf;
+
+pub fn file_id(path: &Path) -> Option<FileId> {
+    path.canonicalize().ok()
+}
+
+/// Whether `new` can be renamed over `old` without a loss.
+pub fn can_replace(_new: &File, _old: &Metadata) -> bool {
+    true
+}
+
+pub fn link_unnamed(_: &File, _: &Path) -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// Changes when another file takes the place of this one.

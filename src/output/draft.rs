@@ -1,7 +1,8 @@
 //! Atomic writes. New content goes into a file that has no name, and gets its place only when it is whole, so that a
 //! command that fails or is killed meanwhile leaves nothing behind.
 
-use std::fs::{self, File, Metadata};
+use crate::os;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use tempfile::NamedTempFile;
@@ -24,7 +25,7 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
     let draft = Draft::new(folder, write)?;
     let named = draft.named()?;
     if let Some((old, old_file)) = old.zip(old_file) {
-        if !can_replace(named.as_file(), &old) {
+        if !os::can_replace(named.as_file(), &old) {
             drop(named);
             return draft.copy_over(old_file);
         }
@@ -66,7 +67,7 @@ impl Draft<'_> {
 
     /// The content under a temporary name, which renaming needs.
     fn named(&self) -> io::Result<NamedTempFile> {
-        let linked = tempfile::Builder::new().make_in(self.folder, |path| link(&self.file, path));
+        let linked = tempfile::Builder::new().make_in(self.folder, |path| os::link_unnamed(&self.file, path));
         linked.or_else(|_| {
             let mut copy = tempfile::Builder::new().make_in(self.folder, |path| File::create_new(path))?;
             io::copy(&mut self.read_from(0)?, copy.as_file_mut())?;
@@ -86,30 +87,4 @@ impl Draft<'_> {
         io::copy(&mut self.read_from(0)?.take(old_length), &mut old)?;
         old.set_len(length)
     }
-}
-
-/// Names a file that was opened with `O_TMPFILE`, in the way that open(2) describes.
-#[cfg(target_os = "linux")]
-fn link(file: &File, path: &Path) -> io::Result<File> {
-    use rustix::fs::{AtFlags, CWD, linkat};
-    use std::os::fd::AsRawFd;
-    linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW)?;
-    file.try_clone()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn link(_: &File, _: &Path) -> io::Result<File> {
-    Err(ErrorKind::Unsupported.into())
-}
-
-/// Gives `new` the owner of `old`. False if that is not allowed, or if renaming would split hard links.
-#[cfg(unix)]
-fn can_replace(new: &File, old: &Metadata) -> bool {
-    use std::os::unix::fs::{MetadataExt, fchown};
-    old.nlink() == 1 && fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
-}
-
-#[cfg(not(unix))]
-fn can_replace(_: &File, _: &Metadata) -> bool {
-    true
 }

@@ -1,30 +1,17 @@
 //! Tells whether two paths lead to the same file, so that no command overwrites what it reads.
 
+use crate::os::{self, FileId};
 use rustc_hash::FxHashSet;
 use std::path::Path;
 
-/// The same through every link and every spelling of the path.
-#[cfg(unix)]
-type Identity = (u64, u64);
-/// Hard links are told apart here, which does no harm where files are only ever replaced by renaming.
-#[cfg(not(unix))]
-type Identity = std::path::PathBuf;
-
 /// Nothing for a terminal, a pipe or a device, which lose nothing by being written to.
-#[cfg(unix)]
-fn identity(path: &Path) -> Option<Identity> {
-    use std::os::unix::fs::MetadataExt;
-    path.metadata().ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()))
-}
-
-#[cfg(not(unix))]
-fn identity(path: &Path) -> Option<Identity> {
-    path.canonicalize().ok().filter(|it| it.is_file())
+fn identity(path: &Path) -> Option<FileId> {
+    os::file_id(path).filter(|_| path.is_file())
 }
 
 /// The files that a command reads.
 #[derive(Clone, Debug, Default)]
-pub struct Inputs(FxHashSet<Identity>);
+pub struct Inputs(FxHashSet<FileId>);
 
 impl Inputs {
     /// `-` is the file that standard input comes from.

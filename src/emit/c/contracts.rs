@@ -15,6 +15,11 @@ pub fn enforced(subject: &Subject) -> Option<FunctionId> {
     calls(subject.step).find_map(|callee| if let Callee::Function(id) = callee { Some(id) } else { None })
 }
 
+/// Whether invariants take the place of some loops.
+pub fn applies_invariants(subject: &Subject) -> bool {
+    !subject.loop_bounds.is_exact() && calls(subject.step).any(|callee| subject.model.program.annotates_loop(callee))
+}
+
 /// For `goto-instrument`; none if the obligation meets no annotation.
 pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     let (program, enforced) = (&subject.model.program, enforced(subject));
@@ -27,8 +32,8 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     for name in BTreeSet::from_iter(replaced.map(name)) {
         options.extend(["--replace-call-with-contract".to_owned(), name]);
     }
-    if !is_exact && callees.iter().any(|&callee| program.annotates_loop(callee)) {
-        options.push(super::APPLY_LOOP_CONTRACTS.to_owned());
+    if applies_invariants(subject) {
+        options.push("--apply-loop-contracts".to_owned());
     }
     if options.is_empty() {
         return options;

@@ -33,9 +33,9 @@ use replay::Script;
 use step::Main;
 use user::Paster;
 
-pub use contracts::enforced;
+pub use contracts::{applies_invariants, enforced};
 pub use files::Harness;
-pub use needs::{APPLY_LOOP_CONTRACTS, CBMC_OPTIONS, Needs, STEPS_MACRO};
+pub use needs::{CBMC_OPTIONS, Needs, STEPS_MACRO};
 pub use platform::HEADERS;
 
 #[derive(Clone, Copy)]

@@ -11,8 +11,6 @@ use std::fmt::Display;
 
 /// Makes the harness's loop end after so many steps.
 pub const STEPS_MACRO: &str = "CAGEN_STEPS";
-/// The option of `goto-instrument` that puts invariants in the place of loops.
-pub const APPLY_LOOP_CONTRACTS: &str = "--apply-loop-contracts";
 
 /// CBMC 6 makes these checks by default and CBMC 5 only on request. Unwinding assertions keep a bound that is too
 /// small from cutting a loop short unnoticed. MiniSat's preprocessor costs more than it saves on these programs.

@@ -5,6 +5,7 @@
 //! same check still fails. The trace never gets longer.
 
 use super::{Machine, States, Tape};
+use crate::engine::Limits;
 use crate::ir::{StepEnd, Trace};
 use fastrand::Rng;
 
@@ -21,19 +22,24 @@ struct Shrinker<'a> {
     values: Vec<i128>,
     gate: usize,
     ticks_left: u64,
+    limits: &'a Limits,
 }
 
-pub fn shrink(tape: &Tape, trace: &Trace, is_shortest: bool) -> Trace {
-    let Some((steps, gate, ticks)) = without_loops(tape, trace) else { return trace.clone() };
+/// A limit ends the work with the trace as it is by then.
+pub fn shrink(tape: &Tape, trace: Trace, is_shortest: bool, limits: &Limits) -> Trace {
+    let shortened = limits.reached().is_none().then(|| without_loops(tape, &trace)).flatten();
+    let Some((values, length, gate, ticks)) = shortened else { return trace };
+    // A long trace takes much memory.
+    drop(trace);
     let (machine, rng, width) = (Machine::new(tape), Rng::with_seed(0), tape.inputs.len());
-    let (length, values, ticks_left) = (steps.len(), steps.concat(), TICKS + RUNS * ticks);
-    let mut shrinker = Shrinker { machine, rng, width, length, values, gate, ticks_left };
+    let mut shrinker = Shrinker { machine, rng, width, length, values, gate, ticks_left: TICKS + RUNS * ticks, limits };
     shrinker.simplify(is_shortest);
     tape.trace((0..shrinker.length).map(|step| &shrinker.values[step * width..][..width]))
 }
 
-/// The steps that remain when each return to an earlier state is cut out, the violated gate, and the ticks of a run.
-fn without_loops(tape: &Tape, trace: &Trace) -> Option<(Vec<Vec<i128>>, usize, u64)> {
+/// Cuts out each return to an earlier state. Gives the inputs of the remaining steps and their number, the violated
+/// gate, and the ticks of a run.
+fn without_loops(tape: &Tape, trace: &Trace) -> Option<(Vec<i128>, usize, usize, u64)> {
     let (mut machine, mut states) = (Machine::new(tape), States::new(tape));
     let mut state = tape.initial.clone();
     // For each state, the last step that starts in it.
@@ -52,7 +58,8 @@ fn without_loops(tape: &Tape, trace: &Trace) -> Option<(Vec<Vec<i128>>, usize, u
     let StepEnd::Violated(gate) = machine.step() else { return None };
     let after = |step: &usize| visited.get(step + 1).map(|&index| last_visits[index]);
     let kept = std::iter::successors(Some(last_visits[0]), after);
-    Some((kept.map(|step| tape.own_inputs(&trace.steps[step])).collect(), gate, machine.take_work()))
+    let values = kept.clone().flat_map(|step| tape.own_inputs(&trace.steps[step])).collect();
+    Some((values, kept.count(), gate, machine.take_work()))
 }
 
 impl Shrinker<'_> {
@@ -136,6 +143,10 @@ impl Shrinker<'_> {
 
     /// Takes the values, with those that assumptions tie to them, if they violate the gate and are simpler.
     fn adopt(&mut self, mut values: Vec<i128>, length: usize) -> bool {
+        if self.limits.interruption().is_some() {
+            self.ticks_left = 0;
+            return false;
+        }
         let violated_after = self.run(&mut values, length);
         self.ticks_left = self.ticks_left.saturating_sub(self.machine.take_work() + 100 + 8 * values.len() as u64);
         let Some(length) = violated_after else { return false };

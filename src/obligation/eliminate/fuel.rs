@@ -4,13 +4,13 @@ use crate::engine::{self, Limits, Satisfiable, Stop};
 use crate::ir::{Term, Terms};
 use crate::obligation::Watch;
 
-/// In the checker's ticks.
+/// In the checker's ticks, unless the limits name an effort.
 const DEFAULT_EFFORT: u64 = 2_000_000_000;
 /// What copying one term costs, in the checker's ticks.
 const TICKS_PER_TERM: u64 = 100;
-/// The fuel that a question to the solver gets at first.
-const FIRST_STAKE: usize = 250;
-/// Beyond the limits' effort, the goal may be copied this often.
+/// The fuel that even the easiest question to the solver costs.
+const LEAST_PER_QUESTION: usize = 250;
+/// However small the effort, there is fuel to copy the goal this often.
 const FREE_COPIES: usize = 8;
 
 pub struct Fuel<'l> {
@@ -39,19 +39,17 @@ impl<'l> Fuel<'l> {
         Ok(was_enough)
     }
 
-    /// Asks with growing effort, so that the fuel pays for about what the answer took.
+    /// Asks the solver with all the fuel that is left, and pays for what the answer took.
     pub fn satisfy(&mut self, terms: &Terms, goal: Term) -> Result<Satisfiable, Stop> {
-        let mut stake = FIRST_STAKE;
-        while !self.is_out() {
-            stake = stake.min(self.left);
-            self.spend(stake)?;
-            let limits = Limits { effort: Some(stake as u64 * TICKS_PER_TERM), ..self.limits.clone() };
-            match engine::satisfy(terms, goal, &limits) {
-                Satisfiable::Unknown => self.limits.reached().map_or(Ok(()), Err)?,
-                answer => return Ok(answer),
-            }
-            stake *= 4;
+        if self.is_out() {
+            return Ok(Satisfiable::Unknown);
         }
-        Ok(Satisfiable::Unknown)
+        let limits = Limits { effort: Some(self.left as u64 * TICKS_PER_TERM), ..self.limits.clone() };
+        let (answer, ticks) = engine::satisfy_counting(terms, goal, &limits);
+        self.spend(LEAST_PER_QUESTION.max((ticks / TICKS_PER_TERM) as usize))?;
+        match answer {
+            Satisfiable::Unknown => self.limits.reached().map_or(Ok(answer), Err),
+            _ => Ok(answer),
+        }
     }
 }

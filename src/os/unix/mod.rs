@@ -1,16 +1,16 @@
 //! Linux, macOS and the other Unix systems.
 
 mod family;
+mod files;
 
 pub use family::Family;
+pub use files::*;
 pub use std::os::fd::AsRawFd as Stream;
 
 use rustix::process::{Resource, getrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use std::ffi::c_int;
-use std::fs::{self, Metadata, Permissions};
-use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -89,15 +89,6 @@ pub fn shell_line(line: &str) -> Command {
 
 pub fn ending_signal(status: ExitStatus) -> Option<i32> {
     status.signal()
-}
-
-pub fn let_others_read(folder: &Path) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(0o755))
-}
-
-/// Changes when another file takes the place of this one.
-pub fn file_serial(metadata: &Metadata) -> u64 {
-    metadata.ino()
 }
 
 /// Nothing unless `stream` is a terminal.

@@ -7,7 +7,7 @@ use super::session::{Session, Trouble, no_verdict};
 use super::tool::{CBMC, GOTO_CC, GOTO_INSTRUMENT};
 use crate::diagnostic::Diagnostic;
 use crate::emit::Subject;
-use crate::emit::c::{self, APPLY_LOOP_CONTRACTS, CBMC_OPTIONS, Needs, STEPS_MACRO};
+use crate::emit::c::{self, CBMC_OPTIONS, Needs, STEPS_MACRO};
 use crate::engine::Outcome;
 use serde::Deserialize;
 
@@ -101,9 +101,8 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
     let (mut safe, mut found) = (0, None::<Violation>);
     // CBMC runs a loop's first iteration before it turns to the invariant, so it can rightly miss a failure that a weak
     // invariant allows.
-    let has_invariants = harness.needs.instrument.iter().any(|option| option == APPLY_LOOP_CONTRACTS);
     let disputed = match session.request.built_in {
-        Some(Outcome::Violated { trace, .. }) if has_invariants => trace.steps.len(),
+        Some(Outcome::Violated { trace, .. }) if c::applies_invariants(&subject) => trace.steps.len(),
         _ => usize::MAX,
     };
     loop {

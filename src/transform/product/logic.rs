@@ -7,9 +7,9 @@ use crate::ir::{Import, Term, Terms};
 use crate::model::{Contract, Read};
 use rustc_hash::FxHashMap;
 
-/// For the solver, in ticks: what each question gets, and then what a hard one gets in turn while the reserve lasts.
-const EFFORT: u64 = 30_000;
-const FURTHER_EFFORTS: [u64; 3] = [200_000, 1_500_000, 10_000_000];
+/// In ticks. Each question gets the first, and up to the second from a reserve that all questions share.
+const FREE_EFFORT: u64 = 30_000;
+const MAX_EFFORT: u64 = 10_000_000;
 const RESERVE: u64 = 400_000_000;
 /// After so many questions that it left open, the solver is asked no more.
 const MAX_OPEN_QUERIES: usize = 500;
@@ -71,13 +71,11 @@ impl<'a> Logic<'a> {
             if self.open_queries == MAX_OPEN_QUERIES {
                 return goal != Term::FALSE;
             }
-            let paid = |&effort: &u64| self.reserve.checked_sub(effort).map(|rest| self.reserve = rest).is_some();
-            let efforts = std::iter::once(EFFORT).chain(FURTHER_EFFORTS.into_iter().take_while(paid));
-            let ask =
-                |effort| engine::satisfy(&self.terms, goal, &Limits { effort: Some(effort), ..Limits::default() });
-            let answer = efforts.map(ask).find(|answer| !matches!(answer, Satisfiable::Unknown));
-            self.open_queries += usize::from(answer.is_none());
-            !matches!(answer, Some(Satisfiable::No))
+            let limits = Limits { effort: Some(MAX_EFFORT.min(FREE_EFFORT + self.reserve)), ..Limits::default() };
+            let (answer, ticks) = engine::satisfy_counting(&self.terms, goal, &limits);
+            self.reserve = self.reserve.saturating_sub(ticks.saturating_sub(FREE_EFFORT));
+            self.open_queries += usize::from(matches!(answer, Satisfiable::Unknown));
+            !matches!(answer, Satisfiable::No)
         })
     }
 }
