@@ -45,13 +45,10 @@ pub(super) fn check_each(
     }
     let is_named = !targets.is_empty();
     if !is_named {
-        targets.extend(Target::defaults().into_iter().take(1));
+        targets.extend(Target::defaults());
     }
     targets =
         (0..targets.len()).filter(|&at| !targets[..at].contains(&targets[at])).map(|at| targets[at].clone()).collect();
-    if let Some(other) = targets.iter().find(|&target| *target != Target::default()).filter(|_| has_c(&files)) {
-        errors.push(Diagnostic::unlocated(format!("the target {} is not supported yet", other.name)));
-    }
     if !errors.is_empty() || !has_c(&files) {
         targets.truncate(1);
     }
