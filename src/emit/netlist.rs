@@ -24,8 +24,9 @@ impl Netlist {
     /// For formats that can say that a step happens only if it `passes`.
     pub fn partial(subject: &Subject) -> Netlist {
         let (step, (system, kept)) = (&subject.expansion.step, engine::simplify(&subject.expansion.system));
-        let System { mut terms, inputs, registers, gates } = system;
-        let GateResult { passes, violated: bad } = GateResult::of(&gates, &mut terms);
+        let System { mut terms, inputs, mut registers, gates } = system;
+        let GateResult { mut passes, violated: mut bad } = GateResult::of(&gates, &mut terms);
+        terms.lower_floats(registers.iter_mut().map(|it| &mut it.next).chain([&mut passes, &mut bad]));
 
         // The prefix keeps clear of the words of every format.
         let (mut unique, mut names) = (Names::new(|_| false), vec![String::new(); terms.vars().len()]);

@@ -1,7 +1,7 @@
 //! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
 
 use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
-use crate::ir::{Binary, Op, System, Term, Trace, Word};
+use crate::ir::{Binary, Float, Op, System, Term, Trace, Word};
 use crate::kernel::States;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,7 @@ enum StoredTerm {
     Binary(usize, usize, usize),
     Ite(usize, usize, usize),
     Wrap(u8, bool, usize),
+    Float(usize, [usize; 3]),
 }
 
 impl Evidence {
@@ -94,6 +95,10 @@ fn store(proof: &Proof) -> Stored {
         }
         Op::Ite(c, a, b) => StoredTerm::Ite(places[&c], places[&a], places[&b]),
         Op::Wrap(word, a) | Op::Fit(word, a) => StoredTerm::Wrap(word.bits, word.signed, places[&a]),
+        Op::Float(float, operands) => {
+            let operator = Float::all().position(|known| known == float).expect("all operators are listed");
+            StoredTerm::Float(operator, operands.map(|it| places[&it]))
+        }
     };
     Stored::Proof {
         terms: cone.iter().map(stored).collect(),
@@ -119,6 +124,9 @@ fn restore(mut proof: Proof, stored: &[StoredTerm], lemmas: &[usize]) -> Option<
             StoredTerm::Ite(c, a, b) => Op::Ite(truth(c)?, any(a)?, any(b)?),
             StoredTerm::Wrap(bits @ 1..=127, signed, a) => Op::Wrap(Word { bits, signed }, any(a)?),
             StoredTerm::Wrap(..) => return None,
+            StoredTerm::Float(operator, [a, b, c]) => {
+                Op::Float(Float::all().nth(operator)?, [any(a)?, any(b)?, any(c)?])
+            }
         };
         built.push(proof.terms.try_build(op)?);
     }

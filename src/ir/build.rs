@@ -15,6 +15,7 @@ impl Terms {
             Op::Ite(c, a, b) => self.ite(c, a, b),
             Op::Wrap(word, a) => self.wrap(word, a),
             Op::Fit(word, a) => self.fit(word, a),
+            Op::Float(float, operands) => self.float_op(float, operands),
         })
     }
 

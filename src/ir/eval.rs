@@ -29,6 +29,7 @@ impl<'a> Evaluator<'a> {
                 Op::Binary(op, a, b) => op.apply(self.value(a), self.value(b)),
                 Op::Ite(c, a, b) => self.value(if self.holds(c) { a } else { b }),
                 Op::Wrap(word, a) | Op::Fit(word, a) => word.wrap(self.value(a)),
+                Op::Float(float, operands) => float.apply(operands.map(|it| self.value(it))),
             };
         }
     }

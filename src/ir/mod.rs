@@ -6,12 +6,14 @@
 
 mod build;
 mod eval;
+mod float;
 mod op;
 mod range;
 mod system;
 mod terms;
 
 pub use eval::{Evaluator, Run, StepEnd};
+pub use float::{Float, Format, Operation, Rounding};
 pub use op::{Binary, Op};
 pub use range::{Range, Word};
 pub use system::{Gate, GateKind, GateResult, Register, System, Trace};

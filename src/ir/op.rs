@@ -1,6 +1,6 @@
 //! The operators, with their meaning on values and on ranges.
 
-use super::{Range, Term, Var, Word};
+use super::{Float, Range, Term, Var, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -17,6 +17,8 @@ pub enum Op {
     /// neither which gate fails first nor, if none does, the next state. It marks checked signed C arithmetic, so
     /// that a checker may match it with the exact arithmetic of a contract.
     Fit(Word, Term),
+    /// The operands' ranges lie in the operator's domain.
+    Float(Float, [Term; 3]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +51,7 @@ impl Op {
             Op::Not(a) | Op::Wrap(_, a) | Op::Fit(_, a) => [Some(a), None, None],
             Op::Binary(_, a, b) => [Some(a), Some(b), None],
             Op::Ite(c, a, b) => [Some(c), Some(a), Some(b)],
+            Op::Float(_, operands) => operands.map(Some),
         };
         operands.into_iter().flatten()
     }
@@ -61,6 +64,7 @@ impl Op {
             Op::Ite(c, a, b) => Op::Ite(f(c), f(a), f(b)),
             Op::Wrap(word, a) => Op::Wrap(word, f(a)),
             Op::Fit(word, a) => Op::Fit(word, f(a)),
+            Op::Float(float, operands) => Op::Float(float, operands.map(f)),
         }
     }
 }

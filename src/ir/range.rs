@@ -70,6 +70,13 @@ impl Range {
         (lo <= hi).then_some(Range { lo, hi })
     }
 
+    /// The lower and the upper one of a range with several values. They part at the sign if they can.
+    pub fn halves(self) -> [Range; 2] {
+        let Range { lo, hi } = self;
+        let middle = if lo < 0 && hi >= 0 { -1 } else { lo + (hi - lo) / 2 };
+        [Range { lo, hi: middle }, Range { lo: middle + 1, hi }]
+    }
+
     /// The bits that hold every value in two's complement, sign included: 1 to 128.
     pub fn signed_bits(self) -> u32 {
         let magnitude = |value: i128| 128 - (value ^ (value >> 127)).leading_zeros();

@@ -83,23 +83,43 @@ impl<'a> Blaster<'a> {
     }
 
     fn translate(&mut self, facts: &Facts, term: Term) -> Bits {
-        let of = |a| self.operand(facts, a);
         let bits = match facts.terms().op(term) {
-            Op::Const(value) => Bits::constant(value),
             Op::Var(_) => {
                 let range = facts.range(term);
                 let free = || Bits::from_fn(range.bits() as usize, |_| self.circuit.input()).within(range);
                 return range.value().map_or_else(free, Bits::constant);
             }
-            Op::Not(a) => Bits::truth(-of(a).bit(0)),
-            Op::Ite(condition, a, b) => self.circuit.choose(of(condition).bit(0), &of(a), &of(b)),
-            Op::Wrap(word, a) | Op::Fit(word, a) => of(a).wrapped(word),
-            Op::Binary(op, a, b) => match (op, facts.range(a).value(), facts.range(b).value()) {
-                (Binary::Le | Binary::Eq, None, Some(value)) => Bits::truth(self.compare(facts, a, op, value)),
-                _ => self.binary(op, &of(a), &of(b)),
-            },
+            Op::Binary(op @ (Binary::Le | Binary::Eq), a, b)
+                if facts.range(a).value().is_none() && facts.range(b).value().is_some() =>
+            {
+                Bits::truth(self.compare(facts, a, op, facts.range(b).lo))
+            }
+            Op::Float(float, operands) => {
+                let ((terms, result), mut words) =
+                    (float.circuit(operands.map(|a| facts.range(a))), Vec::<Bits>::new());
+                for term in terms.all() {
+                    let bits = match terms.op(term) {
+                        Op::Var(var) => self.operand(facts, operands[var.index()]),
+                        op => self.operator(op, op.operands().map(|a| words[a.index()].clone()).collect()),
+                    };
+                    words.push(bits.within(terms.range(term)));
+                }
+                words.swap_remove(result.index())
+            }
+            op => self.operator(op, op.operands().map(|a| self.operand(facts, a)).collect()),
         };
         bits.within(facts.natural_range(term))
+    }
+
+    fn operator(&mut self, op: Op, operands: Vec<Bits>) -> Bits {
+        match (op, &operands[..]) {
+            (Op::Const(value), _) => Bits::constant(value),
+            (Op::Not(_), [a]) => Bits::truth(-a.bit(0)),
+            (Op::Ite(..), [condition, a, b]) => self.circuit.choose(condition.bit(0), a, b),
+            (Op::Wrap(word, _) | Op::Fit(word, _), [a]) => a.wrapped(word),
+            (Op::Binary(op, ..), [a, b]) => self.binary(op, a, b),
+            _ => unreachable!("variables and floats are translated apart"),
+        }
     }
 
     /// Compares a prepared term with a constant. `a - b <= 3` becomes `a <= b + 3`, which suits a solver better.

@@ -15,6 +15,7 @@ pub fn range_of(op: Op, of: impl Fn(Term) -> Range) -> Range {
             (Some(a), Some(b)) => Range::point(op.apply(a, b)),
             _ => op.range(of(a), of(b)).unwrap_or(ALL),
         },
+        Op::Float(float, operands) => float.range(operands.map(&of)),
         Op::Ite(condition, a, b) => match of(condition).value() {
             Some(0) => of(b),
             Some(_) => of(a),

@@ -52,6 +52,7 @@ impl<'a> Simplifier<'a> {
             Op::Var(var) => return Ok(self.facts.new_variable(self.originals.word(var))),
             Op::Not(a) => Op::Not(self.operand(a)?),
             Op::Wrap(word, a) | Op::Fit(word, a) => Op::Wrap(word, self.operand(a)?),
+            Op::Float(float, [a, b, c]) => Op::Float(float, [self.operand(a)?, self.operand(b)?, self.operand(c)?]),
             Op::Ite(condition, a, b) => match self.operand(condition)? {
                 Term::TRUE => return self.operand(a),
                 Term::FALSE => return self.operand(b),

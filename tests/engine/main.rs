@@ -4,6 +4,7 @@
 mod common;
 mod differential;
 mod families;
+mod floats;
 mod kernel;
 mod random;
 mod rewriting;

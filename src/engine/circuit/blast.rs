@@ -4,9 +4,9 @@
 //! gets only as many bits as its range needs.
 
 use super::{Bits, Circuit, Wire};
-use crate::engine::rewrite::{Graph, Id, Linear, Node};
+use crate::engine::rewrite::{Graph, Id, Linear, Node, Rewriter};
 use crate::engine::work::Meter;
-use crate::ir::{Binary, Range};
+use crate::ir::{Binary, Float, Range};
 
 const TICKS_PER_GATE: u64 = 50;
 
@@ -108,8 +108,20 @@ impl Blaster {
             Node::Equals(a, value) => Bits::truth(self.compare(graph, a, Binary::Eq, value)),
             Node::Wrap(word, a) => of(a).wrapped(word),
             Node::Binary(op, a, b) => self.binary(op, &of(a), &of(b), range.signed_bits() as usize),
+            Node::Float(float, operands) => self.float(float, operands.map(of), operands.map(|it| graph.range(it))),
         };
         bits.within(range)
+    }
+
+    /// Blasts the operator's integer circuit, in a graph of its own, into this circuit.
+    fn float(&mut self, float: Float, operands: [Bits; 3], ranges: [Range; 3]) -> Bits {
+        let ((terms, result), mut graph) = (float.circuit(ranges), Graph::default());
+        let result = Rewriter::exact(&terms).term(&mut graph, result);
+        let outer = std::mem::replace(&mut self.words, vec![None; graph.count()]);
+        graph.variables().iter().for_each(|&(id, var)| self.words[id.index()] = Some(operands[var.index()].clone()));
+        let bits = self.bits(&graph, result);
+        self.words = outer;
+        bits
     }
 
     /// A tree on the bits of the index, in which regular tables fold to a few gates.

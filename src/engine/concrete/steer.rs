@@ -170,6 +170,16 @@ impl Machine<'_> {
                 let other = self.value(if operand == a { b } else { a });
                 (operand, inverse(op, operand == a, self.value(operand), other, target)?)
             }
+            Node::Float(float, operands) => {
+                let operand = self.pick(node.operands(), rng)?;
+                let within = |range| {
+                    float.range(operands.map(|it| if it == operand { range } else { Range::point(self.value(it)) }))
+                };
+                (
+                    operand,
+                    preimage(self.tape.graph.range(operand), |range| within(range).intersect(wanted).is_some(), rng)?,
+                )
+            }
             Node::Const(_) | Node::Var => return None,
         };
         goals.push(wish);
@@ -229,4 +239,15 @@ fn inverse(op: Binary, is_left: bool, own: i128, other: i128, target: i128) -> O
         (Binary::Shr, true) => target.checked_mul(1 << other)? | own & ((1 << other) - 1),
         _ => return None,
     }))
+}
+
+/// A value of the `range` that may give what is wanted, by bisection.
+fn preimage(mut range: Range, may_give: impl Fn(Range) -> bool, rng: &mut Rng) -> Option<Range> {
+    let goes_up = rng.bool();
+    while range.lo < range.hi {
+        let halves = range.halves();
+        range =
+            [halves[usize::from(goes_up)], halves[usize::from(!goes_up)]].into_iter().find(|&half| may_give(half))?;
+    }
+    Some(range)
 }

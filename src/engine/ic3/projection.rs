@@ -77,7 +77,7 @@ impl<'a> Projection<'a> {
             }
             Node::Binary(Binary::Div | Binary::Rem | Binary::Shr, a, b) => (Some(b), Some(a)),
             ref node => {
-                let need = if matches!(node, Node::Binary(..)) { Need::Value } else { Need::Form };
+                let need = if matches!(node, Node::Binary(..) | Node::Float(..)) { Need::Value } else { Need::Form };
                 return node.operands().for_each(|it| needs[it.index()] = needs[it.index()].max(need));
             }
         };

@@ -1,8 +1,8 @@
-//! Constructors for the operators on integers.
+//! Constructors for the operators on numbers.
 
 use super::{Graph, Id, Linear, Node};
 use crate::engine::gcd;
-use crate::ir::{Binary, Range, Word};
+use crate::ir::{Binary, Float, Operation, Range, Word};
 
 impl Graph {
     /// For operands whose ranges give the operator a range.
@@ -17,6 +17,15 @@ impl Graph {
             Some(simpler) => self.limited(simpler, range),
             None => self.intern(Node::Binary(op, a, b), range),
         }
+    }
+
+    pub fn float(&mut self, float: Float, operands: [Id; 3]) -> Id {
+        let mut operands = operands.map(|it| self.confine(it, float.domain()));
+        if matches!(float.operation, Operation::Add | Operation::Mul | Operation::Fma) {
+            operands[..2].sort_unstable();
+        }
+        (self.work, self.has_floats) = (self.work + 200, true);
+        self.intern(Node::Float(float, operands), float.range(operands.map(|it| self.range(it))))
     }
 
     pub fn le(&mut self, a: Id, b: Id) -> Id {

@@ -122,6 +122,10 @@ impl<'a> Rewriter<'a> {
                     graph.ite(condition, a, b)
                 }
             },
+            Op::Float(float, [a, b, c]) => {
+                let operands = [self.operand(graph, a)?, self.operand(graph, b)?, self.operand(graph, c)?];
+                graph.float(float, operands)
+            }
             Op::Fit(_, a) if self.trusts_fit => self.operand(graph, a)?,
             Op::Wrap(word, a) | Op::Fit(word, a) => {
                 let a = self.operand(graph, a)?;

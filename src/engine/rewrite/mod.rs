@@ -16,7 +16,7 @@ pub use import::Rewriter;
 pub use linear::{Linear, collect, divide_range};
 pub use step::Step;
 
-use crate::ir::{Binary, Range, Terms, Var, Word};
+use crate::ir::{Binary, Float, Range, Terms, Var, Word};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -48,6 +48,7 @@ pub enum Node {
     Wrap(Word, Id),
     /// What is not linear, or is too large to be flattened. Never `Min` or `Max`.
     Binary(Binary, Id, Id),
+    Float(Float, [Id; 3]),
 }
 
 impl Node {
@@ -67,6 +68,7 @@ impl Node {
             Node::Equals(a, value) => (of(a) == value).into(),
             Node::Wrap(word, a) => word.wrap(of(a)),
             Node::Binary(op, a, b) => op.apply(of(a), of(b)),
+            Node::Float(float, operands) => float.apply(operands.map(of)),
         })
     }
 
@@ -77,6 +79,7 @@ impl Node {
             Node::Not(a) | Node::AtMost(a, _) | Node::Equals(a, _) | Node::Wrap(_, a) => ([Some(a), None, None], &[]),
             Node::And(a, b) | Node::Xor(a, b) | Node::Binary(_, a, b) => ([Some(a), Some(b), None], &[]),
             Node::Ite(c, a, b) => ([Some(c), Some(a), Some(b)], &[]),
+            Node::Float(_, operands) => (operands.map(Some), &[]),
         };
         fixed.into_iter().flatten().chain(summed.iter().map(|&(id, _)| id))
     }
@@ -98,6 +101,7 @@ pub struct Graph {
     variables: Vec<(Id, Var)>,
     facts: Vec<(Id, Range)>,
     contradictory: bool,
+    has_floats: bool,
     /// A comparison moves past one division only, so that building never recurses deeply.
     is_undoing_division: bool,
     /// Ticks that have not been charged yet.
@@ -112,6 +116,7 @@ impl Default for Graph {
             variables: Vec::new(),
             facts: Vec::new(),
             contradictory: false,
+            has_floats: false,
             is_undoing_division: false,
             work: 2000,
         };
@@ -186,6 +191,10 @@ impl Graph {
     /// Whether the facts are already known to exclude each other.
     pub fn is_contradictory(&self) -> bool {
         self.contradictory
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.has_floats
     }
 
     /// The ticks spent since the last call.

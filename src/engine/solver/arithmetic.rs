@@ -263,6 +263,7 @@ impl Arithmetic {
                 let turns = self.turns(graph, a, modulus, word.range().lo)?;
                 Form::sum(&[(&self.form(a), 1), (&turns, -modulus)], 0)?
             }
+            Node::Float(..) => Form::from(self.constraints.unknown(range)),
             Node::Binary(op, a, b) => {
                 let result = self.binary(graph, op, a, b, range)?;
                 self.bound_fraction(graph, op, a, b, &result)?;

@@ -1,4 +1,5 @@
-//! Decides queries about a graph. Three solvers take turns: linear integer arithmetic, SAT and BDDs. If all are slow
+//! Decides queries about a graph. Three solvers take turns: linear integer arithmetic, SAT and BDDs, and intervals as
+//! a fourth on floats. If all are slow
 //! and the variables have few values, the values are enumerated.
 
 mod arithmetic;
@@ -7,6 +8,7 @@ mod bitwise;
 mod cnf;
 mod exhaustive;
 mod farkas;
+mod intervals;
 mod lrat;
 mod nonlinear;
 mod sat;
@@ -23,6 +25,7 @@ use super::rewrite::{Graph, Id, Node};
 use super::work::Meter;
 use crate::ir::{Binary, Register, Terms};
 use exhaustive::Exhaustive;
+use intervals::Intervals;
 
 /// The solver that gave the last answer has this long to itself, and then this many times the other's ticks.
 const HEAD_START: u64 = 300_000;
@@ -50,10 +53,12 @@ pub enum Method {
     Integers,
     Clauses,
     Bdds,
+    /// Only for graphs with floats.
+    Intervals,
 }
 
 impl Method {
-    pub const ALL: [Method; 3] = [Method::Integers, Method::Clauses, Method::Bdds];
+    pub const ALL: [Method; 4] = [Method::Integers, Method::Clauses, Method::Bdds, Method::Intervals];
 }
 
 /// A graph with solvers that start when they are first needed and then keep what they learn.
@@ -64,9 +69,11 @@ pub struct Solver<'a> {
     meter: &'a Meter,
     bitwise: Option<Bitwise>,
     arithmetic: Option<Arithmetic>,
+    /// For the present query only.
+    intervals: Option<Intervals>,
     /// For each method, whether it has had a turn, and whether it is of no more use.
-    has_run: [bool; 3],
-    has_failed: [bool; 3],
+    has_run: [bool; Method::ALL.len()],
+    has_failed: [bool; Method::ALL.len()],
     /// The ticks of the BDDs since their last answer.
     in_vain: u64,
     /// The last model, unless it is that of the bitwise solver.
@@ -88,8 +95,9 @@ impl<'a> Solver<'a> {
             meter,
             bitwise: None,
             arithmetic: None,
-            has_run: [false; 3],
-            has_failed: [false; 3],
+            intervals: None,
+            has_run: [false; Method::ALL.len()],
+            has_failed: [false; Method::ALL.len()],
             in_vain: 0,
             model: None,
             winner: None,
@@ -101,7 +109,7 @@ impl<'a> Solver<'a> {
 
     /// Treats the method as if it had won often.
     pub fn favour(&mut self, method: Method) {
-        (self.winner, self.streak, self.has_run) = (Some(method), MAX_STREAK, [true; 3]);
+        (self.winner, self.streak, self.has_run) = (Some(method), MAX_STREAK, [true; Method::ALL.len()]);
     }
 
     /// The number of nodes and gates.
@@ -124,10 +132,11 @@ impl<'a> Solver<'a> {
         let favourite = self.winner.filter(|_| have_competed).unwrap_or_else(|| self.likely_winner());
         let streak = self.streak.min(if favourite == Method::Integers { 1 } else { MAX_STREAK });
         let head_start = (HEAD_START + 150 * self.graph.count() as u64) * (1 + streak);
-        let (mut spent, mut is_stuck) = ([0; 3], self.has_failed);
+        let (mut spent, mut is_stuck) = ([0; Method::ALL.len()], self.has_failed);
         if let Some(arithmetic) = &mut self.arithmetic {
             arithmetic.rounds = 0;
         }
+        (self.intervals, is_stuck[Method::Intervals as usize]) = (None, !self.graph.has_floats());
         let mut exhaustive = None;
         loop {
             let total: u64 = spent.iter().sum();
@@ -162,7 +171,8 @@ impl<'a> Solver<'a> {
 
     /// Like [`Solver::can_hold`], by one method. `None` if that gets stuck.
     pub async fn can_hold_by(&mut self, method: Method, goal: Id) -> Option<bool> {
-        while !self.graph.is_contradictory() {
+        self.intervals = None;
+        while !self.graph.is_contradictory() && self.graph.value(goal) != Some(0) {
             match self.advance(method, goal, HEAD_START + self.meter.spent() / 2) {
                 Progress::Answer(answer) => return Some(answer),
                 Progress::Open => self.meter.pause().await,
@@ -190,6 +200,12 @@ impl<'a> Solver<'a> {
         let (graph, meter, start) = (&self.graph, self.meter, self.meter.spent());
         self.has_run[method as usize] = true;
         self.model = None;
+        if method == Method::Intervals {
+            let solver = self.intervals.get_or_insert_with(|| Intervals::new(graph, goal));
+            let progress = solver.solve(graph, goal, ticks, meter);
+            self.model = solver.model.take();
+            return progress;
+        }
         if method == Method::Integers {
             let solver = self.arithmetic.get_or_insert_with(|| Arithmetic::new(meter));
             let progress = solver.solve(graph, goal, ticks, meter);
@@ -219,6 +235,9 @@ impl<'a> Solver<'a> {
 
     /// Arithmetic knows next to nothing about bitwise operators, and is slow on many cases.
     fn likely_winner(&mut self) -> Method {
+        if self.graph.has_floats() {
+            return Method::Intervals;
+        }
         let weight = |id| match self.graph.node(id) {
             Node::Binary(Binary::And | Binary::Or | Binary::Xor | Binary::Shl, ..) => MANY_CASES,
             Node::Equals(..) | Node::Ite(..) => 1,
