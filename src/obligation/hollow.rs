@@ -7,18 +7,21 @@
 use super::builder::{Builder, Focus, Goal};
 use super::monitor::Monitor;
 use super::tableau::Tableau;
-use super::{Claim, Effort, Failure, Obligation};
+use super::{Claim, Effort, Failure, Obligation, Search};
 use crate::cfront::LoopBounds;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Outcome};
 use crate::ir::{Gate, GateKind, Run, StepEnd, System, Term};
-use crate::model::{Formula, Model, Property};
+use crate::model::{Formula, Model, Property, ReactorId};
 use crate::source::Span;
 use std::collections::BTreeMap;
 
 /// The random run takes at most this many steps, and evaluates at most this many terms.
 const RANDOM_STEPS: usize = 256;
 const RANDOM_WORK: usize = 200_000;
+/// For one question to the checker.
+const QUICK_TICKS: u64 = 3_000_000;
+const THOROUGH_TICKS: u64 = 1_000_000_000;
 
 impl Obligation {
     /// The warnings about a proved obligation, whose loops end within `loop_bounds`.
@@ -29,21 +32,8 @@ impl Obligation {
         effort: Effort,
         limits: &Limits,
     ) -> Vec<Diagnostic> {
-        let (reactor, is_worth_it) = match self.claim {
-            Claim::Implementation { reactor, binding }
-            | Claim::Composition { reactor, binding }
-            | Claim::Monolithic { reactor, binding } => {
-                let contract = model.contract(model.reactor(reactor).contracts[binding].contract);
-                let guarantees = contract.transitions.iter().map(|transition| &transition.own_guarantee);
-                let mut conditions = guarantees.chain(contract.requirements.iter().flat_map(|it| &it.invariant));
-                (reactor, contract.transitions.len() > 1 || conditions.any(|it| !it.premises.is_empty()))
-            }
-            Claim::Temporal { reactor, property } => {
-                (reactor, !model.reactor(reactor).temporal[property].premises.is_empty())
-            }
-            _ => return Vec::new(),
-        };
-        let missed = is_worth_it.then(|| self.missed_goals(model, loop_bounds, effort, limits)).flatten();
+        let Some(reactor) = self.reactor_with_goals(model) else { return Vec::new() };
+        let missed = self.missed_goals(model, loop_bounds, effort, limits);
         let configuration =
             if self.configuration.is_empty() { String::new() } else { format!(" (with {})", self.configuration) };
         let name = &model.reactor(reactor).name;
@@ -56,6 +46,38 @@ impl Obligation {
                 .with_help("the implication is true whatever follows `=>`, so its proof shows nothing"),
         };
         missed.into_iter().flatten().map(warning).collect()
+    }
+
+    /// As [`Obligation::hollow_parts`], with a thorough search that begins by proving the obligation.
+    pub fn hollow_parts_if_proved(&self, model: &Model, limits: &Limits) -> Vec<Diagnostic> {
+        let limits = &Limits { effort: Some(THOROUGH_TICKS), ..limits.clone() };
+        let proved_bounds = || {
+            let step = self.lower_within(model, limits).ok()?;
+            let mut search = Search::new(model, &step, self.loop_bounds(), limits).ok()?;
+            search.run(limits, |system| engine::check(system, limits));
+            (matches!(search.outcome, Outcome::Proved(_)) && search.obstacle.is_none())
+                .then(|| search.loop_bounds.clone())
+        };
+        let bounds = self.reactor_with_goals(model).and_then(|_| proved_bounds());
+        bounds.map_or_else(Vec::new, |bounds| self.hollow_parts(model, &bounds, Effort::Thorough, limits))
+    }
+
+    fn reactor_with_goals(&self, model: &Model) -> Option<ReactorId> {
+        let (reactor, has_goals) = match self.claim {
+            Claim::Implementation { reactor, binding }
+            | Claim::Composition { reactor, binding }
+            | Claim::Monolithic { reactor, binding } => {
+                let contract = model.contract(model.reactor(reactor).contracts[binding].contract);
+                let guarantees = contract.transitions.iter().map(|transition| &transition.own_guarantee);
+                let mut conditions = guarantees.chain(contract.requirements.iter().flat_map(|it| &it.invariant));
+                (reactor, contract.transitions.len() > 1 || conditions.any(|it| !it.premises.is_empty()))
+            }
+            Claim::Temporal { reactor, property } => {
+                (reactor, !model.reactor(reactor).temporal[property].premises.is_empty())
+            }
+            _ => return None,
+        };
+        has_goals.then_some(reactor)
     }
 
     fn missed_goals(
@@ -81,8 +103,8 @@ impl Obligation {
             }
         }
         let (ticks, questions, failures) = match effort {
-            Effort::Quick => (3_000_000, 48, 3),
-            Effort::Thorough => (1_000_000_000, 4096, 16),
+            Effort::Quick => (QUICK_TICKS, 48, 3),
+            Effort::Thorough => (THOROUGH_TICKS, 4096, 16),
         };
         let limits = Limits { effort: Some(ticks), ..limits.clone() };
         let is_reached = vec![false; targets.len()];

@@ -24,6 +24,8 @@ pub fn all_contracts(models: &[Model]) -> Vec<ContractRef> {
 #[derive(Default)]
 pub struct Advice {
     warnings: Vec<Message>,
+    /// Warnings about a hollow proof.
+    hollow: Vec<Message>,
     unsettled: Vec<Message>,
     /// The contract's name, if a quick search gave up.
     skimmed: Option<String>,
@@ -38,7 +40,7 @@ impl Advice {
                 warnings: messages(warnings),
                 unsettled: messages(unsettled),
                 skimmed: is_skimmed.then(|| name.to_owned()),
-                fault: None,
+                ..Advice::default()
             },
             Err(fault) => Advice { fault: Some(Message::plain(format!("{name}: {fault}"))), ..Advice::default() },
         }
@@ -53,18 +55,29 @@ pub fn advise(agenda: &Agenda, (index, id): ContractRef, effort: Effort, budget:
 /// What only the code shows about the contract of a task.
 pub fn advise_on_task(Task { model, obligation, about, .. }: &Task, effort: Effort, budget: &Budget) -> Advice {
     let name = about.contract.as_ref().unwrap_or(&about.subject);
-    Advice::about(model, name, || obligation::lint_obligation(model, obligation, effort, &budget.limits(1)))
+    let mut hollow = Vec::new();
+    let advice = Advice::about(model, name, || {
+        // `verify` asks about this where it has its proof at hand.
+        if effort == Effort::Thorough {
+            hollow = obligation.hollow_parts_if_proved(model, &budget.limits(1));
+        }
+        obligation::lint_obligation(model, obligation, effort, &budget.limits(1))
+    });
+    Advice { hollow: hollow.iter().map(|warning| Message::new(warning, &model.sources)).collect(), ..advice }
 }
 
 /// A contract that several models include is warned of once.
 pub fn add_advice(results: &mut Results, advice: impl IntoIterator<Item = Advice>) {
-    for Advice { warnings, unsettled, skimmed, fault } in advice {
+    let mut all_hollow = Vec::new();
+    for Advice { warnings, hollow, unsettled, skimmed, fault } in advice {
+        all_hollow.extend(hollow);
         results.warnings.extend(warnings);
         results.unsettled.extend(unsettled);
         results.skimmed.extend(skimmed);
         results.faults.extend(fault);
     }
     remove_repeats(&mut results.warnings);
+    results.add_warnings(all_hollow);
     remove_repeats(&mut results.unsettled);
     remove_repeats(&mut results.skimmed);
 }

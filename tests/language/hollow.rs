@@ -1,6 +1,6 @@
 //! Warnings about premises that never hold and transitions that the code never takes.
 
-use crate::common::verify;
+use crate::common::{Sandbox, verify};
 
 /// The text that each warning of a proved model points at.
 #[track_caller]
@@ -45,4 +45,11 @@ fn a_transition_that_the_code_never_takes_is_warned_of_once() {
     assert_eq!(warned(&guard(modes, "")), ["ok -> Off :: true ==> fault"]);
     let dead = "ok -> ok :: true ==> true  ok -> ok :: amps > 255 ==> true";
     assert_eq!(warned(&guard(dead, "")), ["ok -> ok :: amps > 255 ==> true"]);
+}
+
+#[test]
+fn lint_looks_for_hollow_proofs_too() {
+    let lint = |contract| Sandbox::with_model(&guard(contract, "")).run(&["lint", "--deny-warnings", "model.sys"]);
+    lint("invariant i : fault => false").exits(1).prints("this premise never holds in `R`");
+    lint("invariant i : warm => n = 9").exits(0);
 }
