@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         return Err(Refusal::new("`extract-code` writes several files, so `--output` takes a folder and not `-`"));
     }
     let model = arguments.code.load(&arguments.file)?;
-    let files = extract::extract(&model, &arguments.variants.selection());
+    let files = extract::extract(&model, &arguments.variants.selection(), &arguments.code.options()?);
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
     let files: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
     Folder::open(&arguments.output, arguments.code.read.inputs())?.write_extracted(&arguments.file, &files)?;

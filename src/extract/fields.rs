@@ -1,6 +1,7 @@
 //! The fields of a state struct, and the statements that give them their initial values.
 
 use super::Unit;
+use crate::cfront::{Body, BodyId, Program};
 use crate::declaration::{Role, Scalar, Variable};
 use crate::emit::c::expression::{Expr, type_name};
 use crate::emit::names::Words;
@@ -34,6 +35,10 @@ pub struct Fields {
     pub instances: Vec<String>,
     /// For a variable that a delayed wire drives, what the wire will deliver in the next step.
     pub delays: FxHashMap<Port, String>,
+    /// For each state variable of a C type, a field of so many bytes.
+    pub c_state: Vec<(String, u64)>,
+    /// Whether `init` has run.
+    pub started: Option<String>,
     pub initial: Vec<String>,
     pub headers: BTreeSet<String>,
     pub has_enums: bool,
@@ -86,6 +91,23 @@ impl Fields {
                 let cells = initial.iter().enumerate();
                 self.initial.extend(cells.map(|(cell, &it)| format!("state->{field}[{cell}] = {};", value(it))));
             }
+        }
+    }
+
+    /// A header cannot have the shared code's types, so it has room for them under any of the `programs`.
+    pub fn add_state_in_c(&mut self, body: &Body, id: BodyId, programs: &[&Program]) {
+        for (index, state) in body.c_state.iter().enumerate() {
+            let size = programs.iter().map(|program| program.c_state_size(id, index)).fold(1, u64::max);
+            let field = self.fresh(&state.name);
+            self.declared.push((format!("unsigned char {field}[{size}];"), format!("state: {}", state.type_name)));
+            self.initial.push(format!("for (int32_t i = 0; i < {size}; ++i) state->{field}[i] = 0;"));
+            self.c_state.push((field, size));
+        }
+        if body.init.is_some() {
+            let field = self.fresh("started");
+            self.declared.push((format!("bool {field};"), "`init` has run".to_owned()));
+            self.initial.push(format!("state->{field} = false;"));
+            self.started = Some(field);
         }
     }
 

@@ -1,21 +1,22 @@
 //! A model as C to ship: a header and a source file for each reactor and for the monitor of each contract.
 
+mod body;
 mod composed;
 mod fields;
+mod likeness;
 mod monitor;
 mod shared;
 
-use crate::cfront::BodyId;
-use crate::declaration::Role;
+use crate::cfront::{BodyId, Options, Program};
 use crate::diagnostic::Diagnostic;
-use crate::emit::c::user::Paster;
-use crate::emit::text::{place, render};
+use crate::emit::c::guards::Reading;
+use crate::emit::text::place;
 use crate::model::{Behaviour, ContractId, Model, ReactorId, Selection};
 use crate::source::Span;
 use fields::Fields;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
-use shared::Shared;
+use shared::{Layout, Shared};
 
 /// A header of ours must not hide one of these from a compiler that is told to look in the folder.
 const SYSTEM_HEADERS: &str = "alloca assert complex ctype endian errno fcntl features fenv float inttypes limits locale \
@@ -38,22 +39,43 @@ struct Unit {
 
 struct Extractor<'a> {
     model: &'a Model,
-    paster: Paster<'a>,
-    shared: Shared,
+    shared: Shared<'a>,
     /// By reactor.
     units: Vec<Unit>,
     fields: Vec<Fields>,
+    /// By body.
+    functions: Vec<Value>,
 }
 
-/// Fails if `selection` leaves open which transitions a contract has.
-pub fn extract(model: &Model, selection: &Selection) -> Result<Vec<File>, Diagnostic> {
+/// Fails if `selection` leaves open which transitions a contract has. `options` are those that the model was read with.
+pub fn extract(model: &Model, selection: &Selection, options: &Options) -> Result<Vec<File>, Diagnostic> {
     model.setting(selection)?;
+    model.demand_one_meaning()?;
     let (units, monitors) = units(model);
-    let paster = Paster::new(model);
+    let alike = likeness::alike(model, options);
+    let verified = model.each_target().map(|it| (&it.target, &it.sources, &it.program));
+    let builds: Vec<_> = verified.chain(alike.iter().map(|it| (&it.target, &it.sources, &it.program))).collect();
+    let readings = (0..=model.units.len()).map(|unit| {
+        builds.iter().map(move |&(target, sources, it)| Reading {
+            target,
+            sources,
+            translation: &it.translations()[unit],
+        })
+    });
+    let shared = Shared::new(model, readings.map(Iterator::collect).collect());
+    let programs: Vec<&Program> = builds.iter().map(|&(_, _, program)| program).collect();
     let mut fields: Vec<_> = model.reactors.iter().map(Fields::of_reactor).collect();
-    fields.iter_mut().zip(&model.reactors).for_each(|(fields, reactor)| fields.add_network(model, reactor, &units));
-    let extractor = Extractor { model, shared: Shared::new(model, &paster), paster, units, fields };
-    let mut files = extractor.shared.files(model, &extractor.paster);
+    let mut functions = vec![Value::UNDEFINED; model.bodies.len()];
+    for ((fields, reactor), unit) in fields.iter_mut().zip(&model.reactors).zip(&units) {
+        fields.add_network(model, reactor, &units);
+        if let Behaviour::Body(id) = reactor.behaviour {
+            fields.add_state_in_c(&model.bodies[id.0], id, &programs);
+            let name = format!("{}step_{}", shared.prefix, unit.name);
+            functions[id.0] = body::function(model, id, &name, fields, &shared.texts[0], &shared.prefix);
+        }
+    }
+    let mut files = shared.files(&functions);
+    let extractor = Extractor { model, shared, units, fields, functions };
     files.extend((0..model.reactors.len()).flat_map(|index| extractor.reactor(ReactorId(index))));
     for (index, unit) in monitors.iter().enumerate() {
         let (fields, values) = monitor::monitor(model, ContractId(index), selection)?;
@@ -97,7 +119,7 @@ impl Extractor<'_> {
     fn reactor(&self, id: ReactorId) -> [File; 2] {
         let (unit, fields) = (&self.units[id.0], &self.fields[id.0]);
         match self.model.reactor(id).behaviour {
-            Behaviour::Body(body) => self.pair(unit, fields, "body", self.body(unit, fields, body)),
+            Behaviour::Body(body) => self.pair(unit, fields, "body", self.body(unit, body)),
             Behaviour::Composed(_) => {
                 let step = composed::step(self.model, id, &self.units, &self.fields);
                 self.pair(unit, fields, "composed", context! { step })
@@ -106,22 +128,14 @@ impl Extractor<'_> {
         }
     }
 
-    fn body(&self, unit: &Unit, fields: &Fields, id: BodyId) -> Value {
-        let body = &self.model.bodies[id.0];
-        let arguments = body.variables.iter().zip(&fields.variables).map(|(variable, field)| {
-            let is_passed_as_it_is = variable.role == Role::Input || variable.ty.length.is_some();
-            format!("{}state->{field}", if is_passed_as_it_is { "" } else { "&" })
-        });
-        let (pasted, text) = (self.paster.body(id), self.paster.paste(body.text));
+    fn body(&self, unit: &Unit, id: BodyId) -> Value {
         let own_names = ["{}_state", "init_{}", "next_{}"].map(|pattern| pattern.replace("{}", &unit.name));
-        let is_taken = |name: &String| self.shared.uses(name) && !self.shared.defines(name);
         context! {
-            body => pasted,
-            arguments => arguments.collect::<Vec<_>>(),
-            wrapping => body.arithmetic.wrapping,
-            taken => own_names.into_iter().filter(is_taken).collect::<Vec<_>>(),
-            needs => self.shared.needs(&text),
-            shared => self.shared.header.as_str(),
+            function => self.functions[id.0].clone(),
+            options => self.shared.options(0, [id]),
+            taken => own_names.into_iter().filter(|name| self.shared.mentions(name)).collect::<Vec<_>>(),
+            shared => (self.shared.layout != Layout::Apart).then(|| self.shared.header()),
+            closing => self.shared.texts[0].closing(),
         }
     }
 
@@ -129,7 +143,6 @@ impl Extractor<'_> {
         let types = self.shared.types.iter().filter(|_| fields.has_enums);
         let values = context! {
             kind,
-            p => self.paster.prefix.as_str(),
             name => unit.name.as_str(),
             stem => unit.stem.as_str(),
             place => place(&self.model.sources, unit.span),
@@ -139,8 +152,7 @@ impl Extractor<'_> {
             ..particular
         };
         [("h", "extracted.h"), ("c", "extracted.c")].map(|(extension, template)| {
-            let name = format!("{}.{extension}", unit.stem);
-            File { text: self.paster.number_lines(&render(template, values.clone()), &name), name }
+            self.shared.render(template, format!("{}.{extension}", unit.stem), values.clone())
         })
     }
 }

@@ -46,7 +46,7 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
         _ => None,
     });
     let roots = stores.iter().map(|store| store.1).chain(definitions.clone().map(|it| it.1));
-    let mut printer = Printer::new(Block::default(), &step.terms, roots.chain([view.released, view.kept]));
+    let mut printer = Printer::new(Block::for_int_bits(16), &step.terms, roots.chain([view.released, view.kept]));
     printer.notation.names.reserve("state");
     let mut bind =
         |var: Var, field: &str| printer.bind(var, Expr::variable(format!("state->{field}"), step.terms.word(var)));

@@ -1,118 +1,157 @@
-//! The headers that the extracted files share: the model's enums, and its shared C.
+//! The files that the extracted reactors share: the model's enums, its shared C, and its sources.
 
 use super::File;
-use crate::cfront;
-use crate::emit::c::user::Paster;
-use crate::emit::text::render;
+use crate::cfront::{self, AssumptionKind, BodyId, Translation};
+use crate::emit::c::guards::Reading;
+use crate::emit::c::unit_text::{UnitText, number_lines};
+use crate::emit::c::user::free_prefix;
+use crate::emit::text::{comment, render};
 use crate::model::Model;
-use crate::transform::words;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
-pub struct Shared {
-    pub header: String,
+/// Where the shared C is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// It has no state and nothing links with it, so each reactor compiles a copy under names of its own.
+    Copies,
+    /// Once and under its own names, in the file of the only reactor with a body.
+    InReactor,
+    /// The same in a file of its own, with all bodies.
+    Apart,
+}
+
+pub struct Shared<'a> {
+    model: &'a Model,
+    pub prefix: String,
+    pub layout: Layout,
+    /// The model's own C, then each source.
+    pub texts: Vec<UnitText<'a>>,
+    stem: String,
     /// Absent for a model without enums.
     pub types: Option<String>,
-    blocks: Vec<String>,
-    identifiers: FxHashSet<String>,
-    defined: BTreeSet<String>,
-    needs: Needs,
 }
 
-/// What C leaves to the compiler, and the proofs have taken for granted.
-#[derive(Clone, Copy, Default)]
-struct Needs {
-    wide_long: bool,
-    signed_char: bool,
+fn translations(model: &Model, unit: usize) -> impl Iterator<Item = &Translation> {
+    model.each_target().map(move |it| &it.program.translations()[unit])
 }
 
-fn identifiers(text: &str) -> Vec<&str> {
-    let code = text.split("\n#line ").flat_map(|part| words(part.split_once('\n').map_or("", |(_, code)| code)));
-    code.flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-        .filter(|it| !it.is_empty())
-        .collect()
-}
-
-impl Needs {
-    /// `text` is pasted C.
-    fn with(self, text: &str) -> Needs {
-        let words = identifiers(text);
-        let has_long_suffix = |word: &&str| {
-            word.starts_with(|c: char| c.is_ascii_digit())
-                && word.chars().filter(|c| matches!(c, 'l' | 'L')).count() == 1
-        };
-        let has_long = words.chunk_by(|a, b| a == b).any(|run| run == ["long"]) || words.iter().any(has_long_suffix);
-        let is_bare_char =
-            |at: usize| words[at] == "char" && !words[..at].last().is_some_and(|it| it.ends_with("signed"));
-        Needs {
-            wide_long: self.wide_long || has_long,
-            signed_char: self.signed_char || (0..words.len()).any(is_bare_char),
-        }
+fn layout(model: &Model) -> Layout {
+    let is_linked = model.each_target().any(|Model { program, .. }| {
+        let states = || (0..model.bodies.len()).map(|index| program.state(BodyId(index)));
+        let assumed = states().flat_map(|state| &state.assumptions).filter(|it| it.kind == AssumptionKind::Constant);
+        let constant: FxHashSet<&str> = assumed.map(|it| it.name.as_str()).collect();
+        // A macro that renames these would change a conditional.
+        let tested: FxHashSet<_> = program.translations()[0].branches.values().flat_map(|it| &it.undefined).collect();
+        program.mutable_globals().any(|(name, _)| !constant.contains(name))
+            || program.defined_names().any(|name| tested.contains(&name.to_owned()))
+    });
+    match model.bodies.len() {
+        _ if !is_linked && model.units.is_empty() => Layout::Copies,
+        1 => Layout::InReactor,
+        _ => Layout::Apart,
     }
 }
 
-impl Shared {
-    pub fn new(model: &Model, paster: &Paster) -> Shared {
+impl<'a> Shared<'a> {
+    /// `readings` has a list for the model's own C and for each source.
+    pub fn new(model: &'a Model, readings: Vec<Vec<Reading<'a>>>) -> Shared<'a> {
+        let files = readings[0].iter().flat_map(|it| it.sources.files()).map(|(_, file)| &file.text);
+        let texts: Vec<&String> = files.chain(readings.iter().flat_map(|unit| &unit[0].translation.preamble)).collect();
+        let prefix = free_prefix(texts.into_iter().map(String::as_str));
         let main = model.files.last().map(|file| &model.sources.file(file.id).path);
-        let stem = main.and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy();
-        let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let blocks: Vec<String> = model.shared.iter().map(|&block| paster.paste(block)).collect();
+        let stem = file_stem(main.map_or("".as_ref(), AsRef::as_ref));
         Shared {
-            header: format!("{stem}.shared.h"),
+            model,
+            layout: layout(model),
+            texts: readings.into_iter().map(|unit| UnitText::new(unit, &prefix)).collect(),
             types: (!model.enums.is_empty()).then(|| format!("{stem}.types.h")),
-            identifiers: blocks.iter().flat_map(|block| identifiers(block)).map(str::to_owned).collect(),
-            defined: model.program.defined_names().map(str::to_owned).collect(),
-            needs: blocks.iter().fold(Needs::default(), |needs, block| needs.with(block)),
-            blocks,
+            prefix,
+            stem,
         }
     }
 
-    pub fn uses(&self, identifier: &str) -> bool {
-        self.identifiers.contains(identifier)
+    pub fn header(&self) -> String {
+        format!("{}.shared.h", self.stem)
     }
 
-    pub fn defines(&self, identifier: &str) -> bool {
-        self.defined.contains(identifier)
+    /// Whether the text occurs in any of the files, comments included.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.model.each_target().flat_map(|it| it.sources.files()).any(|(_, file)| file.text.contains(text))
     }
 
-    /// For the template: what a pasted `body` and the shared C need of the compiler.
-    pub fn needs(&self, body: &str) -> Value {
-        let Needs { wide_long, signed_char } = self.needs.with(body);
-        context! { wide_long, signed_char }
+    /// For the templates: the options that a unit was verified under, and that no guard can see.
+    pub fn options(&self, unit: usize, bodies: impl IntoIterator<Item = BodyId>) -> Value {
+        let dialects = || translations(self.model, unit).filter_map(|it| it.dialect);
+        let wraps = bodies.into_iter().any(|id| self.model.bodies[id.0].arithmetic.wrapping);
+        let has_floats = translations(self.model, unit).any(|it| it.aspects.contains(&cfront::Aspect::Floats));
+        context! {
+            wrapping => wraps || dialects().any(|it| it.wrapping),
+            aliasing => dialects().any(|it| !it.strict_aliasing),
+            unfused => has_floats && dialects().any(|it| !it.may_fuse),
+        }
     }
 
-    pub fn files(&self, model: &Model, paster: &Paster) -> Vec<File> {
-        let mut files = Vec::new();
+    pub fn render(&self, template: &str, name: String, values: Value) -> File {
+        let text = render(template, context! { p => self.prefix.as_str(), ..values });
+        File { text: number_lines(&text, &name, &self.prefix), name }
+    }
+
+    /// `functions` has those of all bodies.
+    pub fn files(&self, functions: &[Value]) -> Vec<File> {
+        let (model, text, mut files) = (self.model, &self.texts[0], Vec::new());
+        let all_bodies = || (0..model.bodies.len()).map(BodyId);
+        let is_annotated = self.mentions("__CPROVER");
         if let Some(name) = self.types.clone() {
-            let enums = cfront::declarations(&[], &model.enums);
-            let text =
-                render("types.h", context! { guard => name.replace(['.', '-'], "_"), enums => enums.trim_end() });
-            files.push(File { name, text });
+            let (guard, enums) = (name.replace(['.', '-'], "_"), cfront::declarations(&[], &model.enums));
+            files.push(self.render("types.h", name, context! { guard, enums => enums.trim_end() }));
         }
-        if !model.bodies.is_empty() {
-            let defines = model.program.defines().iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
+        if !model.bodies.is_empty() || !model.units.is_empty() {
+            let defined = model.each_target().flat_map(|it| it.program.defined_names());
+            let renamed: BTreeSet<_> =
+                defined.filter(|&name| self.layout == Layout::Copies || name == "main").collect();
             let values = context! {
-                p => paster.prefix.as_str(),
+                is_annotated,
+                is_copied => self.layout == Layout::Copies,
                 types => self.types.clone(),
-                defined => self.defined.iter().cloned().collect::<Vec<_>>(),
-                is_annotated => paster.mentions("__CPROVER"),
-                defines => defines.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>(),
-                constants => constants(model),
-                blocks => self.blocks.clone(),
+                renamed => renamed.into_iter().map(str::to_owned).collect::<Vec<_>>(),
+                opening => text.opening(),
+                prelude => text.prelude(),
+                preamble => text.preamble(),
+                constants => cfront::declarations(&model.constants, &[]).trim_end(),
+                blocks => model.shared.iter().map(|&block| text.paste(block)).collect::<Vec<_>>(),
             };
-            let text = paster.number_lines(&render("shared.h", values), &self.header);
-            files.push(File { name: self.header.clone(), text });
+            files.push(self.render("shared.h", self.header(), values));
+        }
+        if self.layout == Layout::Apart {
+            let (options, functions) = (self.options(0, all_bodies()), functions.to_vec());
+            let values = context! { options, functions, shared => self.header(), closing => text.closing() };
+            files.push(self.render("shared.c", format!("{}.shared.c", self.stem), values));
+        }
+        let mut stems = FxHashSet::from_iter(["shared".to_owned()]);
+        for (index, (unit, text)) in model.units.iter().zip(&self.texts[1..]).enumerate() {
+            let mut stem = file_stem(&unit.path);
+            while !stems.insert(stem.to_lowercase()) {
+                stem.push('_');
+            }
+            let values = context! {
+                is_annotated,
+                path => comment(&unit.path.to_string_lossy()),
+                options => self.options(index + 1, all_bodies()),
+                opening => text.opening(),
+                text => text.source(),
+                closing => text.closing(),
+            };
+            files.push(self.render("source.c", format!("{}.{stem}.c", self.stem), values));
         }
         files
     }
 }
 
-/// With `long long` for 64 bits, which a `long` may not have.
-fn constants(model: &Model) -> String {
-    let widened = |line: &str| {
-        let value = line.splitn(3, ' ').last().unwrap_or_default();
-        format!("{}{}", &line[..line.len() - value.len()], value.replace('L', "LL"))
-    };
-    cfront::declarations(&model.constants, &[]).lines().map(widened).collect::<Vec<_>>().join("\n")
+fn file_stem(path: &std::path::Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }

@@ -48,6 +48,7 @@ pub struct Model {
     pub shared: Vec<Span>,
     pub bodies: Vec<cfront::Body>,
     pub units: Vec<cfront::SourceUnit>,
+    pub stubs: Vec<(String, Span)>,
     pub program: cfront::Program,
     /// The constants of the C that contracts and properties read, each with its first use.
     pub c_constants: BTreeMap<String, (i128, Span)>,

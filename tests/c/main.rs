@@ -8,4 +8,3 @@ mod files;
 mod gcc;
 mod semantics;
 mod step;
-mod targets;

@@ -143,16 +143,6 @@ fn wraps_however_it_is_compiled_or_refuses() {
 }
 
 #[test]
-fn refuses_to_compile_where_the_proofs_do_not_apply() {
-    let sandbox = Sandbox::with_model("reactor R { input x : int8 output y : int {= y = (char)x; /* not long */ =} }");
-    sandbox.run(&["extract-code", "-o", "out", "model.sys"]).exits(0);
-    assert!(!sandbox.read("out/R.c").contains("LONG_MAX"));
-    if crate::has("gcc") {
-        compile(&sandbox, &["-funsigned-char"]).exits(1).complains("verified with a signed char");
-    }
-}
-
-#[test]
 fn a_monitor_never_traps_on_a_division_or_a_shift() {
     if !crate::has("gcc") {
         return;

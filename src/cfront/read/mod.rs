@@ -24,6 +24,7 @@ pub use dependence::Aspect;
 pub use headers::STANDARD_HEADERS;
 pub use syntax::{Syntax, parse_macro};
 
+use super::target::Dialect;
 use super::{Code, Flags, Include, Options, SourceUnit, Target};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
@@ -54,6 +55,8 @@ pub struct Reading {
 pub struct Translation {
     /// Absent for the model's own C.
     pub file: Option<FileId>,
+    /// Absent only if reading failed.
+    pub dialect: Option<Dialect>,
     /// The `#define` and `#undef` lines that come first, as for `-D` and `-U`.
     pub preamble: Vec<String>,
     /// The user's files that `-include` reads after those.

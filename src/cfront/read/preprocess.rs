@@ -104,7 +104,7 @@ impl<'a> Preprocessor<'a> {
             positions: Positions::default(),
             macros: MacroTable::new(),
             expander: Expander::new(),
-            translation: Translation::default(),
+            translation: Translation { dialect: Some(target.dialect), ..Translation::default() },
             prelude: Prelude::default(),
             pasting: Pasting::default(),
             read_once: FxHashMap::default(),

@@ -129,8 +129,10 @@ impl Table<'_> {
             self.width(name, rank);
         }
         self.constants("INTMAX", typedefs.exact[3]);
-        let with_minimum =
-            [("WCHAR", typedefs.wchar), ("WINT", typedefs.wint), ("SIG_ATOMIC", typedefs.sig_atomic.signed())];
+        // Where it is a `char`, it is a plain one.
+        let sig_atomic =
+            IntType { rank: typedefs.sig_atomic, signed: typedefs.sig_atomic != Rank::Char || model.char_is_signed };
+        let with_minimum = [("WCHAR", typedefs.wchar), ("WINT", typedefs.wint), ("SIG_ATOMIC", sig_atomic)];
         for (name, ty) in with_minimum.into_iter().chain([("SIZE", model.size_t()), ("PTRDIFF", model.ptrdiff_t())]) {
             self.typedef(name, ty);
             self.width(name, ty.rank);

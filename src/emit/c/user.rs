@@ -1,10 +1,8 @@
 //! The user's C as it stands in the model, with `#line` marks, and with the files that it includes pasted in.
 
-use super::expression::type_name;
 use super::unit_text::{UnitText, number_lines};
 use crate::cfront::{self, BodyId, Callee, Piece};
-use crate::declaration::{Constant, Enum, Role, Variable};
-use crate::ir::Word;
+use crate::declaration::{Constant, Enum};
 use crate::model::Model;
 use crate::source::Span;
 use minijinja::{Value, context};
@@ -79,8 +77,7 @@ impl<'a> Paster<'a> {
         let files = translations.flat_map(|it| it.includes.iter().map(|it| &it.file).chain(&it.forced).chain(&it.file));
         texts.extend(BTreeSet::from_iter(files).into_iter().map(|&file| sources.file(file).text.as_str()));
         texts.extend(program.translations().iter().flat_map(|it| &it.preamble).map(String::as_str));
-        let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
-        let prefix = prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("a text is finite");
+        let prefix = free_prefix(texts.iter().copied());
         Paster { model, own: UnitText::of(model, None, &prefix), prefix, enums, constants, blocks, texts }
     }
 
@@ -118,51 +115,6 @@ impl<'a> Paster<'a> {
         }
     }
 
-    /// For the template `user.c`: a body as a function. It takes the scalar inputs by value and the rest by address.
-    pub fn body(&self, id: BodyId) -> Value {
-        let body = &self.model.bodies[id.0];
-        let returns_call =
-            self.model.sources.text(body.text).split("return").skip(1).any(|rest| !rest.trim_start().starts_with(';'));
-        let hides_types = body.variables.iter().any(|variable| variable.name.ends_with("_t"));
-        let (mut types, mut parameters, mut before, mut after) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for Variable { name, role, ty, .. } in &body.variables {
-            let cell = if hides_types { plain_type_name(ty.scalar.word()) } else { type_name(ty.scalar.word()) };
-            let (address, is_input) = (format!("{}at_{name}", self.prefix), *role == Role::Input);
-            match ty.length {
-                None if is_input => {
-                    types.push(cell.to_owned());
-                    parameters.push(format!("{cell} {name}"));
-                    continue;
-                }
-                None => {
-                    before.push(format!("{cell} {name} = *{address};"));
-                    after.push(format!("*{address} = {name};"));
-                }
-                // No loop and no `memcpy`, which would need unwinding.
-                Some(length) => {
-                    let cells: Vec<_> = (0..length).map(|index| format!("{address}[{index}]")).collect();
-                    before.push(format!("{cell} {name}[{length}] = {{{}}};", cells.join(", ")));
-                    match is_input {
-                        true => after.push(format!("(void){name};")),
-                        false => {
-                            after.extend(cells.iter().enumerate().map(|(at, cell)| format!("{cell} = {name}[{at}];")))
-                        }
-                    }
-                }
-            }
-            types.push(format!("{cell} *"));
-            parameters.push(format!("{cell} *{address}"));
-        }
-        context! {
-            reactor => body.reactor.as_str(),
-            variables => body.variables.iter().map(|variable| variable.name.clone()).collect::<Vec<_>>(),
-            macros => self.model.program.body_macros(id).to_vec(),
-            text => self.paste(body.text),
-            returns_call,
-            types, parameters, before, after,
-        }
-    }
-
     pub fn unit(&self, unit: usize) -> UnitText<'a> {
         UnitText::of(self.model, Some(unit), &self.prefix)
     }
@@ -189,13 +141,8 @@ fn body_texts(model: &Model, bodies: impl IntoIterator<Item = BodyId>) -> Vec<&s
     texts
 }
 
-fn plain_type_name(word: Word) -> &'static str {
-    let [signed, unsigned] = match word.bits {
-        1 => return "_Bool",
-        8 => ["signed char", "unsigned char"],
-        16 => ["short", "unsigned short"],
-        32 => ["int", "unsigned"],
-        _ => ["long", "unsigned long"],
-    };
-    if word.signed { signed } else { unsigned }
+/// One that occurs in none of the texts.
+pub fn free_prefix<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> String {
+    let mut prefixes = std::iter::once("cagen_".to_owned()).chain((2..).map(|number| format!("cagen{number}_")));
+    prefixes.find(|prefix| !texts.clone().any(|text| text.contains(prefix))).expect("a text is finite")
 }

@@ -107,6 +107,7 @@ pub(super) fn model(
             shared,
             bodies,
             units,
+            stubs,
             program,
             c_constants: checker.c_constants,
         }),

@@ -1,11 +1,13 @@
 //! The built-in targets against their compilers.
 
 use crate::common::{Sandbox, has};
+use crate::reading::check;
+use cagen::cfront::STANDARD_HEADERS;
 use cagen::cfront::target::{BitFields, Macros, Target};
 use std::fmt::Write;
 use std::process::Command;
 
-pub const COMPILERS: [(&str, &str); 7] = [
+const COMPILERS: [(&str, &str); 7] = [
     ("x86_64-linux", "gcc"),
     ("i386-linux", "gcc -m32"),
     ("arm-none-eabi", "arm-none-eabi-gcc"),
@@ -15,7 +17,7 @@ pub const COMPILERS: [(&str, &str); 7] = [
     ("avr", "avr-gcc"),
 ];
 
-fn installed() -> impl Iterator<Item = (Target, &'static str)> {
+pub fn installed() -> impl Iterator<Item = (Target, &'static str)> {
     let found = COMPILERS.into_iter().filter(|(_, compiler)| has(compiler.split(' ').next().unwrap()));
     found.map(|(name, compiler)| (Target::named(name).unwrap(), compiler))
 }
@@ -85,5 +87,63 @@ fn each_data_model_is_that_of_its_compiler() {
         }
         let assertion = |(fact, value): &(String, u8)| format!("_Static_assert({fact} == {value}, \"\");\n");
         compile(compiler, "-fsyntax-only", &facts.iter().map(assertion).collect::<String>());
+    }
+}
+
+#[test]
+fn options_do_to_a_target_what_they_do_to_its_compiler() {
+    let lists = [
+        "-O2 -std=c99 -funsigned-char -fshort-enums",
+        "-Os -std=gnu11 -fsigned-char -fno-short-enums -fshort-wchar -ffreestanding",
+    ];
+    for ((target, compiler), list) in installed().flat_map(|it| lists.map(|list| (it.clone(), list))) {
+        let options: Vec<String> = list.split(' ').map(str::to_owned).collect();
+        let (target, compiler) = (target.with_options(&options).unwrap(), format!("{compiler} {list}"));
+        check_macros(&target, &compiler);
+        let asked = Target::of_compiler(&compiler).unwrap();
+        assert_eq!((asked.family(), asked.model), (target.family(), target.model), "{compiler}");
+    }
+}
+
+/// With the compiler's headers and with ours.
+#[test]
+fn each_standard_header_can_be_included() {
+    for (target, compiler) in installed() {
+        let include = |(name, _): &(&str, &str)| format!("#include <{name}>\n");
+        let sandbox = Sandbox::new();
+        let shared = format!("{{=\n{}=}}", STANDARD_HEADERS.iter().map(include).collect::<String>());
+        check(&sandbox, &shared, "EDOM + CHAR_BIT", 41, &["--target", &target.name]).exits(0);
+        if has_library(&target) {
+            let common = ["stdint.h", "stdio.h", "stdlib.h", "string.h", "math.h", "errno.h", "limits.h", "inttypes.h"];
+            let shared = format!("{{=\n{}=}}", common.map(|name| include(&(name, ""))).concat());
+            check(&sandbox, &shared, "EDOM + CHAR_BIT", 41, &["--cc", compiler]).exits(0);
+        }
+    }
+}
+
+fn has_library(target: &Target) -> bool {
+    ["x86_64-linux", "arm-none-eabi", "avr"].contains(&target.family())
+}
+
+#[test]
+fn the_integer_macros_of_our_headers_are_those_of_the_library() {
+    let headers = ["errno.h", "float.h", "limits.h", "signal.h", "stdint.h", "stdio.h", "stdlib.h"];
+    for (_, compiler) in installed().filter(|(target, _)| has_library(target)) {
+        let (ours, includes) = (Sandbox::new(), headers.map(|name| format!("#include <{name}>\n")).concat());
+        STANDARD_HEADERS.iter().for_each(|(name, text)| _ = ours.write(name, text));
+        let options = format!("-nostdinc -I {} -E -P", ours.path("").display());
+        let listing = compile(compiler, &format!("{options} -dM"), &includes);
+        let names = listing.lines().filter_map(|line| line.split(' ').nth(1));
+        let names: Vec<_> = names.filter(|it| !it.starts_with(['_', 'l', 'u']) && !it.contains('(')).collect();
+        let uses: String = names.iter().map(|name| format!("@{name}\n")).collect();
+        let expanded = compile(compiler, &options, &format!("{includes}{uses}"));
+        let mut assertions = includes.replace("#include <signal.h>", "#ifndef __AVR__\n#include <signal.h>\n#endif");
+        for (name, value) in names.iter().zip(expanded.split('@').skip(1).map(str::trim)) {
+            if !["__cagen", "void", "std", "errno"].iter().any(|word| value.contains(word)) {
+                let same = format!("{name} == {value} && sizeof({name}) == sizeof({value})");
+                writeln!(assertions, "#ifdef {name}\n_Static_assert({same}, \"{name}\");\n#endif").unwrap();
+            }
+        }
+        compile(compiler, "-fsyntax-only", &assertions);
     }
 }

@@ -1,0 +1,77 @@
+//! A reactor's C as a function. It works on copies of the variables, so that they can have the model's names.
+
+use super::fields::Fields;
+use crate::cfront::BodyId;
+use crate::declaration::{Role, Variable};
+use crate::emit::c::expression::type_name;
+use crate::emit::c::unit_text::UnitText;
+use crate::model::Model;
+use minijinja::{Value, context};
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+struct Function {
+    arguments: Vec<String>,
+    types: Vec<String>,
+    parameters: Vec<String>,
+    /// Statements before `init`, which does not see the inputs, before the body, and after it.
+    load: Vec<String>,
+    inputs: Vec<String>,
+    store: Vec<String>,
+}
+
+impl Function {
+    fn pass(&mut self, ty: String, parameter: &str, argument: String) {
+        self.parameters.push(format!("{ty}{}{parameter}", if ty.ends_with('*') { "" } else { " " }));
+        self.types.push(ty);
+        self.arguments.push(argument);
+    }
+}
+
+/// For the templates. `name` is that of the function.
+pub fn function(model: &Model, id: BodyId, name: &str, fields: &Fields, text: &UnitText, p: &str) -> Value {
+    let body = &model.bodies[id.0];
+    let has_cells = model.each_target().any(|it| !it.program.state(id).cells.is_empty());
+    // Such C may keep the address of a variable for a later step.
+    let storage = if has_cells || body.init.is_some() || !body.c_state.is_empty() { "static " } else { "" };
+    let (mut function, mut cell_types) = (Function::default(), BTreeSet::new());
+    let copy = |to: &str, from: &str, object: &str| format!("{p}copy({to}, {from}, sizeof {object});");
+    for (Variable { name, role, ty, .. }, field) in body.variables.iter().zip(&fields.variables) {
+        // The user's C may hide or replace the type's usual name.
+        let (cell, at) = (format!("{p}{}", type_name(ty.scalar.word())), format!("{p}at_{name}"));
+        cell_types.insert(type_name(ty.scalar.word()));
+        let address = format!("{}state->{field}", if ty.length.is_some() { "" } else { "&" });
+        function.pass(format!("{cell} *"), &at, address);
+        let is_input = *role == Role::Input;
+        let (before, storage) = if is_input { (&mut function.inputs, "") } else { (&mut function.load, storage) };
+        before.push(match ty.length {
+            None if storage.is_empty() => format!("{cell} {name} = *{at};"),
+            None => format!("{storage}{cell} {name}; {name} = *{at};"),
+            Some(length) => format!("{storage}{cell} {name}[{length}]; {}", copy(name, &at, name)),
+        });
+        let after = if ty.length.is_some() { copy(&at, name, name) } else { format!("*{at} = {name};") };
+        function.store.extend((!is_input).then_some(after));
+    }
+    let mut c_state = Vec::new();
+    for (index, (state, (field, size))) in body.c_state.iter().zip(&fields.c_state).enumerate() {
+        let (variable, at) = (&state.name, format!("{p}at_{}", state.name));
+        let length = state.length.map_or(String::new(), |length| format!("[{length}]"));
+        let ty = format!("{name}_type_{index}");
+        c_state.push(context! { ty => ty.as_str(), declared => format!("{} {ty}{length}", state.type_name), size });
+        function.pass("void *".into(), &at, format!("state->{field}"));
+        function.load.push(format!("static {ty} {variable}; {}", copy(&format!("(void *)&{variable}"), &at, variable)));
+        function.store.push(copy(&at, &format!("(void *)&{variable}"), variable));
+    }
+    if let Some(started) = &fields.started {
+        function.pass("_Bool *".into(), &format!("{p}started"), format!("&state->{started}"));
+    }
+    let macros: BTreeSet<_> = model.each_target().flat_map(|it| it.program.body_macros(id)).cloned().collect();
+    let Function { arguments, types, parameters, load, inputs, store } = function;
+    context! {
+        name, arguments, types, parameters, load, inputs, store, c_state,
+        cell_types => Vec::from_iter(cell_types),
+        macros => Vec::from_iter(macros),
+        init => body.init.map(|init| text.paste(init)),
+        text => text.paste(body.text),
+    }
+}
