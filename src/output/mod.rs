@@ -34,7 +34,6 @@ const CACHE: &str = ".cagen/cache";
 pub struct Folder {
     root: PathBuf,
     inputs: Inputs,
-    lock: File,
     state: Mutex<State>,
 }
 
@@ -75,11 +74,11 @@ pub struct PartFiles<'a> {
 impl Folder {
     /// Creates the folder if it is missing. The `inputs` are neither replaced nor removed, even if cagen wrote them.
     pub fn open(root: &Path, inputs: Inputs) -> Result<Folder> {
-        let lock = fs::create_dir_all(root.join(PRIVATE)).and_then(|()| File::create(root.join(LOCK)));
-        let lock = lock.with_context(|| cannot("write to the output folder", root))?;
+        let lock = fs::create_dir_all(root.join(PRIVATE)).and_then(|()| open_lock(root));
+        lock.with_context(|| cannot("write to the output folder", root))?;
         let ledger = Ledger::read(&root.join(LEDGER));
         let state = Mutex::new(State { ledger, renewed: FxHashSet::default(), written: FxHashSet::default() });
-        Ok(Folder { root: root.to_owned(), inputs, lock, state })
+        Ok(Folder { root: root.to_owned(), inputs, state })
     }
 
     /// Whether an earlier run has used this folder.
@@ -174,10 +173,10 @@ impl Folder {
 
     fn locked<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        self.lock.lock().with_context(|| cannot("lock", &self.path(LOCK)))?;
-        let result = work(&mut state);
-        self.lock.unlock().with_context(|| cannot("unlock", &self.path(LOCK)))?;
-        result
+        // Closing the file unlocks it, also after a panic.
+        let lock = open_lock(&self.root).and_then(|file| file.lock().map(|()| file));
+        let _lock = lock.with_context(|| cannot("lock", &self.path(LOCK)))?;
+        work(&mut state)
     }
 
     /// Fills in the digests of the `entry`.
@@ -275,6 +274,11 @@ fn read_plain_file(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
     }
+}
+
+/// It is not truncated, which Windows refuses while another run has it locked.
+fn open_lock(root: &Path) -> std::io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(root.join(LOCK))
 }
 
 fn cannot(action: &str, path: &Path) -> String {

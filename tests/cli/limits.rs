@@ -82,13 +82,13 @@ fn a_macro_that_doubles_for_ever_ends_in_an_error() {
     assert!(run.json()["errors"][0]["text"].as_str().unwrap().contains("limit"), "{run}");
 }
 
-/// The trace of `Late` needs far more than the limit, in work that is no search.
+/// The trace of `Late` is quickly found, but its files need far more than the limit.
 #[test]
 fn the_memory_cap_ends_the_process_with_the_finished_verdicts() {
     let model = "contract Any { s -> s :: true ==> true }  reactor Early { contract Any {= =} }
-        contract Low { input x : uint8[64]  output n : int  invariant low : n < 200000 }
-        reactor Late { input x : uint8[64]  output n : int  contract Low {= n++; =} }";
-    let run = Sandbox::with_model(model).verify(&["--memory", "60M", "--jobs", "1"]).exits(3);
+        contract Low { output n : int  invariant low : n < 40000 }
+        reactor Late { output n : int  output wide : int64[200] := -9000000000000000000  contract Low {= n++; =} }";
+    let run = Sandbox::with_model(model).verify(&["--memory", "80M", "--jobs", "1", "-o", "out"]).exits(3);
     assert_eq!(run.verdicts(), ["PO_Early_fulfills_Any proved", "PO_Late_fulfills_Low unknown"]);
-    run.prints("the memory limit was reached (--memory 60M)").complains("cut short");
+    run.prints("the memory limit was reached (--memory 80M)").complains("cut short");
 }
