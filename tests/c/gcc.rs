@@ -68,3 +68,110 @@ fn anonymous_members() {
         ],
     );
 }
+
+#[test]
+fn bytes_of_other_types() {
+    let shared = "#include <string.h>
+        #include <stddef.h>
+        typedef union { uint32_t word; int16_t half[2]; uint8_t byte[4]; struct { unsigned a : 3, b : 11; int c : 7; } f; } reg;
+        typedef struct { char tag; int32_t value; int *at; } event;
+        typedef struct node { struct node *next; } node;
+        typedef struct { int key; node link; } item;
+        typedef struct { uint8_t kind; union { int *at; uint8_t small; } as; } tagged;";
+    agree(
+        shared,
+        &[
+            "reg r = { 0x89abcdefu * (x + 1) }; y = r.half[1] + r.byte[x & 3] * 3 + r.f.b * 5 + r.f.c * 7;",
+            "reg r = { 0 }; r.f.c = -x; r.f.a = 13; r.byte[3] = 200; y = r.word;",
+            "reg r = { .half = { 1, 2 }, .byte[1] = 3 }; y = r.word + x;",
+            "uint32_t w; uint8_t *p = (uint8_t *)&w; for (int i = 0; i < 4; i++) p[i] = x + 70 * i; y = w;",
+            "int16_t t[3] = { -2, 300, 7 }; y = ((const signed char *)t)[x];",
+            "int t[2] = { -1, -1 }; memset(t, 0, x + 1); y = t[0] + 3L * t[1];",
+            "s[0] = x; s[3] = 200; int32_t w; memcpy(&w, s, 4); y = w;",
+            "uint8_t m[2][3] = { 0 }; memset(m[0], 7, x + 1); y = m[1][1] + m[0][2];",
+            "int a = 1, b = 2; event e = { 1, 2, x & 1 ? &a : &b }, f; uint8_t q[2 * sizeof e];
+             memcpy(q + sizeof e * (x / 3), &e, sizeof e); memcpy(&f, q + sizeof e * (x / 3), sizeof f); y = *f.at + f.value;",
+            "item t[2] = { { 5 }, { 6 } }; node *n = &t[x & 1].link; y = ((item *)((char *)n - offsetof(item, link)))->key;",
+            "int a = 9; tagged t = { 0, { &a } }; if (x) t.as.small = x; y = x ? t.as.small : *t.as.at;",
+            "float f = 1.5f; uint32_t w; memcpy(&w, &f, 4); y = w;",
+            "s[1] = x; y = (memcmp(s, \"\\0\\2\", 2) > 0) - (memcmp(s, \"\\0\\2\", 2) < 0);",
+            "char t[9] = \"abcd\"; t[x] = 0; y = strlen(t) * 10 + (strcmp(t, \"ab\") == 0) + !strchr(t, 'c') * 100;",
+            "char t[9]; strncpy(t, \"abc\", x + 1); t[x + 1] = 0; strcat(t, \"z\"); y = strlen(t) * 1000 + t[x];",
+        ],
+    );
+}
+
+#[test]
+fn layouts() {
+    let shared = "#include <stddef.h>
+        struct __attribute__((packed)) p { char a; int b; short c : 9; long d : 33; };
+        struct q { char a; int b : 30; char c : 3; long : 0; char d; short : 3; };
+        struct r { char a; _Alignas(16) char b; int c __attribute__((packed)); long double d; uint8_t rest[]; };
+        #pragma pack(push, 2)
+        struct t { char a; long b; int c : 30; int d : 30; };
+        #pragma pack(pop)
+        typedef enum { A, B = 200 } __attribute__((packed)) small;
+        enum wide { LOW = -1, HIGH = 1L << 40 };
+        typedef int byte __attribute__((mode(QI)));";
+    agree(
+        shared,
+        &[
+            "y = sizeof(struct p) * 10000 + sizeof(struct q) * 100 + offsetof(struct q, d);",
+            "y = sizeof(struct r) * 1000000 + offsetof(struct r, c) * 10000 + offsetof(struct r, rest[2]) * 100 + _Alignof(struct r);",
+            "y = sizeof(struct t) * 100 + (size_t)&((struct t *)0)->b;",
+            "y = sizeof(small) + sizeof(enum wide) * 10 + sizeof(byte) * 100 + sizeof HIGH * 1000 + (small)(x + 254) * 10000;",
+            "struct p v = { 1, x, -x, -1 }; y = ((uint8_t *)&v)[5 + x];",
+            "struct { uint64_t t : 40; } v = { -1 }; y = v.t + x;",
+        ],
+    );
+}
+
+#[test]
+fn jumps() {
+    agree(
+        "",
+        &[
+            "if (x == 1) goto a; if (x == 2) goto b; y += 1; a: y += 10; b: y += 100;",
+            "int n = x; goto test; again: y += n--; test: if (n) goto again;",
+            "int i = 0; if (x & 1) goto in; for (; i < x; i++) { y += 10; in: y++; }",
+            "if (x < 2) { if (x) goto other; y = 1; } else { y = 20; other: y += 300; }",
+            "int n = x + 3; switch (x % 3) { case 0: do { y += 1; case 2: y += 10; case 1: y += 100; } while ((n -= 3) > 0); }",
+            "for (int i = 0; i < 3; i++) for (int j = 0; j < 3; j++) { if (i + j == x) goto out; y++; } y = -y; out: y *= 2;",
+            "switch (x) { case 0: goto next; case 1: y = 5; next: y++; break; default: if (x == 3) goto next; y = 9; }",
+            "y = 1 + ({ __label__ done; int t = x; if (t > 2) goto done; t *= 7; done: t; });",
+            "for (int i = 0; i < 4; i++) y += ({ if (i == x) continue; i * i; });",
+        ],
+    );
+}
+
+#[test]
+fn calls_and_built_ins() {
+    let shared = "#include <stdarg.h>
+        #include <stdatomic.h>
+        typedef struct { int a, b; } pair;
+        static int twice(int v) { return 2 * v; }
+        static int square(int v) { return v * v; }
+        static int (*const TABLE[])(int) = { twice, square, [2 ... 4] = &twice };
+        static long rest(int n, va_list list) { long t = 0; while (n--) t = 10 * t + va_arg(list, int); return t; }
+        static long digits(int n, ...) { va_list list; va_start(list, n); long t = rest(n, list); va_end(list); return t; }
+        static int second(int n, ...) { va_list l; va_start(l, n); pair p = va_arg(l, pair); return p.b + *va_arg(l, int *); }
+        static pair GIVEN = (pair){ 3, 4 };
+        #define KIND(v) _Generic((v), char: 1, signed char: 2, long: 3, long long: 4, const char *: 5, default: 6)";
+    agree(
+        shared,
+        &[
+            "int (*f)(int) = x > 2 ? square : TABLE[x]; y = (*f)(x + 2) + (f == twice) * 100;",
+            "y = digits(x, 1, (char)2, 3, 4);",
+            "int n = x; y = second(0, GIVEN, &n);",
+            "y = KIND((char)x) + KIND(1L) * 10 + KIND(1LL) * 100 + KIND((const char *)0) * 1000 + KIND('a') * 10000;",
+            "y = __builtin_clz(x + 1) + __builtin_ctzl(8L << x) * 100 + __builtin_popcount(x * 29) * 10000 + __builtin_ffs(x) * 1000000;",
+            "y = __builtin_bswap32(0x01020304u * x) + __builtin_parity(x);",
+            "uint8_t t; y = __builtin_mul_overflow(x, 100, &t) * 1000; y += t;",
+            "uint64_t t; y = __builtin_mul_overflow(UINT64_MAX / 2, (uint64_t)x, &t); y += t >> 60;",
+            "atomic_int n = 2; int e = x; y = atomic_compare_exchange_strong(&n, &e, 7); y += atomic_fetch_sub(&n, 1) * 10; y += n * 100 + e * 1000;",
+            "y = (x ?: 9) + (int)(2.5 * 4.1) + (uint8_t)(1e3f / 7) * 100 + (0.1 + 0.2 > 0.3);",
+            "int t[x + 1]; for (int i = 0; i <= x; i++) t[i] = i; y = t[x] + t[x / 2] * 10;",
+            "static int count; count = x; __asm__ volatile(\"\" : \"+r\"(count) :: \"memory\"); y = count;",
+        ],
+    );
+}

@@ -216,7 +216,7 @@ fn valid_c_outside_the_subset_is_unknown_where_it_is_reached() {
         ("int f(int); @ y = f(x);", 1, "unknown `f(x)`: `f` has no body"),
         ("extern int outside; @ y = outside;", 0, "unknown `outside`"),
         ("y = *(int *)0x4000;", 0, "unknown"),
-        ("int a[x]; y = 1;", 1, "unknown `a[x]`"),
+        ("int a[2][x]; y = 1;", 1, "unknown `a[2][x]`"),
         ("typedef int row[++y];", 0, "unknown `row[++y]`: an array whose length"),
         ("if (x) { int (*p)[++y] = 0; }", 1, "unknown…an array whose length"),
         ("if (x) { int (*p)[++y] = 0; }", 0, "0"),
@@ -248,5 +248,56 @@ fn long_chains_are_ordinary() {
         (&format!("y = x{};", " && x".repeat(10_000)), 2, "1"),
         (&format!("y = {}x;", "!".repeat(20_000)), 2, "1"),
         (&format!("static const int T[] = {{ {} }}; @ y = T[x];", "-1, 2, ".repeat(32_768)), 65_535, "2"),
+    ]);
+}
+
+#[test]
+fn a_broken_promise_never_passes() {
+    let both = "int f(int *restrict a, int *b) { *a = 1; return *b; } @ int t[2] = {0};";
+    expect(&[
+        (&format!("{both} y = f(t, t + x);"), 1, "0"),
+        (&format!("{both} y = f(t, t + x);"), 0, "unknown…a `restrict` promise is broken: `t[0]`"),
+        ("int g; int f(int *restrict a) { *a++ = 1; return g; } @ f(&g);", 0, "unknown…a `restrict` promise"),
+        ("int t = 0; { int *restrict p = &t; *p = 1; y = t; }", 0, "unknown…a `restrict` promise"),
+        ("int t = 0; { int *restrict p = &t, *q = p; *p = 1; ++*q; } y = t;", 0, "2"),
+        ("int g; __attribute__((const)) int f(void) { return g; } @ g = x; y = f();", 0, "unknown…but reads `g`"),
+        ("int g; __attribute__((pure)) int f(void) { int t = g; return ++t; } @ g = x; y = f();", 4, "5"),
+        ("__attribute__((nonnull)) void f(int *p) {} @ f(0);", 0, "error…declared `nonnull`"),
+        ("_Noreturn void f(void) {} @ if (x) f();", 1, "error…declared `noreturn`"),
+        ("if (x) __builtin_unreachable();", 1, "error…declared unreachable"),
+        ("#include <stdlib.h>\n@ if (x) abort();", 1, "error…this calls `abort`"),
+        ("y = __builtin_clz(x);", 0, "error…the zeros of 0"),
+        ("y = *(uint32_t *)s;", 0, "unknown…strict aliasing"),
+        ("struct a { int v; } a = {1}; struct b { int v; }; y = ((struct b *)&a)->v;", 0, "unknown…strict aliasing"),
+        ("union { int i; short h; } u; int *i = &u.i; short *h = &u.h; *i = 1; y = *h;", 0, "unknown…strict aliasing"),
+        ("union { int i; short h; } u; int *i = &u.i; short *h = &u.h; *i = 1; *h = 2; y = *h + u.i;", 0, "4"),
+        ("typedef short __attribute__((may_alias)) h; @ int t[2] = {7}; y = *(h *)((char *)t + x);", 0, "7"),
+        (
+            "typedef short __attribute__((may_alias)) h; @ int t[2] = {7}; y = *(h *)((char *)t + x);",
+            1,
+            "error…not aligned",
+        ),
+        ("struct __attribute__((packed)) { char c; int i; } v = {0}; int *p = &v.i; y = *p;", 0, "unknown…aligned"),
+        ("int f(long a) { return a; } @ y = ((int (*)(char))f)(1);", 0, "unknown…does not match the definition"),
+    ]);
+}
+
+#[test]
+fn bytes_without_a_value_are_not_read() {
+    expect(&[
+        ("int t; *(char *)&t = 1; y = *(char *)&t;", 0, "1"),
+        ("int t; *(char *)&t = 1; y = t;", 0, "error `t`: `t` is read before"),
+        ("union { char c; int i; } u = {1}; y = u.i;", 0, "error `u.i`"),
+        ("struct { char c; int i; } v = {1, 2}; y = ((char *)&v)[x];", 1, "unknown…padding"),
+        ("int t, *p = &t; y = *(char *)&p;", 0, "unknown…the bytes of a pointer"),
+        ("int t; y = (long)&t;", 0, "unknown…the address of an object"),
+        ("struct { char a[2], b; } v; __builtin_memset(v.a, 0, x);", 3, "error…past the end"),
+        ("int t[x]; t[0] = 1; y = t[1];", 1, "error `t[1]`: the index is out of bounds"),
+        ("int t[x];", 0, "error `x`: the length of this array is not positive"),
+        (
+            "#include <stdarg.h>\nint f(int n, ...) { va_list l; va_start(l, n); return va_arg(l, int); } @ y = f(0, 1L);",
+            0,
+            "unknown…no further argument",
+        ),
     ]);
 }

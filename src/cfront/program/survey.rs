@@ -54,7 +54,10 @@ pub fn survey(tree: &Tree, reactor: &Reactor, settings: Settings) -> Survey {
         }
         let is_steady = |(global, _): &&Key| {
             let is_defined = matches!(tree[*global].value, GlobalValue::Given(_));
-            is_defined && footprint.volatile.contains(global) && !writers.contains_key(global)
+            is_defined
+                && footprint.volatile.contains(global)
+                && !footprint.lent.contains(global)
+                && !writers.contains_key(global)
         };
         let arbitrary = writers.keys().copied().filter(|global| !written.contains(global)).collect();
         let environment =
@@ -157,6 +160,7 @@ fn cells(tree: &Tree, plan: &Plan, start: &BTreeMap<Key, Summary>) -> Vec<StateC
             let (suffix, shown) = match (part, slot.kind, scalar) {
                 (Part::Defined | Part::Partly, ..) => (".(initialised)", Shown::Hidden),
                 (_, Kind::Padding, _) => ("", Shown::Hidden),
+                (Part::Target | Part::Index, ..) if !slot.is_pointer() => (".(pointer)", Shown::Hidden),
                 (Part::Target, ..) => ("", Shown::Named(summary.target_names(tree).into())),
                 (Part::Index, ..) => (".index", Shown::Number),
                 (_, Kind::Bool, _) => ("", Shown::Bool),

@@ -3,7 +3,7 @@
 use super::attribute::Attributes;
 use super::link::{Linked, Strength};
 use super::{Checker, Entity};
-use crate::cfront::symex;
+use crate::cfront::symex::{self, NotConstant};
 use crate::cfront::tree::*;
 use crate::cfront::types::{Qualified, Type};
 use crate::diagnostic::Diagnostic;
@@ -69,6 +69,9 @@ impl Checker<'_> {
     }
 
     fn declare_one(&mut self, base: Qualified, specs: ast::DeclSpecsId, text: &ast::InitDeclarator) -> Option<StmtId> {
+        if let Some(array) = self.variable_length_array(&base, specs, text) {
+            return Some(array);
+        }
         let (ty, _) = self.declarator(base, text.declarator);
         let item = self.item(specs, text.declarator, text.attrs)?;
         let mut item = Item { symbol: text.asm_label.map(|label| self.string_text(label)), ..item };
@@ -91,6 +94,32 @@ impl Checker<'_> {
             }
         }
         None
+    }
+
+    /// Declares a local whose first dimension is not constant, if this is one.
+    fn variable_length_array(
+        &mut self,
+        base: &Qualified,
+        specs: ast::DeclSpecsId,
+        text: &ast::InitDeclarator,
+    ) -> Option<StmtId> {
+        let declarator = self.ast[text.declarator];
+        let is_local = self.context.routine.is_some() && self.ast[specs].storage.is_none() && text.init.is_none();
+        let (true, [ast::Derived::Array { size: ast::ArraySize::Expr(length), .. }, rest @ ..]) =
+            (is_local, &self.ast[declarator.derived])
+        else {
+            return None;
+        };
+        let trial = self.unevaluated(|this| this.value(*length));
+        self.tree[trial].ty.word()?;
+        matches!(symex::constant(self.tree, trial), Err(NotConstant::Varies(_))).then_some(())?;
+        let (item, length) = (self.item(specs, text.declarator, text.attrs)?, self.value(*length));
+        let element = self.derive(base.clone(), rest, item.span).0;
+        let element = self.attributed(element, &item.attributes);
+        let ty = Type::Array(self.complete(item.name, item.span, element.ty).into(), None);
+        let local = self.new_local(self.text(item.name), Qualified { ty, ..element });
+        self.declare(item.name, item.span, Entity::Local(local));
+        Some(self.add(Stmt::Allocate(local, length)))
     }
 
     fn typedef(&mut self, item: &Item, ty: Qualified) {

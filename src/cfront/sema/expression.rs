@@ -108,7 +108,7 @@ impl Checker<'_> {
     }
 
     /// The text is not evaluated, so what it does is forgotten.
-    fn unevaluated<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn unevaluated<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
         let facts = std::mem::take(&mut self.context.facts);
         let (result, _) = self.scoped(inside);
         self.context.facts = facts;

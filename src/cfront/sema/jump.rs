@@ -100,9 +100,7 @@ impl Checker<'_> {
 
     pub(super) fn finish_block(&mut self, List { mut sections }: List, locals: Vec<LocalId>) -> StmtId {
         match &sections[..] {
-            [only] if locals.is_empty() && only.statements.len() == 1 && (only.labels.is_empty() || only.is_nested) => {
-                only.statements[0]
-            }
+            [only] if locals.is_empty() && only.statements.len() == 1 && only.labels.is_empty() => only.statements[0],
             [] | [_] if sections.iter().all(|only| only.labels.is_empty()) => {
                 let statements = sections.pop().map(|only| only.statements).unwrap_or_default();
                 self.add(Stmt::Block { locals, statements })

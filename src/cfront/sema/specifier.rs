@@ -125,7 +125,7 @@ impl Checker<'_> {
         self.derive(base, &self.ast[declarator.derived], self.span(declarator.span))
     }
 
-    fn derive(&mut self, mut ty: Qualified, steps: &[Derived], span: Span) -> (Qualified, Vec<Parameter>) {
+    pub(super) fn derive(&mut self, mut ty: Qualified, steps: &[Derived], span: Span) -> (Qualified, Vec<Parameter>) {
         let mut parameters = Vec::new();
         for step in steps.iter().rev() {
             ty = match *step {

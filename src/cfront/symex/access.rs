@@ -6,7 +6,7 @@ use super::object::Cells;
 use super::place::{Location, Place};
 use super::pointer::Object;
 use super::promise::Via;
-use super::value::{Cell, Value};
+use super::value::{Cell, Scalar, Value};
 use super::{Cause, Machine};
 use crate::cfront::Origin;
 use crate::cfront::read_only::input_error;
@@ -46,7 +46,11 @@ impl Machine<'_> {
     fn read(&mut self, location: Location, wanted: &[Slot], volatile: bool, span: Span) -> Flow<Vec<Cell>> {
         let global = if let Object::Global(global) = location.object { Some(global) } else { None };
         let is_constant = global.is_some_and(|global| self.tree[global].is_constant());
-        if !is_constant || volatile || global.is_some_and(|it| matches!(self.tree[it].value, GlobalValue::Undefined)) {
+        let is_literal = global.is_some_and(|global| self.tree[global].storage == Storage::Literal);
+        if !is_constant && !is_literal
+            || volatile
+            || global.is_some_and(|it| matches!(self.tree[it].value, GlobalValue::Undefined))
+        {
             self.at_run_time(span)?;
         }
         if let Object::Device(address) = location.object
@@ -76,7 +80,7 @@ impl Machine<'_> {
                     if !is_constant {
                         self.note_read(first + index, location.guard, location.via);
                     }
-                    self.memory.get(first + index).clone()
+                    self.memory.get(first + index).given(self.terms, location.guard)
                 }
             });
         }
@@ -115,7 +119,10 @@ impl Machine<'_> {
         if cell.defined != Term::TRUE {
             self.require_initialised(place, ty, cell.defined, span)?;
         }
-        Ok(Value::Scalar(cell.value))
+        Ok(match ty {
+            Type::Pointer(_) => Value::Scalar(cell.value),
+            _ => self.number_in(&cell, Term::TRUE, span)?.into(),
+        })
     }
 
     fn require_initialised(&mut self, place: &Place, ty: &Type, defined: Term, span: Span) -> Flow<()> {
@@ -190,13 +197,14 @@ impl Machine<'_> {
     }
 
     /// Sets one cell where `guard` holds.
-    pub(super) fn put(&mut self, cell: usize, value: Cell, guard: Term, via: Via, span: Span) -> Flow<()> {
+    pub(super) fn put(&mut self, cell: usize, mut value: Cell, guard: Term, via: Via, span: Span) -> Flow<()> {
         self.require_assignable(cell, guard, span)?;
         let allocation = self.memory.allocation_at(cell);
         if let Owner::Global(global) = allocation.owner {
             let key = (global, cell - allocation.start);
             self.note(|footprint| footprint.written.insert(key));
             if matches!(self.tree[global].storage, Storage::Variable(_)) {
+                value.value = Scalar::Int(self.number_in(&value, guard, span)?);
                 let holds = self.terms.implies(guard, value.defined);
                 self.require(holds, Cause::Uninitialised, span, |this| {
                     format!("this copies an uninitialised value to `{}`", this.cell_name(cell))

@@ -35,13 +35,13 @@ impl Machine<'_> {
             let parts: Vec<_> = range.map(|part| (from.0[part].moved(from.1), &cells[part])).collect();
             let mut cell = match parts[..] {
                 [(part, cell)] if (part.offset, part.bits) == (slot.offset, slot.bits) => {
-                    if part.kind == slot.kind || slot.is_pointer() && matches!(cell.value, Scalar::Pointer(_)) {
+                    if part.kind == slot.kind || slot.is_pointer() && part.is_pointer() {
                         new.push(cell.clone());
                         continue;
                     }
-                    Cell { value: Scalar::Int(self.bits_of(cell, guard, span)?), ..cell.clone() }
+                    Cell { value: Scalar::Int(self.address_of(&cell.value).0), ..cell.clone() }
                 }
-                _ => self.compose(slot, &parts, old.get(index).unwrap_or(&Cell::UNDEFINED), guard, span)?,
+                _ => self.compose(slot, &parts, old.get(index).unwrap_or(&Cell::UNDEFINED)),
             };
             let bits = self.terms.wrap(Word { bits: slot.bits, signed: slot.kind == Kind::Signed }, cell.value.term());
             if slot.kind == Kind::Bool {
@@ -51,25 +51,19 @@ impl Machine<'_> {
                     "a `bool` with another byte than 0 or 1 is not supported".to_owned()
                 })?;
             }
-            cell.value = Scalar::Int(self.terms.wrap(slot.word(), bits));
+            let number = self.terms.wrap(slot.word(), bits);
+            cell.value = self.with_pointers(slot, &parts, number, guard, span)?;
             new.push(cell);
         }
         Ok(new)
     }
 
-    fn bits_of(&mut self, cell: &Cell, guard: Term, span: Span) -> Flow<Term> {
-        let (bits, is_hidden) = self.address_of(&cell.value);
-        let is_needed = self.terms.conjunction([guard, cell.defined, is_hidden]);
-        self.exclude(is_needed, span, |_| "the bytes of a pointer to an object are not known".to_owned())?;
-        Ok(bits)
-    }
-
-    fn compose(&mut self, slot: Slot, parts: &[(Slot, &Cell)], old: &Cell, guard: Term, span: Span) -> Flow<Cell> {
+    fn compose(&mut self, slot: Slot, parts: &[(Slot, &Cell)], old: &Cell) -> Cell {
         // For each source: its slot, the bits that are taken of it, its value, and what is defined of it.
         let mut sources = Vec::new();
         for &(part, cell) in parts {
             let taken = part.offset.max(slot.offset)..part.end().min(slot.end());
-            sources.push((part, taken, self.bits_of(cell, guard, span)?, cell.defined, cell.partly));
+            sources.push((part, taken, self.address_of(&cell.value).0, cell.defined, cell.partly));
         }
         let (from, to) =
             parts.first().zip(parts.last()).map_or((slot.end(), slot.end()), |(a, b)| (a.0.offset, b.0.end()));
@@ -91,7 +85,7 @@ impl Machine<'_> {
             pieces.push(Piece { bits: self.extract(bits, shift(source), width), shift: shift(slot), width });
         }
         let partly = if defined == Term::TRUE { Term::ZERO } else { self.assemble(&masks) };
-        Ok(Cell { value: Scalar::Int(self.assemble(&pieces)), defined, partly, stored_as: Term::ZERO })
+        Cell { value: Scalar::Int(self.assemble(&pieces)), defined, partly, stored_as: Term::ZERO }
     }
 
     /// `value` without the wrappings that keep its low `bits`.

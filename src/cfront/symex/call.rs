@@ -104,6 +104,10 @@ impl<'a> Machine<'a> {
             this.pass(parameters, &arguments);
             this.yielding(result, span, |this, value| {
                 let is_given = this.memory.reserve(1);
+                // C11 5.1.2.2.3.
+                if function.name == "main" && function.linkage == Linkage::External && result.word().is_some() {
+                    this.memory.fill(value.first, [Term::ZERO.into(), Term::ZERO.into()]);
+                }
                 this.join(|this, exit| {
                     this.frames.push(Frame { routine, exit, value, is_given, first_unnamed });
                     let reaches_end = this.execute(*body);

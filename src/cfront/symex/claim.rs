@@ -5,7 +5,7 @@ use super::flow::Flow;
 use super::memory::Owner;
 use super::offset::Offset;
 use super::pointer::{Extent, Object, Pointer, Target};
-use super::promise::Via;
+
 use super::value::Cell;
 use super::{Cause, Machine};
 use crate::cfront::Origin;
@@ -104,12 +104,33 @@ impl<'a> Machine<'a> {
                     self.memory.allocate(Owner::Claimed { name: name.into(), is_untyped }, array.into(), Some(slots));
                 self.memory.fill(self.memory.allocation(id).start, cells);
                 let (start, end) = (margin * size, Offset::new(self.terms, margin * size, size, count));
-                let extent = Extent { object: Object::Stack(id), start, end, via: Via::NONE };
+                let extent = Extent { start, end, ..Object::Stack(id).into() };
                 self.annotations.claimed.push(Claimed { extent, kind, element, margin: start });
                 Pointer::to(extent)
             }
         };
         self.memory.set(holder, Cell::defined(pointer.into()));
+        Ok(())
+    }
+
+    /// Gives a variable-length array its cells, until its scope ends. Like a claimed object, it has a size that varies.
+    pub(super) fn allocate_array(&mut self, local: LocalId, length: ExprId) -> Flow<()> {
+        let (span, length, mut ty) = (self.tree[length].span, self.integer(length)?, self.tree[local].ty.clone());
+        let is_positive = self.terms.lt(Term::ZERO, length);
+        self.require(is_positive, Cause::Index, span, |_| "the length of this array is not positive".to_owned())?;
+        let capacity = self.cap(length, 1, span, "the length of this array")?.clamp(1, MAX_OBJECT_CELLS as i128 + 1);
+        let Type::Array(element, known) = &mut ty.ty else { unreachable!("the local is an array") };
+        *known = Some(capacity as u64);
+        let element = Type::clone(element);
+        let (size, slots) = (self.stride(&Type::pointer_to(element.clone()), span)?, self.slots(&ty.ty, None, span)?);
+        let (id, length) =
+            (self.memory.allocate(Owner::Local(local), ty, Some(slots)), self.terms.clamp(length, 1, capacity));
+        let extent = Extent { end: Offset::new(self.terms, 0, size.into(), length), ..Object::Stack(id).into() };
+        self.annotations
+            .claimed
+            .retain(|it| matches!(it.extent.object, Object::Stack(id) if self.memory.allocation(id).is_live));
+        self.annotations.claimed.push(Claimed { extent, kind: ClaimKind::Fresh, element, margin: 0 });
+        self.bindings.insert(local, id);
         Ok(())
     }
 
@@ -120,7 +141,7 @@ impl<'a> Machine<'a> {
         let position = self.terms.clamp(position, 0, last);
         let target = |index: i128| {
             let (constant, start) = (self.terms.constant(index), index * size);
-            let extent = Extent { object, start, end: Offset::new(self.terms, start, size, count), via: Via::NONE };
+            let extent = Extent { start, end: Offset::new(self.terms, start, size, count), ..object.into() };
             Target { guard: self.terms.eq(position, constant), extent, offset: Offset::constant(start) }
         };
         Pointer { targets: (0..=last).map(target).collect() }

@@ -227,7 +227,8 @@ impl Machine<'_> {
         entries.iter_mut().for_each(|entry| entry.condition.short = entry.condition.exact);
         let entered = self.terms.disjunction(entries.iter().map(|entry| entry.condition.exact));
         let label = self.open();
-        let run = self.narrow(entered, BRANCH).and_then(|()| self.merge(&entries)).and_then(|()| inside(self));
+        let run =
+            self.narrow(entered, BRANCH).and_then(|()| self.merge(&entries)).and_then(|()| self.scope(&[], inside));
         let after = run.and_then(|()| self.record(label)).ok();
         let start = self.close().start;
         self.restore(start);

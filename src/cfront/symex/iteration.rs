@@ -11,6 +11,9 @@ use crate::cfront::{Event, Fault, FaultKind, Origin};
 use crate::ir::Term;
 use std::collections::BTreeMap;
 
+/// The iterations that a survey runs one by one.
+const SURVEYED_ITERATIONS: u32 = 2;
+
 /// What the test of one iteration saw.
 #[derive(Default, PartialEq)]
 pub struct Test {
@@ -160,6 +163,7 @@ impl Machine<'_> {
     /// An iteration counts toward the bound once some run may have left the loop, unless a constant counter drives it.
     fn unroll(&mut self, code: &Loop, iteration: impl Fn(&mut Self, Label) -> Flow<Test>) -> Flow<()> {
         let bound = self.at_run_time(code.span)?.loop_bounds.bound(code.span);
+        let bound = if self.footprint.is_some() { SURVEYED_ITERATIONS } else { bound };
         let (events, reached) = (self.events.len(), self.path.guard());
         let mut endless = false;
         let after = self.breakable(|this, end| {

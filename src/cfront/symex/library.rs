@@ -59,6 +59,12 @@ impl Machine<'_> {
                 self.copy_string(&pointer(self, 0), &pointer(self, 1), (function == Strncpy).then(|| number(2)), span)?;
                 scalar(0)
             }
+            Strcat => {
+                let (text, added) = (pointer(self, 0), pointer(self, 1));
+                let length = self.length(&text, None, span)?;
+                let end = self.after(&text, length, span)?;
+                self.copy_string(&end, &added, None, span).map(|()| scalar(0))?
+            }
             Abs | Clz | Ctz | Ffs | Popcount | Parity | Bswap => {
                 let word = call.arguments[0].0.word().expect("the call is well typed");
                 Scalar::Int(self.on_bits(function, word, number(0), span)?)
@@ -108,6 +114,11 @@ impl Machine<'_> {
 
     fn byte_type(&self) -> Type {
         self.tree.types.integer(Rank::Char.unsigned())
+    }
+
+    fn after(&mut self, pointer: &Pointer, bytes: Term, span: Span) -> Flow<Pointer> {
+        let pointer = self.view(pointer, &self.byte_type());
+        Ok(Pointer { targets: self.moved(&pointer, bytes, 1, false, span)? })
     }
 
     fn byte_at(&mut self, pointer: &Pointer, index: Term, span: Span) -> Flow<Place> {
@@ -181,9 +192,8 @@ impl Machine<'_> {
             let letter = this.byte(text, index, span)?;
             let is_found = this.terms.eq(letter, wanted);
             this.fork(is_found, end, |this| {
-                let text = this.view(text, &this.byte_type());
-                let targets = this.moved(&text, index, 1, false, span)?;
-                result.set(this, Pointer { targets })
+                let found = this.after(text, index, span)?;
+                result.set(this, found)
             })?;
             let is_last = if limit.is_none() { this.terms.eq(letter, Term::ZERO) } else { Term::FALSE };
             this.fork(is_last, end, |this| result.set(this, Term::ZERO))
@@ -197,9 +207,8 @@ impl Machine<'_> {
         self.copy(to, from, length, false, span)?;
         let rest = self.terms.binary(Binary::Sub, bytes, length);
         let rest = if limit.is_some() { self.terms.binary(Binary::Max, rest, Term::ZERO) } else { Term::ONE };
-        let to = self.view(to, &self.byte_type());
-        let targets = self.moved(&to, length, 1, false, span)?;
-        self.fill(&Pointer { targets }, Term::ZERO, rest, span)
+        let end = self.after(to, length, span)?;
+        self.fill(&end, Term::ZERO, rest, span)
     }
 
     fn on_bits(&mut self, function: Library, word: Word, value: Term, span: Span) -> Flow<Term> {

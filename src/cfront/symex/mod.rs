@@ -14,6 +14,7 @@ mod contract;
 mod expression;
 pub mod float;
 mod flow;
+mod fragment;
 mod intrinsic;
 mod iteration;
 mod label;
@@ -78,6 +79,8 @@ pub struct Footprint {
     pub touched: BTreeSet<GlobalId>,
     pub written: FxHashSet<Key>,
     pub volatile: BTreeSet<GlobalId>,
+    /// Those that a stub writes, as it may go on doing after the call.
+    pub lent: BTreeSet<GlobalId>,
     pub input_writes: BTreeSet<(Span, GlobalId)>,
 }
 

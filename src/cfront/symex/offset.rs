@@ -2,7 +2,7 @@
 //!
 //! With this form, an index into an array of any type stays the term that the code computed, and `p++` makes no term.
 
-use crate::ir::{Binary, Range, Term, Terms};
+use crate::ir::{Binary, Op, Range, Term, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Offset {
@@ -28,6 +28,16 @@ impl Offset {
             Some(index) => Offset::constant(base + step * index),
             None => Offset { base, step, index },
         }
+    }
+
+    /// `count` times `size` bytes. A constant factor of the count joins the step, which rules out most offsets.
+    pub fn scaled(terms: &Terms, size: i128, count: Term) -> Offset {
+        if let Op::Binary(Binary::Mul, count, factor) = terms.op(count)
+            && let Some(factor @ 1..=0xffff_ffff) = terms.value(factor)
+        {
+            return Offset::new(terms, 0, size * factor, count);
+        }
+        Offset::new(terms, 0, size, count)
     }
 
     pub fn of(terms: &Terms, bytes: Term) -> Offset {

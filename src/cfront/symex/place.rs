@@ -48,7 +48,10 @@ impl Machine<'_> {
             ExprKind::Global(_) => this.at_run_time(*span).and(Err(Stopped)),
             ExprKind::Local(local) => {
                 this.at_run_time(*span)?;
-                Ok(whole(Object::Stack(this.bindings[&local])))
+                match this.bindings[&local] {
+                    id if this.memory.allocation(id).is_live => Ok(whole(Object::Stack(id))),
+                    _ => this.give_up(*span, "a label in the scope of a variable-length array is not supported"),
+                }
             }
             ExprKind::Temporary(..) if this.settings.is_none() => {
                 this.give_up(*span, "a literal is not supported here")
@@ -103,7 +106,7 @@ impl Machine<'_> {
     /// Where `size` bytes at these targets may lie.
     pub(super) fn locate(&mut self, targets: &[Target], size: u64) -> Flow<Vec<Location>> {
         let mut locations = Vec::new();
-        for &target @ Target { guard, extent: Extent { object, start, end, via }, offset } in targets {
+        for &target @ Target { guard, extent: Extent { object, start, end, via, .. }, offset } in targets {
             if let Some(address) = self.fixed_address(target) {
                 locations.push(Location { guard, object: Object::Device(address), offset: 0, via });
                 continue;
@@ -165,7 +168,7 @@ impl Machine<'_> {
             let start = i128::from(offset / 8);
             let end = Offset::constant(start + i128::from(bytes.unwrap_or(self.tree.types.largest_size())));
             let mut target =
-                Target { guard, extent: Extent { object, start, end, via }, offset: Offset::constant(start) };
+                Target { guard, extent: Extent { start, end, via, ..object.into() }, offset: Offset::constant(start) };
             if bytes.is_none() {
                 target.extent.end = self.whole(target).extent.end;
             }

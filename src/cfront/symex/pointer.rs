@@ -2,6 +2,7 @@
 //! row or member is caught like any other.
 
 use super::flow::Flow;
+use super::fragment::Fragment;
 use super::memory::ObjectId;
 use super::offset::Offset;
 use super::promise::Via;
@@ -41,6 +42,8 @@ pub struct Extent {
     pub start: i128,
     pub end: Offset,
     pub via: Via,
+    /// Present in a cell that is no pointer but holds some of its bytes.
+    pub fragment: Option<Fragment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +55,7 @@ pub struct Target {
 
 impl From<Object> for Extent {
     fn from(object: Object) -> Extent {
-        Extent { object, start: 0, end: Offset::ZERO, via: Via::NONE }
+        Extent { object, start: 0, end: Offset::ZERO, via: Via::NONE, fragment: None }
     }
 }
 
@@ -172,7 +175,7 @@ impl Machine<'_> {
         span: Span,
     ) -> Flow<Vec<Target>> {
         let mut targets = self.valid_targets(pointer, span)?;
-        let distance = Offset::new(self.terms, 0, size.into(), count);
+        let distance = Offset::scaled(self.terms, size.into(), count);
         for target in &mut targets {
             target.offset = target.offset.combine(self.terms, Binary::Add, distance);
             if target.extent.object == Object::Number {

@@ -22,6 +22,7 @@ impl Machine<'_> {
                     values.iter().flat_map(|it| &it.values).next().map_or(this.latest, |it| this.tree[it.value].span);
                 values.as_ref().map_or(Ok(()), |values| this.initialise(*local, values, span))
             }
+            Stmt::Allocate(local, length) => this.allocate_array(*local, *length),
             Stmt::Block { locals, statements } => this.scope(locals, |this| this.execute_all(statements)),
             Stmt::Labelled { locals, sections } => this.labelled(locals, sections, &[]),
             Stmt::If { arms, otherwise, .. } => this.join(|this, end| this.if_chain(arms, *otherwise, end)),

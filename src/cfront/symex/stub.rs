@@ -60,6 +60,9 @@ impl Machine<'_> {
         let (function, number) = (&self.tree[call.routine].name, self.outside_calls);
         self.outside_calls += 1;
         for (cell, guard) in written {
+            if let Owner::Global(global) = self.memory.allocation_at(cell).owner {
+                self.note(|footprint| footprint.lent.insert(global));
+            }
             let slot = self.slot_of(cell);
             let argument =
                 self.argument_to(call, cell).filter(|_| slot.offset.is_multiple_of(8) && slot.bits.is_multiple_of(8));

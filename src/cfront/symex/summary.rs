@@ -21,7 +21,7 @@ const GROWTHS: u8 = 3;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     pub slot: Slot,
-    /// Unused for a pointer.
+    /// Unused for a pointer, whose fixed addresses are among its reaches.
     number: Range,
     growths: u8,
     reaches: Vec<Reach>,
@@ -164,14 +164,12 @@ impl Summary {
                 terms.le(constant, selector)
             };
             let index = terms.binary(Binary::Min, index, last);
-            targets.push(Target {
-                guard,
-                extent: reach.extent,
-                offset: Offset::new(terms, reach.base, reach.step, index),
-            });
+            let is_number = reach.extent.object == Object::Number && !self.slot.is_pointer();
+            let offset =
+                if is_number { Offset::of(terms, number) } else { Offset::new(terms, reach.base, reach.step, index) };
+            targets.push(Target { guard, extent: reach.extent, offset });
         }
         let value = match targets[..] {
-            [] => Scalar::Int(number),
             [only] if only.extent.object == Object::Number => Scalar::Int(only.offset.term(terms)),
             _ => Pointer { targets }.into(),
         };
@@ -181,8 +179,8 @@ impl Summary {
     /// The values of its parts for a cell, and the condition that it includes the cell.
     pub(super) fn encode(&self, terms: &mut Terms, cell: &Cell) -> (Vec<Term>, Term) {
         let (mut selector, mut index, mut fits) = (None, None, Term::TRUE);
-        let number = if self.slot.is_pointer() { Term::ZERO } else { cell.value.term() };
-        for target in cell.value.pointer(terms).targets.iter().filter(|_| self.slot.is_pointer()) {
+        let (number, targets) = split(terms, self.slot, cell);
+        for target in targets {
             let Some((position, reach)) = self.reaches.iter().enumerate().find(|(_, it)| it.extent == target.extent)
             else {
                 fits = terms.ite(target.guard, Term::FALSE, fits);
@@ -242,16 +240,14 @@ impl Machine<'_> {
 
     pub(super) fn summary(&mut self, slot: Slot, cell: &Cell, ends: bool) -> Summary {
         let cell = self.lasting(cell, ends);
-        let number = if slot.is_pointer() { Term::ZERO } else { cell.value.term() };
+        let (number, targets) = split(self.terms, slot, &cell);
         let [mut number, defined, partly] =
             [number, cell.defined, cell.partly].map(|term| closed(self.terms.range(term)));
         if slot.kind == Kind::Float && number.value().is_none() {
             number = slot.word().range();
         }
         let mut summary = Summary { slot, number, growths: 0, reaches: Vec::new(), defined, partly };
-        for &Target { extent, offset, .. } in
-            cell.value.pointer(self.terms).targets.iter().filter(|_| slot.is_pointer())
-        {
+        for Target { extent, offset, .. } in targets {
             let limit =
                 if extent.object == Object::Number { slot.word().range().hi } else { extent.end.range(self.terms).hi };
             let reach = Reach { extent, base: offset.base, step: 0, last: 0, limit }.with_step(offset.step);
@@ -267,6 +263,20 @@ impl Machine<'_> {
     }
 }
 
+/// The number in a slot that is no pointer, and the cell's targets without it.
+fn split(terms: &mut Terms, slot: Slot, cell: &Cell) -> (Term, Vec<Target>) {
+    let (mut number, mut targets) = (None, cell.value.pointer(terms).targets.clone());
+    for target in targets.iter_mut().filter(|target| target.extent.object == Object::Number && !slot.is_pointer()) {
+        let own = std::mem::replace(&mut target.offset, Offset::ZERO).term(terms);
+        number = Some(number.map_or(own, |rest| terms.ite(target.guard, own, rest)));
+    }
+    (terms.wrap(slot.word(), number.unwrap_or(Term::ZERO)), targets)
+}
+
 fn dead(target: Target) -> Target {
-    Target { guard: target.guard, extent: Object::Dead.into(), offset: Offset::ZERO }
+    Target {
+        guard: target.guard,
+        extent: Extent { fragment: target.extent.fragment, ..Object::Dead.into() },
+        offset: Offset::ZERO,
+    }
 }

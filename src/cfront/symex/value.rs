@@ -2,7 +2,7 @@
 
 use super::pointer::Pointer;
 use crate::cfront::types::Type;
-use crate::ir::{Term, Terms};
+use crate::ir::{Op, Term, Terms};
 use std::rc::Rc;
 
 /// Where a pointer is expected, `Int` is the null pointer or a fixed address.
@@ -60,6 +60,17 @@ impl Cell {
 
     pub fn is_blank(&self) -> bool {
         self.defined == Term::FALSE && self.partly == Term::ZERO
+    }
+
+    /// The cell where `guard` is known to hold. An element that is read where it was just written is then that value.
+    pub fn given(&self, terms: &Terms, guard: Term) -> Cell {
+        if let Scalar::Int(value) = self.value
+            && let Op::Ite(condition, then, _) = terms.op(value)
+            && condition == guard
+        {
+            return Cell { value: Scalar::Int(then), ..self.clone() };
+        }
+        self.clone()
     }
 
     pub fn select(terms: &mut Terms, condition: Term, then: &Cell, otherwise: &Cell) -> Cell {

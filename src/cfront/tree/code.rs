@@ -179,6 +179,8 @@ pub enum Stmt {
     Expr(ExprId),
     /// Makes the local indeterminate, and then initialises it.
     Declare(LocalId, Option<Initialiser>),
+    /// Makes a variable-length array with so many elements.
+    Allocate(LocalId, ExprId),
     Block {
         locals: Vec<LocalId>,
         statements: Vec<StmtId>,
