@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, Program, LoopBounds, arbitrary_cells};
+use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, LoopBounds, Program, STANDARD_HEADERS, Target};
 use cagen::declaration::{Role, Scalar, Type, Variable};
 use cagen::diagnostic::Diagnostic;
 use cagen::ir::{Terms, Word};
@@ -13,10 +13,10 @@ use std::path::Path;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // Any other include could name any file on this machine.
-    let rest = ["stdlib", "stddef", "stdio", "string"]
+    let rest = STANDARD_HEADERS
         .iter()
-        .fold(text.to_owned(), |rest, it| rest.replace(&format!("#include <{it}.h>"), ""));
-    if !rest.contains("include") && !rest.contains("embed") {
+        .fold(text.to_owned(), |rest, (name, _)| rest.replace(&format!("#include <{name}>"), ""));
+    if !rest.contains("include") {
         with_large_stack(|| run(text));
     }
 });
@@ -27,30 +27,34 @@ fn run(text: &str) {
     let text = &sources.file(file).text;
     let (shared_end, body_start) = text.find('@').map_or((0, 0), |at| (at, at + 1));
     let variable = |name: &str, role, word, length: Option<usize>| {
-        let (ty, initial) = (Type { scalar: Scalar::Int(word), length }, vec![0; length.unwrap_or(1)]);
-        Variable { name: name.to_owned(), role, ty, initial, span: Span::new(file, 0, 0) }
+        Variable::new(name.to_owned(), role, Type { scalar: Scalar::Int(word), length }, Span::new(file, 0, 0))
     };
     let variables = vec![
         variable("x", Role::Input, Word::signed(32), None),
         variable("y", Role::Output, Word::signed(64), None),
         variable("s", Role::State, Word::unsigned(8), Some(4)),
     ];
+    let targets: Vec<_> = Target::names().filter_map(Target::named).collect();
+    let target = &targets[text.len() % targets.len()];
     let text = Span::new(file, body_start, text.len());
     let bodies = [Body { reactor: "R".to_owned(), variables, text, ..Body::default() }];
     let code = Code { shared: &[Span::new(file, 0, shared_end)], bodies: &bodies, ..Code::default() };
-    match Program::parse(&mut sources, &code, &Default::default()) {
+    match Program::parse(&mut sources, &code, &Default::default(), target) {
         Err(rejection) => rejection.errors.iter().for_each(|error| show(error, &sources)),
         Ok(program) => {
-            call(&program, Callee::Body(BodyId(0)), &bodies[0].variables, &sources);
+            let own = bodies[0].variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+            let words: Vec<Word> = own.chain(program.state(BodyId(0)).cells.iter().map(|cell| cell.word)).collect();
+            call(&program, Callee::Body(BodyId(0)), &words, &sources);
             (0..program.annotated_functions().len())
                 .for_each(|it| call(&program, Callee::Function(FunctionId(it)), &[], &sources));
         }
     }
 }
 
-fn call(program: &Program, callee: Callee, variables: &[Variable], sources: &Sources) {
+fn call(program: &Program, callee: Callee, words: &[Word], sources: &Sources) {
     let mut terms = Terms::default();
-    let arguments = arbitrary_cells(variables, &mut terms);
+    let cells: Vec<_> = words.iter().map(|&word| terms.new_var(word)).collect();
+    let arguments: Vec<_> = cells.into_iter().map(|var| terms.var(var)).collect();
     let effect = program.call(callee, &arguments, &mut terms, &LoopBounds::default());
     assert!(effect.results.iter().zip(&arguments).all(|(&result, &cell)| terms.range(result).within(terms.range(cell))));
     let chosen = effect.events.iter().filter(|event| matches!(event, Event::Choose { .. })).count();

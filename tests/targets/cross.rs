@@ -87,7 +87,7 @@ fn read(target: &Target, programs: &[String]) -> Program {
     })
 }
 
-/// The step is run once, on symbols, and its terms are evaluated for each input.
+/// The step is run once, on symbols, and its terms are evaluated for each input. What C leaves open is 0.
 fn predicted(program: &Program, body: BodyId) -> Vec<Outcome> {
     let (mut terms, cells) = (Terms::default(), &program.state(body).cells);
     let words = [Word::unsigned(32); 2].into_iter().chain(cells.iter().map(|cell| cell.word));
@@ -98,13 +98,11 @@ fn predicted(program: &Program, body: BodyId) -> Vec<Outcome> {
     let step = |input: u32| {
         state[0] = input.into();
         let mut values = Evaluator::new(&terms);
+        terms.vars().for_each(|var| values.set(var, 0));
         variables.iter().zip(&state).for_each(|(&var, &value)| values.set(var, value));
         values.update();
         for event in &effect.events {
             match event {
-                Event::Choose { name, reached, .. } if values.value(*reached) != 0 => {
-                    return Outcome::Unknown(name.clone());
-                }
                 Event::Check { holds, fault } if values.value(*holds) == 0 => {
                     return match (fault.kind, fault.cause) {
                         (FaultKind::Error, Cause::Overflow) => Outcome::Overflow,

@@ -122,7 +122,7 @@ impl Writer<'_> {
              static long u{id}(long v) {{ return f{id}(v); }}\nstatic long v{id}(long v) {{ return k{id}(v); }}\n\
              static long (*const t{id}[])(long) = {{ u{id}, v{id} }};\n",
             self.ty(),
-            self.literal()
+            self.pick(&NUMBERS)
         )
     }
 

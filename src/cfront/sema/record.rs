@@ -77,7 +77,9 @@ impl Checker<'_> {
         let option = self.tree.types.model.packing;
         let by_option = if let target::Packing::AtMost(bytes) = option { Some(bytes.into()) } else { None };
         let packed = attributes.packed || option == target::Packing::Packed;
-        let packing = Packing { packed, at_least: 1, at_most: pragmas.pack.map(u64::from).or(by_option) };
+        // gcc ignores the pragma under `-fpack-struct`.
+        let by_pragma = pragmas.pack.filter(|_| option != target::Packing::Packed).map(u64::from);
+        let packing = Packing { packed, at_least: 1, at_most: by_pragma.or(by_option) };
         let placer = Placer::new(&self.tree.types, self.tree.types.record(id).is_union);
         let mut draft = Draft { placer, packing, fields: Vec::new(), positions: FxHashMap::default() };
         let mut obstacle = self.members(members, &mut draft).or(attributes.obstacle.map(Arc::from));

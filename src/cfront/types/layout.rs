@@ -18,6 +18,8 @@ pub struct Packing {
 pub struct Placer {
     is_union: bool,
     bit_fields: BitFields,
+    /// `-fpack-struct=N` limits what a field of width 0 pads to, as `#pragma pack` does not.
+    most_padding: u64,
     /// In bits.
     end: u64,
     alignment: u64,
@@ -25,7 +27,9 @@ pub struct Placer {
 
 impl Placer {
     pub fn new(types: &Types, is_union: bool) -> Placer {
-        Placer { is_union, bit_fields: types.model.bit_fields, end: 0, alignment: 1 }
+        let most_padding =
+            if let target::Packing::AtMost(bytes) = types.model.packing { bytes.into() } else { u64::MAX };
+        Placer { is_union, bit_fields: types.model.bit_fields, most_padding, end: 0, alignment: 1 }
     }
 
     /// Returns the member's offset in bits.
@@ -38,7 +42,7 @@ impl Placer {
 
     pub fn bit_field(&mut self, own: Layout, width: u64, is_named: bool, packing: Packing) -> u64 {
         let own = if self.bit_fields == BitFields::Contiguous { None } else { Some(own) };
-        let unit = own.map_or(1, |own| own.alignment);
+        let unit = own.map_or(1, |own| own.alignment).min(if width == 0 { self.most_padding } else { u64::MAX });
         let mut boundary = if packing.at_least > 1 { 8 * packing.at_least } else { 1 };
         let (alignment, may_straddle) = match packing.at_most {
             _ if width == 0 => (unit, false),
