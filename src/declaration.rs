@@ -58,24 +58,123 @@ impl fmt::Display for Scalar {
     }
 }
 
+/// A value is a row of scalars, its *cells*, in the order in which C declares them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Type {
-    pub scalar: Scalar,
-    /// Present for an array.
-    pub length: Option<usize>,
+pub enum Type {
+    Scalar(Scalar),
+    Array(Arc<Type>, usize),
+    Struct(Arc<Struct>),
+}
+
+/// A struct of the shared C.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Struct {
+    /// Its tag or its first typedef, such as `struct point`. Only a struct inside another may have neither.
+    pub name: String,
+    /// Each with its first cell.
+    pub fields: Vec<(String, usize, Type)>,
+    cells: usize,
+}
+
+impl Struct {
+    pub fn new(name: String, fields: Vec<(String, Type)>) -> Struct {
+        let mut cells = 0usize;
+        let place = |(name, ty): (String, Type)| {
+            let first = cells;
+            cells = cells.saturating_add(ty.cells());
+            (name, first, ty)
+        };
+        let fields = fields.into_iter().map(place).collect();
+        Struct { name, fields, cells }
+    }
+
+    fn holding(&self, cell: usize) -> &(String, usize, Type) {
+        &self.fields[self.fields.partition_point(|field| field.1 <= cell) - 1]
+    }
+
+    pub fn field(&self, name: &str) -> Option<(usize, &Type)> {
+        self.fields.iter().find(|field| field.0 == name).map(|(_, first, ty)| (*first, ty))
+    }
 }
 
 impl Type {
-    /// How many scalars a value is flattened into.
     pub fn cells(&self) -> usize {
-        self.length.unwrap_or(1)
+        match self {
+            Type::Scalar(_) => 1,
+            Type::Array(element, length) => element.cells().saturating_mul(*length),
+            Type::Struct(declared) => declared.cells,
+        }
+    }
+
+    pub fn as_scalar(&self) -> Option<&Scalar> {
+        if let Type::Scalar(scalar) = self { Some(scalar) } else { None }
+    }
+
+    /// The type itself or, for an array of any dimension, that of its elements.
+    pub fn innermost(&self) -> &Type {
+        if let Type::Array(element, _) = self { element.innermost() } else { self }
+    }
+
+    /// Such as `[2][3]`; empty unless it is an array.
+    pub fn dimensions(&self) -> String {
+        if let Type::Array(element, length) = self {
+            format!("[{length}]{}", element.dimensions())
+        } else {
+            String::new()
+        }
+    }
+
+    /// The types of its elements or fields.
+    pub fn parts(&self) -> Vec<&Type> {
+        match self {
+            Type::Scalar(_) => Vec::new(),
+            Type::Array(element, length) => vec![element; *length],
+            Type::Struct(declared) => declared.fields.iter().map(|field| &field.2).collect(),
+        }
+    }
+
+    pub fn cell(&self, cell: usize) -> &Scalar {
+        match self {
+            Type::Scalar(scalar) => scalar,
+            Type::Array(element, _) => element.cell(cell % element.cells()),
+            Type::Struct(declared) => {
+                let (_, first, ty) = declared.holding(cell);
+                ty.cell(cell - first)
+            }
+        }
+    }
+
+    /// Such as `[1].speed`: the way to a cell, or only as far as a `part` of that type which starts with it.
+    pub fn path(&self, cell: usize, part: Option<&Type>) -> String {
+        match self {
+            Type::Array(element, _) if part != Some(self) => {
+                format!("[{}]{}", cell / element.cells(), element.path(cell % element.cells(), part))
+            }
+            Type::Struct(declared) if part != Some(self) => {
+                let (name, first, ty) = declared.holding(cell);
+                format!(".{name}{}", ty.path(cell - first, part))
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// The value with these cells, as a model spells it.
+    pub fn show(&self, mut cells: &[i128]) -> String {
+        if let Type::Scalar(scalar) = self {
+            return scalar.show(cells[0]);
+        }
+        let show = |part: &Type| part.show(cells.split_off(..part.cells()).expect("there is a value for each cell"));
+        format!("[{}]", self.parts().into_iter().map(show).collect::<Vec<_>>().join(", "))
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.scalar.fmt(f)?;
-        self.length.map_or(Ok(()), |length| write!(f, "[{length}]"))
+        match self {
+            Type::Scalar(scalar) => scalar.fmt(f),
+            Type::Array(..) => write!(f, "{}{}", self.innermost(), self.dimensions()),
+            Type::Struct(declared) => f.write_str(&declared.name),
+        }
     }
 }
 
@@ -125,9 +224,9 @@ impl Variable {
         if self.is_parameter() { "parameter".to_owned() } else { self.role.to_string() }
     }
 
-    /// `x` for a scalar, `x[3]` for a cell of an array.
+    /// `x` for a scalar, and `x[3]` or `x.speed` for a cell of an array or a struct.
     pub fn cell_name(&self, cell: usize) -> String {
-        if self.ty.length.is_some() { format!("{}[{cell}]", self.name) } else { self.name.clone() }
+        format!("{}{}", self.name, self.ty.path(cell, None))
     }
 }
 

@@ -19,7 +19,7 @@ mod uses;
 
 pub use build::{CompileCommands, Options};
 pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
-pub use program::{Program, Rejection};
+pub use program::{Program, Rejection, port_types};
 pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;
@@ -127,7 +127,7 @@ pub enum Callee {
 
 /// Arguments for a [`Callee::Body`] with these variables: a new variable of `terms` for each cell.
 pub fn arbitrary_cells(variables: &[Variable], terms: &mut Terms) -> Vec<Term> {
-    let words = variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+    let words = variables.iter().flat_map(|it| (0..it.ty.cells()).map(|cell| it.ty.cell(cell).word()));
     let cells: Vec<Var> = words.map(|word| terms.new_var(word)).collect();
     cells.into_iter().map(|var| terms.var(var)).collect()
 }

@@ -4,6 +4,7 @@ use super::fields::Fields;
 use crate::cfront::BodyId;
 use crate::declaration::{Role, Variable};
 use crate::emit::c::expression::type_name;
+use crate::emit::c::layout;
 use crate::emit::c::unit_text::UnitText;
 use crate::model::Model;
 use minijinja::{Value, context};
@@ -35,22 +36,43 @@ pub fn function(model: &Model, id: BodyId, name: &str, fields: &Fields, text: &U
     // Such C may keep the address of a variable for a later step.
     let storage = if has_cells || body.init.is_some() || !body.c_state.is_empty() { "static " } else { "" };
     let (mut function, mut cell_types) = (Function::default(), BTreeSet::new());
+    let (function_name, mut aliases) = (name, Vec::new());
     let copy = |to: &str, from: &str, object: &str| format!("{p}copy({to}, {from}, sizeof {object});");
     for (Variable { name, role, ty, .. }, field) in body.variables.iter().zip(&fields.variables) {
-        // The user's C may hide or replace the type's usual name.
-        let (cell, at) = (format!("{p}{}", type_name(ty.scalar.word())), format!("{p}at_{name}"));
-        cell_types.insert(type_name(ty.scalar.word()));
-        let address = format!("{}state->{field}", if ty.length.is_some() { "" } else { "&" });
-        function.pass(format!("{cell} *"), &at, address);
         let is_input = *role == Role::Input;
-        let (before, storage) = if is_input { (&mut function.inputs, "") } else { (&mut function.load, storage) };
-        before.push(match ty.length {
-            None if storage.is_empty() => format!("{cell} {name} = *{at};"),
-            None => format!("{storage}{cell} {name}; {name} = *{at};"),
-            Some(length) => format!("{storage}{cell} {name}[{length}]; {}", copy(name, &at, name)),
+        // The user's C may hide or replace a type's usual name.
+        let element = match ty.innermost().as_scalar() {
+            Some(scalar) => format!("{p}{}", type_name(scalar.word())),
+            None => {
+                let alias = format!("{function_name}_type_of_{name}");
+                aliases.push(format!("{} {alias}", ty.innermost()));
+                alias
+            }
+        };
+        let storage = if is_input { "" } else { storage };
+        let declared = format!("{storage}{element} {name}{}", ty.dimensions());
+        let mut loads = Vec::new();
+        for (index, piece) in layout::pieces(ty).into_iter().enumerate() {
+            let (at, part) = (layout::parameter(p, name, index), format!("{name}{}", piece.path));
+            cell_types.insert(type_name(piece.word()));
+            let address = format!("&state->{field}{}{}", piece.path, piece.ty.path(0, None));
+            function.pass(format!("{p}{} *", type_name(piece.word())), &at, address);
+            let (load, store) = match piece.length() {
+                None => (format!("{part} = *{at};"), format!("*{at} = {part};")),
+                Some(_) => (copy(&part, &at, &part), copy(&at, &part, &part)),
+            };
+            if !piece.path.is_empty() {
+                let bytes = piece.ty.cells() * usize::from(piece.word().bits.div_ceil(8));
+                loads.push(format!("_Static_assert(sizeof {part} == {bytes}, \"{part} has another size here\");"));
+            }
+            loads.push(load);
+            function.store.extend((!is_input).then_some(store));
+        }
+        let before = if is_input { &mut function.inputs } else { &mut function.load };
+        before.push(match ty.as_scalar() {
+            Some(_) if storage.is_empty() => format!("{element} {}", loads[0]),
+            _ => format!("{declared}; {}", loads.join(" ")),
         });
-        let after = if ty.length.is_some() { copy(&at, name, name) } else { format!("*{at} = {name};") };
-        function.store.extend((!is_input).then_some(after));
     }
     let mut c_state = Vec::new();
     for (index, (state, (field, size))) in body.c_state.iter().zip(&fields.c_state).enumerate() {
@@ -68,7 +90,7 @@ pub fn function(model: &Model, id: BodyId, name: &str, fields: &Fields, text: &U
     let macros: BTreeSet<_> = model.each_target().flat_map(|it| it.program.body_macros(id)).cloned().collect();
     let Function { arguments, types, parameters, load, inputs, store } = function;
     context! {
-        name, arguments, types, parameters, load, inputs, store, c_state,
+        name, arguments, types, parameters, load, inputs, store, c_state, aliases,
         cell_types => Vec::from_iter(cell_types),
         macros => Vec::from_iter(macros),
         init => body.init.map(|init| text.paste(init)),

@@ -18,7 +18,7 @@ pub fn step(model: &Model, top: ReactorId, units: &[Unit], fields: &[Fields]) ->
             .zip(&fields.instances)
             .for_each(|(child, field)| owners[child] = format!("{owner}{field}."));
         for (variable, field) in model.reactor(part.reactor).variables.iter().zip(&fields.variables) {
-            types.extend(std::iter::repeat_n(&variable.ty.scalar, variable.ty.cells()));
+            types.extend((0..variable.ty.cells()).map(|cell| variable.ty.cell(cell)));
             slots.extend((0..variable.ty.cells()).map(|index| format!("{owner}{}", cell(field, variable, index))));
         }
     }

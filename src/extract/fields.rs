@@ -2,8 +2,9 @@
 
 use super::Unit;
 use crate::cfront::{Body, BodyId, Program};
-use crate::declaration::{Role, Scalar, Variable};
-use crate::emit::c::expression::{Expr, type_name};
+use crate::declaration::{Role, Scalar, Type, Variable};
+use crate::emit::c::expression::Expr;
+use crate::emit::c::layout::{self, Piece};
 use crate::emit::names::Words;
 use crate::model::{Behaviour, Model, Port, Reactor, path};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -74,23 +75,33 @@ impl Fields {
     }
 
     pub fn add_variable(&mut self, field: &str, Variable { ty, initial, .. }: &Variable, comment: String) {
-        let word = ty.scalar.word();
-        let is_enum = matches!(ty.scalar, Scalar::Enum(_));
-        let value = |value| literal(&ty.scalar, value);
-        let cell = if is_enum { ty.scalar.to_string() } else { type_name(word).to_owned() };
-        self.has_enums |= is_enum;
-        self.declared
-            .push((format!("{cell} {field}{};", ty.length.map_or(String::new(), |it| format!("[{it}]"))), comment));
-        match ty.length {
-            None => self.initial.push(format!("state->{field} = {};", value(initial[0]))),
-            Some(length) if initial.iter().all(|&it| it == initial[0]) => {
-                let first = Expr::constant(initial[0]).stored(word.range(), word);
-                self.initial.push(format!("for (int32_t i = 0; i < {length}; ++i) state->{field}[i] = {first};"));
+        let declared = match ty.innermost() {
+            Type::Scalar(Scalar::Enum(names)) => {
+                self.has_enums = true;
+                format!("{} {field}{}", names.name, ty.dimensions())
             }
-            Some(_) => {
-                let cells = initial.iter().enumerate();
-                self.initial.extend(cells.map(|(cell, &it)| format!("state->{field}[{cell}] = {};", value(it))));
+            _ => layout::declaration(ty, field),
+        };
+        self.declared.push((declared + ";", comment));
+        let mut rest = &initial[..];
+        for Piece { path, ty } in layout::pieces(ty) {
+            let values = rest.split_off(..ty.cells()).expect("there is a value for each cell");
+            let set =
+                |indices: String, value| format!("state->{field}{path}{indices} = {};", literal(ty.cell(0), value));
+            if ty.as_scalar().is_some() || values.iter().any(|&it| it != values[0]) {
+                self.initial.extend(values.iter().enumerate().map(|(cell, &value)| set(ty.path(cell, None), value)));
+                continue;
             }
+            let (mut loops, mut indices, mut counter, mut part) = (String::new(), String::new(), String::new(), ty);
+            while let Type::Array(element, length) = part {
+                counter.push('i');
+                loops += &format!("for (int32_t {counter} = 0; {counter} < {length}; ++{counter}) ");
+                indices += &format!("[{counter}]");
+                part = element;
+            }
+            let word = ty.cell(0).word();
+            let value = Expr::constant(values[0]).stored(word.range(), word);
+            self.initial.push(format!("{loops}state->{field}{path}{indices} = {value};"));
         }
     }
 
@@ -151,5 +162,5 @@ pub fn literal(ty: &Scalar, value: i128) -> String {
 
 /// A cell of the field for `variable`.
 pub fn cell(field: &str, variable: &Variable, cell: usize) -> String {
-    if variable.ty.length.is_some() { format!("{field}[{cell}]") } else { field.to_owned() }
+    format!("{field}{}", variable.ty.path(cell, None))
 }

@@ -102,7 +102,7 @@ impl Arena {
         let mut meaning = Meaning { constants, ..Meaning::default() };
         for (index, body) in model.bodies.iter().enumerate() {
             let cells = &program.state(BodyId(index)).cells;
-            let own = body.variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+            let own = body.variables.iter().flat_map(|it| (0..it.ty.cells()).map(|cell| it.ty.cell(cell).word()));
             let words: Vec<Word> = own.chain(cells.iter().map(|cell| cell.word)).collect();
             let (terms, effect) = self.run(program, BodyId(index), &words)?;
             let mut import = Import::new(&terms);

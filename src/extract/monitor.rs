@@ -17,7 +17,7 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
     let mut fields = Fields::new(&contract.variables, &[]);
     let mut add = |name: &str, word: Word, initial: i128, comment: &str| {
         let (field, scalar) = (fields.fresh(name), if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) });
-        let (ty, span) = (Type { scalar, length: None }, contract.span);
+        let (ty, span) = (Type::Scalar(scalar), contract.span);
         let variable = Variable { initial: vec![initial], ..Variable::new(field.clone(), Role::State, ty, span) };
         fields.add_variable(&field, &variable, comment.to_owned());
         field

@@ -3,7 +3,7 @@
 use super::symbols::{Kind, Symbol, SymbolId, Symbols, c_names};
 use crate::source::{Sources, Span};
 use crate::syntax::{Binding, Block, Clause, ClauseUse, Expr, ExprKind, File, Function, Group, Initial, Item, Member};
-use crate::syntax::{Name, Port, Source, Spanned, TypeName};
+use crate::syntax::{Name, Port, Selector, Source, Spanned, TypeName};
 use crate::transform::one_line;
 use rustc_hash::FxHashMap;
 
@@ -125,7 +125,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn declare_group(&mut self, role: &str, Group { names, ty, .. }: &'a Group, member: Option<Span>) {
-        let lengths: String = ty.length.iter().map(|length| format!("[{}]", self.written(length.span))).collect();
+        let lengths: String = ty.lengths.iter().map(|length| format!("[{}]", self.written(length.span))).collect();
         for name in names {
             let signature = format!("{role} {} : {}{lengths}", name.text, ty.name.text);
             let id = self.declare(name, Kind::Variable, member.unwrap_or(name.span), signature);
@@ -233,7 +233,7 @@ impl<'a> Resolver<'a> {
     fn constant(&mut self, written: &Initial) {
         match written {
             Initial::Every(value) => self.expression(value),
-            Initial::Cells(values) => values.node.iter().for_each(|value| self.expression(value)),
+            Initial::Parts(values) => values.node.iter().for_each(|value| self.constant(value)),
         }
     }
 
@@ -246,7 +246,7 @@ impl<'a> Resolver<'a> {
 
     fn type_name(&mut self, ty: &TypeName) {
         self.use_global(&[Kind::Enum, Kind::Reactor], &ty.name);
-        ty.length.iter().for_each(|length| self.expression(length));
+        ty.lengths.iter().for_each(|length| self.expression(length));
     }
 
     fn clause(&mut self, clause: &Clause) {
@@ -266,14 +266,19 @@ impl<'a> Resolver<'a> {
         self.found.tied.extend(tied);
     }
 
-    fn port(&mut self, Port { owner, name, index, .. }: &Port) {
+    fn port(&mut self, Port { owner, name, selectors, .. }: &Port) {
         self.reference(owner.as_ref(), name);
-        index.iter().for_each(|index| self.expression(index));
+        for selector in selectors {
+            if let Selector::Index(index) = selector {
+                self.expression(index);
+            }
+        }
     }
 
     fn reference(&mut self, owner: Option<&Name>, &Name { ref text, span }: &Name) {
         if let Some(owner) = owner.filter(|owner| owner.text != "self") {
-            let instance = self.note(owner.span, self.own(Kind::Variable, &owner.text));
+            let local = self.locals.iter().copied().rfind(|&it| self.found[it].name == owner.text);
+            let instance = self.note(owner.span, local.or_else(|| self.own(Kind::Variable, &owner.text)));
             self.note(span, self.member_of(instance.and_then(|it| self.found[it].reactor), Kind::Variable, text));
             return;
         }

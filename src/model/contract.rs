@@ -43,7 +43,7 @@ impl Read {
     /// `x = 3` or `old(x, 2) = 3`.
     pub fn show(self, variables: &[Variable], value: i128) -> String {
         let variable = &variables[self.variable];
-        let (name, value) = (variable.cell_name(self.cell), variable.ty.scalar.show(value));
+        let (name, value) = (variable.cell_name(self.cell), variable.ty.cell(self.cell).show(value));
         match self.steps_ago {
             0 => format!("{name} = {value}"),
             1 => format!("old({name}) = {value}"),
@@ -149,7 +149,8 @@ pub enum Source {
 pub struct Port {
     pub instance: Option<usize>,
     pub variable: usize,
-    /// Present when only one cell of an array is meant.
+    /// Present when only a part of an array or struct is meant: its first cell. A wire carries just that one, and a
+    /// binding as many as its variable has.
     pub cell: Option<usize>,
 }
 

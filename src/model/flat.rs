@@ -115,7 +115,7 @@ impl Flat {
         }
         (self.parts[part].children, self.parts[part].leaf) = (first..self.parts.len(), false);
         for wire in &network.constants {
-            self.constants.extend(self.slots_of(reactors, part, wire.to).zip(wire.values.iter().copied()));
+            self.constants.push((self.slots_of(reactors, part, wire.to).start, wire.value));
         }
         for wire in &network.wires {
             let (source, target) = (reactor.variable(reactors, wire.from), reactor.variable(reactors, wire.to));

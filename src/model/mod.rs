@@ -19,7 +19,7 @@ pub use targets::{LeftOut, how_to_name};
 pub use variants::{Configuration, Family, Guard, Selection, Setting, Version};
 
 use crate::cfront;
-use crate::declaration::{Constant, Enum};
+use crate::declaration::{Constant, Enum, Type};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax;
@@ -41,6 +41,8 @@ pub struct Model {
     pub files: Vec<syntax::File>,
     pub constants: Vec<Constant>,
     pub enums: Vec<Arc<Enum>>,
+    /// The types of the shared C that ports have, by the names that the model uses.
+    pub c_types: BTreeMap<String, Type>,
     pub families: Vec<Family>,
     pub contracts: Vec<Contract>,
     pub reactors: Vec<Reactor>,

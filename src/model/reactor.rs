@@ -58,10 +58,10 @@ pub struct Network {
     pub constants: Vec<ConstantWire>,
 }
 
-#[derive(Debug)]
+/// Into one cell.
+#[derive(Clone, Copy, Debug)]
 pub struct ConstantWire {
-    /// One for each cell of the target.
-    pub values: Vec<i128>,
+    pub value: i128,
     pub to: Port,
 }
 

@@ -123,6 +123,11 @@ impl Model {
     /// depends on the target.
     pub fn demand_one_meaning(&self) -> Result<(), Diagnostic> {
         let differing = self.others.iter().find_map(|other| {
+            if let Some(name) = self.c_types.keys().find(|&name| other.c_types.get(name) != self.c_types.get(name)) {
+                let message =
+                    format!("the port type `{name}` differs between {} and {}", self.target.name, other.target.name);
+                return Some(Diagnostic::unlocated(message).with_help("choose one target with `--target`"));
+            }
             let (name, (_, span)) =
                 self.c_constants.iter().find(|&(name, it)| other.c_constants.get(name) != Some(it))?;
             let message =

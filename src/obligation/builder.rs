@@ -143,7 +143,7 @@ impl<'m> Builder<'m> {
 
     pub fn choose_cells(&mut self, instance: &str, variable: &Variable) -> Cells {
         let choose = |cell| {
-            let (name, ty) = (path(instance, &variable.cell_name(cell)), &variable.ty.scalar);
+            let (name, ty) = (path(instance, &variable.cell_name(cell)), variable.ty.cell(cell));
             if variable.is_parameter() { self.choose_once(name, ty).1 } else { self.choose(name, ty) }
         };
         (0..variable.ty.cells()).map(choose).collect()
@@ -161,7 +161,7 @@ impl<'m> Builder<'m> {
 
     pub fn show(&mut self, instance: &str, variable: &Variable, cells: &[Term]) {
         self.step.signals.extend(cells.iter().enumerate().map(|(cell, &value)| {
-            Signal::new(instance, variable.cell_name(cell), variable.role, variable.ty.scalar.clone(), value)
+            Signal::new(instance, variable.cell_name(cell), variable.role, variable.ty.cell(cell).clone(), value)
         }));
     }
 
@@ -172,7 +172,7 @@ impl<'m> Builder<'m> {
             _ if variable.role != role => Vec::new(),
             Source::Constant(values) => values.iter().map(|&value| self.terms().constant(value)).collect(),
             Source::Port(port @ Port { cell: None, .. }) => whole(*port),
-            Source::Port(port @ Port { cell: Some(cell), .. }) => vec![whole(*port)[*cell]],
+            Source::Port(port @ Port { cell: Some(cell), .. }) => whole(*port)[*cell..][..variable.ty.cells()].to_vec(),
         };
         variables.iter().zip(&binding.sources).map(cells).collect()
     }

@@ -41,7 +41,7 @@ impl<'m> Builder<'m> {
             }
             let results = variable.initial.iter().enumerate().map(|(cell, &initial)| {
                 let start = self.start(&instance, variable, cell, wired.flat.parts[part].slots[index] + cell);
-                self.keep(&mut call, &variable.cell_name(cell), variable.ty.scalar.word(), initial, start)
+                self.keep(&mut call, &variable.cell_name(cell), variable.ty.cell(cell).word(), initial, start)
             });
             wired.set(part, index, &results.collect::<Cells>());
         }
@@ -75,7 +75,7 @@ impl<'m> Builder<'m> {
     }
 
     fn check_listed(&mut self, instance: &str, variable: &Variable, cells: &[Term], reached: Term) {
-        let ty @ Scalar::Enum(_) = &variable.ty.scalar else { return };
+        let Some(ty @ Scalar::Enum(_)) = variable.ty.innermost().as_scalar() else { return };
         for (cell, &value) in cells.iter().enumerate() {
             let listed = self.terms().in_range(value, ty.values());
             let holds = self.terms().implies(reached, listed);

@@ -32,7 +32,7 @@ impl<'m> Reading<'m> {
             let (line, variable) = (past.entry((read.variable, read.cell)).or_default(), &variables[read.variable]);
             for steps in line.len() + 1..=read.steps_ago {
                 let name = format!("{prefix}.old{steps}.{}", variable.cell_name(read.cell));
-                let memory = builder.memory(name, variable.ty.scalar.word(), variable.initial[read.cell]);
+                let memory = builder.memory(name, variable.ty.cell(read.cell).word(), variable.initial[read.cell]);
                 line.push((memory, builder.starting_with(start(read.variable, read.cell), memory.value)));
             }
             import.bind(var, line[read.steps_ago - 1].1);
@@ -73,7 +73,7 @@ impl<'m> Reading<'m> {
                 next = builder.terms().ite(is_there, next, Term::ZERO);
             }
             let name = path(&self.prefix, &variable.name);
-            let value = builder.define(name, variable.ty.scalar.word(), next, Some(ghost.span));
+            let value = builder.define(name, variable.ty.cell(0).word(), next, Some(ghost.span));
             if let Some(&var) = ghost_vars.get(&ghost.variable) {
                 self.import.bind(var, value);
             }

@@ -60,8 +60,8 @@ impl Builder<'_> {
     pub fn start(&mut self, instance: &str, variable: &Variable, cell: usize, slot: usize) -> Option<Term> {
         if variable.starts_unknown && !self.starts.contains_key(&slot) {
             let name = path("initial", &path(instance, &variable.cell_name(cell)));
-            let (chosen, value) = self.choose_once(name.clone(), &variable.ty.scalar);
-            self.step.signals.push(Signal::new("", name, Role::Input, variable.ty.scalar.clone(), value));
+            let (chosen, value) = self.choose_once(name.clone(), variable.ty.cell(cell));
+            self.step.signals.push(Signal::new("", name, Role::Input, variable.ty.cell(cell).clone(), value));
             self.starts.insert(slot, chosen);
         }
         self.starts.get(&slot).copied()

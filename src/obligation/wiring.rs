@@ -109,7 +109,7 @@ impl<'m> Builder<'m> {
         let owner = &wired.flat.parts[link.owner];
         let reactor = &reactors[owner.reactor.0];
         let name = path(&owner.path, &reactor.port_name(reactors, link.target));
-        let word = reactor.variable(reactors, link.target).ty.scalar.word();
+        let word = reactor.variable(reactors, link.target).ty.cell(link.target.cell.unwrap_or(0)).word();
         let memory = link.delay.map(|initial| self.memory(format!("{name}.delayed"), word, initial));
         let value = memory.map(|memory| memory.value).or(wired.values[link.from]).expect("a wire's source comes first");
         wired.values[link.to] = Some(self.define(name, word, value, Some(link.span)));

@@ -163,7 +163,7 @@ impl Builder {
                 (otherwise.span, ExprKind::Choice { condition: left, then, otherwise })
             }
             Rule::among => {
-                let options = self.inner_exprs(&child(token, Rule::values));
+                let options = self.inner_exprs(token);
                 (self.span(token), ExprKind::Among { value: left, options })
             }
             _ => {
@@ -193,6 +193,7 @@ impl Builder {
         if self.depth > MAX_DEPTH {
             return self.give_up(span, tokens);
         }
+        let outer_depth = self.depth;
         self.depth += 1;
         let mut expr = match token.as_rule() {
             Rule::not | Rule::minus | Rule::quantifier | Rule::temporal_prefix => self.prefixed(&token, tokens),
@@ -203,13 +204,27 @@ impl Builder {
             }
             _ => Expr { node: self.atom(&token, negated), span },
         };
-        self.depth -= 1;
-        if let Some(index) = tokens.next_if(|token| token.as_rule() == Rule::index) {
-            let span = expr.span.to(self.span(&index));
-            let index = Box::new(self.inner_expr(&index));
-            expr = Expr { node: ExprKind::Index { array: Box::new(expr), index }, span };
+        while let Some(token) = tokens.next_if(|token| matches!(token.as_rule(), Rule::index | Rule::field)) {
+            self.depth += 1;
+            let (span, of) = (expr.span.to(self.span(&token)), Box::new(expr));
+            expr = match self.selector(&token).filter(|_| self.depth <= MAX_DEPTH) {
+                Some(Selector::Index(index)) => {
+                    Expr { node: ExprKind::Index { array: of, index: Box::new(index) }, span }
+                }
+                Some(Selector::Field(name)) => Expr { node: ExprKind::Field { of, name }, span },
+                None => self.give_up(span, tokens),
+            };
         }
+        self.depth = outer_depth;
         expr
+    }
+
+    pub fn selector(&mut self, pair: &Pair) -> Option<Selector> {
+        match pair.as_rule() {
+            Rule::index => Some(Selector::Index(self.inner_expr(pair))),
+            Rule::field => Some(Selector::Field(self.first_name(pair))),
+            _ => None,
+        }
     }
 
     fn prefixed(&mut self, prefix: &Pair, tokens: &mut Tokens) -> Expr {

@@ -115,7 +115,11 @@ impl Builder {
 
     fn initial(&mut self, pair: Pair) -> Initial {
         match pair.as_rule() {
-            Rule::values => Initial::Cells(Spanned { node: self.inner_exprs(&pair), span: self.span(&pair) }),
+            Rule::values => {
+                let parts =
+                    pair.clone().into_inner().filter(|part| matches!(part.as_rule(), Rule::values | Rule::expr));
+                Initial::Parts(Spanned { node: list(parts.map(|part| self.initial(part))), span: self.span(&pair) })
+            }
             _ => Initial::Every(self.expr(pair)),
         }
     }
@@ -127,11 +131,10 @@ impl Builder {
     fn type_name(&mut self, parent: &Pair) -> TypeName {
         let pair = child(parent, Rule::type_name);
         let name = pair.clone().into_inner().next().expect("the grammar demands a name");
-        TypeName { name: self.name(name), length: self.index(&pair) }
-    }
-
-    fn index(&mut self, parent: &Pair) -> Option<Box<Expr>> {
-        children(parent, Rule::index).next().map(|index| Box::new(self.inner_expr(&index)))
+        TypeName {
+            name: self.name(name),
+            lengths: children(&pair, Rule::index).map(|index| self.inner_expr(&index)).collect(),
+        }
     }
 
     fn transition(&mut self, pair: &Pair) -> Transition {
@@ -165,6 +168,7 @@ impl Builder {
 
     fn port(&mut self, pair: &Pair) -> Port {
         let (owner, name) = self.qualified(pair);
-        Port { owner, name, index: self.index(pair), span: self.span(pair) }
+        let selectors = pair.clone().into_inner().filter_map(|part| self.selector(&part)).collect();
+        Port { owner, name, selectors, span: self.span(pair) }
     }
 }

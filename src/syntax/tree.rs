@@ -110,14 +110,15 @@ pub struct Group {
 #[derive(Clone, Debug)]
 pub enum Initial {
     Every(Expr),
-    Cells(Spanned<Vec<Expr>>),
+    /// One for each element or field.
+    Parts(Spanned<Vec<Initial>>),
 }
 
 impl Initial {
     pub fn span(&self) -> Span {
         match self {
             Initial::Every(value) => value.span,
-            Initial::Cells(values) => values.span,
+            Initial::Parts(values) => values.span,
         }
     }
 }
@@ -126,7 +127,8 @@ impl Initial {
 pub struct TypeName {
     /// Two words for a C type such as `struct ring`.
     pub name: Name,
-    pub length: Option<Box<Expr>>,
+    /// For an array, outermost first.
+    pub lengths: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -170,13 +172,19 @@ pub enum Source {
     Constant(Initial),
 }
 
-/// `x`, `self.x` or `instance.x`, perhaps with one index.
+/// `x`, `self.x` or `instance.x`, or a part of one. `u.speed`, for a struct `u`, looks like the port of an instance.
 #[derive(Clone, Debug)]
 pub struct Port {
     pub owner: Option<Name>,
     pub name: Name,
-    pub index: Option<Box<Expr>>,
+    pub selectors: Vec<Selector>,
     pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Selector {
+    Index(Expr),
+    Field(Name),
 }
 
 pub type Expr = Spanned<ExprKind>;
@@ -194,6 +202,11 @@ pub enum ExprKind {
     Index {
         array: Box<Expr>,
         index: Box<Expr>,
+    },
+    /// A field directly after a name is a `Reference` with an owner instead.
+    Field {
+        of: Box<Expr>,
+        name: Name,
     },
     Not(Box<Expr>),
     Negate(Box<Expr>),
@@ -293,6 +306,7 @@ impl Expr {
         match &self.node {
             ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Time(_) | ExprKind::Reference { .. } => Vec::new(),
             ExprKind::Parenthesised(inner) | ExprKind::Not(inner) | ExprKind::Negate(inner) => vec![inner],
+            ExprKind::Field { of, .. } => vec![of],
             ExprKind::Index { array, index } => vec![array, index],
             ExprKind::Chain { first, rest } => [&**first].into_iter().chain(rest.iter().map(|link| &link.1)).collect(),
             ExprKind::Choice { condition, then, otherwise } => vec![condition, then, otherwise],

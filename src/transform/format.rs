@@ -44,22 +44,26 @@ struct Nesting {
     in_guard: bool,
 }
 
+fn is_list(token: &Token) -> bool {
+    matches!(token.parent, Rule::values | Rule::among)
+}
+
 fn opens_block(token: &Token) -> bool {
-    token.rule == Rule::open_brace && token.parent != Rule::values
+    token.rule == Rule::open_brace && !is_list(token)
 }
 
 fn closes_block(token: &Token) -> bool {
-    token.rule == Rule::close_brace && token.parent != Rule::values
+    token.rule == Rule::close_brace && !is_list(token)
 }
 
 fn opens(token: &Token) -> bool {
     matches!(token.rule, Rule::open | Rule::open_bracket | Rule::open_guard | Rule::kw_case)
-        || (token.rule, token.parent) == (Rule::open_brace, Rule::values)
+        || (token.rule == Rule::open_brace && is_list(token))
 }
 
 fn closes(token: &Token) -> bool {
     matches!(token.rule, Rule::close | Rule::close_bracket | Rule::kw_esac)
-        || (token.rule, token.parent) == (Rule::close_brace, Rule::values)
+        || (token.rule == Rule::close_brace && is_list(token))
 }
 
 fn needs_own_line(token: &Token) -> bool {

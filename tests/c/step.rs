@@ -23,7 +23,7 @@ fn outcome(code: &str, x: i128) -> String {
         starts_unknown: false,
         name: name.to_owned(),
         role,
-        ty: Type { scalar: Scalar::Int(word), length },
+        ty: length.into_iter().fold(Type::Scalar(Scalar::Int(word)), |cell, length| Type::Array(cell.into(), length)),
         initial: vec![0; length.unwrap_or(1)],
         span,
     };

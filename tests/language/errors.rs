@@ -17,7 +17,7 @@ const MISTAKES: &[&str] = &[
     "reactor R { output y : int {= y = 1; }",
     "reacter R { }",
     "contract C { input x : float }",
-    "contract C { input x : int8_t }",
+    "contract C { input x : sint8 }",
     "contract C { input x : uint8 := 256 }",
     "contract C { input x : int  output x : int }",
     "contract C { input x : int  s -> s :: x > 1.5 ==> true }",

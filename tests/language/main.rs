@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod data;
 mod errors;
 mod expectations;
 mod explanations;

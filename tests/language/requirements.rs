@@ -78,6 +78,15 @@ fn refinements_compositions_and_properties_list_requirements_too() {
 }
 
 #[test]
+fn a_requirement_is_judged_on_every_target() {
+    let model = "target \"x86_64-linux\", \"arm-none-eabi\"
+        contract C { output wide : bool, y : int  invariant zero : y = 0  invariant narrow : !wide }
+        reactor R { output wide : bool, y : int  contract C {= y = 1; wide = sizeof(long) == 8; =} }";
+    assert_eq!(requirements(model), ["zero violated 1", "narrow violated 1"]);
+    assert_eq!(requirements(&model.replace("== 8", "== 4")), ["zero violated 1", "narrow violated 1"]);
+}
+
+#[test]
 fn every_run_time_error_that_can_come_first_is_listed() {
     let model = "reactor R { input a, b : int  output y : int  state cells : int[4], age : uint8
         {= if (a > 0) y = a / b;

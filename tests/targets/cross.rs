@@ -75,7 +75,7 @@ fn read(target: &Target, programs: &[String]) -> Program {
     let mut sources = Sources::default();
     let mut add = |text: String| Span::new(sources.add("m.sys".as_ref(), &text), 0, text.len());
     let shared = add(format!("{PLAIN}{COMMON}{}", programs.concat()));
-    let ty = Type { scalar: Scalar::Int(Word::unsigned(32)), length: None };
+    let ty = Type::Scalar(Scalar::Int(Word::unsigned(32)));
     let variables = [("x", Role::Input), ("y", Role::Output)]
         .map(|(name, role)| Variable::new(name.into(), role, ty.clone(), shared));
     let body = |id| Body { variables: variables.to_vec(), text: add(format!("y = p{id}(x);")), ..Body::default() };

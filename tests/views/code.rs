@@ -33,7 +33,7 @@ fn watch(model: &Model, reactor: &Reactor, binding: &Binding, monitor: &str, uni
         };
         let owner = port.instance.map_or(String::new(), |instance| format!("{}.", reactor.instances()[instance].name));
         let bound = reactor.variable(&model.reactors, port);
-        let name = port.cell.map_or(bound.name.clone(), |cell| bound.cell_name(cell));
+        let name = bound.name.clone() + &bound.ty.path(port.cell.unwrap_or(0), Some(&variable.ty));
         format!("__builtin_memcpy(&{monitor}.{}, &s.{owner}{name}, sizeof s.{owner}{name});", field(&variable.name))
     };
     let copies: String = contract.variables.iter().zip(&binding.sources).map(copy).collect();
@@ -48,7 +48,7 @@ fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
     let header = rows.next()?;
     let signals = header.iter().take_while(|column| !column.contains(' ')).count();
     let is_input = |column: &str| {
-        reactor.variables.iter().any(|it| it.role == Role::Input && Some(&*it.name) == column.split('[').next())
+        reactor.variables.iter().any(|it| it.role == Role::Input && Some(&*it.name) == column.split(['[', '.']).next())
     };
     let variables = || model.contracts.iter().flat_map(|contract| &contract.variables);
     let is_ghost =
@@ -62,7 +62,7 @@ fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
         code += &format!("{0}_state m{index}; init_{0}(&m{index});\n", unit(binding));
     }
     let mut is_complete = true;
-    for row in rows {
+    for (index, row) in rows.enumerate() {
         is_complete = !row[..signals].contains(&"");
         if !is_complete {
             break;
@@ -72,9 +72,13 @@ fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
             if is_ghost(column) {
                 continue;
             }
+            // The start of `:= any` is set once, after `init`.
+            let start = column.strip_prefix("initial.");
+            let column = start.unwrap_or(column);
             let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
             let value = format!("(__typeof__(s.{column})){value}{}", if is_number { "ULL" } else { "" });
-            match is_input(column) {
+            match is_input(column) || start.is_some() {
+                true if start.is_some() && index > 0 => {}
                 true => before += &format!("s.{column} = {value};"),
                 false => after += &format!("CHECK(s.{column} == {value});"),
             }

@@ -1,7 +1,10 @@
 //! All the C of a model, once it is read and checked.
 
 mod others;
+mod port_type;
 mod survey;
+
+pub use port_type::port_types;
 
 use super::limits::MAX_ERRORS;
 use super::sema::{self, Declaration, Reactor};

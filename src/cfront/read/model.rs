@@ -113,6 +113,9 @@ impl Reader<'_> {
     }
 
     fn body(&mut self, body: &Body) -> Vec<String> {
+        for variable in body.variables.iter().filter(|it| it.ty.innermost().as_scalar().is_none()) {
+            self.generate(&format!("{} {STATE};", variable.ty.innermost()), variable.span);
+        }
         for state in &body.c_state {
             self.generate(&format!("{} {STATE};", state.type_name), state.type_span);
         }

@@ -5,7 +5,7 @@ use super::link::{Linked, Strength};
 use super::specifier::{Parameter, VARIABLE_LENGTH};
 use super::{Checker, Context, Entity, Reactor};
 use crate::cfront::tree::*;
-use crate::cfront::types::{Qualified, Signature, SignatureId, Type};
+use crate::cfront::types::{Qualified, Signature, SignatureId, Type, port_type};
 use crate::cfront::{Body, TypedState};
 use crate::declaration::{Role, Variable};
 use crate::source::Span;
@@ -160,11 +160,20 @@ impl Checker<'_> {
         self.tree[routine].definition = Some(Definition { parameters, body, unit, wrapping });
     }
 
-    /// `wrappers` has a declaration for each typed state variable, then a function for `init`, and one for the body.
+    /// `wrappers` has a declaration for each variable with a struct and for each typed state variable, then a function for `init`, and one for the body.
     pub(super) fn reactor(&mut self, body: &Body, wrappers: &mut impl Iterator<Item = ast::DeclId>) -> Option<Reactor> {
         let mut own = Vec::new();
         for variable in &body.variables {
-            let ty = self.tree.types.declared(&variable.ty).into();
+            let record = match variable.ty.innermost().as_scalar() {
+                Some(_) => Type::Void,
+                None => self.wrapped_type(wrappers.next()?)?.ty,
+            };
+            let mut ty: Qualified = self.tree.types.declared(&variable.ty, record).into();
+            if variable.ty.innermost().as_scalar().is_none()
+                && port_type(&self.tree.types, &ty).as_ref() != Ok(&variable.ty)
+            {
+                ty.ty = self.invalid_type(variable.span, format!("`{}` has other fields on this target", variable.ty));
+            }
             own.push(self.new_global(&variable.name, variable.span, ty, Storage::Variable(variable.role)));
         }
         let initial = |it: &Variable| it.initial.iter().map(|&value| (!it.starts_unknown).then_some(value)).collect();
@@ -181,10 +190,14 @@ impl Checker<'_> {
         Some(Reactor { step, init, variables, typed_state: own.split_off(body.variables.len()) })
     }
 
-    fn state_type(&mut self, state: &TypedState, wrapper: ast::DeclId) -> Option<Qualified> {
+    fn wrapped_type(&mut self, wrapper: ast::DeclId) -> Option<Qualified> {
         let Decl::Var { specs, declarators } = self.ast[wrapper] else { return None };
         let base = self.specifiers(specs);
-        let (mut ty, _) = self.declarator(base, self.ast[declarators].first()?.declarator);
+        Some(self.declarator(base, self.ast[declarators].first()?.declarator).0)
+    }
+
+    fn state_type(&mut self, state: &TypedState, wrapper: ast::DeclId) -> Option<Qualified> {
+        let mut ty = self.wrapped_type(wrapper)?;
         if !self.tree.types.is_complete(&ty.ty) {
             ty.ty = self.invalid_type(state.type_span, format!("the size of `{}` is not known", state.type_name));
         } else if let Some(length) = state.length {

@@ -131,7 +131,10 @@ pub fn check(model: &Syntax, units: &[Syntax], code: &Code, data_model: DataMode
     }
     let mut checker = Checker::new(model, None, &mut tree, &mut linker, &mut findings);
     let all = model.ast.top_level();
-    let count = code.bodies.iter().map(|body| 1 + usize::from(body.init.is_some()) + body.c_state.len()).sum();
+    let structs =
+        |body: &super::Body| body.variables.iter().filter(|it| it.ty.innermost().as_scalar().is_none()).count();
+    let count =
+        code.bodies.iter().map(|body| 1 + usize::from(body.init.is_some()) + body.c_state.len() + structs(body)).sum();
     let (shared, wrappers) = all.split_at(all.len().saturating_sub(count));
     checker.declarations(shared);
     let mut wrappers = wrappers.iter().copied();

@@ -10,7 +10,7 @@ use super::{Environment, Footprint, Key, Machine, Settings};
 use crate::cfront::Effect;
 use crate::cfront::sema::Reactor;
 use crate::cfront::tree::*;
-use crate::cfront::types::{Slot, Type};
+use crate::cfront::types::{Kind, Slot, Type};
 use crate::declaration::Role;
 use crate::ir::{Term, Terms};
 use std::collections::BTreeMap;
@@ -97,7 +97,7 @@ pub fn survey(tree: &Tree, reactor: &Reactor, phase: Phase, settings: Settings, 
 
     let slots =
         reactor.variables.iter().flat_map(|&(global, _)| tree.types.shape(&tree[global].ty).unwrap_or_default());
-    let variables: Vec<Term> = slots.map(|slot| any(slot.word())).collect();
+    let variables: Vec<Term> = slots.filter(|slot| slot.kind != Kind::Padding).map(|slot| any(slot.word())).collect();
     let kept = if let Phase::From(kept) = phase { Some(kept.cells.values()) } else { None };
     let parts: Vec<Term> = kept.into_iter().flatten().flat_map(Summary::parts).map(|(_, word)| any(word)).collect();
     let mut machine = Machine::new(tree, &mut terms, Some(settings));
@@ -148,9 +148,15 @@ impl Machine<'_> {
             _ => state_cells(self.tree, reactor).collect(),
         };
         known.into_iter().for_each(|(position, value)| before[position] = self.terms.constant(value));
-        for (global, initial) in &reactor.variables {
+        for (global, _) in &reactor.variables {
             let first = self.first_of(*global)?;
-            cells.extend(first..first + initial.len());
+            for cell in first..first + self.memory.allocation_at(first).slots.as_deref().map_or(0, <[_]>::len) {
+                match self.slot_of(cell).kind {
+                    // The caller's struct may have anything between its fields.
+                    Kind::Padding => self.memory.set(cell, Cell::UNDEFINED),
+                    _ => cells.push(cell),
+                }
+            }
         }
         cells.iter().zip(&before).for_each(|(&cell, &value)| self.memory.set(cell, value.into()));
         if let Phase::From(kept) = phase {

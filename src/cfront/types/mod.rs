@@ -2,9 +2,11 @@
 
 mod compatible;
 mod layout;
+mod port;
 mod shape;
 
 pub use layout::{Packing, Placer};
+pub use port::port_type;
 pub use shape::{Kind, Slot, slots_in};
 
 use super::target::{DataModel, IntType, Rank};
@@ -243,10 +245,17 @@ impl Types {
         Word::unsigned(8 * self.model.pointer.size)
     }
 
-    /// The C type of one of a model's variables.
-    pub fn declared(&self, ty: &declaration::Type) -> Type {
-        let scalar = self.model.exact(ty.scalar.word()).map_or(Type::Bool, |exact| self.integer(exact));
-        ty.length.into_iter().fold(scalar, |element, length| Type::Array(Arc::new(element), Some(length as u64)))
+    /// The C type of one of a model's variables. `record` is that of its struct, if it has one.
+    pub fn declared(&self, ty: &declaration::Type, record: Type) -> Type {
+        match ty {
+            declaration::Type::Scalar(scalar) => {
+                self.model.exact(scalar.word()).map_or(Type::Bool, |it| self.integer(it))
+            }
+            declaration::Type::Array(element, length) => {
+                Type::Array(Arc::new(self.declared(element, record)), Some(*length as u64))
+            }
+            declaration::Type::Struct(_) => record,
+        }
     }
 
     /// After the integer promotions. As in gcc, a bit-field that is wider than `int` computes in its own width.

@@ -3,10 +3,11 @@
 use super::Purpose;
 use super::errors::Analysis;
 use super::expression::type_name;
+use super::layout;
 use super::state::{Mirrors, Transfer, plain_type};
 use super::user::Paster;
 use crate::cfront::{BodyId, Callee, Scope, TypedState};
-use crate::declaration::{Role, Variable};
+use crate::declaration::{Role, Type, Variable};
 use crate::emit::Subject;
 use crate::emit::names::Names;
 use crate::model::Model;
@@ -79,29 +80,46 @@ impl Called<'_> {
         let (body, prefix) = (&model.bodies[self.id.0], &paster.prefix);
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         let (mut locals, mut inputs, mut before, mut after) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut aliases = Vec::new();
         for Variable { name, role, ty, .. } in &body.variables {
-            let (cell, at) = (format!("{prefix}{}", type_name(ty.scalar.word())), format!("{prefix}at_{name}"));
-            let (is_input, length) = (*role == Role::Input, ty.length.map_or(String::new(), |it| format!("[{it}]")));
-            parameters.push(format!("{cell} {}{at}", if is_input && ty.length.is_none() { "" } else { "*" }));
-            arguments.push(if !is_input && ty.length.is_none() { format!("*{at}") } else { at.clone() });
+            let is_input = *role == Role::Input;
             // No loop and no `memcpy`, which would need unwinding.
-            let cells: Vec<(String, String)> = match ty.length {
-                None => vec![(name.clone(), if is_input { at } else { format!("*{at}") })],
-                Some(length) => {
-                    (0..length).map(|index| (format!("{name}[{index}]"), format!("{at}[{index}]"))).collect()
+            let mut cells: Vec<(String, String)> = Vec::new();
+            for (index, piece) in layout::pieces(ty).into_iter().enumerate() {
+                let (at, is_scalar) = (layout::parameter(prefix, name, index), piece.length().is_none());
+                parameters.push(format!(
+                    "{prefix}{} {}{at}",
+                    type_name(piece.word()),
+                    if is_input && is_scalar { "" } else { "*" }
+                ));
+                arguments.push(if !is_input && is_scalar { format!("*{at}") } else { at.clone() });
+                for cell in 0..piece.ty.cells() {
+                    let outer =
+                        if is_scalar { arguments[arguments.len() - 1].clone() } else { format!("{at}[{cell}]") };
+                    cells.push((format!("{name}{}{}", piece.path, piece.ty.path(cell, None)), outer));
+                }
+            }
+            let element = match ty.innermost().as_scalar() {
+                Some(scalar) => format!("{prefix}{}", type_name(scalar.word())),
+                None => {
+                    aliases.push(format!("typedef {} {prefix}type_{name};", ty.innermost()));
+                    format!("{prefix}type_{name}")
                 }
             };
+            let declared = format!("{element} {name}{}", ty.dimensions());
+            let loads = || cells.iter().map(|(inner, outer)| format!("{inner} = {outer};"));
             let values = cells.iter().map(|(_, outer)| outer.as_str()).collect::<Vec<_>>().join(", ");
-            let initialised = format!(
-                "{cell} {name}{length} = {};",
-                if ty.length.is_some() { format!("{{{values}}}") } else { values }
-            );
+            let initialised = match ty {
+                Type::Scalar(_) => format!("{declared} = {values};"),
+                Type::Array(element, _) if element.as_scalar().is_some() => format!("{declared} = {{{values}}};"),
+                _ => format!("{declared}; {}", loads().collect::<Vec<_>>().join(" ")),
+            };
             if is_input {
                 inputs.push(format!("{initialised} (void){name};"));
                 continue;
             } else if self.is_stateful {
-                locals.push(format!("static {cell} {name}{length};"));
-                before.extend(cells.iter().map(|(inner, outer)| format!("{inner} = {outer};")));
+                locals.push(format!("static {declared};"));
+                before.extend(loads());
             } else {
                 locals.push(initialised);
             }
@@ -120,7 +138,7 @@ impl Called<'_> {
         let shared = context! {
             is_stateful => self.is_stateful,
             parameters,
-            locals => typed.chain(locals).collect::<Vec<_>>(),
+            locals => aliases.into_iter().chain(typed).chain(locals).collect::<Vec<_>>(),
             inputs, before, after,
             errors => has_errors.then(|| format!("{}({});", self.errors, arguments.join(", "))),
             macros => model.program.body_macros(self.id).to_vec(),

@@ -1,6 +1,7 @@
 //! A call's run-time errors as our own front end finds them, for checkers and compilers that would not see them.
 
 use super::expression::{Block, Expr, storage, type_name};
+use super::layout::pieces;
 use super::state::Mirror;
 use super::{joined, string};
 use crate::cfront::{self, Callee, Cause, Event, Fault, FaultKind, Origin};
@@ -105,9 +106,11 @@ impl<'a> Analysis<'a> {
     ) -> Option<Value> {
         let mut block = super::block(self.model);
         let (mut parameters, mut cells) = (Vec::new(), Vec::new());
-        for variable in self.variables {
-            let (name, word) = (block.names.fresh(&variable.name), variable.ty.scalar.word());
-            let Some(length) = variable.ty.length else {
+        for (variable, piece) in
+            self.variables.iter().flat_map(|it| pieces(&it.ty).into_iter().map(move |piece| (it, piece)))
+        {
+            let (name, word) = (block.names.fresh(&format!("{}{}", variable.name, piece.path)), piece.word());
+            let Some(length) = piece.length() else {
                 parameters.push(format!("{} {name}", type_name(word)));
                 cells.push(Expr::variable(name, word));
                 continue;

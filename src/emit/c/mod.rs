@@ -8,6 +8,7 @@ mod errors;
 pub mod expression;
 mod files;
 pub mod guards;
+pub mod layout;
 mod limits;
 mod needs;
 mod platform;

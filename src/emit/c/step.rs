@@ -2,6 +2,7 @@
 
 use super::called::Called;
 use super::expression::{Block, Expr, storage, type_name};
+use super::layout::pieces;
 use super::replay::Script;
 use super::{joined, string};
 use crate::cfront::Callee;
@@ -180,15 +181,14 @@ impl<'a> Main<'a> {
         let function = called.function(&call.instance);
         let mut cells = call.arguments.iter().copied().zip(call.results.iter().copied());
         let (mut arguments, mut afterwards) = (Vec::new(), Vec::new());
-        for variable in &self.subject.model.bodies[id.0].variables {
-            let (word, ty) = (variable.ty.scalar.word(), type_name(variable.ty.scalar.word()));
-            let (values, results): (Vec<_>, Vec<_>) = cells
-                .by_ref()
-                .take(variable.ty.cells())
-                .map(|(value, result)| (self.stored(value, word), result))
-                .unzip();
-            let mut scratch = || self.printer.notation.names.fresh(&crate::model::path(&call.instance, &variable.name));
-            match (variable.ty.length, results[0]) {
+        let variables = self.subject.model.bodies[id.0].variables.iter();
+        for (variable, piece) in variables.flat_map(|it| pieces(&it.ty).into_iter().map(move |piece| (it, piece))) {
+            let (word, ty) = (piece.word(), type_name(piece.word()));
+            let (values, results): (Vec<_>, Vec<_>) =
+                cells.by_ref().take(piece.ty.cells()).map(|(value, result)| (self.stored(value, word), result)).unzip();
+            let path = crate::model::path(&call.instance, &variable.name) + &piece.path;
+            let mut scratch = || self.printer.notation.names.fresh(&path);
+            match (piece.length(), results[0]) {
                 (None, _) if variable.role == Role::Input => arguments.extend(values),
                 (None, result) => {
                     let name = result.map_or_else(scratch, |result| self.names[result.index()].clone());

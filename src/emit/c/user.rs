@@ -2,7 +2,7 @@
 
 use super::unit_text::{UnitText, number_lines};
 use crate::cfront::{self, BodyId, Callee, Piece};
-use crate::declaration::{Constant, Enum};
+use crate::declaration::{Constant, Enum, Type};
 use crate::model::Model;
 use crate::source::Span;
 use minijinja::{Value, context};
@@ -135,6 +135,11 @@ fn body_texts(model: &Model, bodies: impl IntoIterator<Item = BodyId>) -> Vec<&s
     let mut texts = Vec::new();
     for body in bodies.into_iter().map(|id| &model.bodies[id.0]) {
         texts.extend(body.variables.iter().map(|it| it.name.as_str()));
+        let structs = body
+            .variables
+            .iter()
+            .filter_map(|it| if let Type::Struct(it) = it.ty.innermost() { Some(it) } else { None });
+        texts.extend(structs.map(|it| it.name.as_str()));
         texts.extend(body.c_state.iter().flat_map(|it| [it.name.as_str(), &it.type_name]));
         texts.extend(body.init.iter().chain([&body.text]).map(|&block| model.sources.text(block)));
     }

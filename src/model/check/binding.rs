@@ -6,7 +6,8 @@ use crate::declaration::{Role, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Binding, ContractId, Port, Source};
 use crate::source::Span;
-use crate::syntax::{self, Member};
+use crate::syntax::{self, Member, Selector};
+use std::borrow::Cow;
 
 /// A port as a wire or binding names it.
 pub struct End {
@@ -20,6 +21,11 @@ pub struct End {
 }
 
 impl End {
+    /// The port of its cell with this index.
+    pub fn cell(&self, index: usize) -> Port {
+        Port { cell: Some(self.port.cell.unwrap_or(0) + index), ..self.port }
+    }
+
     pub fn is_parameter(&self) -> bool {
         self.starts_unknown && self.role == Role::Input
     }
@@ -27,7 +33,15 @@ impl End {
 
 impl<'a> Checker<'a> {
     pub fn end(&mut self, own: &Interface<'a>, written: &syntax::Port, interfaces: Interfaces<'_, 'a>) -> Option<End> {
-        let (instance, owner) = match written.owner.as_ref().filter(|owner| owner.text != "self") {
+        let mut selectors: Vec<_> = written.selectors.iter().map(Cow::Borrowed).collect();
+        let (owner, name) = match &written.owner {
+            Some(whole) if whole.text != "self" && own.variables.get(&whole.text).is_some() => {
+                selectors.insert(0, Cow::Owned(Selector::Field(written.name.clone())));
+                (None, whole)
+            }
+            owner => (owner.as_ref().filter(|owner| owner.text != "self"), &written.name),
+        };
+        let (instance, owner) = match owner {
             None => (None, own),
             Some(name) => {
                 let missing = || format!("`{}` has no instance `{}`", own.block.name.text, name.text);
@@ -35,20 +49,33 @@ impl<'a> Checker<'a> {
                 (Some(instance), interfaces.reactors[own.instances.values[instance].1.0].as_ref()?)
             }
         };
-        let missing = || format!("`{}` has no port `{}`", owner.block.name.text, written.name.text);
-        let variable = owner.variables.find(&written.name, &mut self.errors, missing)?;
+        let missing = || format!("`{}` has no port `{}`", owner.block.name.text, name.text);
+        let variable = owner.variables.find(name, &mut self.errors, missing)?;
         let declared = &owner.variables.values[variable];
-        let cell = match (&written.index, declared.ty.length) {
-            (None, _) => None,
-            (Some(index), Some(length)) => Some(self.count(index, 0..=length - 1, "index")?),
-            (Some(index), None) => return self.fail(index.span, format!("`{}` is not an array", declared.name)),
-        };
-        let name = cell.map_or(declared.name.clone(), |cell| declared.cell_name(cell));
+        let (mut cell, mut ty) = (None, &declared.ty);
+        let part_name =
+            |cell: Option<usize>, ty| format!("{}{}", declared.name, declared.ty.path(cell.unwrap_or(0), Some(ty)));
+        for selector in &selectors {
+            let (offset, part) = match (&**selector, ty) {
+                (Selector::Index(index), Type::Array(element, length)) => {
+                    (self.count(index, 0..=length - 1, "index")? * element.cells(), &**element)
+                }
+                (Selector::Field(name), Type::Struct(fields)) => self.field(fields, name)?,
+                (Selector::Index(index), _) => {
+                    return self.fail(index.span, format!("`{}` is not an array", part_name(cell, ty)));
+                }
+                (Selector::Field(name), _) => {
+                    return self.fail(name.span, format!("`{}` is not a struct", part_name(cell, ty)));
+                }
+            };
+            (cell, ty) = (Some(cell.unwrap_or(0) + offset), part);
+        }
+        let name = part_name(cell, ty);
         Some(End {
             port: Port { instance, variable, cell },
             role: declared.role,
             starts_unknown: declared.starts_unknown,
-            ty: Type { scalar: declared.ty.scalar.clone(), length: declared.ty.length.filter(|_| cell.is_none()) },
+            ty: ty.clone(),
             name: crate::model::path(instance.map_or("", |instance| &own.instances.values[instance].0.text), &name),
             span: written.span,
             declared: declared.span,
@@ -89,7 +116,7 @@ impl<'a> Checker<'a> {
             contract.variables.values.iter().zip(listed).filter(|(variable, _)| variable.role != Role::Ghost);
         let sources = all(variables.map(|(variable, listed)| {
             let same_name = syntax::Name { text: variable.name.clone(), span: written.span };
-            let implicit = syntax::Port { owner: None, name: same_name, index: None, span: written.span };
+            let implicit = syntax::Port { owner: None, name: same_name, selectors: Vec::new(), span: written.span };
             if listed.is_none() && own.variables.get(&variable.name).is_none() {
                 let (role, user) = (variable.keyword(), &own.block.name.text);
                 let message =

@@ -1,5 +1,6 @@
 //! Built-in functions, conversions, and the model's own functions, which are inlined.
 
+use super::aggregate::is_like;
 use super::expression::{Lowering, Value};
 use super::reads::MAX_HISTORY;
 use super::variables::built_in_type;
@@ -127,13 +128,15 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn argument(&mut self, argument: &Expr, ty: &Type) -> Option<Value> {
-        if ty.length.is_none() {
-            return Some(Value::of(&ty.scalar, self.of_type(argument, &ty.scalar)?));
+        if let Type::Scalar(scalar) = ty {
+            return Some(Value::of(scalar, self.of_type(argument, scalar)?));
         }
-        let shape = |ty: &Type| (ty.length, ty.scalar == Scalar::Bool);
         match self.value(argument)? {
-            array @ Value::Array { variable, .. } if shape(&self.variable(variable).ty) == shape(ty) => Some(array),
-            _ => self.checker.fail(argument.span, format!("expected an array like {ty}")),
+            Value::Aggregate(given) if is_like(&given.ty, ty) => Some(Value::Aggregate(given)),
+            _ => {
+                let kind = if matches!(ty, Type::Array(..)) { "an array" } else { "a struct" };
+                self.checker.fail(argument.span, format!("expected {kind} like {ty}"))
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use super::variables::{Interface, built_in_type, literal_as_name};
 use super::{Checker, declared_twice};
 use crate::cfront::{Arithmetic, Body, BodyId, SourceUnit, TypedState};
+use crate::declaration::Role;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax::{Block, File, Group, Item, Member, Name};
@@ -70,7 +71,7 @@ impl<'a> Checker<'a> {
         Arithmetic { wrapping, signed_shifts, no_unsigned_wrap, no_narrowing }
     }
 
-    /// Whether to leave this type of a `state` line to the C front end. A name that the C cannot declare is judged
+    /// Whether to leave this type to the C front end. A name that the C cannot declare is judged
     /// here, where a misspelt type of the model gets a better message.
     pub fn is_c_type(&self, name: &str) -> bool {
         let is_standard = name.ends_with("_t") || name.contains([' ', '\t']) || matches!(name, "char" | "unsigned");
@@ -79,13 +80,36 @@ impl<'a> Checker<'a> {
         !is_the_models && !matches!(name, "float" | "double") && (is_standard || may_be_declared())
     }
 
+    /// The types that are left to the C front end among those of ports, parameters, ghosts and functions.
+    pub fn port_type_names(&self) -> Vec<(&'a str, Span)> {
+        let globals = &self.globals;
+        let blocks = globals.contracts.values.iter().chain(globals.reactors.values.iter().map(|reactor| &reactor.0));
+        let groups = blocks.flat_map(|&block| &block.members).flat_map(|member| match &member.node {
+            Member::Declaration { role: Role::Input | Role::Output, groups } | Member::Parameters { groups, .. } => {
+                &groups[..]
+            }
+            Member::Ghost { variable, .. } => std::slice::from_ref(&**variable),
+            _ => &[],
+        });
+        let functions = globals.functions.values.iter().copied();
+        let written = groups.chain(functions.clone().flat_map(|it| &it.parameters)).map(|group| &group.ty);
+        let names = written.chain(functions.map(|it| &it.result)).map(|ty| (ty.name.text.as_str(), ty.name.span));
+        let is_block = |name| globals.reactors.get(name).is_some() || globals.contracts.get(name).is_some();
+        let mut seen = FxHashSet::default();
+        names.filter(|&(name, _)| seen.insert(name) && self.is_c_type(name) && !is_block(name)).collect()
+    }
+
     pub fn typed_state(&mut self, group: &'a Group, into: &mut Interface<'a>) -> Option<()> {
         let ty = &group.ty.name;
         if group.initial.is_some() {
             let error = Diagnostic::error(ty.span, "state of a C type starts as zero, like a `static` variable");
             return self.report(error.with_help("give it other values in `init {= … =}`"));
         }
-        let (length, earlier) = (self.length(&group.ty)?, self.errors.len());
+        if let Some(second) = group.ty.lengths.get(1) {
+            let error = Diagnostic::error(second.span, "state of a C type has one dimension at most");
+            return self.report(error.with_help("name the rows with a `typedef`"));
+        }
+        let (length, earlier) = (self.lengths(&group.ty)?.pop(), self.errors.len());
         for name in &group.names {
             self.errors.extend(literal_as_name(name));
             self.errors.extend(self.globals.constants.span(&name.text).map(|constant| declared_twice(name, constant)));

@@ -114,7 +114,7 @@ impl Lowering<'_, '_> {
 
             let numbered = (2..).map(|number| format!("{name}_{number}"));
             let name = [name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()))?;
-            let ty = Type { scalar: Scalar::Int(Word::counting_to(limit)), length: None };
+            let ty = Type::Scalar(Scalar::Int(Word::counting_to(limit)));
             variables.push(Variable::new(name, Role::Ghost, ty, span));
         }
         ghosts.sort_by_key(|ghost| (timing[ghost.variable].0, ghost.variable));

@@ -32,9 +32,11 @@ fn restatement(owner: &Reactor, wire: &Wire, reactors: &[Reactor], contracts: &[
         }
     }
     let ((contract, variable, cell), instance) = (past?, &instance.name);
-    let (x, first) = (&variable.name, variable.ty.scalar.show(variable.initial[cell]));
-    let to = Port { cell: wire.to.cell.filter(|_| wire.from.cell.is_some()), ..wire.to };
-    let [from, to] = [wire.from, to].map(|port| owner.port_name(reactors, port));
+    let (x, first) = (&variable.name, variable.ty.cell(cell).show(variable.initial[cell]));
+    let is_whole =
+        owner.variable(reactors, wire.from).ty == owner.variable(reactors, wire.to).ty && wire.from.cell.is_none();
+    let [from, to] = [wire.from, wire.to]
+        .map(|port| owner.port_name(reactors, Port { cell: port.cell.filter(|_| !is_whole), ..port }));
     Some(format!(
         "`{instance}` reads `{x}` only in the past, so the system stays the same if that delay moves to the wire:\n\
          write `{from} ~> {to}`, and let `{from}` start with {first}, as `{x}` does in `{contract}`;\n\

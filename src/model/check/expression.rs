@@ -1,8 +1,9 @@
 //! Type-checks a contract expression and lowers it to a term, in one pass.
 
+use super::aggregate::Aggregate;
 use super::counters::Counter;
 use super::{Checker, Namespace, all};
-use crate::declaration::{Enum, Role, Scalar, Variable};
+use crate::declaration::{Enum, Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Satisfiable};
 use crate::ir::{Binary, Term, Terms};
@@ -11,6 +12,7 @@ use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
 use rustc_hash::FxHashMap;
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// Through nested expressions, constants and function calls.
@@ -23,11 +25,7 @@ pub enum Value {
     Bool(Term),
     /// With the enum that it belongs to, if any.
     Int(Term, Option<Arc<Enum>>),
-    /// A whole array variable; its cells are read when they are needed.
-    Array {
-        variable: usize,
-        steps_ago: usize,
-    },
+    Aggregate(Rc<Aggregate>),
     /// An index into [`Lowering::formulas`].
     Temporal(usize),
 }
@@ -45,7 +43,8 @@ impl Value {
         match self {
             Value::Bool(_) => "a boolean",
             Value::Int(..) => "an integer",
-            Value::Array { .. } => "an array",
+            Value::Aggregate(part) if matches!(part.ty, Type::Struct(_)) => "a struct",
+            Value::Aggregate(_) => "an array",
             Value::Temporal(_) => "a temporal formula",
         }
     }
@@ -213,7 +212,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         self.checker.report(match found {
             Value::Bool(_) => error.with_help("`int(…)` turns a boolean into 0 or 1"),
             Value::Int(..) => error.with_help("compare it, as in `x != 0`; a bitwise `&` or `|` needs parentheses"),
-            Value::Array { .. } => error.with_help("name one cell, as in `a[0]`"),
+            Value::Aggregate(_) => error.with_help("name one cell, as in `a[0]` or `u.speed`"),
             Value::Temporal(_) => error,
         })
     }
@@ -257,6 +256,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             ExprKind::Reference { owner, name } => self.reference(owner.as_deref(), name),
             ExprKind::Parenthesised(inner) => self.value(inner),
             ExprKind::Index { array, index } => self.index(array, index),
+            ExprKind::Field { of, name } => self.value(of).and_then(|whole| self.field((whole, of.span), name)),
             ExprKind::Not(operand) => self.complement(operand),
             ExprKind::Negate(operand) => {
                 let operand = self.integer(operand)?;
@@ -289,7 +289,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         for &(var, read) in &reads {
             let (variable, term) = (self.variable(read.variable), self.expressions.terms.var(var));
             if variable.role != Role::Ghost {
-                let listed = self.terms().in_range(term, variable.ty.scalar.values());
+                let listed = self.terms().in_range(term, variable.ty.cell(read.cell).values());
                 broken = self.terms().and(broken, listed);
             }
         }

@@ -20,7 +20,7 @@ impl Lowering<'_, '_> {
             _ => None,
         });
         let ghosts = all(declared.map(|(variable, next, span)| {
-            let ty = &self.variable(variable).ty.scalar;
+            let ty = self.variable(variable).ty.cell(0);
             self.present_reads.clear();
             let next = self.of_type(next, ty)?;
             reads.extend_with_edges(self.present_reads.iter().map(|read| (node(read.0), node(variable))));

@@ -46,6 +46,7 @@ impl<'a> Checker<'a> {
             errors,
             program: None,
             c_constants: Default::default(),
+            c_types: Default::default(),
             shared_c: String::new(),
             has_bad_c: false,
             fuel,

@@ -1,6 +1,7 @@
 //! From syntax trees to a model. A check that fails records its error and yields `None`; whatever depends on it is
 //! then skipped in silence, so that each mistake is reported once and independent ones together.
 
+mod aggregate;
 mod binding;
 mod calls;
 mod code;
@@ -29,6 +30,7 @@ pub(super) use code::source_units;
 use super::targets::Unfit;
 use super::{Model, Rejected};
 use crate::cfront::{self, Program, Target};
+use crate::declaration::Type;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 use crate::syntax::{File, Name};
@@ -53,17 +55,39 @@ pub(super) fn model(
     let (contract_blocks, reactor_blocks) =
         (checker.globals.contracts.values.clone(), checker.globals.reactors.values.clone());
 
-    let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
-    let mut bodies = Vec::new();
-    let body_ids: Vec<_> = reactor_ports.iter().map(|ports| checker.body(ports.as_ref()?, &mut bodies)).collect();
     let code = cfront::Code {
         constants: &constants,
         enums: &enums,
         shared: &shared,
-        bodies: &bodies,
+        bodies: &[],
         units: &units,
         stubs: &stubs,
     };
+    let names = checker.port_type_names();
+    if !names.is_empty() {
+        // The C files are read again with the bodies, and must join the sources only once.
+        let mut with_c = sources.clone();
+        match cfront::port_types(&mut with_c, &code, &names, options, target) {
+            Ok(types) => {
+                for ((name, _), ty) in names.into_iter().zip(types) {
+                    let ty = ty.map_err(|error| checker.errors.push(error)).ok();
+                    checker.c_types.insert(name.to_owned(), ty);
+                }
+            }
+            Err(rejection) => {
+                errors.extend(checker.errors.into_iter().chain(rejection.errors));
+                return Err(Unfit {
+                    rejected: Rejected { sources: with_c, errors },
+                    is_refused: rejection.refuses_target,
+                });
+            }
+        }
+    }
+
+    let reactor_ports: Vec<_> = reactor_blocks.iter().map(|&(block, _)| checker.reactor_interface(block)).collect();
+    let mut bodies = Vec::new();
+    let body_ids: Vec<_> = reactor_ports.iter().map(|ports| checker.body(ports.as_ref()?, &mut bodies)).collect();
+    let code = cfront::Code { bodies: &bodies, ..code };
     let mut is_refused = false;
     match Program::parse(&mut sources, &code, options, target) {
         Ok(program) => checker.program = Some(program),
@@ -101,6 +125,7 @@ pub(super) fn model(
             files: Vec::new(),
             constants,
             enums,
+            c_types: checker.c_types.into_iter().filter_map(|(name, ty)| Some((name, ty?))).collect(),
             families,
             contracts,
             reactors,
@@ -120,6 +145,8 @@ struct Checker<'a> {
     errors: Vec<Diagnostic>,
     program: Option<Program>,
     c_constants: BTreeMap<String, (i128, Span)>,
+    /// The C types of ports, by name; absent for one that no port can have.
+    c_types: FxHashMap<String, Option<Type>>,
     shared_c: String,
     /// Then any name that stands in the shared C may be a constant.
     has_bad_c: bool,

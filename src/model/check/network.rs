@@ -23,19 +23,28 @@ impl<'a> Checker<'a> {
                 Ok(constant) => constants.extend(to.iter().map(|target| {
                     let target = self.end(own, target, interfaces)?;
                     self.drive(&target, &mut drivers)?;
-                    Some(ConstantWire { values: self.cells(&constant, &target.ty)?, to: target.port })
+                    let values = self.cells(&constant, &target.ty)?.into_iter().enumerate();
+                    Some(Vec::from_iter(values.map(|(index, value)| ConstantWire { value, to: target.cell(index) })))
                 })),
                 Err(from) => {
                     let source = self.end(own, from, interfaces);
                     wires.extend(to.iter().map(|target| {
                         let (source, target) = source.as_ref().zip(self.end(own, target, interfaces))?;
                         self.connect(source, &target, *delayed, &mut drivers)?;
-                        Some(Wire { from: source.port, to: target.port, delayed: *delayed, span: member.span })
+                        let wire = |from, to| Wire { from, to, delayed: *delayed, span: member.span };
+                        let is_one = source.ty.as_scalar().is_some() || source.port.cell.or(target.port.cell).is_none();
+                        Some(match is_one {
+                            true => vec![wire(source.port, target.port)],
+                            false => {
+                                (0..source.ty.cells()).map(|cell| wire(source.cell(cell), target.cell(cell))).collect()
+                            }
+                        })
                     }));
                 }
             }
         }
         let (wires, constants) = all(wires).zip(all(constants))?;
+        let (wires, constants) = (wires.concat(), constants.concat());
         let mut driven = vec![self.all_driven(own, None, &drivers)];
         let mut instances = Vec::new();
         for (index, &(name, reactor)) in own.instances.values.iter().enumerate() {
@@ -78,9 +87,8 @@ impl<'a> Checker<'a> {
                 format!("a wire ends at an own output or an instance's input, not at the {} `{to}`", target.role);
             return self.fail(target.span, message);
         }
-        let first = target.port.cell.unwrap_or(0);
-        for cell in first..first + target.ty.cells() {
-            if let Some(other) = drivers.insert(Port { cell: Some(cell), ..target.port }, target.span) {
+        for cell in 0..target.ty.cells() {
+            if let Some(other) = drivers.insert(target.cell(cell), target.span) {
                 let error = Diagnostic::error(target.span, format!("`{to}` has two drivers"));
                 return self.report(error.with_related(other, "it is also driven here"));
             }

@@ -4,7 +4,6 @@ use super::all;
 use super::expression::{Lowering, Value};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Term};
-use crate::model::Read;
 use crate::source::Span;
 use crate::syntax::{Expr, Name, Operator, Quantifier, Spanned};
 
@@ -123,24 +122,12 @@ impl Lowering<'_, '_> {
         }))
     }
 
-    fn equality(&mut self, left: Operand, right: Operand) -> Option<Term> {
-        let (Value::Array { variable: a, steps_ago: a_ago }, Value::Array { variable: b, steps_ago: b_ago }) =
-            (&left.0, &right.0)
-        else {
-            let (a, b) = (self.alike(&left.0, left.0.clone(), left.1)?, self.alike(&left.0, right.0, right.1)?);
-            return Some(self.terms().eq(a, b));
-        };
-        let (cells, others) = (self.variable(*a).ty.cells(), self.variable(*b).ty.cells());
-        if cells != others {
-            return self.checker.fail(right.1, format!("expected an array of {cells} cells, found one of {others}"));
+    pub fn equality(&mut self, left: Operand, right: Operand) -> Option<Term> {
+        if let (Value::Aggregate(a), Value::Aggregate(b)) = (&left.0, &right.0) {
+            return self.aggregate_equality(a, b, [left.1, right.1]);
         }
-        self.checker.spend(cells, left.1)?;
-        (0..cells).try_fold(Term::TRUE, |so_far, cell| {
-            let a = self.cell(Read { variable: *a, cell, steps_ago: *a_ago }, left.1)?;
-            let b = self.cell(Read { variable: *b, cell, steps_ago: *b_ago }, right.1)?;
-            let equal = self.equality((a, left.1), (b, right.1))?;
-            Some(self.terms().and(so_far, equal))
-        })
+        let (a, b) = (self.alike(&left.0, left.0.clone(), left.1)?, self.alike(&left.0, right.0, right.1)?);
+        Some(self.terms().eq(a, b))
     }
 
     /// The value of the first arm whose condition holds. An arm without a condition always matches.

@@ -32,7 +32,7 @@ impl Checker<'_> {
             Source::Constant(value) => return Ok(Cow::Borrowed(value)),
             Source::Port(port) => port,
         };
-        let Port { owner: None, name, index: None, span } = port else { return Err(port) };
+        let (Port { owner: None, name, span, .. }, []) = (port, &port.selectors[..]) else { return Err(port) };
         let is_constant = self.globals.constants.position(&name.text).is_some()
             || self.program.as_ref().is_some_and(|program| program.constant(&name.text).is_some());
         let node = match variables::literal_as_name(name) {

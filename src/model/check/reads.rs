@@ -1,13 +1,13 @@
 //! What a name in an expression reads: a local, a constant, or a variable's cell now or in the past.
 
 use super::Namespace;
+use super::aggregate::Aggregate;
 use super::counters::COUNTER;
 use super::expression::{Lowering, Value};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Range, Term};
 use crate::model::{Read, path};
 use crate::source::Span;
-use crate::syntax::{Expr, Name};
+use crate::syntax::Name;
 
 pub const MAX_HISTORY: usize = 65_536;
 
@@ -15,9 +15,18 @@ impl Lowering<'_, '_> {
     pub fn reference(&mut self, owner: Option<&Name>, name: &Name) -> Option<Value> {
         let text = name.text.as_str();
         if let Some(owner) = owner.filter(|owner| owner.text != "self") {
+            let is_value = self.locals.iter().any(|local| local.0 == owner.text)
+                || self.variables.is_some_and(|variables| variables.get(&owner.text).is_some());
             return match self.instance_ports.get(&path(&owner.text, text)).filter(|_| self.calling.is_empty()) {
+                _ if is_value => self.reference(None, owner).and_then(|whole| self.field((whole, owner.span), name)),
                 Some(&variable) => self.read(variable, 0, name.span),
-                None => self.checker.fail(owner.span, "only `ltl` and `cover` read the port of an instance"),
+                None => {
+                    let message = format!(
+                        "`{}` is no struct here, and only `ltl` and `cover` read the port of an instance",
+                        owner.text
+                    );
+                    self.checker.fail(owner.span, message)
+                }
             };
         }
         if let Some((_, value)) = self.locals.iter().rfind(|local| local.0 == text && owner.is_none()) {
@@ -75,14 +84,14 @@ impl Lowering<'_, '_> {
         if steps_ago == 0 && declared.is_some() {
             self.present_reads.push((variable, span));
         }
-        match declared.and_then(|declared| declared.ty.length) {
-            Some(_) => Some(Value::Array { variable, steps_ago }),
+        match declared.filter(|declared| declared.ty.as_scalar().is_none()) {
+            Some(declared) => Some(Aggregate::whole(variable, steps_ago, &declared.ty)),
             None => self.cell(Read { variable, cell: 0, steps_ago }, span),
         }
     }
 
     pub fn cell(&mut self, read: Read, span: Span) -> Option<Value> {
-        let ty = &self.declared.get(read.variable).map_or(COUNTER, |declared| declared.ty.scalar.clone());
+        let ty = &self.declared.get(read.variable).map_or(COUNTER, |declared| declared.ty.cell(read.cell).clone());
         if !self.read_terms.contains_key(&read) {
             // Each step further back costs the monitor a register.
             let deepest = self.deepest_reads.entry((read.variable, read.cell)).or_default();
@@ -94,31 +103,5 @@ impl Lowering<'_, '_> {
             self.read_terms.insert(read, self.expressions.terms.var(var));
         }
         Some(Value::of(ty, self.read_terms[&read]))
-    }
-
-    pub fn index(&mut self, array: &Expr, index: &Expr) -> Option<Value> {
-        let (whole, at) = (self.value(array), self.integer(index));
-        let (variable, steps_ago) = match whole? {
-            Value::Array { variable, steps_ago } => (variable, steps_ago),
-            other => return self.checker.fail(array.span, format!("expected an array, found {}", other.kind())),
-        };
-        let (declared, at) = (self.variable(variable), at?);
-        let cells = Range { lo: 0, hi: declared.ty.cells() as i128 - 1 };
-        let inside = self.terms().in_range(at, cells);
-        let context = if inside == Term::TRUE { Vec::new() } else { self.context.clone() };
-        let matters = self.terms().conjunction(context);
-        let safe = self.terms().implies(matters, inside);
-        let claim = || format!("this index can be outside 0..{} of `{}`", cells.hi, declared.name);
-        self.demand(safe, index.span, claim, "guard it, as in `i < 4 => a[i] > 0`, or bound it in the assumption")?;
-        let possible = self.terms().range(at).intersect(cells).unwrap_or(Range::point(0));
-        self.checker.spend((possible.hi - possible.lo) as usize, index.span)?;
-        let mut selected = None;
-        for cell in (possible.lo..=possible.hi).rev() {
-            let value = self.cell(Read { variable, cell: cell as usize, steps_ago }, index.span)?;
-            let (value, number) = (self.alike(&value.clone(), value, index.span)?, self.terms().constant(cell));
-            let here = self.terms().eq(at, number);
-            selected = Some(selected.map_or(value, |later| self.terms().ite(here, value, later)));
-        }
-        Some(Value::of(&declared.ty.scalar, selected?))
     }
 }

@@ -29,8 +29,9 @@ impl<'a> Checker<'a> {
             (0..declared.len()).map(|variable| Port { instance: None, variable, cell: None }).collect();
         let mut instance_ports = FxHashMap::default();
         all(formula.references().into_iter().map(|(owner, name)| {
-            let Some(owner) = owner.filter(|owner| owner.text != "self") else { return Some(()) };
-            let written = syntax::Port { owner: Some(owner.clone()), name: name.clone(), index: None, span: name.span };
+            let Some(owner) = owner.filter(|owner| own.instances.get(&owner.text).is_some()) else { return Some(()) };
+            let written =
+                syntax::Port { owner: Some(owner.clone()), name: name.clone(), selectors: Vec::new(), span: name.span };
             let port = self.end(own, &written, interfaces)?.port;
             let instance = interfaces.reactors[own.instances.values[port.instance?].1.0].as_ref()?;
             instance_ports.entry(path(&owner.text, &name.text)).or_insert_with_key(|name: &String| {

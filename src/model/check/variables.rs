@@ -2,13 +2,15 @@
 
 use super::{Checker, Namespace, all, declared_twice};
 use crate::cfront::TypedState;
-use crate::declaration::{Role, Scalar, Type, Variable};
+use crate::declaration::{Role, Scalar, Struct, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Word;
 use crate::model::ReactorId;
 use crate::syntax::{Block, ExprKind, Group, Initial, Member, Name, TypeName};
+use std::sync::Arc;
 
-const MAX_ARRAY_LENGTH: usize = 65_536;
+const MAX_CELLS: usize = 65_536;
+const MAX_DIMENSIONS: usize = 16;
 
 pub const TYPE_NAMES: [&str; 13] =
     ["bool", "int8", "int16", "short", "int32", "int", "int64", "long", "uint8", "uint16", "uint32", "uint", "uint64"];
@@ -117,7 +119,7 @@ impl<'a> Checker<'a> {
         if role != Role::State {
             return self.fail(ty.span, format!("`{}` is a reactor; declare an instance of it with `state`", ty.text));
         }
-        if group.ty.length.is_some() || group.initial.is_some() {
+        if !group.ty.lengths.is_empty() || group.initial.is_some() {
             return self.fail(ty.span, "an instance has neither a length nor an initial value");
         }
         for name in &group.names {
@@ -179,33 +181,62 @@ impl<'a> Checker<'a> {
     /// The value of each cell of a constant of this type.
     pub fn cells(&mut self, written: &Initial, ty: &Type) -> Option<Vec<i128>> {
         match written {
-            Initial::Every(value) => Some(vec![self.value_of_type(value, &ty.scalar)?; ty.cells()]),
-            Initial::Cells(values) if ty.length == Some(values.node.len()) => {
-                all(values.node.iter().map(|value| self.value_of_type(value, &ty.scalar)))
+            Initial::Every(value) => {
+                let one = ty.innermost();
+                let cells = (0..one.cells()).map(|cell| match (&value.node, one) {
+                    (ExprKind::Number(0), Type::Struct(_)) => Some(0),
+                    _ => self.value_of_type(value, one.cell(cell)),
+                });
+                Some(cells.collect::<Option<Vec<_>>>()?.repeat(ty.cells() / one.cells()))
             }
-            Initial::Cells(values) => {
+            Initial::Parts(values) if ty.parts().len() == values.node.len() => {
+                Some(all(values.node.iter().zip(ty.parts()).map(|(value, part)| self.cells(value, part)))?.concat())
+            }
+            Initial::Parts(values) => {
                 self.fail(values.span, format!("a list of {} does not fit the type {ty}", values.node.len()))
             }
         }
     }
 
     pub fn ty(&mut self, written: &TypeName) -> Option<Type> {
-        Some(Type { scalar: self.scalar(&written.name)?, length: self.length(written)? })
+        let element = match self.c_types.get(&written.name.text) {
+            Some(of_c) => of_c.clone()?,
+            None => Type::Scalar(self.scalar(&written.name)?),
+        };
+        let lengths = self.lengths(written)?.into_iter().rev();
+        let ty = lengths.fold(element, |element, length| Type::Array(Arc::new(element), length));
+        match ty.cells() {
+            ..=MAX_CELLS => Some(ty),
+            _ => {
+                self.fail(written.name.span, format!("the type {ty} is over the array size limit of {MAX_CELLS} cells"))
+            }
+        }
     }
 
-    /// The inner value is absent for a scalar.
-    pub fn length(&mut self, written: &TypeName) -> Option<Option<usize>> {
-        match &written.length {
-            Some(length) => self.count(length, 1..=MAX_ARRAY_LENGTH, "array size").map(Some),
-            None => Some(None),
+    pub fn lengths(&mut self, written: &TypeName) -> Option<Vec<usize>> {
+        if let Some(length) = written.lengths.get(MAX_DIMENSIONS) {
+            return self.fail(length.span, format!("this is over the limit of {MAX_DIMENSIONS} dimensions"));
         }
+        all(written.lengths.iter().map(|length| self.count(length, 1..=MAX_CELLS, "array size")))
     }
 
     pub fn scalar_type(&mut self, written: &TypeName, what: &str) -> Option<Scalar> {
-        match &written.length {
-            Some(length) => self.fail(length.span, format!("{what} cannot be an array")),
-            None => self.scalar(&written.name),
+        match (written.lengths.first(), self.c_types.get(&written.name.text).cloned()) {
+            (Some(length), _) => self.fail(length.span, format!("{what} cannot be an array")),
+            (None, Some(of_c)) => of_c?
+                .as_scalar()
+                .cloned()
+                .or_else(|| self.fail(written.name.span, format!("{what} cannot be a struct or an array"))),
+            (None, None) => self.scalar(&written.name),
         }
+    }
+
+    /// Its first cell, and its type.
+    pub fn field<'s>(&mut self, declared: &'s Struct, name: &Name) -> Option<(usize, &'s Type)> {
+        declared.field(&name.text).or_else(|| {
+            let known = declared.fields.iter().map(|field| field.0.as_str());
+            self.unknown(name, format!("`{}` has no field `{}`", declared.name, name.text), known)
+        })
     }
 
     fn scalar(&mut self, name: &Name) -> Option<Scalar> {

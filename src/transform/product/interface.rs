@@ -112,7 +112,7 @@ impl Builder<'_> {
 
     fn constant(&mut self, scalar: &Scalar, value: i128) -> Source {
         let name = if value < 0 { format!("({value})") } else { scalar.show(value) };
-        let ty = Type { scalar: scalar.clone(), length: None };
+        let ty = Type::Scalar(scalar.clone());
         let variable = Variable { initial: vec![value], ..Variable::new(name, Role::Input, ty, self.reactor.span) };
         let signal = self.add(variable, Vec::new());
         self.interface.signals[signal].kind = SignalKind::Constant;
@@ -173,9 +173,8 @@ impl Builder<'_> {
             }
         }
         for wire in self.constants.get(&(instance, index)).cloned().unwrap_or_default() {
-            for (target, &value) in wire.to.cells(variable).zip(&wire.values) {
-                sources[target] = Some(self.constant(&variable.ty.scalar, value));
-            }
+            let cell = wire.to.cells(variable).start;
+            sources[cell] = Some(self.constant(variable.ty.cell(cell), wire.value));
         }
         sources.into_iter().flatten().collect()
     }
@@ -190,7 +189,11 @@ impl Builder<'_> {
                     return self.bound(instance, port, variable, past.contains(&index), binding.span);
                 }
                 Some(model::Source::Constant(values)) => {
-                    let sources: Vec<_> = values.iter().map(|&it| self.constant(&variable.ty.scalar, it)).collect();
+                    let sources: Vec<_> = values
+                        .iter()
+                        .enumerate()
+                        .map(|(cell, &it)| self.constant(variable.ty.cell(cell), it))
+                        .collect();
                     if let Some(place) = self.existing(&sources, variable, past.contains(&index)) {
                         return place;
                     }
@@ -220,8 +223,9 @@ impl Builder<'_> {
         let whole = reactor.variable(&self.model.reactors, port);
         let owner =
             port.instance.map_or(declared.name.clone(), |inner| path(&declared.name, &reactor.instances()[inner].name));
+        let cells = port.cell.unwrap_or(0)..port.cell.unwrap_or(0) + variable.ty.cells();
         let sources: Vec<Source> = if variable.role == Role::Input {
-            self.driving(Some(instance), port.variable, whole)[port.cells(whole)].to_vec()
+            self.driving(Some(instance), port.variable, whole)[cells.clone()].to_vec()
         } else {
             let origin = (Some(instance), Port { cell: None, ..port });
             if !self.origins.contains_key(&origin) {
@@ -229,10 +233,10 @@ impl Builder<'_> {
                 self.origins.insert(origin, signal);
                 self.interface.hidden.get_or_insert(binding);
             }
-            port.cells(whole).map(|cell| Source { signal: self.origins[&origin], cell, delayed: false }).collect()
+            cells.clone().map(|cell| Source { signal: self.origins[&origin], cell, delayed: false }).collect()
         };
         self.existing(&sources, variable, has_past).unwrap_or_else(|| {
-            let name = port.cell.map_or(whole.name.clone(), |cell| whole.cell_name(cell));
+            let name = format!("{}{}", whole.name, whole.ty.path(cells.start, Some(&variable.ty)));
             Place { signal: self.add_output(&path(&owner, &name), variable, sources), cell: None }
         })
     }
@@ -246,7 +250,8 @@ impl Builder<'_> {
             (source.signal, source.cell, source.delayed) == (signal, first + index, false)
                 && (!has_past || starts_alike())
         };
-        let fits = sources.iter().enumerate().all(is_same) && (variable.ty.length.is_none() || variable.ty == found.ty);
+        let fits =
+            sources.iter().enumerate().all(is_same) && (variable.ty.as_scalar().is_some() || variable.ty == found.ty);
         fits.then(|| Place { signal, cell: (variable.ty != found.ty).then_some(first) })
     }
 }

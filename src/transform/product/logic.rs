@@ -57,7 +57,7 @@ impl<'a> Logic<'a> {
             return self.cell(source.signal, source.cell, source.delayed.into());
         }
         *self.cells.entry((signal, cell, steps_ago)).or_insert_with(|| {
-            let ty = &declared.variable.ty.scalar;
+            let ty = declared.variable.ty.cell(cell);
             let values = if declared.variable.role == Role::Ghost { ty.word().range() } else { ty.values() };
             let var = self.terms.new_var(ty.word());
             self.terms.clamp(self.terms.var(var), values.lo, values.hi)

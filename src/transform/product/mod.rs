@@ -114,16 +114,15 @@ fn declarations(interface: &Interface, renamer: &mut Renamer) -> String {
     let mut text = String::new();
     for (index, signal) in interface.signals.iter().enumerate() {
         let Variable { name, role, ty, initial, .. } = &signal.variable;
-        renamer.uses_type(&ty.scalar);
+        renamer.uses_type(ty);
         if signal.kind != SignalKind::Declared {
             continue;
         }
-        let values = || initial.iter().map(|&value| ty.scalar.show(value)).collect::<Vec<_>>().join(", ");
         text += &format!("{} {name} : {ty}", signal.variable.keyword());
-        match initial[0] {
-            first if initial.iter().any(|&value| value != first) => text += &format!(" := [{}]", values()),
-            0 => {}
-            first => text += &format!(" := {}", ty.scalar.show(first)),
+        match (initial[0], ty.innermost().as_scalar().filter(|_| initial.iter().all(|&value| value == initial[0]))) {
+            _ if initial.iter().all(|&value| value == 0) => {}
+            (first, Some(scalar)) => text += &format!(" := {}", scalar.show(first)),
+            (_, None) => text += &format!(" := {}", ty.show(initial)),
         }
         if *role == Role::Ghost {
             text += &format!(" next {}", renamer.ghost(index));

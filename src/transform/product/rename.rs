@@ -3,12 +3,14 @@
 use super::Factor;
 use super::interface::Interface;
 use super::moves::{Move, MoveKind};
-use crate::declaration::{Role, Scalar};
+use crate::declaration::{Role, Type};
+use crate::emit::c::layout::declaration;
 use crate::model::Model;
 use crate::source::Span;
 use crate::syntax::{self, ClauseUse, Expr, ExprKind, Function, Item, Member, Name, Operator};
 use crate::transform::{contract_blocks, edited, items, one_line};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 /// The expressions of one contract.
 #[derive(Default)]
@@ -119,8 +121,8 @@ impl<'a> Renamer<'a> {
         &self.written[self.factors[factor].binding.contract.0]
     }
 
-    pub fn uses_type(&mut self, ty: &Scalar) {
-        self.used.insert(ty.to_string());
+    pub fn uses_type(&mut self, ty: &Type) {
+        self.used.insert(ty.innermost().to_string());
     }
 
     /// The next value of the ghost that is this signal.
@@ -199,8 +201,13 @@ impl<'a> Renamer<'a> {
     ) {
         match &expr.node {
             ExprKind::Reference { owner, name } => {
+                // Any owner but `self` is a struct, whose field keeps its name.
+                let (owner, name, span) = match owner.as_deref() {
+                    Some(whole) if whole.text != "self" => (None, whole, whole.span),
+                    owner => (owner, name, expr.span),
+                };
                 let local = locals.iter().rfind(|local| local.0 == name.text && owner.is_none());
-                edits.push((expr.span, local.map_or_else(|| self.reference(factor, name), |local| local.1.clone())));
+                edits.push((span, local.map_or_else(|| self.reference(factor, name), |local| local.1.clone())));
             }
             ExprKind::Quantified { variable, range, body, .. } => {
                 let mut name = variable.text.clone();
@@ -266,7 +273,7 @@ impl<'a> Renamer<'a> {
             let mut edits = Vec::new();
             for ty in function.parameters.iter().map(|group| &group.ty).chain([&function.result]) {
                 self.used.insert(ty.name.text.clone());
-                ty.length.iter().for_each(|length| self.edits(None, length, &mut Vec::new(), &mut edits));
+                ty.lengths.iter().for_each(|length| self.edits(None, length, &mut Vec::new(), &mut edits));
             }
             let parameters = function.parameters.iter().flat_map(|group| &group.names);
             let mut locals = parameters.map(|name| (name.text.as_str(), name.text.clone())).collect();
@@ -277,10 +284,21 @@ impl<'a> Renamer<'a> {
         let mut defines = String::new();
         for constant in self.model.constants.iter().filter(|it| self.used.contains(&it.name)).collect::<Vec<_>>() {
             defines += &format!("{} : {} := {}\n", constant.name, constant.ty, constant.ty.show(constant.value));
-            self.uses_type(&constant.ty);
+            self.used.insert(constant.ty.to_string());
         }
         let period = self.model.period().map(syntax::show_time);
         let mut text = period.map_or_else(String::new, |period| format!("period {period}\n\n"));
+        let mut c_types = self
+            .model
+            .c_types
+            .iter()
+            .flat_map(|(name, ty)| [(name.clone(), ty), (ty.innermost().to_string(), ty.innermost())])
+            .collect::<BTreeMap<_, _>>();
+        c_types.retain(|name, ty| self.used.contains(name) && (ty.as_scalar().is_none() || *name != ty.to_string()));
+        if !c_types.is_empty() {
+            let definitions: String = c_types.iter().map(|(name, ty)| c_definition(name, ty) + "\n").collect();
+            text += &format!("{{=\n{definitions}=}}\n\n");
+        }
         for names in &self.model.enums {
             let listed: Vec<&str> = names.enumerators.iter().map(|(name, _)| name.as_str()).collect();
             if self.used.contains(&names.name) || listed.iter().any(|&name| self.used.contains(name)) {
@@ -291,6 +309,15 @@ impl<'a> Renamer<'a> {
             text += &format!("defines {{\n{defines}}}\n");
         }
         text + &functions.into_iter().map(|(_, text)| text).collect::<String>()
+    }
+}
+
+/// C that gives `name` the cells of a type, for a product that stands without the model's own C.
+fn c_definition(name: &str, ty: &Type) -> String {
+    match declaration(ty, "").strip_prefix("struct").filter(|_| name.starts_with("struct ")) {
+        Some(fields) => format!("{name}{};", fields.trim_end()),
+        None if name.ends_with("_t") && ty.as_scalar().is_some_and(|it| name == format!("{it}_t")) => String::new(),
+        None => format!("typedef {};", declaration(ty, name)),
     }
 }
 
