@@ -205,7 +205,7 @@ fn latching_system(seed: u64) -> System {
 #[test]
 fn ending_runs_at_a_latch_changes_no_verdict() {
     for stage in [Stage::Ic3, Stage::KInduction, Stage::ExplicitReach] {
-        let (proved, refuted) = decided_among(latching_system, &[Stage::Latches, stage], 500, 20_000_000);
+        let (proved, refuted) = decided_among(latching_system, &[Stage::Latches, stage], 800, 20_000_000);
         assert!(
             proved.reaches(75) && (refuted.reaches(75) || stage == Stage::KInduction),
             "{stage:?}: {proved:?}, {refuted:?}"
