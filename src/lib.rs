@@ -25,6 +25,8 @@ pub mod cfront;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
+pub mod coverage;
+#[doc(hidden)]
 pub mod declaration;
 #[doc(hidden)]
 pub mod diagnostic;

@@ -2,8 +2,10 @@
 
 use super::Lvalue;
 use super::limits::MAX_UNROLLING;
+use super::tree::ExprId;
 use crate::ir::{Term, Var};
 use crate::source::Span;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// How often to unroll each loop whose condition does not fold to a constant.
@@ -11,6 +13,20 @@ use std::collections::BTreeMap;
 pub struct LoopBounds {
     bounds: BTreeMap<Span, u32>,
     exact: bool,
+    probed: FxHashSet<Point>,
+}
+
+/// An expression of the C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Point(pub(super) ExprId);
+
+/// One evaluation of a point.
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    pub point: Point,
+    pub reached: Term,
+    /// 0 unless it is a number and is used.
+    pub value: Term,
 }
 
 const FIRST_BOUND: u32 = 8;
@@ -27,6 +43,15 @@ impl LoopBounds {
     /// and the only choices left are the arguments of a [`Callee::Function`], which keep their variables.
     pub fn exact(self) -> LoopBounds {
         LoopBounds { exact: true, ..self }
+    }
+
+    /// Asks for [`Effect::probes`] at these points alone. That takes exact bounds, since an annotation hides code.
+    pub fn probing(self, points: impl IntoIterator<Item = Point>) -> LoopBounds {
+        LoopBounds { probed: points.into_iter().collect(), ..self }
+    }
+
+    pub(super) fn probes(&self, point: Point) -> bool {
+        self.probed.contains(&point)
     }
 
     pub fn is_exact(&self) -> bool {
@@ -127,4 +152,6 @@ pub struct Effect {
     pub results: Vec<Term>,
     /// The most times that the head of any one loop was unrolled.
     pub iterations: u32,
+    /// In the order of evaluation.
+    pub probes: Vec<Probe>,
 }

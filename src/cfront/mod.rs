@@ -18,8 +18,8 @@ mod types;
 mod uses;
 
 pub use build::{CompileCommands, Options};
-pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
-pub use program::{Program, Rejection, port_types};
+pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin, Point, Probe};
+pub use program::{Change, Inventory, Mutation, Owner, Program, Rejection, Site, SiteKind, port_types};
 pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;

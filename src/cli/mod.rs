@@ -14,6 +14,7 @@ mod lint;
 mod list;
 mod lsp;
 mod monitor;
+mod mutate;
 mod options;
 mod output;
 mod playback;
@@ -21,6 +22,7 @@ mod progress;
 mod refusal;
 mod report;
 mod simulate;
+mod tests;
 mod verify;
 mod vvslice;
 mod watch;
@@ -59,6 +61,8 @@ enum Command {
     Lint(lint::Arguments),
     Simulate(simulate::Arguments),
     Monitor(monitor::Arguments),
+    Mutate(mutate::Arguments),
+    Tests(tests::Arguments),
     List(list::Arguments),
     Report(report::Arguments),
     Dot(diagram::Dot),
@@ -86,6 +90,8 @@ impl Command {
             Command::Lint(arguments) => lint::run(arguments),
             Command::Simulate(arguments) => simulate::run(arguments),
             Command::Monitor(arguments) => monitor::run(arguments),
+            Command::Mutate(arguments) => mutate::run(arguments),
+            Command::Tests(arguments) => tests::run(arguments),
             Command::List(arguments) => list::run(arguments),
             Command::Report(arguments) => report::run(arguments),
             Command::Dot(arguments) => diagram::dot(arguments),

@@ -19,6 +19,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "harness.c",
     "certificate.c",
     "reproducer.c",
+    "test.c",
     "function.c",
     "user.c",
     "unit.c",

@@ -3,7 +3,7 @@
 use super::step::CallChoice;
 use super::watch::unlimited;
 use super::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Watch};
-use crate::cfront::{Callee, Event, LoopBounds, Origin, Program};
+use crate::cfront::{Callee, Event, LoopBounds, Origin, Probe, Program};
 use crate::declaration::{Role, Scalar};
 use crate::engine::{Limits, Stop};
 use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var, Word};
@@ -95,6 +95,9 @@ impl Step {
             };
             self.actions.push(action);
         }
+        for probe in effect.probes {
+            self.probes.push(Probe { reached: self.terms.and(call.guard, probe.reached), ..probe });
+        }
         let results = call.results.iter().zip(effect.results);
         self.actions
             .extend(results.filter_map(|(&var, value)| Some(Action::Define { var: var?, value, origin: None })));
@@ -170,10 +173,16 @@ impl<'s> Expansion<'s> {
         let monitored = step.monitors.iter().flat_map(MonitorView::terms);
         let variables = step.terms.vars().map(|var| step.terms.var(var));
         let signals = step.signals.iter().flat_map(|signal| [signal.value, signal.exists]);
-        for term in variables.chain(signals).chain(monitored).chain(step.in_loop) {
+        let probed = step.probes.iter().flat_map(|probe| [probe.reached, probe.value]);
+        for term in variables.chain(signals).chain(monitored).chain(probed).chain(step.in_loop) {
             shown[term.index()] = Some(import.term(&mut system.terms, term));
         }
         Ok(Expansion { step, system, shown, gate_actions, calls })
+    }
+
+    /// A term of `step` as `system` has it. It is a variable, or a part of a signal, of a monitor's view or of a probe.
+    pub fn in_system(&self, term: Term) -> Term {
+        self.shown[term.index()].expect("a trace shows this term")
     }
 
     /// The action of `step` that a gate of `system` comes from.
@@ -223,7 +232,7 @@ impl<'a> Replay<'a> {
 
     /// In the last step. The term is a variable, a signal's value, a part of a monitor's view, or the mark of a loop.
     pub fn value(&self, term: Term) -> i128 {
-        self.run.values().value(self.expansion.shown[term.index()].expect("a trace shows this term"))
+        self.run.values().value(self.expansion.in_system(term))
     }
 
     pub fn holds(&self, term: Term) -> bool {

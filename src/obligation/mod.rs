@@ -3,6 +3,7 @@
 mod builder;
 mod claims;
 mod eliminate;
+mod exercise;
 mod expand;
 mod hollow;
 mod instance;
@@ -24,9 +25,10 @@ mod watch;
 mod wiring;
 
 pub use claims::RUNS;
+pub use exercise::{Exercise, Stated};
 pub use expand::{Expansion, Replay};
 pub use lint::{Effort, Lint, lint, lint_obligation};
-pub use observe::{monitoring, simulation};
+pub use observe::{monitoring, run_setting, simulation};
 pub use plan::{Plan, Scope, plan};
 pub use search::{Search, Undecided, Violation, find_violation};
 pub use step::{Action, Call, Failure, FailureKind, Label, MonitorView, PropertyView, Signal, Step, Suspect};

@@ -8,13 +8,12 @@ use super::{PropertyView, Step};
 use crate::declaration::{Role, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Word};
-use crate::model::{Behaviour, ContractId, Depth, Formula, Model, ReactorId, Selection};
+use crate::model::{Behaviour, ContractId, Depth, Formula, Model, ReactorId, Selection, Setting};
 use crate::source::Span;
 use std::collections::BTreeSet;
 
-/// The real bodies of a reactor on chosen inputs, with the monitors of all contracts and the atoms of all `ltl`
-/// properties, at all levels. The monitors' checks come last.
-pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result<Step, Diagnostic> {
+/// The one configuration in which a reactor is run. Fails if a part of it has no body.
+pub fn run_setting(model: &Model, id: ReactorId, selection: &Selection) -> Result<Setting, Diagnostic> {
     let (top, flat) = (model.reactor(id), model.flatten(id, Depth::Bodies));
     let reactors = || flat.parts.iter().map(|part| model.reactor(part.reactor));
     if let Some(external) = reactors().find(|reactor| matches!(reactor.behaviour, Behaviour::Extern)) {
@@ -24,7 +23,13 @@ pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result
         ));
     }
     let contracts = reactors().flat_map(|reactor| &reactor.contracts).map(|binding| binding.contract).collect();
-    let setting = model.only_setting(&contracts, selection, top.span)?;
+    model.only_setting(&contracts, selection, top.span)
+}
+
+/// The real bodies of a reactor on chosen inputs, with the monitors of all contracts and the atoms of all `ltl`
+/// properties, at all levels. The monitors' checks come last.
+pub fn simulation(model: &Model, id: ReactorId, selection: &Selection) -> Result<Step, Diagnostic> {
+    let (top, setting) = (model.reactor(id), run_setting(model, id, selection)?);
     let mut builder = Builder::new(model, &setting);
     let inputs = builder.choose_inputs(top);
     let wired = unlimited(|limits| builder.run(id, "", Depth::Bodies, &inputs, limits));
@@ -87,13 +92,13 @@ impl Builder<'_> {
         }
     }
 
-    fn watch_guarantee(&mut self, monitor: &mut Monitor) {
+    pub fn watch_guarantee(&mut self, monitor: &mut Monitor) {
         let holds = self.terms().or(monitor.view.released, monitor.view.kept);
         let failure = self.broken_guarantee(monitor);
         self.check(holds, failure);
     }
 
-    fn watch_assumption(&mut self, monitor: &mut Monitor, excused: Term, instance: Span) {
+    pub fn watch_assumption(&mut self, monitor: &mut Monitor, excused: Term, instance: Span) {
         let terms = self.terms();
         let alive = terms.disjunction(monitor.view.active_before.iter().copied());
         let just_released = terms.and(alive, monitor.view.released);

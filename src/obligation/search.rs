@@ -84,7 +84,7 @@ impl<'s> Search<'s> {
         self.outcome = self.decide(limits, check).unwrap_or_else(Outcome::Unknown);
     }
 
-    fn conclude(self) -> Result<Option<Violation<'s>>, Undecided> {
+    pub fn conclude(self) -> Result<Option<Violation<'s>>, Undecided> {
         match (self.outcome, self.obstacle) {
             (Outcome::Fault { reason }, _) => panic!("{reason}"),
             (Outcome::Violated { trace, gate, .. }, _) => {

@@ -1,6 +1,6 @@
 //! One step of an obligation as a straight-line program: the form that every back end starts from.
 
-use crate::cfront::{Callee, FaultKind, Origin};
+use crate::cfront::{Callee, FaultKind, Origin, Probe};
 use crate::declaration::{Role, Scalar};
 use crate::ir::{Register, Term, Terms, Var};
 use crate::model::{Contract, ContractId, Model, ReactorId, Transition};
@@ -28,6 +28,8 @@ pub struct Step {
     pub in_loop: Option<Term>,
     /// Once the calls are expanded: the choices that they make, in order.
     pub call_choices: Vec<CallChoice>,
+    /// Likewise, the probes that the loop bounds ask for.
+    pub probes: Vec<Probe>,
     /// The instances are two runs of one reactor, for which other code sets the globals alike.
     pub is_paired: bool,
 }

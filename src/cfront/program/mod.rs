@@ -1,8 +1,13 @@
 //! All the C of a model, once it is read and checked.
 
+mod mutation;
 mod others;
 mod port_type;
+mod sites;
 mod survey;
+
+pub use mutation::{Change, Mutation};
+pub use sites::{Inventory, Owner, Site, SiteKind};
 
 pub use port_type::port_types;
 
@@ -290,7 +295,7 @@ impl Program {
             (Some(fault), _) => Effect {
                 events: vec![Event::Check { holds: Term::FALSE, fault }],
                 results: arguments.to_vec(),
-                iterations: 0,
+                ..Effect::default()
             },
             (None, Callee::Body(BodyId(index))) => {
                 let CheckedBody { reactor, arithmetic, survey: Survey { plan, .. } } = &self.bodies[index];

@@ -25,7 +25,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn value(&mut self, id: ExprId) -> Flow<Value> {
-        self.nested(|this| this.evaluate(id))
+        let value = self.nested(|this| this.evaluate(id))?;
+        self.probe(id, if let Value::Scalar(Scalar::Int(number)) = value { number } else { Term::ZERO });
+        Ok(value)
     }
 
     /// Evaluates operands that C does not order.
@@ -37,6 +39,7 @@ impl<'a> Machine<'a> {
     /// Runs an expression whose value is not used, and so need not be determinate.
     pub(super) fn discard(&mut self, id: ExprId) -> Flow<()> {
         let Expr { kind, ty, span } = &self.tree[id];
+        self.probe(id, Term::ZERO);
         self.nested(|this| match *kind {
             ExprKind::Call(callee, ref arguments) => this.call(callee, arguments, &Type::Void, *span).map(drop),
             ExprKind::Load(place) => this.place(place).map(drop),

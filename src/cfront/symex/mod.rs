@@ -36,7 +36,7 @@ mod value;
 use super::limits::{MAX_DATA_CELLS, MAX_DEPTH, MAX_LOCAL_CELLS, MAX_OBJECT_CELLS, MAX_OPERATIONS, MAX_TERMS};
 use super::tree::*;
 use super::types::{Slot, Type};
-use super::{Arithmetic, Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin};
+use super::{Arithmetic, Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin, Point, Probe};
 use crate::ir::{Term, Terms, Word};
 use crate::source::Span;
 use flow::{Flow, Label, Stopped};
@@ -127,6 +127,7 @@ struct Machine<'a> {
     gotos: Vec<(Range<LabelId>, Label)>,
     annotations: clause::State,
     events: Vec<Event>,
+    probes: Vec<Probe>,
     outside_calls: u32,
     iterations: u32,
     operations: usize,
@@ -204,6 +205,7 @@ impl<'a> Machine<'a> {
             gotos: Vec::new(),
             annotations: clause::State::default(),
             events: Vec::new(),
+            probes: Vec::new(),
             outside_calls: 0,
             iterations: 0,
             operations: 0,
@@ -218,7 +220,7 @@ impl<'a> Machine<'a> {
             self.forget_events(0);
             self.events.push(Event::Check { holds: Term::FALSE, fault: Fault::unsupported(self.latest, message) });
         }
-        Effect { events: self.events, results, iterations: self.iterations }
+        Effect { events: self.events, results, iterations: self.iterations, probes: self.probes }
     }
 
     /// Drops the conditions from `first` on. The choices stay, since the arena has their variables.
@@ -230,6 +232,13 @@ impl<'a> Machine<'a> {
     /// Adds to the footprint, in a survey.
     fn note<T>(&mut self, add: impl FnOnce(&mut Footprint) -> T) {
         self.footprint.as_deref_mut().map(add);
+    }
+
+    /// Records that this path gets to the expression, if the caller has asked for that.
+    fn probe(&mut self, id: ExprId, value: Term) {
+        if self.settings.is_some_and(|settings| settings.loop_bounds.probes(Point(id))) {
+            self.probes.push(Probe { point: Point(id), reached: self.path.guard(), value });
+        }
     }
 
     /// An arbitrary value, which is used where `guard` holds on this path.

@@ -81,10 +81,11 @@ pub fn step(
     let is_first = terms.not(started);
     let (mut first, later) = (run(terms, Phase::First, is_first), run(terms, Phase::From(&plan.kept), started));
     let mut results: Vec<Term> =
-        later.results.iter().zip(first.results).map(|(&a, b)| terms.ite(started, a, b)).collect();
+        later.results.iter().zip(&first.results).map(|(&a, &b)| terms.ite(started, a, b)).collect();
     results.insert(variables.len(), Term::TRUE);
     first.events.extend(later.events);
-    Effect { events: first.events, results, iterations: first.iterations.max(later.iterations) }
+    first.probes.extend(later.probes);
+    Effect { results, iterations: first.iterations.max(later.iterations), ..first }
 }
 
 /// Runs a phase on arbitrary values, and adds what it may do to `footprint`.

@@ -15,6 +15,7 @@ mod platform;
 mod replay;
 mod state;
 mod step;
+mod table;
 pub mod unit_text;
 pub mod user;
 
@@ -43,7 +44,15 @@ pub use platform::HEADERS;
 enum Purpose<'a> {
     Harness,
     Certificate(&'a Proof),
-    Reproducer(&'a Trace),
+    Reproducer(Rerun<'a>),
+}
+
+/// A trace for a compiled program to follow.
+#[derive(Clone, Copy)]
+struct Rerun<'a> {
+    trace: &'a Trace,
+    /// It is to pass all checks, and to print nothing.
+    is_test: bool,
 }
 
 /// For CBMC and SeaHorn.
@@ -63,7 +72,14 @@ pub fn certificate(subject: &Subject, proof: &Proof) -> Option<Harness> {
 /// A program that runs the trace and aborts where it is violated. There is none for an annotated function, whose
 /// contract a compiler cannot run.
 pub fn reproducer(subject: &Subject, trace: &Trace) -> Option<Harness> {
-    contracts::enforced(subject).is_none().then(|| program(subject, Purpose::Reproducer(trace)))
+    contracts::enforced(subject)
+        .is_none()
+        .then(|| program(subject, Purpose::Reproducer(Rerun { trace, is_test: false })))
+}
+
+/// A program that runs a trace of bodies, and succeeds if all checks hold.
+pub fn test(subject: &Subject, trace: &Trace) -> Harness {
+    program(subject, Purpose::Reproducer(Rerun { trace, is_test: true }))
 }
 
 fn program(subject: &Subject, purpose: Purpose) -> Harness {
@@ -71,7 +87,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
     let (proof, trace) = match purpose {
         Purpose::Harness => (None, None),
         Purpose::Certificate(proof) => (Some(proof), None),
-        Purpose::Reproducer(trace) => (None, Some(trace)),
+        Purpose::Reproducer(rerun) => (None, Some(rerun.trace)),
     };
     let instrument = if trace.is_none() { contracts::options(subject, &paster) } else { Vec::new() };
     let called = called_bodies(subject, &paster.prefix, purpose, !instrument.is_empty());
@@ -108,7 +124,10 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         Purpose::Certificate(proof) => {
             ("certificate.c", C_CERTIFICATE, context! { depth => proof.depth, method => comment(&proof.method) })
         }
-        Purpose::Reproducer(trace) => {
+        Purpose::Reproducer(Rerun { is_test: true, .. }) => {
+            ("test.c", Format::C.suffix(), table::packed(script.as_ref().map_or(&[], |script| &script.rows)))
+        }
+        Purpose::Reproducer(Rerun { trace, .. }) => {
             let rows = script.iter().flat_map(|script| &script.rows).filter(|row| !row.is_empty());
             let rows: Vec<_> = rows.map(|row| replay::initialisers(row.iter().copied())).collect();
             ("reproducer.c", REPRODUCER, context! { steps => trace.steps.len(), rows })

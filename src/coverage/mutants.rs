@@ -1,0 +1,172 @@
+//! Mutation analysis, as in DeMillo, Lipton and Sayward, "Hints on Test Data Selection" (1978), with proofs for tests.
+//!
+//! The runs that cover the branches are found first. They notice most mutants without a search, and show which code
+//! needs no mutants because no run gets there.
+
+use super::equivalence::{Difference, Reference};
+use super::hunt::{Reach, hunt};
+use super::run::NamedRun;
+use super::trial::{Finding, Judge, trial};
+use super::{needs_mending, owners};
+use crate::cfront::{Inventory, Mutation, Owner, Site, SiteKind};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Behaviour, Depth, Model};
+use crate::obligation::{Claim, Exercise, Obligation, Undecided};
+use crate::runner::{Budget, text_digest, threads};
+use crate::source::Span;
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+pub enum Fate {
+    Noticed,
+    /// No obligation notices it, and an output changes.
+    Survived(Difference),
+    /// No output changes.
+    Equivalent,
+    Unreached,
+    /// This obligation may or may not notice it.
+    Unjudged(String, Undecided),
+    /// No obligation notices it, and an output may or may not change.
+    Uncompared(Undecided),
+}
+
+pub struct Analysis {
+    pub mutants: Vec<(Mutation, Fate)>,
+    /// The first and the last expression of each stretch that no run gets to.
+    pub unreached: Vec<(Span, Span)>,
+}
+
+/// A reactor whose outputs are watched, with the C that it answers for.
+struct Subject {
+    reference: Reference,
+    owners: FxHashSet<Owner>,
+    seeds: Vec<Arc<NamedRun>>,
+}
+
+/// Each thread changes a copy of the model, which it gets from `reload`.
+pub fn analyse(
+    model: &Model,
+    obligations: &[Obligation],
+    budget: &Budget,
+    reload: impl Fn() -> Option<Model> + Sync,
+) -> Result<Analysis, Diagnostic> {
+    let judge = |index| Judge::new(model, &obligations[index], budget).transpose();
+    let judges = threads::parallel_map(obligations.len(), budget.threads(obligations.len()), judge);
+    let mut judges: Vec<Judge> = judges.into_iter().flatten().collect::<Result<_, _>>()?;
+    judges.sort_by_key(|judge| matches!(judge.obligation.claim, Claim::Temporal { .. } | Claim::Cover { .. }));
+
+    let Inventory { sites, mutations } = model.program.inventory();
+    let (exercises, mut subjects, mut may_be_reached) =
+        (exercises(model, obligations), Vec::new(), FxHashSet::default());
+    let explore = |index: usize| Subject::explore(model, &exercises[index], &sites, budget);
+    for explored in threads::parallel_map(exercises.len(), budget.threads(exercises.len()), explore) {
+        let (subject, reached) = explored?;
+        subjects.push(subject);
+        may_be_reached.extend(reached);
+    }
+
+    let (next, digest) = (AtomicUsize::new(0), text_digest(std::slice::from_ref(model)));
+    let work = |_| {
+        let mut mutant = reload().filter(|copy| text_digest(std::slice::from_ref(copy)) == digest)?;
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let fates = claimed.map_while(|index| mutations.get(index).map(|it| (index, it))).map(|(index, mutation)| {
+            let is_reached = may_be_reached.contains(&mutation.site);
+            (index, if is_reached { fate(&mut mutant, mutation, &judges, &subjects, budget) } else { Fate::Unreached })
+        });
+        Some(fates.collect::<Vec<_>>())
+    };
+    let workers = budget.threads(mutations.len()).min(mutations.len());
+    let fates: Option<Vec<_>> = threads::parallel_map(workers, workers, work).into_iter().collect();
+    let fates = fates.ok_or_else(|| Diagnostic::unlocated("the model's files have changed during the run"))?;
+    let mut fates: Vec<_> = fates.into_iter().flatten().collect();
+    fates.sort_by_key(|&(index, _)| (mutations[index].span.file, mutations[index].span.start, index));
+    let mutants = fates.into_iter().map(|(index, fate)| (mutations[index], fate)).collect();
+    Ok(Analysis { mutants, unreached: stretches(&sites, &may_be_reached) })
+}
+
+/// One for each contract of a reactor in each configuration, and one for each other reactor with an obligation.
+fn exercises(model: &Model, obligations: &[Obligation]) -> Vec<Exercise> {
+    let mut exercises = Vec::new();
+    for Obligation { claim, setting, .. } in obligations {
+        let (reactor, binding) = match *claim {
+            Claim::Implementation { reactor, binding }
+            | Claim::Composition { reactor, binding }
+            | Claim::Monolithic { reactor, binding } => (reactor, Some(binding)),
+            Claim::NoErrors { reactor, .. }
+            | Claim::Temporal { reactor, .. }
+            | Claim::Cover { reactor, .. }
+            | Claim::Noninterference { reactor, .. } => (reactor, None),
+            Claim::Refinement { .. } | Claim::Function(_) | Claim::Realisability { .. } => continue,
+        };
+        let exercise = Exercise { reactor, binding, setting: setting.clone() };
+        if (binding.is_some() || model.reactor(reactor).contracts.is_empty()) && !exercises.contains(&exercise) {
+            exercises.push(exercise);
+        }
+    }
+    // An instance with a contract answers for its own C, in more runs than its composition has.
+    exercises.retain(|exercise| {
+        let parts = model.flatten(exercise.reactor, Depth::Contracts).parts;
+        parts.iter().enumerate().any(|(index, part)| {
+            let reactor = model.reactor(part.reactor);
+            matches!(reactor.behaviour, Behaviour::Body(_)) && (index == 0 || Depth::Contracts.opens(reactor))
+        })
+    });
+    exercises
+}
+
+impl Subject {
+    /// Also yields the indices of the `sites` that its runs may get to.
+    fn explore(
+        model: &Model,
+        exercise: &Exercise,
+        sites: &[Site],
+        budget: &Budget,
+    ) -> Result<(Subject, Vec<usize>), Diagnostic> {
+        let step = exercise.lower(model);
+        let owners = owners(model, &step);
+        let is_wanted = |site: &Site| owners.contains(&site.owner) && !matches!(site.kind, SiteKind::Decides { .. });
+        let (indices, wanted): (Vec<usize>, Vec<&Site>) = sites.iter().enumerate().filter(|it| is_wanted(it.1)).unzip();
+        let catch = hunt(model, &step, &wanted, &[], budget);
+        if let Some((failure, step)) = &catch.violation {
+            return Err(needs_mending(failure, *step));
+        }
+        let reached = indices.into_iter().zip(catch.reach).filter(|(_, reach)| !matches!(reach, Reach::Unreachable));
+        let reference = Reference::new(model, exercise.clone(), catch.loop_bounds, catch.doubt);
+        let seeds = catch.runs.into_iter().map(Arc::new).collect();
+        Ok((Subject { reference, owners, seeds }, reached.map(|(index, _)| index).collect()))
+    }
+}
+
+fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Subject], budget: &Budget) -> Fate {
+    let judges: Vec<_> = judges.iter().filter(|judge| judge.owners.contains(&mutation.owner)).collect();
+    let subjects: Vec<_> = subjects.iter().filter(|subject| subject.owners.contains(&mutation.owner)).collect();
+    let seeds: Vec<_> = subjects.iter().flat_map(|subject| subject.seeds.iter().cloned()).collect();
+    let original = model.program.mutate(mutation);
+    let fate = match trial(model, &judges, &seeds, budget) {
+        Finding::Noticed => Fate::Noticed,
+        Finding::Unnoticed => compare(model, &subjects, budget),
+        Finding::Open(obligation, undecided) => Fate::Unjudged(obligation, undecided),
+    };
+    model.program.restore(original);
+    fate
+}
+
+fn compare(mutant: &Model, subjects: &[&Subject], budget: &Budget) -> Fate {
+    let mut fate = Fate::Equivalent;
+    for Subject { reference, seeds, .. } in subjects {
+        match reference.compare(mutant, seeds, &budget.limits(1)) {
+            Ok(Some(difference)) => return Fate::Survived(difference),
+            Ok(None) => {}
+            Err(undecided) => fate = Fate::Uncompared(undecided),
+        }
+    }
+    fate
+}
+
+fn stretches(sites: &[Site], may_be_reached: &FxHashSet<usize>) -> Vec<(Span, Span)> {
+    let code = sites.iter().enumerate().filter(|(_, site)| site.kind == SiteKind::Code);
+    let code: Vec<_> = code.map(|(index, site)| ((site.owner, may_be_reached.contains(&index)), site.span)).collect();
+    let unreached = code.chunk_by(|a, b| a.0 == b.0).filter(|stretch| !stretch[0].0.1);
+    unreached.map(|stretch| (stretch[0].1, stretch[stretch.len() - 1].1)).collect()
+}

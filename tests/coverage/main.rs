@@ -1,0 +1,7 @@
+//! `cagen mutate` and `cagen tests`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod mutants;
+mod suites;
