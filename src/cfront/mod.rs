@@ -19,7 +19,9 @@ mod uses;
 
 pub use build::{CompileCommands, Options};
 pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin, Point, Probe};
-pub use program::{Change, Inventory, Mutation, Owner, Program, Rejection, Site, SiteKind, port_types};
+pub use program::{
+    Boundary, Change, Inventory, Mutation, Owner, Passed, Program, Rejection, Site, SiteKind, port_types,
+};
 pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;

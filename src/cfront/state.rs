@@ -10,6 +10,9 @@ use std::sync::Arc;
 pub struct State {
     /// Only what can change, and can matter in a later step.
     pub cells: Vec<StateCell>,
+    /// Present if the first step sets things up. The first cell then says whether that step has run, and the others mean
+    /// nothing before. These cells of the variables, by position, have these values after it.
+    pub settled: Option<Vec<(usize, i128)>>,
     /// The cells that the environment sets before each step come as [`Origin::Environment`](super::Origin).
     pub assumptions: Vec<Assumption>,
 }

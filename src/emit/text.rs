@@ -23,6 +23,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "function.c",
     "user.c",
     "unit.c",
+    "stubs.c",
     "parts.c",
     "target.h",
     "model.smv",

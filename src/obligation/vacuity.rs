@@ -42,6 +42,12 @@ impl Obligation {
         };
         match (engagement(builder, &inputs, bindings, limits)?, self.claim) {
             (Vacuity::Meaningful, Claim::Temporal { reactor, .. }) => self.endless_run(model, reactor, limits),
+            (Vacuity::Meaningful, Claim::Implementation { .. } | Claim::NoErrors { .. })
+                if model.program.annotated_functions().iter().any(|function| function.is_assumed) =>
+            {
+                let reason = "the contracts that are assumed cannot be kept in step 1 of any run".to_owned();
+                first_step(model, &self.lower_within(model, limits)?, limits, reason)
+            }
             (answer, _) => Ok(answer),
         }
     }

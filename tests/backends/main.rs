@@ -11,6 +11,7 @@ mod cases;
 mod disagreement;
 mod experiments;
 mod folder;
+mod modules;
 mod pasting;
 mod stand_ins;
 
@@ -42,13 +43,14 @@ fn assert_agreement(sandbox: &Sandbox, options: &[&str], verdicts: &[&str]) {
     let finished = sandbox.verify(&[&["--output", "out dir"], options].concat());
     assert_eq!(finished.verdicts(), verdicts, "{finished}");
     // The harness is self-contained, so it is compiled away from the model.
-    let compile =
-        "for file in *.c; do for flag in -DSEAHORN -DPLAIN; do gcc -std=gnu11 -Wall $flag -c $file || exit; done; done";
+    let compile = "for file in $(grep -L -e ', on arm' -e '^#error \"C' *.c); do gcc -std=gnu11 -Wall -c $file || exit; \
+        grep -q 'SeaHorn cannot' $file || gcc -std=gnu11 -Wall -DSEAHORN -c $file || exit; done";
     let compiled = shell(sandbox, &format!("cd 'out dir' && {compile}")).exits(0);
     assert!(compiled.stderr.lines().all(|line| !line.starts_with("PO_") || !line.contains("warning")), "{compiled}");
-    for file in sandbox.list("out dir").iter().filter(|file| file.ends_with(".trace.c")) {
-        let steps = &finished.obligation(file.trim_end_matches(".trace.c"))["steps"];
-        let ran = shell(sandbox, &format!("gcc -O2 'out dir/{file}' -o trace && ./trace"));
+    for file in sandbox.list("out dir").iter().filter(|file| file.ends_with(".trace.c") && !file.contains("_on_arm")) {
+        let name = file.trim_end_matches(".trace.c");
+        let steps = &finished.obligation(name)["steps"];
+        let ran = shell(sandbox, &format!("gcc -O2 'out dir'/{name}.trace*.c -o trace && ./trace"));
         assert_ne!(ran.complains(&format!("violated in step {steps}:")).status, Some(0));
     }
     for checker in [Checker::Cbmc, Checker::Nusmv].into_iter().filter(|&checker| installed(checker)) {

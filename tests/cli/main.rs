@@ -14,5 +14,6 @@ mod overwriting;
 mod parts;
 mod playback;
 mod recipes;
+mod targets;
 mod terminal;
 mod verdicts;

@@ -25,6 +25,10 @@ fn check(model: &Path) {
         assert!(!finished.exits(0).verdicts().is_empty(), "{} has no obligation", model.display());
         return;
     }
+    if expected[0] == ["no", "pass"] {
+        assert!(matches!(finished.status, Some(1..=3)), "{}: {finished}", model.display());
+        return;
+    }
     if let ["error", line @ ..] = &expected[0][..] {
         finished.exits(2).complains(&format!("{}:{}", model.display(), line.first().unwrap_or(&"")));
         return;
@@ -49,6 +53,13 @@ fn check(model: &Path) {
 #[test]
 fn cases() {
     let models = files(Path::new("tests/cases"), "sys", false);
+    assert!(models.len() > 40);
+    models.iter().for_each(|model| check(model));
+}
+
+#[test]
+fn cases_of_existing_c() {
+    let models = files(Path::new("tests/c/cases"), "sys", false);
     assert!(models.len() > 40);
     models.iter().for_each(|model| check(model));
 }

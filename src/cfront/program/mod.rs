@@ -1,15 +1,16 @@
 //! All the C of a model, once it is read and checked.
 
+mod boundary;
 mod mutation;
 mod others;
 mod port_type;
 mod sites;
 mod survey;
 
+pub use boundary::{Boundary, Passed};
 pub use mutation::{Change, Mutation};
-pub use sites::{Inventory, Owner, Site, SiteKind};
-
 pub use port_type::port_types;
+pub use sites::{Inventory, Owner, Site, SiteKind};
 
 use super::limits::MAX_ERRORS;
 use super::sema::{self, Declaration, Reactor};
@@ -166,7 +167,7 @@ impl Program {
     }
 
     pub fn state(&self, body: BodyId) -> &State {
-        static NONE: State = State { cells: Vec::new(), assumptions: Vec::new() };
+        static NONE: State = State { cells: Vec::new(), settled: None, assumptions: Vec::new() };
         self.bodies.get(body.0).map_or(&NONE, |body| &body.survey.state)
     }
 

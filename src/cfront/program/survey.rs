@@ -71,8 +71,9 @@ pub fn survey(tree: &Tree, reactor: &Reactor, settings: Settings) -> Survey {
     if survey.footprint.called.is_empty() {
         survey.footprint.called.extend(own.routines);
     }
+    let settled = survey.plan.is_peeled.then(|| survey.plan.kept.variables.clone().into_iter().collect());
     survey.state =
-        State { cells: cells(tree, &survey.plan, &start), assumptions: assumptions(tree, &survey, &writers) };
+        State { cells: cells(tree, &survey.plan, &start), settled, assumptions: assumptions(tree, &survey, &writers) };
     survey
 }
 

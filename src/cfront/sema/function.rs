@@ -139,12 +139,20 @@ impl Checker<'_> {
             let mut defined = self.tree.types.signature(signature).clone();
             defined.parameters.get_or_insert_default();
             (self.tree[routine].signature, self.tree[routine].span) = (self.tree.types.add_signature(defined), span);
-            self.define(routine, statements, |this| this.declare_parameters(&parameters));
+            self.define(routine, statements, self.span(self.ast.stmt_span(body)), |this| {
+                this.declare_parameters(&parameters)
+            });
         }
         self.tree[routine].facts = std::mem::take(&mut self.context).facts;
     }
 
-    fn define(&mut self, routine: RoutineId, body: &[ast::StmtId], declare: impl FnOnce(&mut Self) -> Vec<LocalId>) {
+    fn define(
+        &mut self,
+        routine: RoutineId,
+        body: &[ast::StmtId],
+        braces: Span,
+        declare: impl FnOnce(&mut Self) -> Vec<LocalId>,
+    ) {
         let mut list = super::jump::List::default();
         if let Some(span) = self.context.lost_effects.take() {
             list.push(self.give_up(span, VARIABLE_LENGTH));
@@ -157,7 +165,7 @@ impl Checker<'_> {
         let body = self.finish_block(list, locals.split_off(parameters.len()));
         self.resolve_gotos();
         let (unit, wrapping) = (self.unit, self.syntax.dialect.wrapping);
-        self.tree[routine].definition = Some(Definition { parameters, body, unit, wrapping });
+        self.tree[routine].definition = Some(Definition { parameters, body, braces, unit, wrapping });
     }
 
     /// `wrappers` has a declaration for each variable with a struct and for each typed state variable, then a function for `init`, and one for the body.
@@ -213,7 +221,7 @@ impl Checker<'_> {
         let signature = self.tree.types.add_signature(signature);
         let routine = self.new_routine(name, text, signature, Linkage::None);
         self.context = Context { routine: Some(routine), ..Context::default() };
-        self.define(routine, &self.ast[list], |this| {
+        self.define(routine, &self.ast[list], self.tree[routine].span, |this| {
             for &global in variables {
                 let Global { name, span, ty, .. } = &this.tree[global];
                 if let Some(name) = this.syntax.interner.find(name) {

@@ -146,6 +146,8 @@ pub enum Linkage {
 pub struct Definition {
     pub parameters: Vec<LocalId>,
     pub body: StmtId,
+    /// Of the body.
+    pub braces: Span,
     /// The `source` file that has it; absent for the model's own C.
     pub unit: Option<usize>,
     /// Its unit is compiled with `-fwrapv`.

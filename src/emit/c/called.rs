@@ -11,7 +11,7 @@ use crate::declaration::{Role, Type, Variable};
 use crate::emit::Subject;
 use crate::emit::names::Names;
 use crate::model::Model;
-use crate::obligation::Action;
+use crate::obligation::{Action, RUNS};
 use minijinja::{Value, context};
 use std::collections::BTreeMap;
 
@@ -22,6 +22,7 @@ pub struct Called<'a> {
     /// something of an instance: its state, or the address of one of its variables.
     functions: BTreeMap<&'a str, String>,
     is_stateful: bool,
+    is_paired: bool,
     /// Starts the names of its mirrors and transfers.
     stem: String,
     /// Names the function that checks its run-time errors.
@@ -45,22 +46,36 @@ pub fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str, purpose: Purpose, 
     let is_wanted = |transfer: &Transfer| match transfer {
         Transfer::Compare => is_certificate && !subject.step.is_paired && !is_annotated,
         Transfer::Load => is_certificate || subject.step.is_paired || is_annotated,
+        Transfer::Bound => is_certificate,
         Transfer::Set | Transfer::Store => true,
     };
     let mut stems = Names::new(|_| false);
     let called = |(id, paths): (usize, Vec<&'a str>)| {
         let (id, body) = (BodyId(id), &model.bodies[id]);
-        let is_stateful = body.init.is_some() || !body.c_state.is_empty() || !model.program.state(id).cells.is_empty();
+        let is_stateful = subject.step.is_paired
+            || body.init.is_some()
+            || !body.c_state.is_empty()
+            || !model.program.state(id).cells.is_empty();
         let name = stems.fresh(&body.reactor);
         let paths = if is_stateful { paths } else { vec![""] };
         let mut function =
             |path: &str| if path.is_empty() { name.clone() } else { stems.fresh(&format!("{name}.{path}")) };
         let functions = paths.into_iter().map(|path| (path, format!("{prefix}step_{}", function(path)))).collect();
         let (stem, analysis) = (format!("{prefix}c_{name}"), Analysis::of(subject, Callee::Body(id)));
-        let mirrors = Mirrors::of(model, id, &analysis, &stem, matches!(purpose, Purpose::Reproducer(_)));
+        let mirrors = Mirrors::of(model, id, &analysis, &stem, purpose);
         let (errors, transfers) =
             (format!("{prefix}errors_{name}"), Transfer::ALL.into_iter().filter(is_wanted).collect());
-        Called { id, functions, is_stateful, stem, errors, analysis, mirrors, transfers }
+        Called {
+            id,
+            functions,
+            is_stateful,
+            is_paired: subject.step.is_paired,
+            stem,
+            errors,
+            analysis,
+            mirrors,
+            transfers,
+        }
     };
     instances.into_iter().map(called).collect()
 }
@@ -134,7 +149,17 @@ impl Called<'_> {
             let returns_call = text.split("return").skip(1).any(|rest| !rest.trim_start().starts_with(';'));
             context! { text => paster.paste(span), returns_call }
         };
-        let [compare, load, set, store] = Transfer::ALL.map(|transfer| self.transfer(transfer, model));
+        let [compare, mut load, set, store, mut bound] = Transfer::ALL.map(|transfer| self.transfer(transfer, model));
+        if let Some(settled) =
+            model.program.state(self.id).settled.as_ref().filter(|_| self.transfers.contains(&Transfer::Bound))
+        {
+            let cells: Vec<_> =
+                body.variables.iter().flat_map(|it| (0..it.ty.cells()).map(|cell| it.cell_name(cell))).collect();
+            for (cell, value) in settled.iter().map(|&(position, value)| (&cells[position], value as i64)) {
+                load.push(format!("{cell} = {value}LL;"));
+                bound.push(format!("__CPROVER_assert({cell} == {value}LL, \"{cell} keeps the value of step 1\");"));
+            }
+        }
         let shared = context! {
             is_stateful => self.is_stateful,
             parameters,
@@ -143,21 +168,22 @@ impl Called<'_> {
             errors => has_errors.then(|| format!("{}({});", self.errors, arguments.join(", "))),
             macros => model.program.body_macros(self.id).to_vec(),
             init => body.init.map(block),
-            init_has_run => self.init_flag(model),
+            started => self.mirrors.started().map(|mirror| mirror.name.clone()),
             code => block(body.text),
-            compare, load, set, store,
+            compare, load, store, bound,
         };
-        self.functions.values().map(|name| context! { name => name.as_str(), ..shared.clone() }).collect()
-    }
-
-    /// The mirror that says whether `init` has run, unless that is folded into the initial state.
-    fn init_flag(&self, _model: &Model) -> Option<&str> {
-        None
+        let function = |(path, name): (&&str, &String)| {
+            // The second of two runs finds the globals as other code has left them for the first.
+            let is_second = self.is_paired && !self.mirrors.is_scripted && path.starts_with(RUNS[1]);
+            context! { name => name.as_str(), set => if is_second { Vec::new() } else { set.clone() }, ..shared.clone() }
+        };
+        self.functions.iter().map(function).collect()
     }
 
     /// The statements in the body's function that carry out a transfer.
     fn transfer(&self, transfer: Transfer, model: &Model) -> Vec<String> {
-        if !self.transfers.contains(&transfer) {
+        // What a first step sets up cannot be compared before it.
+        if !self.transfers.contains(&transfer) || transfer == Transfer::Compare && self.mirrors.started().is_some() {
             return Vec::new();
         }
         let units = std::iter::once(None).chain((0..model.units.len()).map(Some));

@@ -9,7 +9,7 @@ use crate::declaration::Variable;
 use crate::emit::Subject;
 use crate::emit::printer::Printer;
 use crate::emit::text::{comment, place};
-use crate::ir::{Binary, Op, Term, Terms, Var, Word};
+use crate::ir::{Binary, Op, Range, Term, Terms, Var, Word};
 use crate::model::Model;
 use minijinja::{Value, context};
 
@@ -74,6 +74,18 @@ impl<'a> Analysis<'a> {
         );
         let state = effect.results[first_cell..].to_vec();
         Analysis { model, variables, terms, determined, open, state, iterations: effect.iterations }
+    }
+
+    /// The names of the choices that no program could make.
+    pub fn unspecified(&self) -> impl Iterator<Item = &str> {
+        self.open.iter().filter_map(|event| match event {
+            Event::Choose { name, origin: Origin::Unspecified, .. } => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn range(&self, term: Term) -> Range {
+        self.terms.range(term)
     }
 
     pub fn choices(&self) -> impl Iterator<Item = (&Origin, Word)> {

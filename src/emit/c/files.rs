@@ -1,15 +1,16 @@
-//! The files of one C program: ours with the model's C, and one for each `source`.
+//! The files of one C program: ours with the model's C, one for each `source`, and one for the stubs.
 
 use super::called::Called;
 use super::needs::Needs;
-use super::platform;
 use super::replay::Script;
 use super::user::Paster;
+use super::{platform, stubs};
 use crate::cfront::Arithmetic;
 use crate::emit::Subject;
 use crate::emit::text::{heading, render};
 use crate::model::Model;
 use crate::source::Span;
+use minijinja::value::merge_maps;
 use minijinja::{Value, context};
 use std::borrow::Cow;
 
@@ -109,6 +110,9 @@ impl Draft<'_> {
             let text = render("unit.c", context! { text => text.source(), ..ending(Some(unit)) });
             files.push((name.clone(), paster.number_lines(&text, &name)));
         }
+        if let Some(stand_ins) = stubs::stand_ins(model, self.called, self.script, &paster.prefix).filter(|_| has_c) {
+            files.push((format!("{stem}.stubs.c"), render("stubs.c", merge_maps([stand_ins, common.clone()]))));
+        }
         self.needs.companions = files.iter().map(|(name, _)| name.clone()).collect();
 
         let needs = &self.needs;
@@ -123,7 +127,7 @@ impl Draft<'_> {
         };
         let text = render(
             template,
-            context! { commands, prelude => paster.own.prelude(), ..minijinja::value::merge_maps([ending(None), values]) },
+            context! { commands, prelude => paster.own.prelude(), ..merge_maps([ending(None), values]) },
         );
         files.insert(0, (file.clone(), paster.number_lines(&text, &file)));
         Harness { files, headers, needs: self.needs, obstacle: None }

@@ -17,7 +17,9 @@ pub fn obstacle(subject: &Subject, called: &[Called], purpose: Purpose) -> Optio
                 Some(format!("C cannot give `{}` an arbitrary value", cell.name))
             }
             (Some((cell, _)), _) if is_paired => Some(format!("C cannot keep `{}` apart for two runs", cell.name)),
-            _ if is_paired && body.init.is_some() => Some("C cannot run `init` apart for two runs".to_owned()),
+            _ if is_paired && (body.init.is_some() || state.settled.is_some()) => {
+                Some("C cannot set up its state apart for two runs".to_owned())
+            }
             (_, Purpose::Reproducer(_)) => None,
             _ if called.analysis.choices().any(is_unset) => {
                 Some(format!("C has no name for a global that other code sets for `{}`", body.reactor))
@@ -29,10 +31,12 @@ pub fn obstacle(subject: &Subject, called: &[Called], purpose: Purpose) -> Optio
 
 /// The same for SeaHorn alone.
 pub fn seahorn_obstacle(called: &[Called]) -> Option<&'static str> {
-    let is_outside = |(origin, _): (&Origin, _)| !matches!(origin, Origin::Annotation | Origin::Environment(_));
+    let is_outside = |(origin, _): (&Origin, _)| {
+        matches!(origin, Origin::Volatile(_) | Origin::Result { .. } | Origin::Written { .. })
+    };
     called.iter().find_map(|called| match () {
         _ if called.analysis.choices().any(is_outside) => Some("stubs and `volatile` objects"),
-        _ if called.mirrors.cells.iter().any(|it| it.place.is_none()) => Some("state that C has no name for"),
+        _ if called.mirrors.cells.iter().any(|it| !it.is_reachable()) => Some("state that C has no name for"),
         _ => None,
     })
 }

@@ -15,6 +15,7 @@ mod platform;
 mod replay;
 mod state;
 mod step;
+mod stubs;
 mod table;
 pub mod unit_text;
 pub mod user;
@@ -117,13 +118,17 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         bodies.extend(called.functions(model, &paster, function.is_some()));
         errors.extend(function);
     }
-    let mut needs = Needs::new(model, &paster, analyses(), proof.map(|proof| proof.depth + 1), instrument);
+    let warms_up = called.iter().any(|called| called.mirrors.started().is_some());
+    let mut needs =
+        Needs::new(model, &paster, analyses(), proof.map(|proof| proof.depth + 1 + usize::from(warms_up)), instrument);
     needs.is_approximate |= called.iter().flat_map(|it| &it.mirrors.cells).any(|mirror| !mirror.is_reachable());
     let (template, suffix, particular) = match purpose {
         Purpose::Harness => ("harness.c", Format::C.suffix(), context! {}),
-        Purpose::Certificate(proof) => {
-            ("certificate.c", C_CERTIFICATE, context! { depth => proof.depth, method => comment(&proof.method) })
-        }
+        Purpose::Certificate(proof) => (
+            "certificate.c",
+            C_CERTIFICATE,
+            context! { warms_up, depth => proof.depth, method => comment(&proof.method) },
+        ),
         Purpose::Reproducer(Rerun { is_test: true, .. }) => {
             ("test.c", Format::C.suffix(), table::packed(script.as_ref().map_or(&[], |script| &script.rows)))
         }
@@ -134,6 +139,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         }
     };
     let obstacle = unscripted.or_else(|| limits::obstacle(subject, &called, purpose));
+    let obstacle = obstacle.or_else(|| stubs::obstacle(model, &called, trace.is_some()));
     let values = context! {
         bodies, errors,
         flags => called.iter().flat_map(Called::flags).collect::<Vec<_>>(),

@@ -1,7 +1,7 @@
 //! What a trace program is told of its trace: the inputs, and what the C gets from outside.
 
 use super::called::Called;
-use crate::cfront::{Callee, FaultKind, Origin};
+use crate::cfront::{FaultKind, Origin};
 use crate::emit::Subject;
 use crate::ir::{Evaluator, StepEnd, Trace};
 use crate::obligation::{Action, Failure, FailureKind};
@@ -41,9 +41,7 @@ impl<'a> Script<'a> {
                 match action {
                     &Action::Choose(var) => row.push(values.value(step.terms.var(var))),
                     Action::Call(call) => {
-                        let called = called.iter().find(|it| Callee::Body(it.id) == call.callee);
-                        let called = called.expect("a trace program calls only bodies");
-                        row.extend(script.call(subject, called, &call.instance, &values)?);
+                        row.extend(script.call(subject, super::step::find(called, call), &call.instance, &values)?);
                     }
                     _ => {}
                 }
@@ -72,7 +70,8 @@ impl<'a> Script<'a> {
             let (value, name) = (values.value(step.terms.var(choice.var)), step.name(choice.var));
             match &choice.origin {
                 Origin::Annotation | Origin::Argument => {}
-                Origin::Unspecified => return Err(format!("a program cannot set `{name}`")),
+                // The compiler and the library have their own way with these.
+                Origin::Unspecified => {}
                 Origin::Environment(place) | Origin::Volatile(place) => {
                     let at = settings.iter().position(|it| it.place == *place);
                     let at = at.ok_or_else(|| format!("a program cannot set `{name}`"))?;

@@ -44,7 +44,7 @@ impl<'a> Main<'a> {
         let mut main = Main { subject, step, prefix, printer, names, arbitrary, invariant, havoc };
         step.registers.iter().for_each(|register| main.printer.bind(register.var, main.variable(register.var)));
         if let Some(proof) = proof {
-            main.induction(proof);
+            main.induction(proof, called);
         }
         let mut last_origin = None;
         for action in &step.actions {
@@ -83,7 +83,7 @@ impl<'a> Main<'a> {
         context! {
             types => types.collect::<Vec<_>>(),
             registers => joined(&declarations.collect::<Vec<_>>(), 4),
-            havoc => joined(&self.havoc, 8),
+            havoc => joined(&self.havoc, 12),
             invariant => joined(&self.invariant, 8),
             step => joined(&self.printer.notation.lines, 8).trim(),
         }
@@ -128,9 +128,16 @@ impl<'a> Main<'a> {
         drawn
     }
 
-    fn induction(&mut self, proof: &Proof) {
+    fn induction(&mut self, proof: &Proof, called: &[Called]) {
         self.draw(Word::BOOL);
-        for register in &self.step.registers {
+        // Whether the C has been set up is a fact of the program, which a real first step brings about.
+        let started = self.step.actions.iter().filter_map(|action| {
+            let Action::Call(call) = action else { return None };
+            let mirrors = &find(called, call).mirrors;
+            mirrors.started().map(|_| call.arguments[call.arguments.len() - mirrors.cells.len()])
+        });
+        let started: BTreeSet<Term> = started.collect();
+        for register in self.step.registers.iter().filter(|it| !started.contains(&self.step.terms.var(it.var))) {
             let (word, drawn) = (self.word(register.var), self.draw(self.word(register.var)));
             let any = Expr::variable(format!("nondet_{}{}()", self.prefix, type_name(drawn)), drawn);
             let value = if drawn == word { any } else { any.wrapped(word) };
@@ -176,12 +183,11 @@ impl<'a> Main<'a> {
 
     fn call(&mut self, call: &Call, called: &[Called], script: Option<&Script>) {
         self.paragraph();
-        let Callee::Body(id) = call.callee else { unreachable!("an annotated function has a harness of its own") };
-        let called = &called[called.partition_point(|called| called.id.0 < id.0)];
+        let called = find(called, call);
         let function = called.function(&call.instance);
         let mut cells = call.arguments.iter().copied().zip(call.results.iter().copied());
         let (mut arguments, mut afterwards) = (Vec::new(), Vec::new());
-        let variables = self.subject.model.bodies[id.0].variables.iter();
+        let variables = self.subject.model.bodies[called.id.0].variables.iter();
         for (variable, piece) in variables.flat_map(|it| pieces(&it.ty).into_iter().map(move |piece| (it, piece))) {
             let (word, ty) = (piece.word(), type_name(piece.word()));
             let (values, results): (Vec<_>, Vec<_>) =
@@ -217,9 +223,13 @@ impl<'a> Main<'a> {
                 mirror.shown.as_deref().map(|shown| format!("if ({} != {value}) {}", mirror.name, print(shown))),
             );
         }
-        for mirror in &called.mirrors.settings {
-            let (ty, shown) = (type_name(self.draw(mirror.word)), string(mirror.shown.as_deref().unwrap_or_default()));
-            self.push(format!("{}outside({ty}, {}, {shown});", self.prefix, mirror.name));
+        for mirror in called.mirrors.settings.iter().filter(|_| script.is_some()) {
+            self.push(format!(
+                "{}outside({}, {});",
+                self.prefix,
+                mirror.name,
+                string(mirror.shown.as_deref().unwrap_or_default())
+            ));
         }
         let is_here =
             |failure: &&Failure| call.instance.is_empty() || failure.message.ends_with(&format!("`{}`", call.instance));
@@ -263,4 +273,9 @@ impl<'a> Main<'a> {
         }
         self.printer.notation.lines.extend(assignments);
     }
+}
+
+pub fn find<'c, 'a>(called: &'c [Called<'a>], call: &Call) -> &'c Called<'a> {
+    let Callee::Body(id) = call.callee else { unreachable!("an annotated function has a harness of its own") };
+    &called[called.partition_point(|called| called.id.0 < id.0)]
 }

@@ -87,6 +87,12 @@ impl<'a> UnitText<'a> {
         UnitText { readings, prefix: prefix.to_owned(), guards, edits, files: paths.into_iter().zip(0..).collect() }
     }
 
+    /// Adds whole lines at a place in one of the `sources` of the first reading.
+    pub fn insert(&mut self, at: Span, lines: &str) {
+        let path = &*self.readings[0].sources.file(at.file).path;
+        self.edits.entry((path, at.start, at.start)).or_default().lines.push_str(lines);
+    }
+
     /// Comes before all else.
     pub fn opening(&self) -> &str {
         self.guards.opening.trim_end()

@@ -1,5 +1,6 @@
 //! The user's C as it stands in the model, with `#line` marks, and with the files that it includes pasted in.
 
+use super::stubs;
 use super::unit_text::{UnitText, number_lines};
 use crate::cfront::{self, BodyId, Callee, Piece};
 use crate::declaration::{Constant, Enum, Type};
@@ -35,7 +36,7 @@ impl<'a> Paster<'a> {
         Paster::with(model, body_texts(model, (0..model.bodies.len()).map(BodyId)), None)
     }
 
-    /// For what these calls need.
+    /// For what these calls need, with stand-ins for the stubs.
     pub fn for_calls(model: &'a Model, callees: impl Iterator<Item = Callee>) -> Paster<'a> {
         let texts = FxHashSet::from_iter(callees).into_iter().flat_map(|callee| match callee {
             Callee::Body(id) => body_texts(model, [id]),
@@ -43,7 +44,9 @@ impl<'a> Paster<'a> {
         });
         let texts: Vec<&str> = texts.collect();
         let used = model.program.used_by(texts.iter().copied());
-        Paster::with(model, texts, used)
+        let mut paster = Paster::with(model, texts, used);
+        stubs::redirect(&mut paster.own, model, &paster.prefix);
+        paster
     }
 
     fn with(model: &'a Model, mut texts: Vec<&'a str>, used: Option<BTreeSet<Piece>>) -> Paster<'a> {
@@ -115,8 +118,11 @@ impl<'a> Paster<'a> {
         }
     }
 
+    /// A source file, with stand-ins for the stubs.
     pub fn unit(&self, unit: usize) -> UnitText<'a> {
-        UnitText::of(self.model, Some(unit), &self.prefix)
+        let mut text = UnitText::of(self.model, Some(unit), &self.prefix);
+        stubs::redirect(&mut text, self.model, &self.prefix);
+        text
     }
 
     /// The text of `span` between `#line` marks. The closing mark is completed by [`Paster::number_lines`].
