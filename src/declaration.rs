@@ -1,6 +1,6 @@
 //! The types, variables and constants that contracts and C code both see.
 
-use crate::ir::{Range, Word};
+use crate::ir::{Format, Range, Word};
 use crate::source::Span;
 use std::fmt;
 use std::sync::Arc;
@@ -18,14 +18,26 @@ pub enum Scalar {
     Bool,
     Int(Word),
     Enum(Arc<Enum>),
+    /// Its values are ordinals.
+    Float(Format),
 }
 
 impl Scalar {
+    /// For a value of C's, which has this word and may be a float.
+    pub fn of(word: Word, format: Option<Format>) -> Scalar {
+        format.map_or(if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) }, Scalar::Float)
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        if let Scalar::Float(format) = self { Some(*format) } else { None }
+    }
+
     pub fn word(&self) -> Word {
         match self {
             Scalar::Bool => Word::BOOL,
             Scalar::Int(word) => *word,
             Scalar::Enum(_) => Word::signed(32),
+            Scalar::Float(format) => format.word(),
         }
     }
 
@@ -33,17 +45,30 @@ impl Scalar {
     pub fn values(&self) -> Range {
         match self {
             Scalar::Enum(names) => Range { lo: 0, hi: names.enumerators.len() as i128 - 1 },
-            Scalar::Bool | Scalar::Int(_) => self.word().range(),
+            Scalar::Bool | Scalar::Int(_) | Scalar::Float(_) => self.word().range(),
         }
     }
 
-    /// `value` as a model spells it.
+    /// `value` as a trace shows it.
     pub fn show(&self, value: i128) -> String {
         let listed = |names: &Enum| Some(names.enumerators.get(usize::try_from(value).ok()?)?.0.clone());
         match self {
             Scalar::Bool => (value != 0).to_string(),
             Scalar::Int(_) => value.to_string(),
             Scalar::Enum(names) => listed(names).unwrap_or_else(|| value.to_string()),
+            Scalar::Float(format) => format.show(value),
+        }
+    }
+
+    /// `value` as a model spells it.
+    pub fn spell(&self, value: i128) -> String {
+        match self.format() {
+            Some(format) if format.finite().contains(value) => format.literal(value),
+            Some(format) if format.numbers().contains(value) => {
+                format!("{}({}.0 / 0.0)", format.name(), value.signum())
+            }
+            Some(format) => format!("{}(0.0 / 0.0)", format.name()),
+            None => self.show(value),
         }
     }
 }
@@ -54,6 +79,7 @@ impl fmt::Display for Scalar {
             Scalar::Bool => f.write_str("bool"),
             Scalar::Int(word) => write!(f, "{}int{}", if word.signed { "" } else { "u" }, word.bits),
             Scalar::Enum(names) => f.write_str(&names.name),
+            Scalar::Float(format) => f.write_str(format.name()),
         }
     }
 }
@@ -115,6 +141,12 @@ impl Type {
         if let Type::Array(element, _) = self { element.innermost() } else { self }
     }
 
+    /// Those of its cells that are floats.
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
+        let element = self.innermost();
+        (0..element.cells()).filter_map(|cell| element.cell(cell).format())
+    }
+
     /// Such as `[2][3]`; empty unless it is an array.
     pub fn dimensions(&self) -> String {
         if let Type::Array(element, length) = self {
@@ -159,12 +191,12 @@ impl Type {
     }
 
     /// The value with these cells, as a model spells it.
-    pub fn show(&self, mut cells: &[i128]) -> String {
+    pub fn spell(&self, mut cells: &[i128]) -> String {
         if let Type::Scalar(scalar) = self {
-            return scalar.show(cells[0]);
+            return scalar.spell(cells[0]);
         }
-        let show = |part: &Type| part.show(cells.split_off(..part.cells()).expect("there is a value for each cell"));
-        format!("[{}]", self.parts().into_iter().map(show).collect::<Vec<_>>().join(", "))
+        let spell = |part: &Type| part.spell(cells.split_off(..part.cells()).expect("there is a value for each cell"));
+        format!("[{}]", self.parts().into_iter().map(spell).collect::<Vec<_>>().join(", "))
     }
 }
 

@@ -3,7 +3,8 @@
 use super::Lvalue;
 use super::limits::MAX_UNROLLING;
 use super::tree::ExprId;
-use crate::ir::{Term, Var};
+use super::tree::math::Elementary;
+use crate::ir::{Format, Term, Var};
 use crate::source::Span;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -111,6 +112,8 @@ pub enum Event {
     /// A fresh variable with an arbitrary value, such as the result of a call that a contract replaces.
     Choose {
         var: Var,
+        /// If it is the ordinal of a float.
+        format: Option<Format>,
         name: String,
         origin: Origin,
         /// The value is used only if this holds.
@@ -143,6 +146,29 @@ pub enum Origin {
     Result { function: String, call: u32, member: String },
     /// The call stores it in `bytes` bytes, `offset` bytes past where the argument at `parameter` points.
     Written { function: String, call: u32, parameter: usize, offset: Term, bytes: u64 },
+    /// The compiler or the processor decides it for the operation at this place. 0 stands for the plain way.
+    Compiler(Liberty, Span),
+    /// The result of `sin` or its like, before it is confined to the function's known range.
+    Library { function: Elementary, format: Format, arguments: [Term; 2] },
+}
+
+impl Origin {
+    pub fn is_of_floats(&self) -> bool {
+        matches!(self, Origin::Compiler(..) | Origin::Library { .. })
+    }
+}
+
+/// What IEEE 754 and C leave open about floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liberty {
+    /// Whether a product and a sum are rounded only once.
+    Fusing,
+    /// Which of two zeros `fmin` and `fmax` yield.
+    Zero,
+    /// The bits of a NaN that an operator yields.
+    Nan,
+    /// The value that stands for true.
+    Truth,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -18,17 +18,18 @@ mod types;
 mod uses;
 
 pub use build::{CompileCommands, Options};
-pub use effect::{Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin, Point, Probe};
+pub use effect::{Cause, Effect, Event, Fault, FaultKind, Liberty, LoopBounds, Origin, Point, Probe};
 pub use program::{
     Boundary, Change, Inventory, Mutation, Owner, Passed, Program, Rejection, Site, SiteKind, port_types,
 };
 pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;
+pub use tree::math::Elementary;
 pub use uses::Piece;
 
 use crate::declaration::{Constant, Enum, Variable};
-use crate::ir::{Term, Terms, Var};
+use crate::ir::{Format, Term, Terms, Var};
 use crate::source::{FileId, Span};
 use build::Flags;
 use std::path::PathBuf;
@@ -77,7 +78,12 @@ pub struct Arithmetic {
     pub no_unsigned_wrap: bool,
     /// It is an error if an implicit conversion changes a value.
     pub no_narrowing: bool,
+    /// It is an error if an operation yields an infinity or NaN.
+    pub finite: bool,
 }
+
+/// The value of a constant of the C code. That of a float is its ordinal, and has a format.
+pub type NamedValue = (i128, Option<Format>);
 
 /// A `state` variable whose type the shared code declares. It starts as a `static` would.
 #[derive(Clone, Debug)]

@@ -34,7 +34,7 @@ pub enum Shown {
     Bool,
     /// By these names where one applies: enumerators, or the objects and functions that a pointer may point to.
     Named(Arc<[(i128, String)]>),
-    /// The bits of a floating-point number of the cell's width.
+    /// The ordinal of a floating-point number of the cell's width.
     Float,
     /// Bookkeeping, such as whether `init` has run.
     Hidden,
@@ -73,6 +73,8 @@ pub enum AssumptionKind {
     Stub,
     /// The function has no body, and keeps its contract.
     Contract,
+    /// The function of `<math.h>` stays within its known range.
+    Range,
     /// The global is not `const`, and nothing in the given C writes it.
     Constant,
     /// The function, which writes this part of the state, is never called.

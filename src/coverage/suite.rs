@@ -103,7 +103,7 @@ impl<'m> Suite<'m> {
         let (mut writer, mut replay) = (csv::Writer::new(table, &layout, usize::MAX, false)?, expansion.replay());
         let mut trace = Trace::default();
         for mut row in run.rows(&inputs) {
-            let end = replay.step(&row);
+            let end = replay.step_with_library(&mut row);
             writer.step(&Snapshot::after(end, &expansion.step, &replay).record(trace.steps.len() + 1))?;
             row.extend(outputs(step).map(|output| replay.value(output.value)));
             trace.steps.push(row);
@@ -118,7 +118,13 @@ impl<'m> Suite<'m> {
         for Signal { name, ty, value, .. } in outputs(plain) {
             let expected = step.terms.new_var(ty.word());
             step.names.push(format!("expected.{name}"));
-            let holds = step.terms.eq(*value, step.terms.var(expected));
+            let mut holds = step.terms.eq(*value, step.terms.var(expected));
+            if let Some(format) = ty.format() {
+                // Processors differ in the bits of a NaN.
+                let numbers = [*value, step.terms.var(expected)].map(|it| step.terms.is_number(format, it));
+                let is_either = step.terms.disjunction(numbers);
+                holds = step.terms.implies(is_either, holds);
+            }
             let message = format!("`{name}` is not as expected");
             let failure = Failure { kind: FailureKind::Property, message, span, suspects: Vec::new() };
             step.actions.extend([Action::Choose(expected), Action::Check { holds, failure }]);

@@ -8,8 +8,9 @@ use super::text::{comment, heading, place, quote, render};
 use super::{Subject, roots};
 use crate::engine::Proof;
 use crate::ir::{Binary, Range, Term, Var, Word};
-use crate::obligation::Action;
+use crate::obligation::{Action, Step};
 use minijinja::{Value, context};
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// Holds in a step in which no check fails.
@@ -156,9 +157,24 @@ pub fn model(subject: &Subject, proof: Option<&Proof>) -> SmvModel {
     SmvModel { text: render("model.smv", values), inputs }
 }
 
+/// The expanded `step` with a circuit for each float operator.
+fn without_floats(step: &Step) -> Cow<'_, Step> {
+    let mut step = Cow::Borrowed(step);
+    if step.terms.floats().next().is_some() {
+        let Step { terms, actions, registers, .. } = step.to_mut();
+        let computed = actions.iter_mut().filter_map(|action| match action {
+            Action::Define { value: term, .. } | Action::Assume { holds: term, .. } => Some(term),
+            Action::Check { holds, .. } => Some(holds),
+            Action::Choose(_) | Action::Call(_) => None,
+        });
+        terms.lower_floats(computed.chain(registers.iter_mut().map(|register| &mut register.next)));
+    }
+    step
+}
+
 /// What the template needs, and the names of the inputs. The tables behind them are freed before the text is made.
 fn sections(subject: &Subject, proof: Option<&Proof>) -> (Value, Vec<String>) {
-    let (step, sources) = (&subject.expansion.step, &subject.model.sources);
+    let (step, sources) = (&*without_floats(&subject.expansion.step), &subject.model.sources);
     let mut smv = Smv { names: Names::new(is_reserved), defines: String::new(), uses_zero: false };
     [SAFE, CERTIFICATE, RUNNING, ZERO, NEVER_FAILED, "failed", "no_failure"]
         .iter()
@@ -223,6 +239,11 @@ fn sections(subject: &Subject, proof: Option<&Proof>) -> (Value, Vec<String>) {
     let mut lemmas = Vec::new();
     if let Some(proof) = proof {
         notation.spelling.line(format_args!("-- The invariant, found by {}", comment(&proof.method)));
+        let mut proof = Cow::Borrowed(proof);
+        if proof.terms.floats().next().is_some() {
+            let Proof { terms, lemmas, .. } = proof.to_mut();
+            terms.lower_floats(lemmas);
+        }
         let mut printer = Printer::new(notation, &proof.terms, proof.lemmas.iter().copied());
         proof.terms.vars().zip(&step.registers).for_each(|(var, register)| printer.bind(var, variable(register.var)));
         for &lemma in &proof.lemmas {

@@ -21,6 +21,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "reproducer.c",
     "test.c",
     "function.c",
+    "floats.c",
     "user.c",
     "unit.c",
     "stubs.c",

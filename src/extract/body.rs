@@ -3,7 +3,7 @@
 use super::fields::Fields;
 use crate::cfront::BodyId;
 use crate::declaration::{Role, Variable};
-use crate::emit::c::expression::type_name;
+use crate::emit::c::expression::scalar_name;
 use crate::emit::c::layout;
 use crate::emit::c::unit_text::UnitText;
 use crate::model::Model;
@@ -42,7 +42,7 @@ pub fn function(model: &Model, id: BodyId, name: &str, fields: &Fields, text: &U
         let is_input = *role == Role::Input;
         // The user's C may hide or replace a type's usual name.
         let element = match ty.innermost().as_scalar() {
-            Some(scalar) => format!("{p}{}", type_name(scalar.word())),
+            Some(scalar) => format!("{p}{}", scalar_name(scalar)),
             None => {
                 let alias = format!("{function_name}_type_of_{name}");
                 aliases.push(format!("{} {alias}", ty.innermost()));
@@ -54,9 +54,9 @@ pub fn function(model: &Model, id: BodyId, name: &str, fields: &Fields, text: &U
         let mut loads = Vec::new();
         for (index, piece) in layout::pieces(ty).into_iter().enumerate() {
             let (at, part) = (layout::parameter(p, name, index), format!("{name}{}", piece.path));
-            cell_types.insert(type_name(piece.word()));
+            cell_types.insert(scalar_name(piece.ty.cell(0)));
             let address = format!("&state->{field}{}{}", piece.path, piece.ty.path(0, None));
-            function.pass(format!("{p}{} *", type_name(piece.word())), &at, address);
+            function.pass(format!("{p}{} *", scalar_name(piece.ty.cell(0))), &at, address);
             let (load, store) = match piece.length() {
                 None => (format!("{part} = *{at};"), format!("*{at} = {part};")),
                 Some(_) => (copy(&part, &at, &part), copy(&at, &part, &part)),

@@ -99,8 +99,7 @@ impl Fields {
                 indices += &format!("[{counter}]");
                 part = element;
             }
-            let word = ty.cell(0).word();
-            let value = Expr::constant(values[0]).stored(word.range(), word);
+            let value = number(ty.cell(0), values[0]);
             self.initial.push(format!("{loops}state->{field}{path}{indices} = {value};"));
         }
     }
@@ -156,6 +155,14 @@ impl Fields {
 pub fn literal(ty: &Scalar, value: i128) -> String {
     match ty {
         Scalar::Enum(_) => ty.show(value),
+        _ => number(ty, value),
+    }
+}
+
+/// The same without the name of an enumerator.
+fn number(ty: &Scalar, value: i128) -> String {
+    match ty {
+        Scalar::Float(format) => format.literal(value),
         _ => Expr::constant(value).stored(ty.word().range(), ty.word()).to_string(),
     }
 }

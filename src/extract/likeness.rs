@@ -38,7 +38,7 @@ struct Meaning {
     /// Each with whether it is checked, and not assumed.
     conditions: Vec<(bool, Term)>,
     results: Vec<Term>,
-    constants: Vec<Option<i128>>,
+    constants: Vec<Option<crate::cfront::NamedValue>>,
 }
 
 #[derive(Default)]
@@ -84,6 +84,10 @@ fn candidates(model: &Model) -> Vec<Target> {
         target
     });
     let mut all: Vec<Target> = model.each_target().map(|it| it.target.clone()).chain(built_in).collect();
+    let variables = model.bodies.iter().flat_map(|body| &body.variables);
+    if variables.flat_map(|it| it.ty.formats()).any(|format| format == crate::ir::Format::DOUBLE) {
+        all.retain(|target| target.model.double.format == model.target.model.double.format);
+    }
     // A compiler that was asked has macros that would not follow the change.
     for (name, change) in OPTIONS {
         for mut target in all.clone().into_iter().filter(|target| target.header_folders().is_empty()) {

@@ -4,9 +4,10 @@ use super::fields::{Fields, cell};
 use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::emit::c::expression::{Block, Expr, type_name};
+use crate::emit::c::float;
 use crate::emit::printer::Printer;
 use crate::emit::text::quote;
-use crate::ir::{Term, Var, Word};
+use crate::ir::{Format, Term, Var, Word};
 use crate::model::{Contract, ContractId, Model, Selection};
 use crate::obligation::{self, Action, Step};
 use minijinja::{Value, context};
@@ -16,7 +17,7 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
     let (contract, step) = (model.contract(id), obligation::monitoring(model, id, selection)?);
     let mut fields = Fields::new(&contract.variables, &[]);
     let mut add = |name: &str, word: Word, initial: i128, comment: &str| {
-        let (field, scalar) = (fields.fresh(name), if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) });
+        let (field, scalar) = (fields.fresh(name), Scalar::of(word, None));
         let (ty, span) = (Type::Scalar(scalar), contract.span);
         let variable = Variable { initial: vec![initial], ..Variable::new(field.clone(), Role::State, ty, span) };
         fields.add_variable(&field, &variable, comment.to_owned());
@@ -35,12 +36,12 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
     let ghosts = contract.ghosts.iter().map(|ghost| {
         let name = &contract.variables[ghost.variable].name;
         let signal = step.signals.iter().rfind(|signal| signal.name == *name).expect("a ghost is shown");
-        (&fields.variables[ghost.variable], signal.value, signal.ty.word())
+        (&fields.variables[ghost.variable], signal.value, signal.ty.word(), signal.ty.format())
     });
     // The oldest values move first, so that each is read before it is replaced.
     let moves =
-        step.registers.iter().zip(&registers).rev().map(|(it, field)| (field, it.next, step.terms.word(it.var)));
-    let stores: Vec<(&String, Term, Word)> = ghosts.chain(moves).collect();
+        step.registers.iter().zip(&registers).rev().map(|(it, field)| (field, it.next, step.terms.word(it.var), None));
+    let stores: Vec<(&String, Term, Word, Option<Format>)> = ghosts.chain(moves).collect();
     let definitions = step.actions.iter().filter_map(|action| match *action {
         Action::Define { var, value, origin } => Some((var, value, origin)),
         _ => None,
@@ -48,10 +49,11 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
     let roots = stores.iter().map(|store| store.1).chain(definitions.clone().map(|it| it.1));
     let mut printer = Printer::new(Block::for_int_bits(16), &step.terms, roots.chain([view.released, view.kept]));
     printer.notation.names.reserve("state");
-    let mut bind =
-        |var: Var, field: &str| printer.bind(var, Expr::variable(format!("state->{field}"), step.terms.word(var)));
-    step.registers.iter().zip(&registers).for_each(|(register, field)| bind(register.var, field));
-    step.choices().zip(port_cells(contract, &fields)).for_each(|(var, field)| bind(var, &field));
+    let mut bind = |var: Var, field: &str, format| {
+        printer.bind(var, Expr::variable(float::ordinal(format, &format!("state->{field}")), step.terms.word(var)))
+    };
+    step.registers.iter().zip(&registers).for_each(|(register, field)| bind(register.var, field, None));
+    step.choices().zip(port_cells(contract, &fields)).for_each(|(var, (field, format))| bind(var, &field, format));
 
     for (var, value, origin) in definitions {
         let (name, word) = (printer.notation.names.fresh(own_name(contract, &step, var)), step.terms.word(var));
@@ -67,11 +69,13 @@ pub fn monitor(model: &Model, id: ContractId, selection: &Selection) -> Result<(
         format!("state->{released} = {is_released};"),
         format!("state->{violated} = !state->{released} && {};", is_kept.negated()),
     ];
-    for (field, value, word) in stores {
-        assignments.push(format!("state->{field} = {};", printer.print(value).stored(step.terms.range(value), word)));
+    for (field, value, word, format) in stores {
+        let value = printer.print(value).stored(step.terms.range(value), word).to_string();
+        assignments.push(format!("state->{field} = {};", float::real(format, &value)));
     }
     let step = [printer.notation.lines, assignments].concat();
-    Ok((fields, context! { step, released, violated }))
+    let floats = float::definitions(&step.concat(), type_name);
+    Ok((fields, context! { step, floats, released, violated }))
 }
 
 /// Without the contract's name before it.
@@ -80,8 +84,10 @@ fn own_name<'a>(contract: &Contract, step: &'a Step, var: Var) -> &'a str {
 }
 
 /// In the order in which a monitoring step chooses them.
-fn port_cells<'a>(contract: &'a Contract, fields: &'a Fields) -> impl Iterator<Item = String> + 'a {
+fn port_cells<'a>(contract: &'a Contract, fields: &'a Fields) -> impl Iterator<Item = (String, Option<Format>)> + 'a {
     let with_role = move |role| contract.variables.iter().zip(&fields.variables).filter(move |(it, _)| it.role == role);
     let ports = [Role::Input, Role::Output].into_iter().flat_map(with_role);
-    ports.flat_map(|(variable, field)| (0..variable.ty.cells()).map(move |index| cell(field, variable, index)))
+    ports.flat_map(|(variable, field)| {
+        (0..variable.ty.cells()).map(move |index| (cell(field, variable, index), variable.ty.cell(index).format()))
+    })
 }

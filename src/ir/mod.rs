@@ -13,7 +13,7 @@ mod system;
 mod terms;
 
 pub use eval::{Evaluator, Run, StepEnd};
-pub use float::{Float, Format, Operation, Rounding};
+pub use float::{Float, Format, Number, Operation, Rounding};
 pub use op::{Binary, Op};
 pub use range::{Range, Word};
 pub use system::{Gate, GateKind, GateResult, Register, System, Trace};

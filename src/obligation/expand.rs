@@ -1,12 +1,13 @@
 //! From a step with calls to a plain transition system, and from its traces back to the step's terms.
 
+use super::realism::LibraryCall;
 use super::step::CallChoice;
 use super::watch::unlimited;
 use super::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Watch};
-use crate::cfront::{Callee, Event, LoopBounds, Origin, Probe, Program};
+use crate::cfront::{Callee, Event, Liberty, LoopBounds, Origin, Probe, Program};
 use crate::declaration::{Role, Scalar};
 use crate::engine::{Limits, Stop};
-use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var, Word};
+use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -24,6 +25,7 @@ pub struct Expansion<'s> {
     gate_actions: Vec<usize>,
     /// For each call, the index of its first action, and its instance.
     calls: Vec<(usize, String)>,
+    pub(super) library: Vec<LibraryCall>,
 }
 
 impl Step {
@@ -68,14 +70,14 @@ impl Step {
         let mut counts = FxHashMap::default();
         for event in effect.events {
             let action = match event {
-                Event::Choose { var, name, origin, reached } => {
+                Event::Choose { var, format, name, origin, reached } => {
                     let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1usize);
                     let name = if *count == 1 { name } else { format!("{name}#{count}") };
                     let reached = self.terms.and(call.guard, reached);
                     self.choose_in(
                         call,
                         name,
-                        CallChoice { var, instance: call.instance.clone(), origin, reached },
+                        CallChoice { var, format, instance: call.instance.clone(), origin, reached },
                         shared,
                     )
                 }
@@ -112,14 +114,15 @@ impl Step {
     ) -> Action {
         let (var, path) = (choice.var, crate::model::path(&call.instance, &name));
         // The trace of a function's contract has no other inputs than these.
-        if choice.origin != Origin::Annotation || matches!(call.callee, Callee::Function(_)) {
-            let word = self.terms.word(var);
-            let ty = if word == Word::BOOL { Scalar::Bool } else { Scalar::Int(word) };
+        let is_input = choice.origin != Origin::Annotation || matches!(call.callee, Callee::Function(_));
+        if is_input && !choice.origin.is_of_floats() {
+            let ty = Scalar::of(self.terms.word(var), choice.format);
             let signal = Signal::new(&call.instance, name, Role::Input, ty, self.terms.var(var));
             self.signals.push(Signal { exists: choice.reached, ..signal });
         }
         // What a stub or a `volatile` gives may depend on a secret that it was given.
-        let is_public = self.is_paired && matches!(choice.origin, Origin::Environment(_));
+        let is_public =
+            self.is_paired && matches!(choice.origin, Origin::Environment(_) | Origin::Compiler(Liberty::Fusing, _));
         let within_run = path.split_once('.').filter(|_| is_public).map(|(_, rest)| rest.to_owned());
         let first = within_run.map_or(var, |key| *shared.entry(key).or_insert(var));
         self.names[var.index()] = path;
@@ -174,10 +177,12 @@ impl<'s> Expansion<'s> {
         let variables = step.terms.vars().map(|var| step.terms.var(var));
         let signals = step.signals.iter().flat_map(|signal| [signal.value, signal.exists]);
         let probed = step.probes.iter().flat_map(|probe| [probe.reached, probe.value]);
-        for term in variables.chain(signals).chain(monitored).chain(probed).chain(step.in_loop) {
+        let library = step.library_calls();
+        let arguments = library.iter().flat_map(|call| call.arguments);
+        for term in variables.chain(signals).chain(monitored).chain(probed).chain(arguments).chain(step.in_loop) {
             shown[term.index()] = Some(import.term(&mut system.terms, term));
         }
-        Ok(Expansion { step, system, shown, gate_actions, calls })
+        Ok(Expansion { step, system, shown, gate_actions, calls, library })
     }
 
     /// A term of `step` as `system` has it. It is a variable, or a part of a signal, of a monitor's view or of a probe.
@@ -224,6 +229,26 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     pub fn step(&mut self, inputs: &[i128]) -> StepEnd {
         self.run.step(inputs)
+    }
+
+    /// Takes a step in which `sin` and its like return what this computer's library does. That goes into `inputs`.
+    pub fn step_with_library(&mut self, inputs: &mut [i128]) -> StepEnd {
+        if self.expansion.library.is_empty() {
+            return self.step(inputs);
+        }
+        let before = self.run.clone();
+        // Each round settles the calls whose arguments are settled.
+        loop {
+            let (end, mut is_settled) = (self.step(inputs), true);
+            for &LibraryCall { slot, function, format, arguments } in &self.expansion.library {
+                let result = function.apply(format, arguments.map(|argument| self.value(argument)));
+                is_settled &= std::mem::replace(&mut inputs[slot], result) == result;
+            }
+            if is_settled {
+                return end;
+            }
+            self.run.clone_from(&before);
+        }
     }
 
     pub fn state(&self) -> &[i128] {

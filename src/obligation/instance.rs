@@ -6,7 +6,7 @@ use super::wiring::Wired;
 use super::{Action, Call, Failure, FailureKind, Signal};
 use crate::cfront::{BodyId, Callee, FaultKind, Shown, StateCell};
 use crate::declaration::{Role, Scalar, Variable};
-use crate::ir::{Term, Word};
+use crate::ir::{Format, Term, Word};
 use crate::model::{Behaviour, Binding, Depth, Part, Port, Reactor, path};
 use std::collections::BTreeMap;
 
@@ -53,7 +53,8 @@ impl<'m> Builder<'m> {
             let (ty, names) = match shown {
                 Shown::Hidden => continue,
                 Shown::Bool => (Scalar::Bool, None),
-                Shown::Number | Shown::Float => (Scalar::Int(*word), None),
+                Shown::Number => (Scalar::Int(*word), None),
+                Shown::Float => (Scalar::of(*word, Format::of_bits(word.bits)), None),
                 Shown::Named(names) => (Scalar::Int(*word), Some(names.clone())),
             };
             wired.c_state.push(Signal { names, ..Signal::new(&instance, name, Role::State, ty, value) });

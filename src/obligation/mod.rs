@@ -13,6 +13,7 @@ mod observe;
 mod plan;
 mod reading;
 mod realisability;
+mod realism;
 mod requirements;
 mod search;
 mod settings;

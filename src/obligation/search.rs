@@ -97,19 +97,28 @@ impl<'s> Search<'s> {
     }
 
     fn decide(&mut self, limits: &Limits, mut check: impl FnMut(&System) -> Outcome) -> Result<Outcome, Stop> {
-        let mut endless = Vec::new();
+        let (mut endless, mut unconfirmed) = (Vec::new(), Vec::new());
         loop {
             let set_aside = |failure: &Failure| match failure.kind {
                 FailureKind::Code(FaultKind::Unsupported) => self.obstacle.is_some(),
                 FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
-                _ => (self.excused)(failure),
+                _ => (self.excused)(failure) || unconfirmed.contains(&failure.span),
             };
             let mut outcome = check(&assuming(&self.expansion, set_aside));
             let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };
-            let (failure, step) = (self.expansion.failure(*gate).clone(), trace.steps.len());
+            let (mut failure, step) = (self.expansion.failure(*gate).clone(), trace.steps.len());
             if !failure.is_obstacle() {
-                *shortest &= self.obstacle.as_ref().is_none_or(|obstacle| obstacle.step >= step);
-                return Ok(outcome);
+                let wanted = |failure: &Failure| !failure.is_obstacle() && !set_aside(failure);
+                match self.expansion.realistic((std::mem::take(trace), *gate), &wanted, limits) {
+                    Ok(real) => {
+                        (*trace, *gate) = real;
+                        let unexplored = self.obstacle.as_ref().map_or(step, |obstacle| obstacle.step.min(step));
+                        *shortest &= unexplored >= trace.steps.len();
+                        return Ok(outcome);
+                    }
+                    Err(obstacle) => failure = obstacle,
+                }
+                unconfirmed.push(failure.span);
             }
             if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
                 let mut deeper = self.loop_bounds.clone();
@@ -126,7 +135,7 @@ impl<'s> Search<'s> {
 }
 
 /// The system in which a run that fails one of the chosen checks just ends.
-fn assuming<'a>(expansion: &'a Expansion, chosen: impl Fn(&Failure) -> bool) -> Cow<'a, System> {
+pub(super) fn assuming<'a>(expansion: &'a Expansion, chosen: impl Fn(&Failure) -> bool) -> Cow<'a, System> {
     let mut system = Cow::Borrowed(&expansion.system);
     for (index, gate) in expansion.system.gates.iter().enumerate() {
         if gate.kind == GateKind::Check && chosen(expansion.failure(index)) {

@@ -2,7 +2,7 @@
 
 use crate::cfront::{Callee, FaultKind, Origin, Probe};
 use crate::declaration::{Role, Scalar};
-use crate::ir::{Register, Term, Terms, Var};
+use crate::ir::{Format, Register, Term, Terms, Var};
 use crate::model::{Contract, ContractId, Model, ReactorId, Transition};
 use crate::source::Span;
 use std::sync::Arc;
@@ -38,6 +38,8 @@ pub struct Step {
 #[derive(Clone, Debug)]
 pub struct CallChoice {
     pub var: Var,
+    /// If it is a float.
+    pub format: Option<Format>,
     /// The dotted path of the instance that is called.
     pub instance: String,
     pub origin: Origin,

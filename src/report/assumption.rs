@@ -20,6 +20,7 @@ pub struct Assumption {
 pub enum Assumed {
     Stub,
     Contract,
+    Range,
     Constant,
     UncalledWriter,
 }
@@ -29,6 +30,7 @@ pub fn assumption_lines(assumptions: &[Assumption]) -> Vec<String> {
     let kinds = [
         (Assumed::Stub, "that these stubs write only through their pointers"),
         (Assumed::Contract, "that these functions keep their contracts"),
+        (Assumed::Range, "that these functions stay within their known ranges"),
         (Assumed::Constant, "that these globals never change"),
         (Assumed::UncalledWriter, "that nothing else calls these writers of its state"),
     ];

@@ -3,6 +3,7 @@
 mod assumption;
 mod cause;
 pub mod csv;
+mod decimals;
 mod evidence;
 pub mod html;
 pub mod junit;

@@ -1,7 +1,7 @@
 //! A run as people read it: the values of the signals and the modes of the monitors, step by step.
 
 use crate::declaration::{Role, Scalar};
-use crate::ir::{StepEnd, Term};
+use crate::ir::{Format, StepEnd, Term};
 use crate::model::Model;
 use crate::obligation::{Action, MonitorView, Replay, Step};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ const MIN_RECORDED_STEPS: usize = 20;
 const C_LABELS: i128 = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Recording {
+pub struct Recording<Value = i128> {
     pub signals: Vec<RecordedSignal>,
     pub monitors: Vec<RecordedMonitor>,
     /// For a lasso: the steps from this one to the last repeat for ever.
@@ -26,7 +26,7 @@ pub struct Recording {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period_ns: Option<u64>,
     /// In order. The middle of a long run is left out.
-    pub steps: Vec<RecordedStep>,
+    pub steps: Vec<RecordedStep<Value>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,13 +65,13 @@ pub struct RecordedMonitor {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RecordedStep {
+pub struct RecordedStep<Value = i128> {
     /// Counts from 1.
     pub step: usize,
     #[serde(skip)]
     pub in_loop: bool,
     /// One for each signal; absent where the step failed before it got that far.
-    pub values: Vec<Option<i128>>,
+    pub values: Vec<Option<Value>>,
     pub monitors: Vec<MonitorStep>,
 }
 
@@ -102,7 +102,15 @@ impl RecordedSignal {
         crate::model::path(&self.instance, &self.name)
     }
 
+    /// Of a float, whose values here are ordinals.
+    pub fn format(&self) -> Option<Format> {
+        Format::of_bits(self.bits).filter(|format| format.name() == self.ty)
+    }
+
     pub fn show(&self, value: i128) -> String {
+        if let Some(format) = self.format() {
+            return format.show(value);
+        }
         let label = usize::try_from(value).ok().and_then(|index| self.labels.get(index));
         label.cloned().unwrap_or_else(|| value.to_string())
     }
@@ -273,6 +281,7 @@ impl Recording {
             };
             let labelled = match &signal.ty {
                 Scalar::Bool => 2,
+                Scalar::Float(_) => 0,
                 Scalar::Int(_) => names.iter().map(|it| it.0 + 1).filter(|&end| end <= C_LABELS).max().unwrap_or(0),
                 Scalar::Enum(names) => names.enumerators.len() as i128,
             };

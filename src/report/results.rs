@@ -196,6 +196,7 @@ pub struct Counterexample {
     /// The trace in other forms, relative to the output folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    #[serde(with = "super::decimals")]
     pub trace: Recording,
 }
 
@@ -204,6 +205,7 @@ pub struct Witness {
     /// The trace in other forms, relative to the output folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    #[serde(with = "super::decimals")]
     pub trace: Recording,
 }
 

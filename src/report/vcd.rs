@@ -1,6 +1,7 @@
 //! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is at `n` periods, or `n` seconds if there is none.
 
 use super::{Columns, RecordedStep, Recording};
+use crate::ir::Format;
 use std::io::{self, Write};
 
 pub struct Writer<W> {
@@ -22,6 +23,7 @@ struct Wire {
 #[derive(Clone, Copy)]
 enum Source {
     Signal(usize),
+    Real(usize, Format),
     Mode { monitor: usize, mode: usize },
     InLoop,
 }
@@ -34,8 +36,11 @@ impl<W: Write> Writer<W> {
         let mut declared = Vec::new();
         for index in signals {
             let signal = &layout.signals[index];
-            let kind = if signal.signed { "integer" } else { "wire" };
-            declared.push((scope_of(&signal.instance), kind, signal.bits, signal.name.as_str(), Source::Signal(index)));
+            let (kind, bits, source) = match signal.format() {
+                Some(format) => ("real", 64, Source::Real(index, format)),
+                None => (if signal.signed { "integer" } else { "wire" }, signal.bits, Source::Signal(index)),
+            };
+            declared.push((scope_of(&signal.instance), kind, bits, signal.name.as_str(), source));
         }
         for monitor in monitors {
             let view = &layout.monitors[monitor];
@@ -71,18 +76,22 @@ impl<W: Write> Writer<W> {
         writeln!(self.out, "#{}", self.time)?;
         for Wire { source, code, bits, last } in &mut self.wires {
             let value = match *source {
-                Source::Signal(index) => step.values[index],
+                Source::Signal(index) | Source::Real(index, _) => step.values[index],
                 Source::Mode { monitor, mode } => {
                     Some(step.monitors[monitor].active.binary_search(&mode).is_ok().into())
                 }
                 Source::InLoop => Some(step.in_loop.into()),
             };
-            match (value, *bits) {
+            match (value, *bits, *source) {
                 _ if last.replace(value) == Some(value) => {}
-                (None, 1) => writeln!(self.out, "x{code}")?,
-                (None, _) => writeln!(self.out, "bx {code}")?,
-                (Some(value), 1) => writeln!(self.out, "{value}{code}")?,
-                (Some(value), _) => writeln!(self.out, "b{:b} {code}", value as u128 & (u128::MAX >> (128 - *bits)))?,
+                // A real has no unknown value.
+                (_, _, Source::Real(_, format)) => {
+                    writeln!(self.out, "r{} {code}", format.show(value.unwrap_or(format.nan())))?
+                }
+                (None, 1, _) => writeln!(self.out, "x{code}")?,
+                (None, ..) => writeln!(self.out, "bx {code}")?,
+                (Some(value), 1, _) => writeln!(self.out, "{value}{code}")?,
+                (Some(value), ..) => writeln!(self.out, "b{:b} {code}", value as u128 & (u128::MAX >> (128 - *bits)))?,
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
 use super::reason::Obstruction;
-use super::{Budget, Reason, Settings, Task, blame, cover, explain, premises};
+use super::{Budget, Reason, Settings, Task, blame, cover, explain, floats, premises};
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Proof, Stop, Uncertified};
@@ -243,6 +243,7 @@ impl<'a> Job<'a> {
         let request = Request { subject, built_in, depth: self.settings.depth, part: self.part, limits };
         let interrupted = self.settings.budget.is_cancelled().then(|| Answer::Unknown(Stop::Cancelled.into()));
         let answer = interrupted.map_or_else(|| external::check(checker, &request), Ok)?;
+        let answer = floats::judge(checker, answer, &subject, built_in, limits);
         Ok(CheckerResult { checker: checker.name(), answer, seconds: started.elapsed().as_secs_f64(), cached: false })
     }
 
@@ -288,6 +289,7 @@ impl<'a> Job<'a> {
     ) -> Result<(), String> {
         let (cause, mut counterexample) = explain::explain(subject, trace, gate)?;
         counterexample.shortest = shortest;
+        self.finding.notes.extend(floats::liberties(subject, trace));
         counterexample.blame = blame::blame(subject, trace, counterexample.failure, limits);
         let lasso = counterexample.trace.loop_start.is_some();
         if let Some((files, remark)) = self.write(|part| explain::write_trace(part, subject, trace, lasso)) {

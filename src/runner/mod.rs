@@ -9,6 +9,7 @@ mod cross_check;
 mod decide;
 mod explain;
 pub mod external;
+mod floats;
 pub mod lint;
 mod part;
 mod pool;

@@ -27,6 +27,7 @@ pub fn assumptions(model: &Model, step: &Step) -> Vec<Assumption> {
         let (kind, global) = match kind {
             AssumptionKind::Stub => (Assumed::Stub, None),
             AssumptionKind::Contract => (Assumed::Contract, None),
+            AssumptionKind::Range => (Assumed::Range, None),
             AssumptionKind::Constant => (Assumed::Constant, None),
             AssumptionKind::UncalledWriter { global } => (Assumed::UncalledWriter, Some(global)),
         };

@@ -1,6 +1,7 @@
 //! The value in one cell of a log.
 
 use crate::declaration::Scalar;
+use crate::ir::Format;
 use crate::report::terminal::list;
 
 fn is_one_of(cell: &str, words: &[&str]) -> bool {
@@ -44,6 +45,17 @@ pub fn value(cell: &str, ty: &Scalar) -> Result<i128, String> {
             let misfit = || format!("does not fit `{ty}`, which holds {} to {}", range.lo, range.hi);
             range.contains(value).then_some(value).ok_or_else(misfit)
         }
+        Scalar::Float(format) => float(cell, *format),
+    }
+}
+
+/// A point or a comma is the decimal mark.
+fn float(cell: &str, format: Format) -> Result<i128, String> {
+    match format.parse(&cell.replace('−', "-").replace(',', ".")) {
+        Some(value) if format.finite().contains(value) || !cell.contains(|c: char| c.is_ascii_digit()) => Ok(value),
+        Some(_) => Err(format!("is too large for a `{}`", format.name())),
+        None if cell.matches(['.', ',']).count() > 1 => Err("has more than one decimal mark or separator".to_owned()),
+        None => Err("is not a number".to_owned()),
     }
 }
 

@@ -92,7 +92,7 @@ impl<'a> ComingStep<'a> {
     /// What the step would be with this row.
     pub fn trial(&self, row: &[i128]) -> (StepEnd, Replay<'a>) {
         let mut trial = self.replay.clone();
-        (trial.step(&self.inputs(row)), trial)
+        (trial.step_with_library(&mut self.inputs(row)), trial)
     }
 }
 
@@ -118,7 +118,8 @@ pub fn execute(
             keep_places(&mut expansion.step.to_mut().signals[step.signals.len()..], &mut places);
         }
         let mut columns: FxHashMap<Var, usize> = given.iter().copied().zip(0..).collect();
-        let guessed = expansion.step.choices().any(|var| !columns.contains_key(&var));
+        let of_floats = expansion.step.float_choices().count();
+        let guessed = expansion.step.choices().filter(|var| !columns.contains_key(var)).count() > of_floats;
         let open = chosen(&expansion.step, &expansion.step.signals[step.signals.len()..]);
         let (asked, vars): (Vec<_>, Vec<_>) = open.filter(|(_, var)| !columns.contains_key(var)).unzip();
         columns.extend(vars.into_iter().zip(given.len()..));
@@ -130,7 +131,7 @@ pub fn execute(
             let Some(answers) = stimulus.answers(&asked) else { break };
             row.extend(answers);
             state.copy_from_slice(run.replay.state());
-            let end = run.replay.step(&run.inputs(&row));
+            let end = run.replay.step_with_library(&mut run.inputs(&row));
             let values = &run.replay;
             let (mut ending, mut breach) = (None, None);
             match end {

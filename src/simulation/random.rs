@@ -2,9 +2,9 @@
 //! so these stay steady, favour the model's own constants, and are drawn again if they would release a contract.
 
 use super::execute::{ComingStep, Stimulus, open_signals};
-use crate::declaration::Role;
+use crate::declaration::{Role, Scalar};
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Import, Range, Register, StepEnd, Term, Terms, Var};
+use crate::ir::{Format, Import, Register, StepEnd, Term, Terms, Var};
 use crate::obligation::{Action, Replay, Signal, Step};
 
 /// How many rows are drawn for one step before the solver is asked for one.
@@ -15,7 +15,7 @@ const SOLVER_EFFORT: u64 = 10_000_000;
 pub struct RandomInputs {
     rng: fastrand::Rng,
     inputs: Vec<Var>,
-    ranges: Vec<Range>,
+    types: Vec<Scalar>,
     constants: Vec<i128>,
     previous: Vec<i128>,
 }
@@ -26,8 +26,8 @@ impl RandomInputs {
         let (signals, inputs) = open_signals(step, &[Role::Input]);
         let mut constants: Vec<_> = terms.all().filter_map(|term| terms.value(term)).collect();
         constants.sort_unstable();
-        let (rng, ranges) = (fastrand::Rng::with_seed(seed), signals.iter().map(|signal| signal.ty.values()).collect());
-        RandomInputs { rng, inputs, ranges, constants, previous: vec![0; signals.len()] }
+        let (rng, types) = (fastrand::Rng::with_seed(seed), signals.iter().map(|signal| signal.ty.clone()).collect());
+        RandomInputs { rng, inputs, types, constants, previous: vec![0; signals.len()] }
     }
 
     /// A row that meets the `where` and releases no contract, in the state that has these `values`.
@@ -37,10 +37,10 @@ impl RandomInputs {
         for Register { var, .. } in &step.registers {
             import.bind(*var, terms.constant(values.value(step.terms.var(*var))));
         }
-        for (&input, &range) in self.inputs.iter().zip(&self.ranges) {
+        for (&input, ty) in self.inputs.iter().zip(&self.types) {
             let var = terms.new_var(step.terms.word(input));
             import.bind(input, terms.var(var));
-            let listed = terms.in_range(terms.var(var), range);
+            let listed = terms.in_range(terms.var(var), ty.values());
             goal = terms.and(goal, listed);
         }
         for action in step.actions.iter().take_while(|it| matches!(it, Action::Choose(_) | Action::Assume { .. })) {
@@ -66,8 +66,26 @@ impl RandomInputs {
         }
     }
 
-    fn draw(&mut self, range: Range, previous: i128) -> i128 {
-        let rng = &mut self.rng;
+    /// Nearly all ordinals stand for tiny or huge numbers, so this draws by value.
+    fn draw_float(&mut self, format: Format, previous: i128) -> i128 {
+        let is_ordinary = |value: &f64| (1e-6..1e9).contains(&value.abs());
+        let fitting = self.constants.iter().filter(|&&it| format.finite().contains(it));
+        let known: Vec<f64> = fitting.map(|&it| format.decode(it)).filter(is_ordinary).chain([0.0, 1.0]).collect();
+        let (rng, previous) = (&mut self.rng, format.decode(previous));
+        let [a, b] = [(); 2].map(|()| known[rng.usize(..known.len())]);
+        format.encode(match rng.u8(..8) {
+            0..=1 => a,
+            2..=4 => a + (b - a) * rng.f64(),
+            5..=6 => previous + (rng.f64() - 0.5) * a / 10.0,
+            _ => (rng.f64() - 0.5) * f64::from(rng.u8(..16)).exp2(),
+        })
+    }
+
+    fn draw(&mut self, ty: &Scalar, previous: i128) -> i128 {
+        if let Some(format) = ty.format() {
+            return self.draw_float(format, previous);
+        }
+        let (rng, range) = (&mut self.rng, ty.values());
         let [a, b] = [(); 2].map(|()| self.constants[rng.usize(..self.constants.len())]);
         let value = match rng.u8(..8) {
             _ if range.hi - range.lo < 16 => None,
@@ -89,7 +107,11 @@ impl Stimulus for RandomInputs {
             let odds = if attempt < ATTEMPTS / 4 { 2 } else { row.len().max(2) };
             for (input, value) in row.iter_mut().enumerate() {
                 let previous = self.previous[input];
-                *value = if self.rng.usize(..odds) == 0 { self.draw(self.ranges[input], previous) } else { previous };
+                *value = if self.rng.usize(..odds) == 0 {
+                    self.draw(&self.types[input].clone(), previous)
+                } else {
+                    previous
+                };
             }
             let (end, trial) = coming.trial(&row);
             if !matches!(end, StepEnd::Stopped(_)) && !releases(coming.step, &trial).any(|it| trial.holds(it)) {
@@ -103,7 +125,7 @@ impl Stimulus for RandomInputs {
     }
 
     fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
-        Some(asked.iter().map(|signal| self.draw(signal.ty.values(), 0)).collect())
+        Some(asked.iter().map(|signal| self.draw(&signal.ty, 0)).collect())
     }
 }
 

@@ -256,7 +256,10 @@ impl Builder {
         match pair.as_rule() {
             Rule::number => {
                 let time = number::duration(pair.as_str()).map(|time| time.map(ExprKind::Time));
-                let value = time.unwrap_or_else(|| number::value(pair.as_str(), negated).map(ExprKind::Number));
+                let float =
+                    || Some(number::float(pair.as_str())?.map(|(value, format)| ExprKind::Float(value, format)));
+                let value =
+                    time.or_else(float).unwrap_or_else(|| number::value(pair.as_str(), negated).map(ExprKind::Number));
                 value.unwrap_or_else(|message| {
                     self.errors.push(Diagnostic::error(self.span(pair), message));
                     ExprKind::Number(0)

@@ -1,5 +1,6 @@
-//! The values of decimal, hexadecimal and word literals, and of times.
+//! The values of decimal, hexadecimal and word literals, and of floats and times.
 
+use crate::ir::Format;
 use std::num::IntErrorKind;
 use std::time::Duration;
 
@@ -8,9 +9,6 @@ const MAX_WORD_BITS: u32 = 127;
 /// `negated` says that a minus sign stands directly before the literal, which lets `-0sd8_128` fit.
 pub(super) fn value(text: &str, negated: bool) -> Result<i128, String> {
     let lower = text.to_ascii_lowercase();
-    if lower.contains('.') {
-        return Err("floating-point numbers are not supported; scale the value to an integer".to_owned());
-    }
     match (lower.strip_prefix("0x"), word_literal(&lower)) {
         (Some(hexadecimal), _) => digits(text, hexadecimal, 16),
         (None, Some(word)) => word.value(text, negated),
@@ -21,6 +19,18 @@ pub(super) fn value(text: &str, negated: bool) -> Result<i128, String> {
             value => Ok(value),
         },
     }
+}
+
+/// None unless `text` has a point or a decimal exponent. It is a `double`, or a `float` if it ends with `f`.
+pub(super) fn float(text: &str) -> Option<Result<(i128, Format), String>> {
+    let plain = text.replace('_', "").to_ascii_lowercase();
+    let (digits, format) = plain.strip_suffix('f').map_or((&*plain, Format::DOUBLE), |digits| (digits, Format::SINGLE));
+    Some(match format.parse(digits).filter(|_| digits.contains(['.', 'e'])) {
+        Some(value) if format.finite().contains(value) => Ok((value, format)),
+        Some(_) => Err(format!("`{text}` is too large for a `{}`", format.name())),
+        None if text.contains('.') => Err(format!("`{text}` is not a number; write one like `0.5`, `1e-3` or `0.1f`")),
+        None => return None,
+    })
 }
 
 /// None unless `text` is a decimal number with a unit of time.

@@ -193,6 +193,8 @@ pub type Expr = Spanned<ExprKind>;
 pub enum ExprKind {
     Bool(bool),
     Number(i128),
+    /// With its ordinal.
+    Float(i128, crate::ir::Format),
     Time(Duration),
     Reference {
         owner: Option<Box<Name>>,
@@ -304,7 +306,11 @@ impl Expr {
     /// The expressions directly inside this one, in source order.
     pub fn children(&self) -> Vec<&Expr> {
         match &self.node {
-            ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Time(_) | ExprKind::Reference { .. } => Vec::new(),
+            ExprKind::Bool(_)
+            | ExprKind::Number(_)
+            | ExprKind::Float(..)
+            | ExprKind::Time(_)
+            | ExprKind::Reference { .. } => Vec::new(),
             ExprKind::Parenthesised(inner) | ExprKind::Not(inner) | ExprKind::Negate(inner) => vec![inner],
             ExprKind::Field { of, .. } => vec![of],
             ExprKind::Index { array, index } => vec![array, index],

@@ -83,7 +83,7 @@ type Attributes = Record<string, string | number>;
 interface Card { element: HTMLElement; show(step: Step): void }
 interface Cell { text: string; tone?: string }
 /** It has a cell for each recorded step, which is null where the step gave it no value. */
-interface Row { name: string; instance: string; role: string; isBit?: boolean; cells: (Cell | null)[] }
+interface Row { name: string; instance: string; role: string; isBit?: boolean; isCurve?: boolean; cells: (Cell | null)[] }
 /** A stretch of lines in a file. */
 interface Passage { title?: string; file: string; first: number; last: number }
 /** A mark with a `tone` of its own colours its whole lines. */

@@ -33,6 +33,7 @@ function traceRows(trace, { about, scene }) {
     instance: signal.instance,
     role: signal.role,
     isBit: signal.type === "bool",
+    isCurve: signal.type === "float" || signal.type === "double",
     cells: trace.steps.map(({ values: { [index]: value } }) => (value ? { text: valueText(signal, value) } : null)),
   }));
   const modes = trace.monitors.map((monitor, index) => ({
@@ -93,10 +94,28 @@ function runsOf(cells) {
   return runs;
 }
 
+/** The finite values of a float, scaled to its row. @param {Row} row @param {number} high @param {number} low @param {number} width */
+function curve(row, high, low, width) {
+  const values = row.cells.map((cell) => (cell ? Number(cell.text) : NaN));
+  const finite = values.filter(Number.isFinite);
+  // Halves, since the difference of two doubles can overflow.
+  const [least, most] = [Math.min(...finite) / 2, Math.max(...finite) / 2];
+  const height = (/** @type {number} */ value) => low - (most > least ? (value / 2 - least) / (most - least) : 0.5) * (low - high);
+  return values.map((value, step) => {
+    if (!Number.isFinite(value)) return null;
+    const [left, y] = [step * width, height(value)];
+    const edge = (/** @type {number} */ neighbour) => (Number.isFinite(neighbour) ? (y + height(neighbour)) / 2 : y);
+    const d = `M${left} ${edge(values[step - 1])}L${left + width / 2} ${y}L${left + width} ${edge(values[step + 1])}`;
+    return vector("path", { class: `level curve ${row.cells[step]?.tone ?? ""}`, d }, vector("title", {}, row.cells[step]?.text ?? ""));
+  });
+}
+
 /** @param {Row} row @param {number} top @param {number} width */
 function wave(row, top, width) {
   const [high, middle, low] = [top + 3, top + ROW / 2, top + ROW - 3];
-  return runsOf(row.cells).map((run) => {
+  // An infinity or a NaN has no place on a curve, so it is spelled out.
+  const runs = runsOf(row.cells).filter((run) => !row.isCurve || !Number.isFinite(Number(run.text)));
+  return [row.isCurve && curve(row, high, low, width), runs.map((run) => {
     const [left, right, text] = [run.start * width, run.end * width, cellText(run)];
     if (row.isBit) {
       const level = (/** @type {Cell} */ cell) => (cell.text === "true" ? high : low);
@@ -112,7 +131,7 @@ function wave(row, top, width) {
       vector("path", { class: `bus ${run.tone ?? ""}`, d: outline }, vector("title", {}, text)),
       Array.from({ length: labels }, (_, index) => vector("text", { x: left + ((index + 0.5) * (right - left)) / labels, y: middle }, label)),
     ];
-  });
+  })];
 }
 
 /** What stands behind the waves: failing and repeating steps, and gaps. @param {Trace} trace @param {number} width @param {number} height */
@@ -134,8 +153,9 @@ function waveform(trace, all, choose) {
   function draw(matching) {
     const rows = matching.slice(0, ROWS_SHOWN);
     refill(remark, rows.length < matching.length && dim(`The first ${rows.length} of ${matching.length} signals`), !rows.length && all.length > 0 && noMatch());
-    const digits = Math.min(WIDEST_CELL, Math.max(String(trace.steps.at(-1)?.step).length + 1, ...rows.map(widestCell)));
-    const width = Math.max(trace.steps.length > 12 ? 0 : 72, Math.round(CHARACTER * digits + 14));
+    const digits = Math.min(WIDEST_CELL, Math.max(2, ...rows.map(widestCell)));
+    const spelled = Math.max(String(trace.steps.at(-1)?.step).length + 1, ...rows.map((row) => (row.isCurve ? "-inf".length : widestCell(row))));
+    const width = Math.max(trace.steps.length > 12 ? 0 : 72, Math.round(CHARACTER * Math.min(WIDEST_CELL, spelled) + 14));
     const values = rows.map(() => html("span", { class: "value" }));
     const names = html("div", { class: "signals", style: `--digits: ${digits}ch` },
       rows.map((row, index) => [html("span", { class: "signal", title: row.name }, html("bdi", {}, row.name)), dim(row.role), values[index]]));

@@ -205,13 +205,13 @@ fn what_c_leaves_open_is_unknown() {
 #[test]
 fn valid_c_outside_the_subset_is_unknown_where_it_is_reached() {
     expect(&[
-        ("if (x) y = x * 1.5;", 1, "unknown `x`: floating-point"),
-        ("if (x) y = x * 1.5;", 0, "0"),
+        ("if (x) y = x * 1.5L;", 1, "unknown `1.5L`: floating-point"),
+        ("if (x) y = x * 1.5L;", 0, "0"),
         ("float gain(float v) { return v * 2; } @ y = 1;", 0, "1"),
         ("y = 0x80p21474836471;", 0, "error `0x80p21474836471`: this number does not fit"),
         ("#define TINY 0x.01p-99999999999\n@ y = TINY;", 0, "0"),
         ("y = 0x0000000e + 0x0000000E;", 0, "28"),
-        ("float f = x; y = f;", 0, "unknown `x`: floating-point"),
+        ("float f = x; y = f * 1.5;", 3, "4"),
         ("int f(int n) { return n ? f(n - 1) : 0; } @ y = f(x);", 1, "unknown `f(n - 1)`: `f` calls itself"),
         ("int f(int); @ y = f(x);", 1, "unknown `f(x)`: `f` has no body"),
         ("extern int outside; @ y = outside;", 0, "unknown `outside`"),

@@ -3,7 +3,7 @@
 use super::Program;
 use crate::cfront::tree::{GlobalId, GlobalValue, Linkage, Routine, Storage};
 use crate::cfront::types::Type;
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 use crate::source::Span;
 
 /// A stub, or a function that has a contract and no body.
@@ -23,6 +23,7 @@ pub struct Boundary<'a> {
 pub enum Passed {
     Nothing,
     Integer(Word),
+    Float(Format),
     Pointer,
     Other,
 }
@@ -34,7 +35,7 @@ impl Program {
             Type::Void => Passed::Nothing,
             Type::Pointer(_) => Passed::Pointer,
             Type::Bool | Type::Int(_) => ty.word().map_or(Passed::Other, Passed::Integer),
-            _ => Passed::Other,
+            _ => tree.types.format(ty).map_or(Passed::Other, Passed::Float),
         };
         let is_outside = |it: &&Routine| it.is_stub || it.definition.is_none() && it.contract.is_some();
         let outside = tree.routines.iter().filter(is_outside).map(|routine| {
@@ -55,7 +56,7 @@ impl Program {
         outside.collect()
     }
 
-    /// The one `static` local that traces call `name`, if it holds only integers: its unit, and the text from the start of
+    /// The one `static` local that traces call `name`, if it holds only numbers: its unit, and the text from the start of
     /// its function's body up to its declaration.
     pub fn static_local(&self, name: &str) -> Option<(Option<usize>, Span)> {
         let tree = &self.tree;
@@ -63,7 +64,7 @@ impl Program {
         let global = &tree[named.next().filter(|_| named.next().is_none())?];
         let Storage::StaticLocal(routine) = global.storage else { return None };
         let definition = tree[routine].definition.as_ref().filter(|_| tree[routine].linkage != Linkage::None)?;
-        let (braces, is_plain) = (definition.braces, matches!(global.ty.ty.innermost(), Type::Bool | Type::Int(_)));
+        let (braces, is_plain) = (definition.braces, global.ty.ty.innermost().is_arithmetic());
         let is_inside = braces.file == global.span.file && braces.range().contains(&(global.span.start as usize));
         (is_plain && is_inside).then_some((definition.unit, Span { end: global.span.start, ..braces }))
     }

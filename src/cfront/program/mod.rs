@@ -18,7 +18,7 @@ use super::symex::{self, Environment, Settings};
 use super::tree::{Closure, ExprKind, GlobalValue, Linkage, RoutineId, Storage, Tree};
 use super::uses::{Piece, Uses};
 use super::{AnnotatedFunction, Arithmetic, BodyId, Callee, Code, FunctionId, Include, Options, State, Target};
-use super::{Effect, Event, Fault, LoopBounds, Translation, read, read_only};
+use super::{Aspect, Effect, Event, Fault, LoopBounds, NamedValue, Translation, read, read_only};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Terms};
 use crate::source::{Sources, Span};
@@ -52,7 +52,7 @@ pub struct Program {
     environment: Environment,
     function_ids: FxHashMap<RoutineId, FunctionId>,
     recursive: FxHashSet<RoutineId>,
-    constants: BTreeMap<String, i128>,
+    constants: BTreeMap<String, NamedValue>,
     translations: Vec<Translation>,
     body_macros: Vec<Vec<String>>,
     defines: Vec<String>,
@@ -68,6 +68,13 @@ impl Program {
         let read::Reading { syntax, units, translations, body_macros, mut obstacles, lacks_header, mut refuses_target } =
             read::read(sources, code, options, target);
         let mut program = Program { translations, body_macros, defines: options.defines.clone(), ..Program::default() };
+        // The model's own floats are not among the words of the C.
+        let mut variables = code.bodies.iter().flat_map(|body| &body.variables);
+        if variables.any(|it| it.ty.formats().next().is_some())
+            || code.constants.iter().any(|it| it.ty.format().is_some())
+        {
+            program.translations.iter_mut().take(1).for_each(|own| _ = own.aspects.insert(Aspect::Floats));
+        }
         let mut errors = syntax.map_or_else(
             |errors| errors,
             |syntax| {
@@ -139,6 +146,7 @@ impl Program {
                 own.signed_shifts &= caller.signed_shifts;
                 own.no_unsigned_wrap |= caller.no_unsigned_wrap;
                 own.no_narrowing |= caller.no_narrowing;
+                own.finite |= caller.finite;
             }
         };
         for (index, body) in self.bodies.iter().enumerate() {
@@ -161,8 +169,8 @@ impl Program {
         }
     }
 
-    /// The value of an enumerator, an integer `const` or an integer macro that the model's own text names.
-    pub fn constant(&self, name: &str) -> Option<i128> {
+    /// The value of an enumerator, or of a `const` or a macro that is a number, that the model's own text names.
+    pub fn constant(&self, name: &str) -> Option<NamedValue> {
         self.constants.get(name).copied()
     }
 

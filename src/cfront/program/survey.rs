@@ -6,6 +6,7 @@
 use super::others::{self, Writers};
 use crate::cfront::sema::Reactor;
 use crate::cfront::symex::{self, Environment, Footprint, Kept, Key, Part, Phase, Plan, Settings, Summary};
+use crate::cfront::tree::math::Math;
 use crate::cfront::tree::*;
 use crate::cfront::types::{Flavour, Integer, Kind, Type};
 use crate::cfront::{Assumption, AssumptionKind, Shown, State, StateCell};
@@ -185,6 +186,9 @@ fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumptio
     let outside = survey.footprint.called.iter().filter_map(|&routine| match &tree[routine] {
         Routine { is_stub: true, .. } => Some(of_function(AssumptionKind::Stub, routine)),
         Routine { definition: None, contract: Some(_), .. } => Some(of_function(AssumptionKind::Contract, routine)),
+        Routine { definition: None, library: Some(Library::Math(Math::Elementary(_))), .. } => {
+            Some(of_function(AssumptionKind::Range, routine))
+        }
         _ => None,
     });
     let is_frozen = |global: &&GlobalId| {

@@ -7,7 +7,7 @@ use rucc_lex::Keywords;
 use rucc_session::Std;
 use std::sync::Arc;
 
-/// Each constant has its declared type and also works in `#if`. It needs `<stdint.h>`.
+/// Each constant has its declared type, and an integer also works in `#if`. It needs `<stdint.h>`.
 pub fn declarations(constants: &[Constant], enums: &[Arc<Enum>]) -> String {
     let mut interner = Interner::new();
     let keywords = Keywords::new(&mut interner, Std::C11, true);
@@ -42,6 +42,7 @@ pub fn constant_definition(constant: &Constant) -> String {
     // `#if` reads a type name as 0, so a cast followed by a sign means the same there.
     let spelling = match constant.ty {
         Scalar::Bool => format!("((_Bool){value:+})"),
+        Scalar::Float(format) => format!("({})", format.literal(value)),
         _ if bits < 32 => format!("(({}int{bits}_t){value:+})", if signed { "" } else { "u" }),
         _ if value < 0 && value == constant.ty.word().range().lo => format!("(-{} - 1)", literal(-value - 1)),
         _ if value < 0 => format!("(-{})", literal(-value)),

@@ -5,6 +5,7 @@ use super::lines::spelling;
 use super::literals::is_floating;
 use super::positions::Author;
 use super::preprocess::Preprocessor;
+use crate::cfront::tree::math::Math;
 use rucc_lex::{PpToken, PpTokenKind, Punct};
 
 /// A part of the data model. All code depends on the width of `int`.
@@ -28,7 +29,8 @@ pub enum Aspect {
 fn aspects_of(word: &str) -> &'static [Aspect] {
     use Aspect::{Bytes, CharSign, Enums, FastTypes, Floats, Long, Pointer, Records, WideChar};
     match word {
-        "long" | "L" | "l" | "UL" | "ul" | "labs" | "ldiv" | "lround" | "lroundf" | "lrint" | "lrintf" => &[Long],
+        "long" | "L" | "l" | "UL" | "ul" | "labs" | "ldiv" => &[Long],
+        "lround" | "lroundf" | "lrint" | "lrintf" => &[Long, Floats],
         "char" => &[CharSign],
         "enum" => &[Enums],
         "struct" => &[Records],
@@ -38,6 +40,7 @@ fn aspects_of(word: &str) -> &'static [Aspect] {
         "size_t" | "ssize_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => &[Pointer],
         "sizeof" | "offsetof" | "alignof" | "_Alignof" | "__alignof__" | "__alignof" => &[Pointer, Bytes],
         "_Generic" | "typeof" | "__typeof__" | "time_t" | "clock_t" => &[Long, Pointer],
+        _ if Math::named(word).is_some() => &[Floats],
         _ if word.contains("int_fast") => &[FastTypes],
         _ if word.starts_with("mem") && word.len() <= "memmove".len() => &[Pointer, Bytes],
         "strlen" | "strncmp" | "strncpy" => &[Pointer],

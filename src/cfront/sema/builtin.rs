@@ -49,7 +49,7 @@ impl Checker<'_> {
                 Library::named(name).is_none().then_some(())?;
                 self.with_operands(arguments, span, |this, place, values| this.atomic(name, place, values, span))
             }
-            _ => return None,
+            _ => return self.float_builtin(name, arguments, span),
         })
     }
 

@@ -80,6 +80,8 @@ impl Checker<'_> {
                 'v' => return Some(Type::Void),
                 'p' => return Some(Type::pointer_to(Type::Void)),
                 'z' => return Some(types.size_t()),
+                'f' => return Some(Type::Float(Precision::Float)),
+                'd' => return Some(Type::Float(Precision::Double)),
                 'i' => Rank::Int,
                 'l' => Rank::Long,
                 'x' => Rank::LongLong,

@@ -3,7 +3,7 @@
 use super::{Checker, Declared, Entity, INVALID};
 use crate::cfront::symex::{self, NotConstant};
 use crate::cfront::tree::*;
-use crate::cfront::{FaultKind, read};
+use crate::cfront::{FaultKind, NamedValue, read};
 use rucc_ast::{self as ast, Ast};
 use rucc_base::Symbol;
 use std::collections::BTreeMap;
@@ -57,8 +57,8 @@ impl<'a> Checker<'a> {
         self.syntax.macros.iter().filter_map(parse).collect()
     }
 
-    /// The enumerators, the integer `const` variables and the integer macros.
-    pub(super) fn constants(mut self, macros: &'a [(Symbol, Ast)]) -> BTreeMap<String, i128> {
+    /// The enumerators, and the `const` variables and macros that are numbers.
+    pub(super) fn constants(mut self, macros: &'a [(Symbol, Ast)]) -> BTreeMap<String, NamedValue> {
         let named = self.declared.iter().filter_map(|it| Some((self.named_constant(it)?, it.name)));
         let mut constants: BTreeMap<_, _> = named.map(|(value, name)| (self.text(name).to_owned(), value)).collect();
         let errors = std::mem::take(&mut self.findings.errors);
@@ -69,14 +69,14 @@ impl<'a> Checker<'a> {
         constants
     }
 
-    fn named_constant(&self, declared: &Declared) -> Option<i128> {
+    fn named_constant(&self, declared: &Declared) -> Option<NamedValue> {
         match *self.lookup(declared.name)? {
-            Entity::Enumerator(value, _) => Some(value),
+            Entity::Enumerator(value, _) => Some((value, None)),
             Entity::Global(global, _) => match &self.tree[global] {
                 Global { ty, value: GlobalValue::Given(Initialiser { values, .. }), .. }
-                    if ty.ty.word().is_some() && ty.qualifiers.constant && !ty.qualifiers.volatile =>
+                    if ty.ty.is_arithmetic() && ty.qualifiers.constant && !ty.qualifiers.volatile =>
                 {
-                    symex::constant(self.tree, values.first()?.value).ok()
+                    self.named_value(values.first()?.value)
                 }
                 _ => None,
             },
@@ -84,14 +84,18 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn macro_value(&mut self, ast: &'a Ast) -> Option<i128> {
+    fn macro_value(&mut self, ast: &'a Ast) -> Option<NamedValue> {
         let &[declaration] = ast.top_level() else { return None };
         let ast::Decl::Var { declarators, .. } = ast[declaration] else { return None };
         let ast::Init::Expr(expression) = ast[ast[declarators].first()?.init?] else { return None };
         self.ast = ast;
         self.findings.errors.clear();
         let (value, _) = self.scoped(|this| this.value(expression));
-        self.tree[value].ty.word().filter(|_| self.findings.errors.is_empty())?;
-        symex::constant(self.tree, value).ok()
+        self.findings.errors.is_empty().then(|| self.named_value(value))?
+    }
+
+    fn named_value(&self, value: ExprId) -> Option<NamedValue> {
+        let ty = Some(&self.tree[value].ty).filter(|ty| ty.is_arithmetic())?;
+        Some((symex::constant(self.tree, value).ok()?, self.tree.types.format(ty)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::expression::{Category, Operand};
-use crate::cfront::symex::{self, float};
+use crate::cfront::symex;
 use crate::cfront::tree::*;
 use crate::cfront::types::Type;
 use crate::source::Span;
@@ -36,7 +36,7 @@ impl Checker<'_> {
     /// Why there can be no value of this type.
     pub(super) fn obstacle(&self, ty: &Type) -> Option<String> {
         match ty {
-            Type::Float(precision) if float::format(&self.tree.types, *precision).is_none() => {
+            Type::Float(_) if self.tree.types.format(ty).is_none() => {
                 Some("floating-point numbers of more than 64 bits are not supported".to_owned())
             }
             _ => self.tree.types.unsupported(ty).map(|reason| reason.to_string()),

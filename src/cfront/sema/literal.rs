@@ -2,13 +2,13 @@
 
 use super::Checker;
 use super::expression::Operand;
-use crate::cfront::symex::float;
 use crate::cfront::target::Rank;
 use crate::cfront::tree::*;
 use crate::cfront::types::{Precision, Qualified, Qualifiers, Type};
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 use crate::source::Span;
 use rucc_ast as ast;
+use rucc_base::float::Format::{Double, Single};
 use rucc_lex::{CharConstant, Encoding, FloatConstant, FloatConstantType, IntConstant};
 
 impl Checker<'_> {
@@ -45,11 +45,11 @@ impl Checker<'_> {
             FloatConstantType::LongDouble => Some(Precision::LongDouble),
             _ => None,
         };
-        let format = precision.and_then(|precision| float::format(&self.tree.types, precision));
+        let format = precision.and_then(|precision| self.tree.types.float(precision).supported());
         match precision.zip(format) {
             Some((precision, format)) => {
-                let bits = literal.value.to_format(format).0.to_bits();
-                self.number(bits as i128, Type::Float(precision), span)
+                let bits = literal.value.to_format(if format == Format::SINGLE { Single } else { Double }).0.to_bits();
+                self.number(format.reorder(format.word().wrap(bits as i128)), Type::Float(precision), span)
             }
             None => self.unsupported(span, "floating-point numbers of this type are not supported"),
         }

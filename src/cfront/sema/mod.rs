@@ -13,6 +13,7 @@ mod conversion;
 mod declaration;
 mod enumeration;
 mod expression;
+mod float;
 mod function;
 mod initialiser;
 mod jump;
@@ -40,7 +41,7 @@ use std::collections::BTreeMap;
 pub struct Checked {
     pub tree: Tree,
     pub bodies: Vec<Reactor>,
-    pub constants: BTreeMap<String, i128>,
+    pub constants: BTreeMap<String, super::NamedValue>,
     pub findings: Findings,
 }
 
@@ -154,6 +155,8 @@ impl<'a> Checker<'a> {
         findings: &'a mut Findings,
     ) -> Checker<'a> {
         tree.strict_aliasing |= syntax.dialect.strict_aliasing;
+        tree.may_fuse |= syntax.dialect.may_fuse;
+        tree.fast_math |= syntax.dialect.fast_math;
         let (names, tags) = (ScopeMap::new(), ScopeMap::new());
         let (linked, declared, locals, context) = Default::default();
         Checker {

@@ -9,7 +9,7 @@ use crate::ir::{Binary, Range, Term, Word};
 use crate::source::Span;
 
 impl Machine<'_> {
-    fn flavour(&self) -> Arithmetic {
+    pub(super) fn flavour(&self) -> Arithmetic {
         let mut flavour = self.settings.map(|settings| settings.arithmetic).unwrap_or_default();
         let definition = self.frames.last().and_then(|frame| self.tree[frame.routine].definition.as_ref());
         flavour.wrapping |= definition.is_some_and(|definition| definition.wrapping);

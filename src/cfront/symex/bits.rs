@@ -39,11 +39,11 @@ impl Machine<'_> {
                         new.push(cell.clone());
                         continue;
                     }
-                    Cell { value: Scalar::Int(self.address_of(&cell.value).0), ..cell.clone() }
+                    Cell { value: Scalar::Int(self.pattern(part, cell, span)), ..cell.clone() }
                 }
-                _ => self.compose(slot, &parts, old.get(index).unwrap_or(&Cell::UNDEFINED)),
+                _ => self.compose(slot, &parts, old.get(index).unwrap_or(&Cell::UNDEFINED), span),
             };
-            let bits = self.terms.wrap(Word { bits: slot.bits, signed: slot.kind == Kind::Signed }, cell.value.term());
+            let bits = self.terms.wrap(slot.storage(), cell.value.term());
             if slot.kind == Kind::Bool {
                 let is_large = self.terms.lt(Term::ONE, bits);
                 let is_invalid = self.terms.conjunction([guard, cell.defined, is_large]);
@@ -51,24 +51,33 @@ impl Machine<'_> {
                     "a `bool` with another byte than 0 or 1 is not supported".to_owned()
                 })?;
             }
-            let number = self.terms.wrap(slot.word(), bits);
+            let number = match slot.format() {
+                Some(format) => self.float_with(format, bits),
+                None => self.terms.wrap(slot.word(), bits),
+            };
             cell.value = self.with_pointers(slot, &parts, number, guard, span)?;
             new.push(cell);
         }
         Ok(new)
     }
 
-    fn compose(&mut self, slot: Slot, parts: &[(Slot, &Cell)], old: &Cell) -> Cell {
+    /// The bits of the cell in this slot.
+    fn pattern(&mut self, slot: Slot, cell: &Cell, span: Span) -> Term {
+        let value = self.address_of(&cell.value).0;
+        slot.format().map_or(value, |format| self.float_pattern(format, value, span))
+    }
+
+    fn compose(&mut self, slot: Slot, parts: &[(Slot, &Cell)], old: &Cell, span: Span) -> Cell {
         // For each source: its slot, the bits that are taken of it, its value, and what is defined of it.
         let mut sources = Vec::new();
         for &(part, cell) in parts {
             let taken = part.offset.max(slot.offset)..part.end().min(slot.end());
-            sources.push((part, taken, self.address_of(&cell.value).0, cell.defined, cell.partly));
+            sources.push((part, taken, self.pattern(part, cell, span), cell.defined, cell.partly));
         }
         let (from, to) =
             parts.first().zip(parts.last()).map_or((slot.end(), slot.end()), |(a, b)| (a.0.offset, b.0.end()));
         for taken in [slot.offset..from, to..slot.end()].into_iter().filter(|taken| !taken.is_empty()) {
-            let (bits, is_hidden) = self.address_of(&old.value);
+            let (bits, is_hidden) = (self.pattern(slot, old, span), self.address_of(&old.value).1);
             let defined = self.terms.ite(is_hidden, Term::FALSE, old.defined);
             sources.push((slot, taken, bits, defined, old.partly));
         }

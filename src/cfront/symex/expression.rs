@@ -90,13 +90,17 @@ impl<'a> Machine<'a> {
                 self.terms.not(condition).into()
             }
             ExprKind::Negate(number) => {
-                let bits = self.integer(number)?;
-                self.float_negation(bits, ty).into()
+                let number = self.integer(number)?;
+                self.terms.float_negate(number).into()
             }
             ExprKind::Binary(op, left, right) => {
                 let (start, a) = (self.now(), self.scalar(left)?);
                 let b = self.unordered(start, span, |this| this.scalar(right))?;
-                Value::Scalar(self.binary(op, (&self.tree[left].ty, a), (&self.tree[right].ty, b), span)?)
+                Value::Scalar(
+                    self.folding(id, |this| {
+                        this.binary(op, (&this.tree[left].ty, a), (&this.tree[right].ty, b), span)
+                    })?,
+                )
             }
             ExprKind::Conditional(condition, then, otherwise) => self.yielding(ty, span, |this, result| {
                 this.branch(condition, then, otherwise, |this, it| {

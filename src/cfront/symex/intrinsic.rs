@@ -43,6 +43,7 @@ impl Machine<'_> {
                 let fits = self.result_fits(exact(op), word, a.term(), b.term());
                 self.terms.not(fits)
             }
+            (Intrinsic::Classify(class, format), [value]) => self.classify(class, format, value.term(), span)?,
             (Intrinsic::FirstArgument, _) => {
                 let first = self.frames.last().map_or(0, |frame| frame.first_unnamed);
                 self.terms.constant(first as i128)

@@ -11,14 +11,19 @@ use super::{Cause, Machine};
 use crate::cfront::Origin;
 use crate::cfront::target::Rank;
 use crate::cfront::tree::Library::{self, *};
-use crate::cfront::types::Type;
+use crate::cfront::types::{Precision, Type};
 use crate::ir::{Binary, Term, Word};
 use crate::source::Span;
 
-/// Whether the call has the pointers and integers that the function takes and gives.
+/// Whether the call has the pointers and numbers that the function takes and gives.
 fn is_well_typed(name: &str, call: &Call) -> bool {
     let letters = Library::named(name).map_or("", |(_, letters)| letters);
-    let fits = |letter: char, ty: &Type| if letter == 'p' { ty.pointee().is_some() } else { ty.word().is_some() };
+    let fits = |letter: char, ty: &Type| match letter {
+        'p' => ty.pointee().is_some(),
+        'f' => *ty == Type::Float(Precision::Float),
+        'd' => *ty == Type::Float(Precision::Double),
+        _ => ty.word().is_some(),
+    };
     let mut listed = letters.chars().take_while(|&letter| letter != '.');
     let result_fits =
         listed.next().is_some_and(|letter| *call.result == Type::Void || letter != 'v' && fits(letter, call.result));
@@ -69,6 +74,7 @@ impl Machine<'_> {
                 let word = call.arguments[0].0.word().expect("the call is well typed");
                 Scalar::Int(self.on_bits(function, word, number(0), span)?)
             }
+            Math(function) => Scalar::Int(self.math(function, call)?),
             Abort | Unreachable => {
                 let message = if function == Abort {
                     format!("this calls `{name}`")

@@ -12,13 +12,15 @@ mod claim;
 mod clause;
 mod contract;
 mod expression;
-pub mod float;
+mod float;
 mod flow;
 mod fragment;
+mod fuse;
 mod intrinsic;
 mod iteration;
 mod label;
 mod library;
+mod math;
 mod memory;
 mod object;
 mod offset;
@@ -37,7 +39,7 @@ use super::limits::{MAX_DATA_CELLS, MAX_DEPTH, MAX_LOCAL_CELLS, MAX_OBJECT_CELLS
 use super::tree::*;
 use super::types::{Slot, Type};
 use super::{Arithmetic, Cause, Effect, Event, Fault, FaultKind, LoopBounds, Origin, Point, Probe};
-use crate::ir::{Term, Terms, Word};
+use crate::ir::{Format, Term, Terms, Word};
 use crate::source::Span;
 use flow::{Flow, Label, Stopped};
 use memory::{Memory, ObjectId};
@@ -126,6 +128,7 @@ struct Machine<'a> {
     /// The open blocks that have labels.
     gotos: Vec<(Range<LabelId>, Label)>,
     annotations: clause::State,
+    floats: float::Floats,
     events: Vec<Event>,
     probes: Vec<Probe>,
     outside_calls: u32,
@@ -146,7 +149,7 @@ pub fn function(tree: &Tree, function: RoutineId, terms: &mut Terms, settings: S
     machine.finish(Vec::new())
 }
 
-/// The value of an expression of an integer type.
+/// The value of an expression of an arithmetic type.
 pub fn constant(tree: &Tree, expression: ExprId) -> Result<i128, NotConstant> {
     if let ExprKind::Constant(value) = tree[expression].kind {
         return Ok(value);
@@ -204,6 +207,7 @@ impl<'a> Machine<'a> {
             continues: Vec::new(),
             gotos: Vec::new(),
             annotations: clause::State::default(),
+            floats: float::Floats::default(),
             events: Vec::new(),
             probes: Vec::new(),
             outside_calls: 0,
@@ -243,9 +247,14 @@ impl<'a> Machine<'a> {
 
     /// An arbitrary value, which is used where `guard` holds on this path.
     fn choose(&mut self, word: Word, name: String, origin: Origin, guard: Term) -> Term {
+        self.choose_number(word, None, name, origin, guard)
+    }
+
+    /// The same, for a value that may be a float.
+    fn choose_number(&mut self, word: Word, format: Option<Format>, name: String, origin: Origin, guard: Term) -> Term {
         let path = if matches!(origin, Origin::Environment(_)) { self.path.entry } else { self.path.guard() };
         let (var, reached) = (self.terms.new_var(word), self.terms.and(path, guard));
-        self.events.push(Event::Choose { var, name, origin, reached });
+        self.events.push(Event::Choose { var, format, name, origin, reached });
         self.terms.var(var)
     }
 

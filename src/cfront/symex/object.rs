@@ -174,7 +174,7 @@ impl Machine<'_> {
         match slot.kind {
             Kind::Padding => Cell::UNDEFINED,
             Kind::Pointer { .. } if !slot.in_union => Cell::defined(Pointer::to(Object::Unknown).into()),
-            _ => self.choose(slot.word(), name, origin, guard).into(),
+            _ => self.choose_number(slot.word(), slot.format(), name, origin, guard).into(),
         }
     }
 

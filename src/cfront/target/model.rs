@@ -1,6 +1,6 @@
 //! How a target represents C's types. A byte has 8 bits, and `_Bool` is one byte.
 
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DataModel {
@@ -98,6 +98,17 @@ pub struct Typedefs {
     pub wchar: IntType,
     pub wint: IntType,
     pub sig_atomic: Rank,
+}
+
+impl Float {
+    /// Absent for the formats that are wider than 64 bits.
+    pub fn supported(self) -> Option<Format> {
+        match self.format {
+            FloatFormat::Binary32 => Some(Format::SINGLE),
+            FloatFormat::Binary64 => Some(Format::DOUBLE),
+            _ => None,
+        }
+    }
 }
 
 impl Rank {

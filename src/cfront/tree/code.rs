@@ -32,7 +32,7 @@ pub enum ExprKind {
     Temporary(LocalId, Box<Initialiser>),
 
     // Values.
-    /// Also a fixed address, and the bits of a floating-point number.
+    /// Also a fixed address, and the ordinal of a floating-point number.
     Constant(i128),
     /// The address of a function.
     Function(RoutineId),
@@ -137,6 +137,8 @@ pub enum Intrinsic {
     Argument,
     /// Runs its operands, in no particular order.
     Unordered,
+    /// `isnan` and its like.
+    Classify(super::math::Class, ir::Format),
     /// Any value of the type.
     Arbitrary,
     /// `__CPROVER_r_ok` and `__CPROVER_w_ok`, of a pointer and a size.

@@ -1,5 +1,7 @@
 //! The functions of the C library and of the compiler whose meaning is built in.
 
+use super::math::Math;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {
     Memset,
@@ -22,6 +24,7 @@ pub enum Library {
     Popcount,
     Parity,
     Bswap,
+    Math(Math),
     /// Ends the program, which a step must not do.
     Abort,
     Unreachable,
@@ -37,7 +40,8 @@ impl Library {
     /// Also the type that gcc gives it, for a call without a declaration: the result, and then the parameters.
     ///
     /// `v` is `void`, `p` a pointer, `z` `size_t`; `i`, `l` and `x` are `int`, `long` and `long long`, unsigned as
-    /// capitals; `2`, `4` and `8` are unsigned of so many bytes; `.` stands for any further arguments.
+    /// capitals; `2`, `4` and `8` are unsigned of so many bytes; `f` and `d` are `float` and `double`; `.`
+    /// stands for any further arguments.
     pub fn named(name: &str) -> Option<(Library, &'static str)> {
         use Library::*;
         let builtin = name.strip_prefix("__builtin_");
@@ -86,7 +90,7 @@ impl Library {
             ("__sync_synchronize" | "__atomic_thread_fence" | "__atomic_signal_fence", false) => (Nothing, "v."),
             ("__disable_irq" | "__enable_irq" | "__disable_interrupt" | "__enable_interrupt", false) => (Nothing, "v"),
             ("__DMB" | "__DSB" | "__ISB" | "__NOP" | "__no_operation", false) => (Nothing, "v."),
-            _ => return None,
+            (name, _) => return super::math::Math::named(name).map(|(function, letters)| (Math(function), letters)),
         })
     }
 }

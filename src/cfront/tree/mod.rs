@@ -4,6 +4,7 @@
 
 mod code;
 mod library;
+pub mod math;
 
 pub use code::*;
 pub use library::Library;
@@ -41,12 +42,16 @@ macro_rules! arenas {
             pub types: Types,
             /// Some unit is compiled without `-fno-strict-aliasing`.
             pub strict_aliasing: bool,
+            /// In some unit, `a * b + c` may be rounded only once.
+            pub may_fuse: bool,
+            /// Some unit is compiled with `-ffast-math` or a part of it.
+            pub fast_math: bool,
             $(pub $field: Vec<$node>,)*
         }
 
         impl Tree {
             pub fn new(types: Types) -> Tree {
-                Tree { types, strict_aliasing: false, $($field: Vec::new(),)* }
+                Tree { types, strict_aliasing: false, may_fuse: false, fast_math: false, $($field: Vec::new(),)* }
             }
         }
     };

@@ -2,6 +2,7 @@
 
 use super::{Contents, Field, Layout, Members, Precision, Qualified, RecordId, Type, Types};
 use crate::cfront::target::{self, BitFields};
+use crate::ir::Format;
 use rustc_hash::FxHashMap;
 
 /// What attributes and pragmas ask of one member.
@@ -79,6 +80,11 @@ impl Types {
             Precision::Double => self.model.double,
             Precision::LongDouble => self.model.long_double,
         }
+    }
+
+    /// Absent unless it is a floating-point type of at most 64 bits.
+    pub fn format(&self, ty: &Type) -> Option<Format> {
+        if let Type::Float(precision) = ty { self.float(*precision).supported() } else { None }
     }
 
     /// Absent for a type that is incomplete or not supported.

@@ -11,7 +11,7 @@ pub use shape::{Kind, Slot, slots_in};
 
 use super::target::{DataModel, IntType, Rank};
 use crate::declaration;
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -248,6 +248,9 @@ impl Types {
     /// The C type of one of a model's variables. `record` is that of its struct, if it has one.
     pub fn declared(&self, ty: &declaration::Type, record: Type) -> Type {
         match ty {
+            declaration::Type::Scalar(declaration::Scalar::Float(format)) => {
+                Type::Float(if *format == Format::SINGLE { Precision::Float } else { Precision::Double })
+            }
             declaration::Type::Scalar(scalar) => {
                 self.model.exact(scalar.word()).map_or(Type::Bool, |it| self.integer(it))
             }

@@ -36,7 +36,10 @@ fn part(types: &Types, ty: &Qualified, what: &str) -> Result<declaration::Type, 
             declaration::Type::Struct(Arc::new(Struct::new(name, fields.collect::<Result<_, String>>()?)))
         }
         Type::Pointer(_) => return refuse("a pointer"),
-        Type::Float(_) => return refuse("a floating-point number"),
+        float @ Type::Float(_) => match types.format(float) {
+            Some(format) => declaration::Type::Scalar(Scalar::Float(format)),
+            None => return refuse("a floating-point number of more than 64 bits"),
+        },
         _ => return refuse("empty, or not supported"),
     })
 }

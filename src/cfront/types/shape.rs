@@ -5,7 +5,7 @@
 
 use super::{Qualified, RecordId, Type, Types};
 use crate::cfront::limits::MAX_OBJECT_CELLS;
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -27,7 +27,7 @@ pub enum Kind {
     Signed,
     Unsigned,
     Bool,
-    /// Its value is its pattern of bits.
+    /// Its value is its ordinal, and not its pattern of bits.
     Float,
     Pointer {
         to_const: bool,
@@ -43,7 +43,16 @@ impl Slot {
 
     /// Of the values that it can have.
     pub fn word(self) -> Word {
-        if self.kind == Kind::Bool { Word::BOOL } else { Word { bits: self.bits, signed: self.kind == Kind::Signed } }
+        if self.kind == Kind::Bool { Word::BOOL } else { self.storage() }
+    }
+
+    /// Of the patterns that its bits can have.
+    pub fn storage(self) -> Word {
+        Word { bits: self.bits, signed: matches!(self.kind, Kind::Signed | Kind::Float) }
+    }
+
+    pub fn format(self) -> Option<Format> {
+        Format::of_bits(self.bits).filter(|_| self.kind == Kind::Float)
     }
 
     pub fn end(self) -> u64 {

@@ -3,13 +3,14 @@
 use super::Purpose;
 use super::errors::Analysis;
 use super::expression::type_name;
-use super::layout;
 use super::state::{Mirrors, Transfer, plain_type};
 use super::user::Paster;
+use super::{float, layout};
 use crate::cfront::{BodyId, Callee, Scope, TypedState};
-use crate::declaration::{Role, Type, Variable};
+use crate::declaration::{Role, Scalar, Type, Variable};
 use crate::emit::Subject;
 use crate::emit::names::Names;
+use crate::ir::Format;
 use crate::model::Model;
 use crate::obligation::{Action, RUNS};
 use minijinja::{Value, context};
@@ -99,7 +100,7 @@ impl Called<'_> {
         for Variable { name, role, ty, .. } in &body.variables {
             let is_input = *role == Role::Input;
             // No loop and no `memcpy`, which would need unwinding.
-            let mut cells: Vec<(String, String)> = Vec::new();
+            let mut cells: Vec<(String, String, Option<Format>)> = Vec::new();
             for (index, piece) in layout::pieces(ty).into_iter().enumerate() {
                 let (at, is_scalar) = (layout::parameter(prefix, name, index), piece.length().is_none());
                 parameters.push(format!(
@@ -111,10 +112,15 @@ impl Called<'_> {
                 for cell in 0..piece.ty.cells() {
                     let outer =
                         if is_scalar { arguments[arguments.len() - 1].clone() } else { format!("{at}[{cell}]") };
-                    cells.push((format!("{name}{}{}", piece.path, piece.ty.path(cell, None)), outer));
+                    cells.push((
+                        format!("{name}{}{}", piece.path, piece.ty.path(cell, None)),
+                        outer,
+                        piece.ty.cell(0).format(),
+                    ));
                 }
             }
             let element = match ty.innermost().as_scalar() {
+                Some(Scalar::Float(format)) => format.name().to_owned(),
                 Some(scalar) => format!("{prefix}{}", type_name(scalar.word())),
                 None => {
                     aliases.push(format!("typedef {} {prefix}type_{name};", ty.innermost()));
@@ -122,8 +128,10 @@ impl Called<'_> {
                 }
             };
             let declared = format!("{element} {name}{}", ty.dimensions());
-            let loads = || cells.iter().map(|(inner, outer)| format!("{inner} = {outer};"));
-            let values = cells.iter().map(|(_, outer)| outer.as_str()).collect::<Vec<_>>().join(", ");
+            let loads =
+                || cells.iter().map(|(inner, outer, format)| format!("{inner} = {};", float::real(*format, outer)));
+            let values =
+                cells.iter().map(|(_, outer, format)| float::real(*format, outer)).collect::<Vec<_>>().join(", ");
             let initialised = match ty {
                 Type::Scalar(_) => format!("{declared} = {values};"),
                 Type::Array(element, _) if element.as_scalar().is_some() => format!("{declared} = {{{values}}};"),
@@ -138,7 +146,9 @@ impl Called<'_> {
             } else {
                 locals.push(initialised);
             }
-            after.extend(cells.iter().map(|(inner, outer)| format!("{outer} = {inner};")));
+            after.extend(
+                cells.iter().map(|(inner, outer, format)| format!("{outer} = {};", float::ordinal(*format, inner))),
+            );
         }
         // These come first, since a variable may hide the name of a type.
         let typed = body.c_state.iter().map(|TypedState { name, type_name, length, .. }| {
@@ -153,11 +163,15 @@ impl Called<'_> {
         if let Some(settled) =
             model.program.state(self.id).settled.as_ref().filter(|_| self.transfers.contains(&Transfer::Bound))
         {
-            let cells: Vec<_> =
-                body.variables.iter().flat_map(|it| (0..it.ty.cells()).map(|cell| it.cell_name(cell))).collect();
-            for (cell, value) in settled.iter().map(|&(position, value)| (&cells[position], value as i64)) {
-                load.push(format!("{cell} = {value}LL;"));
-                bound.push(format!("__CPROVER_assert({cell} == {value}LL, \"{cell} keeps the value of step 1\");"));
+            let cells: Vec<_> = body
+                .variables
+                .iter()
+                .flat_map(|it| (0..it.ty.cells()).map(|cell| (it.cell_name(cell), it.ty.cell(cell).format())))
+                .collect();
+            for ((cell, format), value) in settled.iter().map(|&(position, value)| (&cells[position], value as i64)) {
+                load.push(format!("{cell} = {};", float::real(*format, &format!("{value}LL"))));
+                let own = float::ordinal(*format, cell);
+                bound.push(format!("__CPROVER_assert({own} == {value}LL, \"{cell} keeps the value of step 1\");"));
             }
         }
         let shared = context! {

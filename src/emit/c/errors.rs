@@ -5,11 +5,11 @@ use super::layout::pieces;
 use super::state::Mirror;
 use super::{joined, string};
 use crate::cfront::{self, Callee, Cause, Event, Fault, FaultKind, Origin};
-use crate::declaration::Variable;
+use crate::declaration::{Scalar, Variable};
 use crate::emit::Subject;
 use crate::emit::printer::Printer;
 use crate::emit::text::{comment, place};
-use crate::ir::{Binary, Op, Range, Term, Terms, Var, Word};
+use crate::ir::{Binary, Op, Operation, Range, Term, Terms, Var};
 use crate::model::Model;
 use minijinja::{Value, context};
 
@@ -66,7 +66,14 @@ impl<'a> Analysis<'a> {
                 arguments.push(terms.var(var));
             }
         }
-        let effect = model.program.call(callee, &arguments, &mut terms, subject.loop_bounds);
+        let mut effect = model.program.call(callee, &arguments, &mut terms, subject.loop_bounds);
+        if terms.floats().any(|float| needs_circuit(float.operation)) {
+            let conditions = effect.events.iter_mut().filter_map(|event| match event {
+                Event::Choose { .. } => None,
+                Event::Assume { holds } | Event::Check { holds, .. } => Some(holds),
+            });
+            terms.lower_some_floats(needs_circuit, conditions.chain(&mut effect.results));
+        }
         let is_open = dependents(&terms, |var| var.index() >= arguments.len());
         // All of a function's checks rest on its preconditions.
         let (determined, open) = effect.events.into_iter().partition(
@@ -88,11 +95,15 @@ impl<'a> Analysis<'a> {
         self.terms.range(term)
     }
 
-    pub fn choices(&self) -> impl Iterator<Item = (&Origin, Word)> {
+    pub fn choices(&self) -> impl Iterator<Item = (&Origin, Scalar)> {
         self.open.iter().filter_map(|event| match event {
-            Event::Choose { var, origin, .. } => Some((origin, self.terms.word(*var))),
+            Event::Choose { var, origin, format, .. } => Some((origin, Scalar::of(self.terms.word(*var), *format))),
             _ => None,
         })
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.terms.floats().next().is_some()
     }
 
     /// Whether a signed type narrower than `int` may wrap by a step of one.
@@ -209,6 +220,11 @@ impl<'a> Analysis<'a> {
         printer.bind(var, Expr::variable(&name, word));
         format!("{ty} {any}(void); const {ty} {name} = {value};")
     }
+}
+
+/// The operations that C has no operator for.
+pub fn needs_circuit(operation: Operation) -> bool {
+    matches!(operation, Operation::Fma | Operation::Sqrt)
 }
 
 /// The selected checks, with all choices and assumptions.

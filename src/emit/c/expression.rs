@@ -3,10 +3,11 @@
 //! Each operation is done in a type that holds its operands and its result: the one that C would choose by itself if
 //! that is enough, else the narrowest.
 
+use super::float;
 use crate::emit::infix::{Infix, Level};
 use crate::emit::names::{Names, Words};
 use crate::emit::printer::Notation;
-use crate::ir::{Binary, Op, Range, Term, Terms, Word};
+use crate::ir::{Binary, Float, Op, Operation, Range, Term, Terms, Word};
 use std::fmt;
 
 /// The types of promoted operands. Of two, the usual arithmetic conversions choose the later.
@@ -61,6 +62,11 @@ pub fn type_name(word: Word) -> &'static str {
         _ => return "__int128",
     };
     if word.signed { signed } else { unsigned }
+}
+
+/// The C type of a variable or a field that the user's code sees.
+pub fn scalar_name(scalar: &crate::declaration::Scalar) -> &'static str {
+    scalar.format().map_or(type_name(scalar.word()), |format| format.name())
 }
 
 /// The word of [`type_name`]; none for `__int128`.
@@ -274,6 +280,33 @@ impl Block {
         }
     }
 
+    /// `fma` and `sqrt` come as circuits, since CBMC's are not exact and a program may have none.
+    fn float(&mut self, operator: Float, operands: &[Expr], [first, result]: [Range; 2]) -> Expr {
+        let (format, from) = (operator.format, operator.operand_format());
+        let real = |operand: &Expr| match operand.constant.zip(from) {
+            Some((value, from)) if from.finite().contains(value) => from.literal(value),
+            _ => float::real(from, &operand.to_string()),
+        };
+        let infix = |symbol| format!("{} {symbol} {}", real(&operands[0]), real(&operands[1]));
+        let value = match operator.operation {
+            Operation::Add => infix("+"),
+            Operation::Mul => infix("*"),
+            Operation::Div => infix("/"),
+            Operation::Convert(_) | Operation::FromInteger => format!("({})({})", format.name(), real(&operands[0])),
+            Operation::Fma | Operation::Sqrt => unreachable!("these are lowered first"),
+            Operation::ToInteger => {
+                let (ty, value) = (Arithmetic::holding(result), real(&self.atom(&operands[0], first)));
+                let mut whole = format!("({}){value}", ty.name());
+                if result.lo == Float::INTEGERS.lo || result.hi == Float::INTEGERS.hi {
+                    let [lo, hi] = [Float::INTEGERS.lo, Float::INTEGERS.hi].map(Expr::constant);
+                    whole = format!("({value} <= -0x1p65 ? {lo} : {value} < 0x1p65 ? {whole} : {hi})");
+                }
+                return Expr::number(Infix::atom(format!("({whole})")), ty);
+            }
+        };
+        Expr::variable(float::result(format, &value), format.word())
+    }
+
     fn divide(&mut self, op: Binary, [a, b]: [&Expr; 2], [left, right, result]: [Range; 3]) -> Expr {
         // `%` traps where the quotient overflows, and so where the divisor is -1, by which nothing remains anyway.
         let avoids_minus_one = op == Binary::Rem && left.lo < 0 && right.contains(-1);
@@ -304,6 +337,7 @@ impl Notation for Block {
             (Op::Not(_), [a]) => Expr::truth(a.condition().negated()),
             (Op::Wrap(word, _) | Op::Fit(word, _), [a]) => a.wrapped(word),
             (Op::Binary(op, x, y), [a, b]) => self.binary(op, [a, b], [x, y, term].map(|term| terms.range(term))),
+            (Op::Float(float, [a, ..]), _) => self.float(float, operands, [a, term].map(|term| terms.range(term))),
             (Op::Ite(..), [c, a, b]) if terms.is_bool(term) => {
                 Expr::truth(Infix::conditional(&c.condition(), &a.condition(), &b.condition()))
             }

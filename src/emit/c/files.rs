@@ -3,8 +3,9 @@
 use super::called::Called;
 use super::needs::Needs;
 use super::replay::Script;
+use super::state::plain_type;
 use super::user::Paster;
-use super::{platform, stubs};
+use super::{float, platform, stubs};
 use crate::cfront::Arithmetic;
 use crate::emit::Subject;
 use crate::emit::text::{heading, render};
@@ -103,15 +104,22 @@ impl Draft<'_> {
                            ..common.clone()
                        }
         };
+        let with_floats = |text: String| {
+            let definitions = float::definitions(&text, |word| plain_type(model, word));
+            if definitions.is_empty() { text } else { text.replacen("\n */\n", &format!("\n */\n{definitions}\n"), 1) }
+        };
         let stem = file.strip_suffix(".c").unwrap_or(&file);
         let mut files = Vec::new();
         for (unit, text) in units.iter().enumerate() {
             let name = format!("{stem}.unit{}.c", unit + 1);
             let text = render("unit.c", context! { text => text.source(), ..ending(Some(unit)) });
-            files.push((name.clone(), paster.number_lines(&text, &name)));
+            files.push((name.clone(), paster.number_lines(&with_floats(text), &name)));
         }
         if let Some(stand_ins) = stubs::stand_ins(model, self.called, self.script, &paster.prefix).filter(|_| has_c) {
-            files.push((format!("{stem}.stubs.c"), render("stubs.c", merge_maps([stand_ins, common.clone()]))));
+            files.push((
+                format!("{stem}.stubs.c"),
+                with_floats(render("stubs.c", merge_maps([stand_ins, common.clone()]))),
+            ));
         }
         self.needs.companions = files.iter().map(|(name, _)| name.clone()).collect();
 
@@ -129,7 +137,7 @@ impl Draft<'_> {
             template,
             context! { commands, prelude => paster.own.prelude(), ..merge_maps([ending(None), values]) },
         );
-        files.insert(0, (file.clone(), paster.number_lines(&text, &file)));
+        files.insert(0, (file.clone(), paster.number_lines(&with_floats(text), &file)));
         Harness { files, headers, needs: self.needs, obstacle: None }
     }
 }

@@ -1,6 +1,6 @@
 //! Arrays and structs of a model in generated C.
 
-use super::expression::type_name;
+use super::expression::scalar_name;
 use crate::declaration::Type;
 use crate::ir::Word;
 
@@ -46,7 +46,7 @@ pub fn parameter(prefix: &str, variable: &str, index: usize) -> String {
 /// A declaration of `name` with the cells of a type. A struct is spelled out, so it needs none of the model's C.
 pub fn declaration(ty: &Type, name: &str) -> String {
     match ty {
-        Type::Scalar(scalar) => format!("{} {name}", type_name(scalar.word())),
+        Type::Scalar(scalar) => format!("{} {name}", scalar_name(scalar)),
         Type::Array(element, length) => declaration(element, &format!("{name}[{length}]")),
         Type::Struct(declared) => {
             let fields: String =

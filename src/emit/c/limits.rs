@@ -4,10 +4,18 @@ use super::Purpose;
 use super::called::Called;
 use crate::cfront::Origin;
 use crate::emit::Subject;
+use crate::ir::{Float, Format};
 
 /// Why a program for this purpose would not mean what the obligation does.
 pub fn obstacle(subject: &Subject, called: &[Called], purpose: Purpose) -> Option<String> {
     let (model, is_paired) = (subject.model, subject.step.is_paired);
+    let is_double_narrow = model.target.model.double.supported() != Some(Format::DOUBLE);
+    let is_compiled = matches!(purpose, Purpose::Reproducer(_));
+    // A checker takes every `double` of the user's for 64 bits, and the target's compiler takes ours for 32.
+    let misreads = |float: Float| !is_compiled || float.format == Format::DOUBLE;
+    if is_double_narrow && subject.expansion.step.terms.floats().any(misreads) {
+        return Some("a `double` has only 32 bits on this target".to_owned());
+    }
     called.iter().find_map(|called| {
         let (state, body) = (model.program.state(called.id), &model.bodies[called.id.0]);
         let unnamed = state.cells.iter().zip(&called.mirrors.cells).find(|(_, mirror)| !mirror.is_reachable());
@@ -35,6 +43,7 @@ pub fn seahorn_obstacle(called: &[Called]) -> Option<&'static str> {
         matches!(origin, Origin::Volatile(_) | Origin::Result { .. } | Origin::Written { .. })
     };
     called.iter().find_map(|called| match () {
+        _ if called.analysis.has_floats() => Some("floating-point numbers"),
         _ if called.analysis.choices().any(is_outside) => Some("stubs and `volatile` objects"),
         _ if called.mirrors.cells.iter().any(|it| !it.is_reachable()) => Some("state that C has no name for"),
         _ => None,

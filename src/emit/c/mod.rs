@@ -7,6 +7,7 @@ mod contracts;
 mod errors;
 pub mod expression;
 mod files;
+pub mod float;
 pub mod guards;
 pub mod layout;
 mod limits;

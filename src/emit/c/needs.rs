@@ -54,7 +54,10 @@ impl Needs {
             companions: Vec::new(),
             // A certificate starts from any state, and only confirms a proof.
             checks_enums: model.target.model.short_enums && paster.mentions("enum") && rounds.is_none(),
-            is_approximate: !instrument.is_empty() || !platform.is_pc() || origins().next().is_some(),
+            is_approximate: !instrument.is_empty()
+                || !platform.is_pc()
+                || origins().next().is_some()
+                || paster.mentions("math.h"),
             instrument,
             platform,
         }

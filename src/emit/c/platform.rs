@@ -87,7 +87,7 @@ pub fn headers(target: &Target) -> Vec<(String, Cow<'static, str>)> {
 
 /// How to build and run a program of these files for the target.
 pub fn run_command(target: &Target, files: &str) -> String {
-    let link = "-ffunction-sections -Wl,--gc-sections -o trace";
+    let link = "-ffunction-sections -Wl,--gc-sections -lm -o trace";
     match target.family() {
         _ if is_pc(target) => format!("gcc -g -fsanitize=undefined {files} {link} && ./trace"),
         "arm-none-eabi" => format!("arm-none-eabi-gcc -g --specs=rdimon.specs {files} {link} && qemu-arm trace"),

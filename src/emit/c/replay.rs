@@ -71,7 +71,7 @@ impl<'a> Script<'a> {
             match &choice.origin {
                 Origin::Annotation | Origin::Argument => {}
                 // The compiler and the library have their own way with these.
-                Origin::Unspecified => {}
+                Origin::Unspecified | Origin::Compiler(..) | Origin::Library { .. } => {}
                 Origin::Environment(place) | Origin::Volatile(place) => {
                     let at = settings.iter().position(|it| it.place == *place);
                     let at = at.ok_or_else(|| format!("a program cannot set `{name}`"))?;
@@ -85,6 +85,7 @@ impl<'a> Script<'a> {
                     let answer = calls.last_mut().expect("a call has begun");
                     match choice.origin {
                         Origin::Written { parameter, offset, bytes, .. } => {
+                            let value = choice.format.map_or(value, |format| format.reorder(value));
                             answer.writes.push([parameter as i128, values.value(offset), bytes.into(), value]);
                         }
                         _ => answer.result = value,

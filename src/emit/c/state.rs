@@ -7,13 +7,16 @@
 use super::Purpose;
 use super::errors::Analysis;
 use super::expression::storage;
+use super::float;
 use crate::cfront::{BodyId, Lvalue, Origin, Scope, Shown, StateCell};
-use crate::ir::{Range, Word};
+use crate::ir::{Format, Range, Word};
 use crate::model::Model;
 
 pub struct Mirror {
     pub name: String,
     pub word: Word,
+    /// Of a float, whose ordinal the mirror holds.
+    pub format: Option<Format>,
     /// Absent if C has no name for the value. Cagen's front end then works out what the body leaves in it.
     pub place: Option<Lvalue>,
     /// It stands for no variable, but says whether the first step has run.
@@ -68,12 +71,13 @@ impl Mirrors {
         let cells = state.cells.iter().enumerate().map(|(index, cell)| Mirror {
             name: format!("{stem}_cell{index}"),
             word: cell.word,
+            format: Format::of_bits(cell.word.bits).filter(|_| cell.shown == Shown::Float),
             place: cell.lvalue.clone().or_else(|| is_for_cbmc.then(|| in_cbmc(model, cell))?),
             is_started: index == 0 && state.settled.is_some(),
             shown: (cell.shown != Shown::Hidden && cell.lvalue.is_some()).then(|| cell.name.clone()),
         });
         let (mut settings, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-        for (origin, word) in analysis.choices() {
+        for (origin, ty) in analysis.choices() {
             let place = match origin {
                 Origin::Environment(Some(place)) => place,
                 Origin::Volatile(Some(place)) if is_scripted => place,
@@ -81,7 +85,14 @@ impl Mirrors {
             };
             if seen.insert((&place.text, place.unit())) {
                 let (name, shown) = (format!("{stem}_outside{}", settings.len()), Some(place.text.clone()));
-                settings.push(Mirror { name, word, place: Some(place.clone()), is_started: false, shown });
+                settings.push(Mirror {
+                    name,
+                    word: ty.word(),
+                    format: ty.format(),
+                    place: Some(place.clone()),
+                    is_started: false,
+                    shown,
+                });
             }
         }
         Mirrors { cells: cells.collect(), settings, is_scripted }
@@ -102,12 +113,14 @@ impl Mirrors {
         let mirrors = if transfer == Transfer::Set { &self.settings } else { &self.cells };
         let statement = |mirror: &Mirror| {
             let (name, text) = (&mirror.name, &mirror.place.as_ref().filter(|place| place.scope == scope)?.text);
-            let (ty, Range { lo, hi }) = (plain_type(model, mirror.word), mirror.word.range());
+            let (own, users) = (float::ordinal(mirror.format, text), float::real(mirror.format, name));
+            let (ty, Range { lo, hi }) =
+                (mirror.format.map_or(plain_type(model, mirror.word), Format::name), mirror.word.range());
             let assert =
                 |holds, what| format!("__CPROVER_assert({holds}, {});", super::string(&format!("{text} {what}")));
             Some(match transfer {
-                Transfer::Compare => assert(format!("{text} == {name}"), "starts with the value that cagen takes"),
-                Transfer::Bound if mirror.word.bits >= 64 => return None,
+                Transfer::Compare => assert(format!("{own} == {name}"), "starts with the value that cagen takes"),
+                Transfer::Bound if mirror.word.bits >= 64 || mirror.format.is_some() => return None,
                 Transfer::Bound => assert(
                     format!("{lo}LL <= (long long){text} && (long long){text} <= {hi}LL"),
                     "stays in the range that cagen takes",
@@ -116,9 +129,9 @@ impl Mirrors {
                     format!("{{ {ty} nondet_{name}(void); {text} = nondet_{name}(); }}")
                 }
                 // A calibration constant is `const volatile`.
-                Transfer::Set if !text.contains('.') => format!("*(volatile {ty} *)&{text} = {name};"),
-                Transfer::Load | Transfer::Set => format!("{text} = {name};"),
-                Transfer::Store => format!("{name} = {text};"),
+                Transfer::Set if !text.contains('.') => format!("*(volatile {ty} *)&{text} = {users};"),
+                Transfer::Load | Transfer::Set => format!("{text} = {users};"),
+                Transfer::Store => format!("{name} = {own};"),
             })
         };
         mirrors.iter().filter_map(statement).collect()

@@ -1,19 +1,21 @@
 //! The statements of `main`: the registers, and one step's actions.
 
 use super::called::Called;
+use super::errors::needs_circuit;
 use super::expression::{Block, Expr, storage, type_name};
 use super::layout::pieces;
 use super::replay::Script;
-use super::{joined, string};
+use super::{float, joined, string};
 use crate::cfront::Callee;
 use crate::declaration::Role;
 use crate::emit::printer::Printer;
 use crate::emit::text::{comment, place, quote};
 use crate::emit::{Subject, roots};
 use crate::engine::Proof;
-use crate::ir::{Op, Term, Var, Word};
+use crate::ir::{Format, Op, Term, Var, Word};
 use crate::obligation::{Action, Call, Failure, Step};
 use minijinja::{Value, context};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 pub struct Main<'a> {
@@ -26,6 +28,8 @@ pub struct Main<'a> {
     arbitrary: BTreeSet<Word>,
     invariant: Vec<String>,
     havoc: Vec<String>,
+    /// In a trace program, the values that are printed as floats.
+    formats: FxHashMap<Term, Format>,
 }
 
 impl<'a> Main<'a> {
@@ -41,7 +45,9 @@ impl<'a> Main<'a> {
         let names: Vec<String> = step.terms.vars().map(|var| block.names.fresh(step.name(var))).collect();
         let printer = Printer::new(block, &step.terms, roots(step));
         let (arbitrary, invariant, havoc) = Default::default();
-        let mut main = Main { subject, step, prefix, printer, names, arbitrary, invariant, havoc };
+        let shown = step.signals.iter().filter(|_| script.is_some());
+        let formats = shown.filter_map(|signal| Some((signal.value, signal.ty.format()?))).collect();
+        let mut main = Main { subject, step, prefix, printer, names, arbitrary, invariant, havoc, formats };
         step.registers.iter().for_each(|register| main.printer.bind(register.var, main.variable(register.var)));
         if let Some(proof) = proof {
             main.induction(proof, called);
@@ -144,6 +150,8 @@ impl<'a> Main<'a> {
             self.havoc.push(format!("{} = {value};", self.name(register.var)));
         }
         let block = std::mem::take(&mut self.printer.notation);
+        let mut proof = proof.clone();
+        proof.terms.lower_some_floats(needs_circuit, &mut proof.lemmas);
         let mut printer = Printer::new(block, &proof.terms, proof.lemmas.iter().copied());
         for (var, register) in proof.terms.vars().zip(&self.step.registers) {
             printer.bind(var, self.variable(register.var));
@@ -160,12 +168,32 @@ impl<'a> Main<'a> {
         let (word, drawn, name) = (self.word(var), self.draw(self.word(var)), self.name(var).to_owned());
         let input =
             if drawn == word { name.clone() } else { self.printer.notation.names.fresh(&format!("{name}.bits")) };
-        self.push(format!("{}input({}, {input});", self.prefix, type_name(drawn)));
+        self.push(match self.format(var) {
+            Some(format) => self.read_float(&format!("const {} ", type_name(word)), &name, &name, format),
+            None => format!("{}input({}, {input});", self.prefix, type_name(drawn)),
+        });
         if drawn != word {
             self.push(format!("const {} {name} = {};", type_name(word), Expr::variable(input, drawn).wrapped(word)));
         }
         self.printer.bind(var, self.variable(var));
         self.excuse_if_unread(var);
+    }
+
+    fn format(&self, var: Var) -> Option<Format> {
+        self.formats.get(&self.step.terms.var(var)).copied()
+    }
+
+    /// The statement of a trace program that prints a variable.
+    fn print(&self, shown: &str, variable: &str, format: Option<Format>) -> String {
+        let (prefix, shown) = (self.prefix, string(shown));
+        let Some(format) = format else { return format!("{prefix}print({shown}, {variable});") };
+        let (digits, value) = (if format == Format::SINGLE { 9 } else { 17 }, float::real(Some(format), variable));
+        format!("{prefix}print_float({shown}, {value}, {digits});")
+    }
+
+    /// The statements of a trace program that give a variable its next input, and print that.
+    fn read_float(&self, ty: &str, variable: &str, shown: &str, format: Format) -> String {
+        format!("{ty}{variable} = {}next_input; {}", self.prefix, self.print(shown, variable, Some(format)))
     }
 
     fn define(&mut self, var: Var, value: Term) {
@@ -218,18 +246,17 @@ impl<'a> Main<'a> {
             let (value, result) = (self.stored(value, mirror.word), result.expect("state is written back"));
             self.push(format!("{} = {value};", mirror.name));
             afterwards.push(format!("const {} {} = {};", type_name(mirror.word), self.name(result), mirror.name));
-            let print = |shown| format!("{}print({}, {});", self.prefix, string(shown), mirror.name);
+            let print = |shown| self.print(shown, &mirror.name, mirror.format);
             changes.extend(
                 mirror.shown.as_deref().map(|shown| format!("if ({} != {value}) {}", mirror.name, print(shown))),
             );
         }
         for mirror in called.mirrors.settings.iter().filter(|_| script.is_some()) {
-            self.push(format!(
-                "{}outside({}, {});",
-                self.prefix,
-                mirror.name,
-                string(mirror.shown.as_deref().unwrap_or_default())
-            ));
+            let shown = mirror.shown.as_deref().unwrap_or_default();
+            self.push(match mirror.format {
+                Some(format) => self.read_float("", &mirror.name, shown, format),
+                None => format!("{}outside({}, {});", self.prefix, mirror.name, string(shown)),
+            });
         }
         let is_here =
             |failure: &&Failure| call.instance.is_empty() || failure.message.ends_with(&format!("`{}`", call.instance));
@@ -244,7 +271,7 @@ impl<'a> Main<'a> {
         call.results.iter().flatten().for_each(|&var| self.printer.bind(var, self.variable(var)));
         if script.is_some() {
             for &var in call.results[..call.results.len() - called.mirrors.cells.len()].iter().flatten() {
-                self.push(format!("{}show({});", self.prefix, self.name(var)));
+                self.push(self.print(self.name(var), self.name(var), self.format(var)));
             }
             self.printer.notation.lines.extend(changes);
         }

@@ -22,6 +22,7 @@ fn types(model: &Model, function: &Boundary) -> Option<(&'static str, Vec<&'stat
     let name = |passed: &Passed| match *passed {
         Passed::Nothing => Some("void"),
         Passed::Integer(word) => Some(plain_type(model, word)),
+        Passed::Float(format) => Some(format.name()),
         Passed::Pointer => Some("void *"),
         Passed::Other => None,
     };
@@ -99,7 +100,9 @@ pub fn stand_ins(model: &Model, called: &[Called], script: Option<&Script>, pref
         let answers = calls.map(|call| {
             initialisers([call.writes.len() as i128].into_iter().chain(call.writes.concat()).chain([call.result]))
         });
+        let format = if let Passed::Float(format) = function.result { Some(format) } else { None };
         let values = context! {
+            answer => super::float::real(format, &format!("{prefix}answer(&next, arguments)")),
             name => name.as_str(), result,
             title => function.name,
             parameters => parameters.iter().map(|&ty| ty.to_owned()).collect::<Vec<_>>(),

@@ -32,6 +32,11 @@ impl Terms {
         }
     }
 
+    /// The float operators that the arena uses.
+    pub fn floats(&self) -> impl Iterator<Item = Float> {
+        self.all().filter_map(|term| if let Op::Float(float, _) = self.op(term) { Some(float) } else { None })
+    }
+
     pub fn float_constant(&mut self, format: Format, value: f64) -> Term {
         self.constant(format.encode(value))
     }

@@ -39,11 +39,20 @@ impl Float {
 impl Terms {
     /// Replaces each of the `roots` by an equal term without float operators.
     pub fn lower_floats<'a>(&mut self, roots: impl IntoIterator<Item = &'a mut Term>) {
+        self.lower_some_floats(|_| true, roots);
+    }
+
+    /// The same for only the chosen operations.
+    pub fn lower_some_floats<'a>(
+        &mut self,
+        is_chosen: fn(Operation) -> bool,
+        roots: impl IntoIterator<Item = &'a mut Term>,
+    ) {
         let (mut roots, mut copies): (Vec<_>, FxHashMap<Term, Term>) =
             (roots.into_iter().collect(), FxHashMap::default());
         for term in self.cone(roots.iter().map(|root| **root)) {
             let copy = match self.op(term).map(|operand| copies.get(&operand).copied().unwrap_or(operand)) {
-                Op::Float(float, operands) => {
+                Op::Float(float, operands) if is_chosen(float.operation) => {
                     let (circuit, Range { lo, hi }) = (self.float_circuit(float, operands), self.range(term));
                     self.clamp(circuit, lo, hi)
                 }

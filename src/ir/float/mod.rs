@@ -6,8 +6,11 @@
 
 mod build;
 mod circuit;
+mod mixed;
+mod text;
 
 pub use build::Rounding;
+pub use mixed::Number;
 
 use super::{Range, Word};
 
@@ -21,6 +24,10 @@ pub struct Format {
 impl Format {
     pub const SINGLE: Format = Format { exponent_bits: 8, fraction_bits: 23 };
     pub const DOUBLE: Format = Format { exponent_bits: 11, fraction_bits: 52 };
+
+    pub fn of_bits(bits: u8) -> Option<Format> {
+        [Format::SINGLE, Format::DOUBLE].into_iter().find(|format| format.word().bits == bits)
+    }
 
     /// Its values are the ordinals.
     pub const fn word(self) -> Word {

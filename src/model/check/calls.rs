@@ -10,10 +10,12 @@ use crate::ir::{Binary, Term};
 use crate::source::Span;
 use crate::syntax::{Expr, Function, Name};
 
-pub const BUILT_IN_FUNCTIONS: [&str; 4] = ["abs", "min", "max", "old"];
+pub const BUILT_IN_FUNCTIONS: [&str; 7] = ["abs", "min", "max", "old", "finite", "held", "dwell"];
+/// A function of the model may have such a name, and then comes first.
+const YIELDING: [&str; 5] = ["finite", "held", "dwell", "float", "double"];
 
 pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN_FUNCTIONS.contains(&name) || built_in_type(name).is_some()
+    (BUILT_IN_FUNCTIONS.contains(&name) || built_in_type(name).is_some()) && !YIELDING.contains(&name)
 }
 
 impl<'a> Checker<'a> {
@@ -45,32 +47,39 @@ impl<'a> Checker<'a> {
 impl<'a> Lowering<'_, 'a> {
     pub fn call(&mut self, function: &Name, arguments: &[Expr], span: Span) -> Option<Value> {
         let name = function.text.as_str();
-        let exact = match (name, arguments, built_in_type(name)) {
-            ("old", [value], _) => return self.old(value, 1, span),
+        match (name, arguments, built_in_type(name)) {
+            ("old", [value], _) => self.old(value, 1, span),
             ("old", [value, steps], _) => {
                 let steps = self.count(steps, 0..=MAX_HISTORY, "history depth")?;
-                return self.old(value, steps, span);
+                self.old(value, steps, span)
             }
-            (_, [value], Some(ty)) => return self.convert(value, &ty),
-            ("abs", [value], _) => {
-                let value = self.integer(value)?;
-                let negated = self.exact(Binary::Sub, Term::ZERO, value, span)?;
-                self.exact(Binary::Max, value, negated, span)
+            _ if !is_built_in(name) && self.checker.globals.functions.get(name).is_some() => {
+                self.inline(function, arguments)
             }
+            (_, [value], Some(ty)) => self.convert(value, &ty),
+            ("abs", [value], _) => self.magnitude(value, span),
             ("min" | "max", [a, b], _) => {
-                let (a, b) = (self.integer(a), self.integer(b));
-                self.exact(if name == "min" { Binary::Min } else { Binary::Max }, a?, b?, span)
+                let (x, y) = (self.value(a), self.value(b));
+                self.extreme(if name == "min" { Binary::Min } else { Binary::Max }, (x?, a.span), (y?, b.span), span)
             }
+            ("finite", [value], _) => self.value(value).and_then(|it| self.finite((it, value.span))),
+            ("held", [condition], _) => self.held(condition, span),
+            ("dwell", ..) => self.dwell(arguments, span),
             ("old", ..) => self.checker.fail(span, "`old` takes an expression and, if wanted, a number of steps"),
             ("min" | "max", ..) => self.wrong_count(function, 2, arguments.len()),
-            _ if is_built_in(name) => self.wrong_count(function, 1, arguments.len()),
-            _ if self.checker.globals.functions.get(name).is_some() => return self.inline(function, arguments),
-            ("held", [condition], _) => return self.held(condition, span),
-            ("held", ..) => self.wrong_count(function, 1, arguments.len()),
-            ("dwell", ..) => return self.dwell(arguments, span),
-            _ => return self.inline(function, arguments),
-        };
-        Some(Value::Int(exact?, None))
+            ("abs" | "finite" | "held", ..) | (_, _, Some(_)) => self.wrong_count(function, 1, arguments.len()),
+            _ => self.inline(function, arguments),
+        }
+    }
+
+    fn magnitude(&mut self, operand: &Expr, span: Span) -> Option<Value> {
+        let value = self.value(operand)?;
+        if let Value::Float(term, format) = value {
+            return Some(Value::Float(self.terms().float_abs(term), format));
+        }
+        let value = self.as_integer(value, operand.span)?;
+        let negated = self.exact(Binary::Sub, Term::ZERO, value, span)?;
+        Some(Value::Int(self.exact(Binary::Max, value, negated, span)?, None))
     }
 
     fn wrong_count<T>(&mut self, function: &Name, wanted: usize, given: usize) -> Option<T> {
@@ -92,19 +101,20 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn convert(&mut self, value: &Expr, ty: &Scalar) -> Option<Value> {
-        let term = match self.value(value)? {
-            Value::Bool(term) | Value::Int(term, _) => term,
-            other => return self.mismatch("a boolean or an integer", &other, value.span),
+        let converted = match (self.value(value)?, ty) {
+            (Value::Bool(term), &Scalar::Float(format)) => self.terms().rounded((term, None), format),
+            (number, &Scalar::Float(format)) => self.as_float((number, value.span), format)?,
+            (Value::Float(term, format), _) => self.float_to_integer(term, format, ty),
+            (Value::Bool(term) | Value::Int(term, _), Scalar::Bool) => self.terms().nonzero(term),
+            (Value::Bool(term) | Value::Int(term, _), _) => self.terms().wrap(ty.word(), term),
+            (other, _) => return self.mismatch("a boolean or a number", &other, value.span),
         };
-        let converted =
-            if *ty == Scalar::Bool { self.terms().nonzero(term) } else { self.terms().wrap(ty.word(), term) };
         Some(Value::of(ty, converted))
     }
 
     fn inline(&mut self, name: &Name, arguments: &[Expr]) -> Option<Value> {
         let Some(&function) = self.checker.globals.functions.get(&name.text) else {
-            let known: Vec<&str> =
-                self.checker.globals.functions.names().chain(BUILT_IN_FUNCTIONS).chain(["held", "dwell"]).collect();
+            let known: Vec<&str> = self.checker.globals.functions.names().chain(BUILT_IN_FUNCTIONS).collect();
             let message = format!("there is no function `{}`; contracts cannot call C functions", name.text);
             return self.checker.unknown(name, message, known);
         };

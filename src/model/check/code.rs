@@ -10,7 +10,7 @@ use crate::syntax::{Block, File, Group, Item, Member, Name};
 use rustc_hash::FxHashSet;
 use std::path::Path;
 
-const ARITHMETIC: [&str; 4] = ["wrapping", "signed_shifts", "no_unsigned_wrap", "no_narrowing"];
+const ARITHMETIC: [&str; 5] = ["wrapping", "signed_shifts", "no_unsigned_wrap", "no_narrowing", "finite"];
 
 /// The files after `source`. One that several included models name is still one translation unit.
 pub fn source_units(files: &[File], sources: &Sources) -> Vec<SourceUnit> {
@@ -66,9 +66,9 @@ impl<'a> Checker<'a> {
             let error = error.with_help(format!("write any of `{}`", ARITHMETIC.join("`, `")));
             self.errors.push(error.suggesting(&word.text, ARITHMETIC));
         }
-        let [wrapping, signed_shifts, no_unsigned_wrap, no_narrowing] =
+        let [wrapping, signed_shifts, no_unsigned_wrap, no_narrowing, finite] =
             ARITHMETIC.map(|known| words.iter().any(|word| word.text == known));
-        Arithmetic { wrapping, signed_shifts, no_unsigned_wrap, no_narrowing }
+        Arithmetic { wrapping, signed_shifts, no_unsigned_wrap, no_narrowing, finite }
     }
 
     /// Whether to leave this type to the C front end. A name that the C cannot declare is judged
@@ -77,7 +77,7 @@ impl<'a> Checker<'a> {
         let is_standard = name.ends_with("_t") || name.contains([' ', '\t']) || matches!(name, "char" | "unsigned");
         let is_the_models = built_in_type(name).is_some() || self.globals.enums.get(name).is_some();
         let may_be_declared = || self.shared_c.contains("include") || self.shared_c.contains(name);
-        !is_the_models && !matches!(name, "float" | "double") && (is_standard || may_be_declared())
+        !is_the_models && (is_standard || may_be_declared())
     }
 
     /// The types that are left to the C front end among those of ports, parameters, ghosts and functions.

@@ -6,7 +6,7 @@ use super::{Checker, Namespace, all};
 use crate::declaration::{Enum, Role, Scalar, Type, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Satisfiable};
-use crate::ir::{Binary, Term, Terms};
+use crate::ir::{Format, Term, Terms};
 use crate::model::{Condition, Expressions, Formula, GhostKind, Mode, Read};
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator};
@@ -25,6 +25,7 @@ pub enum Value {
     Bool(Term),
     /// With the enum that it belongs to, if any.
     Int(Term, Option<Arc<Enum>>),
+    Float(Term, Format),
     Aggregate(Rc<Aggregate>),
     /// An index into [`Lowering::formulas`].
     Temporal(usize),
@@ -36,6 +37,7 @@ impl Value {
             Scalar::Bool => Value::Bool(term),
             Scalar::Int(_) => Value::Int(term, None),
             Scalar::Enum(names) => Value::Int(term, Some(names.clone())),
+            Scalar::Float(format) => Value::Float(term, *format),
         }
     }
 
@@ -43,6 +45,7 @@ impl Value {
         match self {
             Value::Bool(_) => "a boolean",
             Value::Int(..) => "an integer",
+            Value::Float(..) => "a floating-point number",
             Value::Aggregate(part) if matches!(part.ty, Type::Struct(_)) => "a struct",
             Value::Aggregate(_) => "an array",
             Value::Temporal(_) => "a temporal formula",
@@ -92,8 +95,15 @@ impl<'a> Checker<'a> {
     /// The value of a constant expression, which must fit `ty`.
     pub fn value_of_type(&mut self, expr: &Expr, ty: &Scalar) -> Option<i128> {
         let mut lowering = Lowering::new(self, None);
-        let term = lowering.of_type(expr, ty)?;
+        let written = lowering.value(expr)?;
+        let term = lowering.alike(&Value::of(ty, Term::ZERO), written.clone(), expr.span)?;
         let value = lowering.expressions.terms.value(term).expect("an expression without variables folds");
+        if let (Value::Float(exact, from), Some(to)) = (written, ty.format())
+            && let Some(exact) = lowering.terms().value(exact).filter(|&it| from.finite().contains(it))
+            && !to.finite().contains(value)
+        {
+            return self.fail(expr.span, format!("{} does not fit the type {ty}", from.show(exact)));
+        }
         match ty.values().contains(value) {
             true => Some(value),
             false => self.fail(expr.span, format!("{value} does not fit the type {ty}")),
@@ -176,7 +186,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         self.as_integer(value, expr.span)
     }
 
-    /// Of the type's kind, but neither checked against its range nor wrapped.
+    /// Of the type's kind, but neither checked against its range nor wrapped. A float is rounded.
     pub fn of_type(&mut self, expr: &Expr, ty: &Scalar) -> Option<Term> {
         let value = self.value(expr)?;
         self.alike(&Value::of(ty, Term::ZERO), value, expr.span)
@@ -196,13 +206,14 @@ impl<'c, 'a> Lowering<'c, 'a> {
         }
     }
 
-    /// The term of `value`, which must be a scalar of the same kind as `model`.
+    /// The term of `value`, which must be a scalar of the same kind as `model`, or any number if that is a float.
     pub fn alike(&mut self, model: &Value, value: Value, span: Span) -> Option<Term> {
         match (model, &value) {
             (Value::Int(_, Some(wanted)), Value::Int(_, Some(found))) if !Arc::ptr_eq(wanted, found) => {
                 self.checker.fail(span, format!("expected a value of `{}`, found one of `{}`", wanted.name, found.name))
             }
             (Value::Bool(_), _) => self.as_boolean(value, span),
+            (&Value::Float(_, format), _) => self.as_float((value, span), format),
             _ => self.as_integer(value, span),
         }
     }
@@ -212,6 +223,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         self.checker.report(match found {
             Value::Bool(_) => error.with_help("`int(…)` turns a boolean into 0 or 1"),
             Value::Int(..) => error.with_help("compare it, as in `x != 0`; a bitwise `&` or `|` needs parentheses"),
+            Value::Float(..) => error.with_help("compare it, as in `x > 0`, or convert it, as in `int(x)`"),
             Value::Aggregate(_) => error.with_help("name one cell, as in `a[0]` or `u.speed`"),
             Value::Temporal(_) => error,
         })
@@ -251,6 +263,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
         match &expr.node {
             ExprKind::Bool(value) => Some(Value::Bool(self.terms().constant((*value).into()))),
             ExprKind::Number(value) => Some(Value::Int(self.terms().constant(*value), None)),
+            ExprKind::Float(value, format) => Some(Value::Float(self.terms().constant(*value), *format)),
             ExprKind::Time(time) => self.steps(*time, expr.span),
             ExprKind::Among { value, options } => self.among(value, options),
             ExprKind::Reference { owner, name } => self.reference(owner.as_deref(), name),
@@ -258,10 +271,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             ExprKind::Index { array, index } => self.index(array, index),
             ExprKind::Field { of, name } => self.value(of).and_then(|whole| self.field((whole, of.span), name)),
             ExprKind::Not(operand) => self.complement(operand),
-            ExprKind::Negate(operand) => {
-                let operand = self.integer(operand)?;
-                Some(Value::Int(self.exact(Binary::Sub, Term::ZERO, operand, expr.span)?, None))
-            }
+            ExprKind::Negate(operand) => self.value(operand).and_then(|it| self.negated((it, operand.span), expr.span)),
             ExprKind::Chain { first, rest } => self.chain(first, rest),
             ExprKind::Choice { condition, then, otherwise } => {
                 self.first_match([(Some(&**condition), &**then), (None, &**otherwise)], expr.span)

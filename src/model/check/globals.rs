@@ -1,6 +1,7 @@
 //! The names that a whole model shares, and the values of its constants.
 
 use super::{Checker, Namespace, calls, declared_twice, variables};
+use crate::cfront::Target;
 use crate::declaration::{Constant, Enum, Scalar};
 use crate::diagnostic::Diagnostic;
 use crate::model::Family;
@@ -38,13 +39,14 @@ pub enum ConstantState<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(files: &'a [File], sources: &Sources) -> Checker<'a> {
+    pub fn new(files: &'a [File], sources: &Sources, target: &Target) -> Checker<'a> {
         let source_bytes: usize = sources.files().map(|(_, file)| file.text.len()).sum();
         let (globals, errors, fuel) = (Globals::default(), Vec::new(), source_bytes + MAX_EXPANDED_NODES);
         let mut checker = Checker {
             globals,
             errors,
             program: None,
+            double: target.model.double.supported().unwrap_or(crate::ir::Format::DOUBLE),
             c_constants: Default::default(),
             c_types: Default::default(),
             shared_c: String::new(),

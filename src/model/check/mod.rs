@@ -9,6 +9,7 @@ mod contract;
 mod counters;
 mod cycle;
 mod expression;
+mod float;
 mod ghosts;
 mod globals;
 mod guard;
@@ -48,7 +49,7 @@ pub(super) fn model(
     if files.iter().any(|file| file.is_beyond_checking) {
         return Err(Unfit { rejected: Rejected { sources, errors }, is_refused: false });
     }
-    let mut checker = Checker::new(files, &sources);
+    let mut checker = Checker::new(files, &sources, target);
     let (units, stubs) = (code::source_units(files, &sources), code::stubs(files));
     let constants = checker.constants();
     let (enums, shared) = (checker.globals.enums.values.clone(), checker.globals.shared.clone());
@@ -144,6 +145,8 @@ struct Checker<'a> {
     globals: Globals<'a>,
     errors: Vec<Diagnostic>,
     program: Option<Program>,
+    /// The format of variables of the type `double`, which is the target's.
+    double: crate::ir::Format,
     c_constants: BTreeMap<String, (i128, Span)>,
     /// The C types of ports, by name; absent for one that no port can have.
     c_types: FxHashMap<String, Option<Type>>,

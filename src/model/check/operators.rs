@@ -2,6 +2,7 @@
 
 use super::all;
 use super::expression::{Lowering, Value};
+use super::float::common_format;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Term};
 use crate::source::Span;
@@ -20,6 +21,14 @@ impl Lowering<'_, '_> {
             ),
             term => term,
         }
+    }
+
+    pub fn negated(&mut self, (value, at): Operand, span: Span) -> Option<Value> {
+        if let Value::Float(term, format) = value {
+            return Some(Value::Float(self.terms().float_negate(term), format));
+        }
+        let term = self.as_integer(value, at)?;
+        Some(Value::Int(self.exact(Binary::Sub, Term::ZERO, term, span)?, None))
     }
 
     pub fn complement(&mut self, operand: &Expr) -> Option<Value> {
@@ -70,6 +79,9 @@ impl Lowering<'_, '_> {
 
     fn apply(&mut self, operator: Operator, left: Operand, right: Operand) -> Option<Value> {
         use Operator::*;
+        if left.0.format().or(right.0.format()).is_some() {
+            return self.float_operator(operator, left, right);
+        }
         let on_integers = matches!(left.0, Value::Int(..));
         let arithmetic = match operator {
             Multiply => Binary::Mul,
@@ -126,6 +138,9 @@ impl Lowering<'_, '_> {
         if let (Value::Aggregate(a), Value::Aggregate(b)) = (&left.0, &right.0) {
             return self.aggregate_equality(a, b, [left.1, right.1]);
         }
+        if left.0.format().or(right.0.format()).is_some() {
+            return self.float_comparison(Operator::Equal, left, right);
+        }
         let (a, b) = (self.alike(&left.0, left.0.clone(), left.1)?, self.alike(&left.0, right.0, right.1)?);
         Some(self.terms().eq(a, b))
     }
@@ -147,7 +162,8 @@ impl Lowering<'_, '_> {
         }));
         self.context.truncate(outer);
         let arms = arms?;
-        let model = arms[0].1.clone();
+        let format = common_format(arms.iter().map(|arm| &arm.1));
+        let model = format.map_or_else(|| arms[0].1.clone(), |format| Value::Float(Term::ZERO, format));
         let arms = all(arms.into_iter().map(|(holds, value, span)| Some((holds, self.alike(&model, value, span)?))))?;
         let claim = || "the conditions of this `case` can all be false".to_owned();
         self.demand(any, span, claim, "end it with an arm `TRUE : …;`")?;
@@ -155,6 +171,7 @@ impl Lowering<'_, '_> {
             arms.into_iter().rev().reduce(|later, (holds, value)| (holds, self.terms().ite(holds, value, later.1)))?;
         Some(match model {
             Value::Int(_, names) => Value::Int(chosen.1, names),
+            Value::Float(_, format) => Value::Float(chosen.1, format),
             _ => Value::Bool(chosen.1),
         })
     }

@@ -49,9 +49,10 @@ impl Lowering<'_, '_> {
             let error = error.with_help(format!("declare `history {of}({steps})`, or write `{old}`"));
             return self.checker.report(error.with_fix(name.span, old));
         }
-        if let Some(value) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
+        if let Some((value, format)) = self.checker.program.as_ref().and_then(|program| program.constant(text)) {
             self.checker.c_constants.entry(text.to_owned()).or_insert((value, name.span));
-            return Some(Value::Int(self.terms().constant(value), None));
+            let term = self.terms().constant(value);
+            return Some(format.map_or(Value::Int(term, None), |format| Value::Float(term, format)));
         }
         if text == "dwell" {
             return self.dwell(&[], name.span);

@@ -4,7 +4,7 @@ use super::{Checker, Namespace, all, declared_twice};
 use crate::cfront::TypedState;
 use crate::declaration::{Role, Scalar, Struct, Type, Variable};
 use crate::diagnostic::Diagnostic;
-use crate::ir::Word;
+use crate::ir::{Format, Word};
 use crate::model::ReactorId;
 use crate::syntax::{Block, ExprKind, Group, Initial, Member, Name, TypeName};
 use std::sync::Arc;
@@ -12,8 +12,10 @@ use std::sync::Arc;
 const MAX_CELLS: usize = 65_536;
 const MAX_DIMENSIONS: usize = 16;
 
-pub const TYPE_NAMES: [&str; 13] =
-    ["bool", "int8", "int16", "short", "int32", "int", "int64", "long", "uint8", "uint16", "uint32", "uint", "uint64"];
+pub const TYPE_NAMES: [&str; 15] = [
+    "bool", "int8", "int16", "short", "int32", "int", "int64", "long", "uint8", "uint16", "uint32", "uint", "uint64",
+    "float", "double",
+];
 
 pub struct Interface<'a> {
     pub block: &'a Block,
@@ -39,6 +41,8 @@ pub struct Interfaces<'i, 'a> {
 pub fn built_in_type(name: &str) -> Option<Scalar> {
     Some(Scalar::Int(match name {
         "bool" => return Some(Scalar::Bool),
+        "float" => return Some(Scalar::Float(Format::SINGLE)),
+        "double" => return Some(Scalar::Float(Format::DOUBLE)),
         "int8" => Word::signed(8),
         "int16" | "short" => Word::signed(16),
         "int32" | "int" => Word::signed(32),
@@ -242,12 +246,10 @@ impl<'a> Checker<'a> {
     fn scalar(&mut self, name: &Name) -> Option<Scalar> {
         let (text, globals) = (name.text.as_str(), &self.globals);
         if let Some(scalar) = built_in_type(text).or_else(|| globals.enums.get(text).cloned().map(Scalar::Enum)) {
-            return Some(scalar);
+            return Some(if text == "double" { Scalar::Float(self.double) } else { scalar });
         }
         let error = match text {
             "clock" => crate::syntax::clock(name.span),
-            "float" | "double" => Diagnostic::error(name.span, format!("the type `{text}` is not supported"))
-                .with_help("use a scaled integer, such as millivolts in an `int32`"),
             _ if globals.contracts.get(text).is_some() => {
                 Diagnostic::error(name.span, format!("`{text}` is a contract, but a type or a reactor is needed here"))
             }

@@ -95,7 +95,12 @@ impl Interface {
             let cells = sources.iter().enumerate().map(|(cell, source)| {
                 let value = self.signals[source.signal].variable.cell_name(source.cell);
                 let value = if source.delayed { format!("old({value})") } else { value };
-                format!("{} = {value}", variable.cell_name(cell))
+                let name = variable.cell_name(cell);
+                match variable.ty.cell(cell) {
+                    // A wire carries a NaN too.
+                    Scalar::Float(_) => format!("({name} = {value} | {name} != {name} & {value} != {value})"),
+                    _ => format!("{name} = {value}"),
+                }
             });
             (variable.name.as_str(), super::conjunction(cells.collect()))
         })
@@ -111,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn constant(&mut self, scalar: &Scalar, value: i128) -> Source {
-        let name = if value < 0 { format!("({value})") } else { scalar.show(value) };
+        let name = if value < 0 { format!("({})", scalar.spell(value)) } else { scalar.spell(value) };
         let ty = Type::Scalar(scalar.clone());
         let variable = Variable { initial: vec![value], ..Variable::new(name, Role::Input, ty, self.reactor.span) };
         let signal = self.add(variable, Vec::new());

@@ -121,8 +121,8 @@ fn declarations(interface: &Interface, renamer: &mut Renamer) -> String {
         text += &format!("{} {name} : {ty}", signal.variable.keyword());
         match (initial[0], ty.innermost().as_scalar().filter(|_| initial.iter().all(|&value| value == initial[0]))) {
             _ if initial.iter().all(|&value| value == 0) => {}
-            (first, Some(scalar)) => text += &format!(" := {}", scalar.show(first)),
-            (_, None) => text += &format!(" := {}", ty.show(initial)),
+            (first, Some(scalar)) => text += &format!(" := {}", scalar.spell(first)),
+            (_, None) => text += &format!(" := {}", ty.spell(initial)),
         }
         if *role == Role::Ghost {
             text += &format!(" next {}", renamer.ghost(index));

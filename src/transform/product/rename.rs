@@ -259,8 +259,9 @@ impl<'a> Renamer<'a> {
             Some((variable, 0)) => variable,
             Some((variable, steps)) => format!("old({variable}, {steps})"),
             None => match self.model.program.constant(name) {
-                Some(value @ 0..) => value.to_string(),
-                Some(value) => format!("({value})"),
+                Some((value, Some(format))) => format!("({})", crate::declaration::Scalar::Float(format).spell(value)),
+                Some((value @ 0.., None)) => value.to_string(),
+                Some((value, None)) => format!("({value})"),
                 None => self.dwell(factor.expect("only `dwell` is not declared"), self.source_mode.into_iter()),
             },
         }
@@ -283,7 +284,7 @@ impl<'a> Renamer<'a> {
         functions.sort();
         let mut defines = String::new();
         for constant in self.model.constants.iter().filter(|it| self.used.contains(&it.name)).collect::<Vec<_>>() {
-            defines += &format!("{} : {} := {}\n", constant.name, constant.ty, constant.ty.show(constant.value));
+            defines += &format!("{} : {} := {}\n", constant.name, constant.ty, constant.ty.spell(constant.value));
             self.used.insert(constant.ty.to_string());
         }
         let period = self.model.period().map(syntax::show_time);
