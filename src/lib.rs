@@ -42,6 +42,7 @@ pub mod extract;
 pub mod ir;
 #[doc(hidden)]
 pub mod kernel;
+#[doc(hidden)]
 pub mod lsp;
 #[doc(hidden)]
 pub mod model;

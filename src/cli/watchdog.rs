@@ -38,14 +38,15 @@ pub fn start() {
             } else if calm.elapsed() > GRACE {
                 end(Cause::Interrupt);
             }
-            let room = memory_limit().checked_sub(os::resident_memory()).unwrap_or_else(|| end(Cause::MemoryLimit));
+            let room = memory_limit().max(LEAST_MEMORY).checked_sub(os::resident_memory());
+            let room = room.unwrap_or_else(|| end(Cause::MemoryLimit));
             thread::sleep(os::time_to_fill(room).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     });
 }
 
 pub fn limit_memory(bytes: u64) {
-    GIVEN_MEMORY.store(bytes.max(LEAST_MEMORY), Ordering::Relaxed);
+    GIVEN_MEMORY.store(bytes, Ordering::Relaxed);
 }
 
 fn memory_limit() -> u64 {

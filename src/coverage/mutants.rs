@@ -6,7 +6,7 @@
 use super::equivalence::{Difference, Reference};
 use super::hunt::{Reach, hunt};
 use super::run::NamedRun;
-use super::trial::{Finding, Judge, trial};
+use super::trial::{Judge, Judgement, trial};
 use super::{needs_mending, owners};
 use crate::cfront::{Inventory, Mutation, Owner, Site, SiteKind};
 use crate::diagnostic::Diagnostic;
@@ -144,9 +144,9 @@ fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Su
     let seeds: Vec<_> = subjects.iter().flat_map(|subject| subject.seeds.iter().cloned()).collect();
     let original = model.program.mutate(mutation);
     let fate = match trial(model, &judges, &seeds, budget) {
-        Finding::Noticed => Fate::Noticed,
-        Finding::Unnoticed => compare(model, &subjects, budget),
-        Finding::Open(obligation, undecided) => Fate::Unjudged(obligation, undecided),
+        Judgement::Noticed => Fate::Noticed,
+        Judgement::Unnoticed => compare(model, &subjects, budget),
+        Judgement::Open(obligation, undecided) => Fate::Unjudged(obligation, undecided),
     };
     model.program.restore(original);
     fate

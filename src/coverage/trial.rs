@@ -27,7 +27,7 @@ pub struct Judge {
     telling: Mutex<Vec<Arc<NamedRun>>>,
 }
 
-pub enum Finding {
+pub enum Judgement {
     /// An obligation is violated, or a run gets to an obstacle that the unchanged code avoids, such as an endless loop.
     Noticed,
     Unnoticed,
@@ -109,13 +109,13 @@ impl Judge {
 }
 
 /// The `model` is the mutant, and the `judges` are those that may run the changed code.
-pub fn trial(model: &Model, judges: &[&Judge], seeds: &[Arc<NamedRun>], budget: &Budget) -> Finding {
-    let (mut pending, mut finding) = (Vec::new(), Finding::Unnoticed);
+pub fn trial(model: &Model, judges: &[&Judge], seeds: &[Arc<NamedRun>], budget: &Budget) -> Judgement {
+    let (mut pending, mut finding) = (Vec::new(), Judgement::Unnoticed);
     for &judge in judges {
         let original = match &judge.proved {
             Ok(original) => original,
             Err(undecided) => {
-                finding = Finding::Open(judge.obligation.name.clone(), undecided.clone());
+                finding = Judgement::Open(judge.obligation.name.clone(), undecided.clone());
                 continue;
             }
         };
@@ -126,7 +126,7 @@ pub fn trial(model: &Model, judges: &[&Judge], seeds: &[Arc<NamedRun>], budget: 
         }
         match judge.replay(&expansion, seeds) {
             true if judge.is_cover() => {}
-            true => return Finding::Noticed,
+            true => return Judgement::Noticed,
             false => pending.push((judge, step)),
         }
     }
@@ -135,9 +135,9 @@ pub fn trial(model: &Model, judges: &[&Judge], seeds: &[Arc<NamedRun>], budget: 
             let outcome = judge.search(model, &step, &Limits { effort, ..budget.limits(1) });
             match outcome.map(|violation| violation.is_some() == judge.is_cover()) {
                 Ok(true) => {}
-                Ok(false) | Err(Undecided::Obstacle(_)) => return Finding::Noticed,
+                Ok(false) | Err(Undecided::Obstacle(_)) => return Judgement::Noticed,
                 Err(_) if effort.is_some() => pending.push((judge, step)),
-                Err(undecided) => finding = Finding::Open(judge.obligation.name.clone(), undecided),
+                Err(undecided) => finding = Judgement::Open(judge.obligation.name.clone(), undecided),
             }
         }
     }

@@ -11,7 +11,7 @@ pub const TRUE: Wire = 1;
 pub const FALSE: Wire = -1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Gate {
+enum Node {
     True,
     Input,
     /// A variable that stands for an inequality.
@@ -24,14 +24,14 @@ enum Gate {
 
 pub struct Circuit {
     /// Each with its variable, once it has clauses. The first is not used, as 0 has no negation.
-    gates: Vec<(Gate, Option<Literal>)>,
-    shared: FxHashMap<Gate, Wire>,
+    gates: Vec<(Node, Option<Literal>)>,
+    shared: FxHashMap<Node, Wire>,
     pub clauses: Clauses,
 }
 
 impl Circuit {
     pub fn new() -> Circuit {
-        Circuit { gates: vec![(Gate::True, None); 2], shared: FxHashMap::default(), clauses: Clauses::new() }
+        Circuit { gates: vec![(Node::True, None); 2], shared: FxHashMap::default(), clauses: Clauses::new() }
     }
 
     /// In gates and clauses.
@@ -40,16 +40,16 @@ impl Circuit {
     }
 
     pub fn input(&mut self) -> Wire {
-        self.gates.push((Gate::Input, None));
+        self.gates.push((Node::Input, None));
         Wire::try_from(self.gates.len() - 1).expect("memory ends before the wires do")
     }
 
     pub fn atom(&mut self, inequality: Inequality) -> Wire {
         let variable = self.clauses.atom(inequality);
-        self.share(Gate::Atom(variable))
+        self.share(Node::Atom(variable))
     }
 
-    fn share(&mut self, gate: Gate) -> Wire {
+    fn share(&mut self, gate: Node) -> Wire {
         if let Some(&wire) = self.shared.get(&gate) {
             return wire;
         }
@@ -65,7 +65,7 @@ impl Circuit {
             (TRUE, other) | (other, TRUE) => other,
             _ if a == b => a,
             _ if a == -b => FALSE,
-            _ => self.share(Gate::And([a.min(b), a.max(b)])),
+            _ => self.share(Node::And([a.min(b), a.max(b)])),
         }
     }
 
@@ -86,8 +86,8 @@ impl Circuit {
             _ if then == FALSE || then == -condition => self.and(-condition, otherwise),
             _ if otherwise == FALSE || otherwise == condition => self.and(condition, then),
             _ if otherwise == TRUE || otherwise == -condition => self.or(-condition, then),
-            _ if then < 0 => -self.share(Gate::Mux([condition, -then, -otherwise])),
-            _ => self.share(Gate::Mux([condition, then, otherwise])),
+            _ if then < 0 => -self.share(Node::Mux([condition, -then, -otherwise])),
+            _ => self.share(Node::Mux([condition, then, otherwise])),
         }
     }
 
@@ -99,8 +99,8 @@ impl Circuit {
             [a, b, c] if b == -c => a,
             [FALSE, b, c] => self.and(b, c),
             [TRUE, b, c] => self.or(b, c),
-            [a, b, c] if a < 0 => -self.share(Gate::Majority([-a, -b, -c])),
-            _ => self.share(Gate::Majority(votes)),
+            [a, b, c] if a < 0 => -self.share(Node::Majority([-a, -b, -c])),
+            _ => self.share(Node::Majority(votes)),
         }
     }
 
@@ -127,9 +127,9 @@ impl Circuit {
         while let Some(&wire) = pending.last() {
             let (gate, variable) = self.gates[wire as usize];
             let operands: &[Wire] = match &gate {
-                Gate::True | Gate::Input | Gate::Atom(_) => &[],
-                Gate::And(operands) => operands,
-                Gate::Mux(operands) | Gate::Majority(operands) => operands,
+                Node::True | Node::Input | Node::Atom(_) => &[],
+                Node::And(operands) => operands,
+                Node::Mux(operands) | Node::Majority(operands) => operands,
             };
             match operands.iter().find(|&&operand| self.literal(operand).is_none()) {
                 Some(operand) => pending.push(operand.abs()),
@@ -141,22 +141,22 @@ impl Circuit {
     }
 
     /// A variable, with the clauses that make it the gate's output.
-    fn define(&mut self, gate: Gate) -> Literal {
-        let out = if let Gate::Atom(variable) = gate { variable } else { self.clauses.new_variable() };
+    fn define(&mut self, gate: Node) -> Literal {
+        let out = if let Node::Atom(variable) = gate { variable } else { self.clauses.new_variable() };
         let literal = |wire| self.literal(wire).expect("operands are encoded first");
         let clauses: &[&[Literal]] = match gate {
-            Gate::True => &[&[out]],
-            Gate::Input | Gate::Atom(_) => &[],
-            Gate::And(operands) => {
+            Node::True => &[&[out]],
+            Node::Input | Node::Atom(_) => &[],
+            Node::And(operands) => {
                 let [a, b] = operands.map(literal);
                 &[&[-out, a], &[-out, b], &[out, -a, -b]]
             }
-            Gate::Mux(operands) => {
+            Node::Mux(operands) => {
                 let [c, a, b] = operands.map(literal);
                 // The last two follow from the others and help propagation. For an exclusive or they say nothing.
                 &[&[-c, -a, out], &[-c, a, -out], &[c, -b, out], &[c, b, -out], &[-a, -b, out], &[a, b, -out]]
             }
-            Gate::Majority(operands) => {
+            Node::Majority(operands) => {
                 let [a, b, c] = operands.map(literal);
                 &[&[-a, -b, out], &[-a, -c, out], &[-b, -c, out], &[a, b, -out], &[a, c, -out], &[b, c, -out]]
             }

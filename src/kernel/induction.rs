@@ -39,7 +39,7 @@ impl Induction<'_> {
             && self.depth > 0;
         require(is_well_formed, Flaw::Malformed)?;
 
-        let mut base = Unrolling::new(system, self.terms, budget);
+        let mut base = Runs::new(system, self.terms, budget);
         base.state = system.registers.iter().map(|register| base.terms.constant(register.initial)).collect();
         for state in 0..self.depth {
             if state > 0 {
@@ -49,7 +49,7 @@ impl Induction<'_> {
         }
         Prover::new(&base.terms, &base.claims, &new_solver, budget).prove()?;
 
-        let mut step = Unrolling::new(system, self.terms, budget);
+        let mut step = Runs::new(system, self.terms, budget);
         let cases = step.read(self.cases)?;
         let no_case: Vec<Term> = cases.iter().map(|&case| step.terms.not(case)).collect();
         for state in 1..=self.depth {
@@ -67,7 +67,7 @@ impl Induction<'_> {
 }
 
 /// The runs from any state, with fresh variables for the inputs of each step.
-struct Unrolling<'a> {
+struct Runs<'a> {
     system: &'a System,
     lemma_terms: &'a Terms,
     budget: Budget<'a>,
@@ -77,12 +77,12 @@ struct Unrolling<'a> {
     claims: Vec<Claim>,
 }
 
-impl<'a> Unrolling<'a> {
-    fn new(system: &'a System, lemma_terms: &'a Terms, budget: Budget<'a>) -> Unrolling<'a> {
+impl<'a> Runs<'a> {
+    fn new(system: &'a System, lemma_terms: &'a Terms, budget: Budget<'a>) -> Runs<'a> {
         let mut terms = Terms::default();
         let vars: Vec<_> = lemma_terms.vars().map(|var| terms.new_var(lemma_terms.word(var))).collect();
         let state = vars.into_iter().map(|var| terms.var(var)).collect();
-        Unrolling { system, lemma_terms, budget, terms, state, claims: Vec::new() }
+        Runs { system, lemma_terms, budget, terms, state, claims: Vec::new() }
     }
 
     /// Terms over the registers, in the present state.

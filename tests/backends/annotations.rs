@@ -51,7 +51,8 @@ fn cbmc_is_shown_the_errors_that_depend_on_annotations() {
         ("int f(int a) $ensures(1) { int t; if (a) t = 1; return t; }", "", "PO_f_contract violated 1"),
         ("int f(int a) $ensures(1) { if (a) return 1; }", "", "PO_f_contract violated 1"),
         ("int f(int a) $requires(a) { int t; if (a) t = 1; return t; }", "", "PO_f_contract proved"),
-        ("int f(int a) $ensures(1) { int t; if (a) goto end; t = 1; end: return t; }", "", "PO_f_contract unknown"),
+        ("int f(int a) $ensures(1) { int t; if (a) goto end; t = 1; end: return t; }", "", "PO_f_contract violated 1"),
+        ("int f(int a) $ensures(1) { double _Complex z = a; return 1; }", "", "PO_f_contract unknown"),
         (
             "#define NDEBUG\n#include <assert.h>\nvoid f(int a) $ensures(1) { assert(a); }",
             "",

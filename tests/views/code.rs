@@ -98,7 +98,8 @@ fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
 }
 
 fn agrees_with_simulate(samples: impl Iterator<Item = Sample>) {
-    for sample in samples.filter(|_| crate::has("gcc")) {
+    // `tests/targets` links code that has stubs.
+    for sample in samples.filter(|sample| sample.model.program.boundary().is_empty() && crate::has("gcc")) {
         let sandbox = Sandbox::new();
         let said = sandbox.run(&sample.arguments(&["extract-code", "-o", "out"])).exits(0).stdout;
         let headers =
