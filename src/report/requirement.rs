@@ -1,6 +1,7 @@
 //! The parts of an obligation that have a verdict or a trace of their own.
 
 use super::{Counterexample, Finding, Message, Place, Verdict};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 /// A named invariant, clause or property.
@@ -26,6 +27,19 @@ pub struct OtherFailure {
     pub steps: usize,
     pub reason: Message,
     pub counterexample: Counterexample,
+}
+
+/// A requirement is not proved if its proof takes for granted an obligation that is violated.
+pub(super) fn withdraw_leaning(findings: &mut [Finding]) {
+    let violated = findings.iter().filter(|finding| finding.verdict == Verdict::Violated);
+    let violated: FxHashSet<String> = violated.map(|finding| finding.name.clone()).collect();
+    for Finding { requirements, unproved_below, .. } in findings {
+        let Some(below) = unproved_below.iter().find(|&name| violated.contains(name)) else { continue };
+        for requirement in requirements.iter_mut().filter(|it| it.verdict == Verdict::Proved) {
+            let reason = Message::plain(format!("its proof relies on {below}, which is violated"));
+            (requirement.verdict, requirement.reason) = (Verdict::Unknown, Some(reason));
+        }
+    }
 }
 
 impl Finding {

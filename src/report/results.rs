@@ -259,6 +259,7 @@ impl Results {
     /// Works out the fields that follow from the others.
     pub fn conclude(&mut self) {
         self.note_unproved_below();
+        super::requirement::withdraw_leaning(&mut self.obligations);
         self.exit_status = if !self.faults.is_empty() {
             Status::Fault
         } else if !self.errors.is_empty() {

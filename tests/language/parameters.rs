@@ -113,3 +113,16 @@ fn a_ring_that_reads_only_the_past_is_told_how_to_move_the_delay() {
         reactor Ring { state a : Reg  a.y -> a.x }";
     refused(model, "write `a.y ~> a.x`, and let `a.y` start with 7");
 }
+
+#[test]
+fn a_setting_that_nothing_can_keep_draws_a_warning_only_if_a_reactor_may_have_it() {
+    let warnings = |reactor: &str| {
+        let contract = "contract Within { parameter limit : int8  output y : int8  invariant most : abs(y) <= limit }";
+        let results = crate::common::verify(&format!("{contract} {reactor}")).json();
+        results["warnings"].as_array().unwrap().len()
+    };
+    let with = |allowed| format!("reactor R {{ parameter limit : int8 where {allowed}  output y : int8  contract Within {{= =}} }}");
+    assert_eq!(warnings(&with("limit >= 0")), 0);
+    assert_eq!(warnings(&with("limit >= -1")), 1);
+    assert_eq!(warnings("reactor R { output y : int8  contract Within[limit <- -1] {= =} }"), 1);
+}

@@ -125,3 +125,16 @@ fn a_cover_goal_is_proved_by_a_run_within_the_assumptions() {
         .prints("no run within the assumptions gets here")
         .prints("| 10ms |");
 }
+
+#[test]
+fn a_requirement_does_not_lean_on_a_violated_instance() {
+    let model = |code| {
+        format!(
+            "contract Low {{ output y : uint8  invariant low : y < 10 }}
+             reactor Part {{ output y : uint8  contract Low  {{= {code} =}} }}
+             reactor Top {{ output y : uint8  state part : Part  contract Low  part.y -> y }}"
+        )
+    };
+    assert_eq!(requirements(&model("y = 9;")), ["low proved"]);
+    assert_eq!(requirements(&model("y = 10;")), ["low unknown"]);
+}

@@ -1,11 +1,13 @@
 //! Points where the assumption holds and no output can meet a guarantee, so that nothing implements the contract.
 
-use super::{Linter, Query, Question};
+use super::{FreeRun, Linter, Query, Question};
+use crate::declaration::{Role, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Stop;
 use crate::ir::{Binary, Term};
 use crate::model::Setting;
 use crate::obligation::Undecided;
+use crate::obligation::builder::Builder;
 use std::collections::BTreeSet;
 
 /// Of the further guarantees that cannot be met there.
@@ -17,7 +19,23 @@ impl Linter<'_> {
     }
 
     fn find_impasse(&self, setting: &Setting) -> Result<Option<Diagnostic>, Undecided> {
-        let mut run = self.free_run(setting);
+        let found = self.impasse_in(self.free_run(setting))?;
+        let bindings = self.model.reactors.iter().flat_map(|it| it.contracts.iter().map(move |binding| (it, binding)));
+        let users: Vec<_> = bindings.filter(|(_, binding)| binding.contract == self.id).collect();
+        if found.is_none() || users.is_empty() || !self.contract.variables.iter().any(Variable::is_parameter) {
+            return Ok(found);
+        }
+        // A value of a parameter does no harm unless some reactor may have it.
+        let for_user = |(reactor, binding)| {
+            let mut builder = Builder::new(self.model, setting);
+            let own = builder.choose_inputs(reactor);
+            let inputs = builder.bound(binding, Role::Input, |port| own[port.variable].clone());
+            self.impasse_in(self.free_run_on(builder, inputs)).transpose()
+        };
+        users.into_iter().find_map(for_user).transpose()
+    }
+
+    fn impasse_in(&self, mut run: FreeRun) -> Result<Option<Diagnostic>, Undecided> {
         let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Query::Routine))?;
         // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
         let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();

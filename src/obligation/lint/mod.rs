@@ -13,7 +13,7 @@ mod witness;
 pub use effort::Effort;
 pub use release::lint_obligation;
 
-use super::builder::Builder;
+use super::builder::{Builder, Cells};
 use super::monitor::{Afterlife, Monitor};
 use super::{Action, Failure, Undecided, Watch};
 use crate::declaration::Role;
@@ -146,6 +146,14 @@ impl<'m> Linter<'m> {
     {
         let mut builder = Builder::new(self.model, setting);
         let inputs = builder.choose_all(&self.contract.variables, Role::Input);
+        self.free_run_on(builder, inputs)
+    }
+
+    /// `inputs` is by the contract's variables.
+    fn free_run_on<'s>(&self, mut builder: Builder<'s>, inputs: Vec<Cells>) -> FreeRun<'s>
+    where
+        'm: 's,
+    {
         let mut monitor = builder.enable("", self.id, inputs, Afterlife::RunEnds);
         let release = builder.step.actions.len();
         builder.assume_engaged(&monitor);
