@@ -22,6 +22,7 @@ pub use effect::{Cause, Effect, Event, Fault, FaultKind, Liberty, LoopBounds, Or
 pub use program::{
     Boundary, Change, Inventory, Mutation, Owner, Passed, Program, Rejection, Site, SiteKind, port_types,
 };
+pub use program::{Candidate, Port, PortKind, Request, Spellings, Wrapper};
 pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_definition};
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;

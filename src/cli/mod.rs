@@ -9,6 +9,7 @@ mod extract_code;
 mod fmt;
 mod format;
 mod global_options;
+mod init;
 mod input;
 mod lint;
 mod list;
@@ -56,6 +57,7 @@ Exit status:
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    Init(init::Arguments),
     Verify(verify::Arguments),
     Check(check::Arguments),
     Lint(lint::Arguments),
@@ -85,6 +87,7 @@ enum Command {
 impl Command {
     fn run(&self) -> Result<Status, Refusal> {
         match self {
+            Command::Init(arguments) => init::run(arguments),
             Command::Verify(arguments) => verify::run(arguments),
             Command::Check(arguments) => check::run(arguments),
             Command::Lint(arguments) => lint::run(arguments),

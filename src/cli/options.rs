@@ -60,6 +60,21 @@ impl CodeOptions {
         })
     }
 
+    /// As they would be given again. A model can name its targets itself.
+    pub fn words(&self, with_targets: bool) -> Vec<String> {
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let options: [(&str, Vec<String>); 5] = [
+            ("-I", self.include_dirs.iter().map(text).collect()),
+            ("-D", self.defines.clone()),
+            ("--target", self.targets.iter().filter(|_| with_targets).cloned().collect()),
+            ("--compile-commands", self.compile_commands.iter().map(text).collect()),
+            ("--cc", self.cc.iter().cloned().collect()),
+        ];
+        let pairs =
+            options.into_iter().flat_map(|(option, values)| values.into_iter().map(|it| [option.to_owned(), it]));
+        pairs.flatten().collect()
+    }
+
     pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
         let loaded = model::load(file, &self.options()?);
         match &loaded {

@@ -28,6 +28,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "parts.c",
     "target.h",
     "model.smv",
+    "model.sys",
     "commands.smv",
     "horn.smt2",
     "extracted.h",

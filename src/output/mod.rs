@@ -286,7 +286,7 @@ fn cannot(action: &str, path: &Path) -> String {
 }
 
 /// The way from the folder `from` to `to`; both are canonical.
-fn relative(from: &Path, to: &Path) -> String {
+pub fn relative(from: &Path, to: &Path) -> String {
     let common = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(common).map(|_| Component::ParentDir);
     up.chain(to.components().skip(common)).collect::<PathBuf>().to_string_lossy().into_owned()

@@ -1,12 +1,14 @@
-//! Models printed as models: formatted, sliced to a configuration, or multiplied out.
+//! Models printed as models: formatted, sliced to a configuration, multiplied out, or made from a C module.
 
 mod format;
 mod product;
+mod scaffold;
 mod slice;
 mod tokens;
 
 pub use format::format;
 pub use product::construct;
+pub use scaffold::{Module, Order};
 pub use slice::slice;
 
 use crate::model::Model;

@@ -7,6 +7,7 @@ mod cache;
 mod certify;
 mod editor;
 mod formats;
+mod init;
 mod limits;
 mod machine;
 mod models;

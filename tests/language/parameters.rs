@@ -121,7 +121,9 @@ fn a_setting_that_nothing_can_keep_draws_a_warning_only_if_a_reactor_may_have_it
         let results = crate::common::verify(&format!("{contract} {reactor}")).json();
         results["warnings"].as_array().unwrap().len()
     };
-    let with = |allowed| format!("reactor R {{ parameter limit : int8 where {allowed}  output y : int8  contract Within {{= =}} }}");
+    let with = |allowed| {
+        format!("reactor R {{ parameter limit : int8 where {allowed}  output y : int8  contract Within {{= =}} }}")
+    };
     assert_eq!(warnings(&with("limit >= 0")), 0);
     assert_eq!(warnings(&with("limit >= -1")), 1);
     assert_eq!(warnings("reactor R { output y : int8  contract Within[limit <- -1] {= =} }"), 1);

@@ -6,11 +6,7 @@ mod others;
 mod port_type;
 mod sites;
 mod survey;
-
-pub use boundary::{Boundary, Passed};
-pub use mutation::{Change, Mutation};
-pub use port_type::port_types;
-pub use sites::{Inventory, Owner, Site, SiteKind};
+mod wrapper;
 
 use super::limits::MAX_ERRORS;
 use super::sema::{self, Declaration, Reactor};
@@ -22,9 +18,14 @@ use super::{Aspect, Effect, Event, Fault, LoopBounds, NamedValue, Translation, r
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Term, Terms};
 use crate::source::{Sources, Span};
+pub use boundary::{Boundary, Passed};
+pub use mutation::{Change, Mutation};
+pub use port_type::port_types;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use sites::{Inventory, Owner, Site, SiteKind};
 use std::collections::{BTreeMap, BTreeSet};
 use survey::Survey;
+pub use wrapper::{Candidate, Port, PortKind, Request, Spellings, Wrapper};
 
 #[derive(Debug)]
 struct CheckedBody {

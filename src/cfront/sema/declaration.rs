@@ -125,9 +125,10 @@ impl Checker<'_> {
     fn typedef(&mut self, item: &Item, ty: Qualified) {
         let mut ty = self.attributed(ty, &item.attributes);
         ty.qualifiers.alignment = item.attributes.aligned.or(ty.qualifiers.alignment);
-        if let Type::Record(id) = ty.ty {
-            let name = self.text(item.name).to_owned();
-            self.tree.types.record_mut(id).name.get_or_insert(name);
+        let name = self.text(item.name).to_owned();
+        match ty.ty {
+            Type::Record(id) => _ = self.tree.types.record_mut(id).name.get_or_insert(name),
+            _ => self.tree.types.name_enum(&ty.ty, name),
         }
         let here = self.names.get_here(item.name).map(|index| &self.declared[index].entity);
         if !matches!(here, Some(Entity::Typedef(same)) if self.tree.types.compatible_qualified(same, &ty)) {
@@ -180,7 +181,7 @@ impl Checker<'_> {
 
     pub(super) fn new_global(&mut self, name: &str, span: Span, ty: Qualified, storage: Storage) -> GlobalId {
         let (name, value, facts) = (name.to_owned(), GlobalValue::Undefined, Facts::default());
-        self.tree.globals.push(Global { name, ty, span, storage, unit: self.unit, value, facts });
+        self.tree.globals.push(Global { name, ty, span, storage, is_external: false, unit: self.unit, value, facts });
         GlobalId(self.tree.globals.len() - 1)
     }
 
@@ -191,6 +192,7 @@ impl Checker<'_> {
         let make = |this: &mut Self| Linked::Global(this.new_global(text, span, ty.clone(), Storage::FileScope));
         let (linked, earlier) = self.link(name, symbol, make);
         let earlier = earlier.map(|earlier| (earlier.entity.clone(), earlier.span));
+        let is_redeclared = earlier.is_some();
         let global = match (linked, earlier) {
             (Linked::Global(global), None) => global,
             (Linked::Global(global), Some((Entity::Global(_, known), _)))
@@ -206,6 +208,7 @@ impl Checker<'_> {
                 return None;
             }
         };
+        self.tree[global].is_external |= symbol.is_some() && !is_redeclared;
         self.declare_linked(name, span, Entity::Global(global, ty.clone()));
         self.linker.weak.extend(item.attributes.weak.then_some(linked));
         if init.is_none() && storage == Some(StorageClass::Extern) {

@@ -76,6 +76,7 @@ impl Checker<'_> {
         if let Some(tag) = tag {
             self.note_declaration(tag, span, true);
             self.declare_tag(tag, span, ty.clone());
+            self.tree.types.name_enum(&ty, format!("enum {}", self.text(tag)));
         }
         ty
     }

@@ -78,6 +78,8 @@ pub struct Global {
     pub ty: Qualified,
     pub span: Span,
     pub storage: Storage,
+    /// Other translation units can name it.
+    pub is_external: bool,
     /// The `source` file that defines it; absent for the model's own C.
     pub unit: Option<usize>,
     pub value: GlobalValue,

@@ -213,14 +213,16 @@ pub struct Types {
     pub model: DataModel,
     records: Vec<Record>,
     enumerators: Vec<Arc<[(i128, String)]>>,
+    /// Such as `enum mode`; without a tag, the first typedef.
+    enum_names: FxHashMap<EnumId, String>,
     signatures: Vec<Signature>,
     signature_ids: FxHashMap<Signature, SignatureId>,
 }
 
 impl Types {
     pub fn new(model: DataModel) -> Types {
-        let (records, enumerators, signatures, signature_ids) = Default::default();
-        Types { model, records, enumerators, signatures, signature_ids }
+        let (records, enumerators, enum_names, signatures, signature_ids) = Default::default();
+        Types { model, records, enumerators, enum_names, signatures, signature_ids }
     }
 
     pub fn integer(&self, ty: IntType) -> Type {
@@ -303,6 +305,17 @@ impl Types {
 
     pub fn enumerators(&self, id: EnumId) -> &Arc<[(i128, String)]> {
         &self.enumerators[id.0]
+    }
+
+    /// Only the first name of an enum counts.
+    pub fn name_enum(&mut self, ty: &Type, name: String) {
+        if let &Type::Int(Integer { flavour: Flavour::Enum(id), .. }) = ty {
+            self.enum_names.entry(id).or_insert(name);
+        }
+    }
+
+    pub fn enum_name(&self, id: EnumId) -> Option<&str> {
+        self.enum_names.get(&id).map(String::as_str)
     }
 
     pub fn add_signature(&mut self, signature: Signature) -> SignatureId {
