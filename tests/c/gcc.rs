@@ -7,7 +7,7 @@ use std::process::Command;
 const INPUTS: std::ops::RangeInclusive<i128> = 0..=4;
 
 /// Each body has the variables of [`crate::step`].
-fn agree(shared: &str, bodies: &[&str]) {
+pub fn agree(shared: &str, bodies: &[&str]) {
     let run = |body: &&str| {
         let variables = "int64_t y = 0; uint8_t s[4] = {0};";
         let (first, last) = INPUTS.into_inner();

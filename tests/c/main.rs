@@ -5,6 +5,8 @@ mod annotations;
 mod common;
 mod errors;
 mod files;
+mod firmware;
 mod gcc;
+mod library;
 mod semantics;
 mod step;

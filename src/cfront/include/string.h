@@ -15,5 +15,9 @@ size_t strlen(const char *), strspn(const char *, const char *), strcspn(const c
 char *strcpy(char *, const char *), *strncpy(char *, const char *, size_t);
 char *strcat(char *, const char *), *strncat(char *, const char *, size_t);
 char *strchr(const char *, int), *strrchr(const char *, int), *strstr(const char *, const char *);
+#ifndef __STRICT_ANSI__
+size_t strnlen(const char *, size_t);
+int strcasecmp(const char *, const char *), strncasecmp(const char *, const char *, size_t);
+#endif
 char *strpbrk(const char *, const char *), *strtok(char *, const char *), *strerror(int);
 #endif

@@ -11,7 +11,7 @@ mod wrapper;
 use super::limits::MAX_ERRORS;
 use super::sema::{self, Declaration, Reactor};
 use super::symex::{self, Environment, Settings};
-use super::tree::{Closure, ExprKind, GlobalValue, Linkage, RoutineId, Storage, Tree};
+use super::tree::{Closure, ExprKind, Global, GlobalValue, Linkage, RoutineId, Storage, Tree};
 use super::uses::{Piece, Uses};
 use super::{AnnotatedFunction, Arithmetic, BodyId, Callee, Code, FunctionId, Include, Options, State, Target};
 use super::{Aspect, Effect, Event, Fault, LoopBounds, NamedValue, Translation, read, read_only};
@@ -186,7 +186,9 @@ impl Program {
             (&self.bodies.get(writer.0)?.survey.written, &self.bodies.get(other.0)?.survey.footprint.touched);
         // One that is not defined is a register, whose reads are arbitrary whoever writes it.
         let mut shared = written.intersection(touched).map(|&global| &self.tree[global]);
-        shared.find(|it| !matches!(it.value, GlobalValue::Undefined)).map(|it| (it.name.as_str(), it.span))
+        shared
+            .find(|it| !matches!(it.value, GlobalValue::Undefined | GlobalValue::Opaque))
+            .map(|it| (it.name.as_str(), it.span))
     }
 
     /// The bytes of one of [`Body::c_state`](super::Body::c_state).
@@ -198,7 +200,20 @@ impl Program {
     /// Everything outside the subset in the code that this call may reach, whether or not a run gets there.
     pub fn unsupported(&self, callee: Callee) -> Vec<Fault> {
         let (tree, mut faults) = (&self.tree, self.obstacles.clone());
-        let routines = self.closure(callee).routines;
+        let Closure { routines, globals } = self.closure(callee);
+        for function in tree.plainly_recursive(&routines).into_iter().map(|it| &tree[it]) {
+            faults.push(Fault::unsupported(function.span, symex::calls_itself(&function.name)));
+        }
+        for Global { name, ty, value, span, .. } in globals.into_iter().map(|it| &tree[it]) {
+            let reason = match value {
+                GlobalValue::Unsupported(reason) => format!("the value of `{name}` is not known: {reason}"),
+                GlobalValue::Undefined if !ty.qualifiers.volatile && ty.ty.innermost().is_arithmetic() => {
+                    symex::no_definition(name)
+                }
+                _ => continue,
+            };
+            faults.push(Fault::unsupported(*span, reason));
+        }
         for function in routines.into_iter().map(|it| &tree[it]).filter(|it| self.obstacles.is_empty() && !it.is_stub) {
             let is_known = function.definition.is_some() || function.contract.is_some() || function.library.is_some();
             let reason = function.obstacle.clone().or_else(|| (!is_known).then(|| symex::no_body(&function.name)));

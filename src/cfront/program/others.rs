@@ -30,10 +30,9 @@ pub fn writers(tree: &Tree, own: &Closure, called: &BTreeSet<RoutineId>, links: 
             writers.entry(global).or_default().insert(blamed);
         }
         let calls_outside = facts.calls.iter().any(|&callee| tree[callee].definition.is_none());
-        if (facts.writes_through_pointer || calls_outside) && !facts.mentions.is_empty() {
+        if facts.writes_through_pointer || calls_outside {
             writes_anywhere.get_or_insert(blamed);
         }
-        writes_anywhere = writes_anywhere.or(facts.writes_through_pointer.then_some(blamed));
     }
     if let Some(writer) = writes_anywhere {
         for global in pointed_into(tree, others.globals, links) {

@@ -122,7 +122,9 @@ impl Preprocessor<'_> {
         let Some(found) = built_in.or_else(|| self.folders.find(header, &text.file)) else {
             if header.is_angled {
                 self.findings.lacks_header = true;
-                let reason = format!("the header `{name}` is not built in, and is in no `-I` folder");
+                let reason = format!(
+                    "the header `{name}` is not built in, and is in no `-I` folder; if it is the compiler's, use `--cc`"
+                );
                 return self.obstacle(whole, reason);
             }
             let error = Diagnostic::error(directive, format!("cannot find the file `{name}`"));

@@ -33,11 +33,12 @@ impl Checker<'_> {
                 }
                 self.widen(value, &self.tree.types.integer(Rank::Long.signed()))
             }
-            // An optimiser may find more constants. Code has to mean the same either way.
             ("__builtin_constant_p", &[value]) => {
                 let value = self.value(value);
                 let is_constant = self.tree[value].ty.word().is_some() && symex::constant(self.tree, value).is_ok();
-                self.int(is_constant.into(), span)
+                let kind =
+                    if is_constant { ExprKind::Constant(1) } else { ExprKind::Intrinsic(Intrinsic::Folds, Vec::new()) };
+                self.node(kind, self.tree.types.int(), span)
             }
             (_, &[left, right, result]) if name.ends_with("_overflow") => {
                 let (op, is_typed) = checked_operator(name)?;
@@ -92,6 +93,21 @@ impl Checker<'_> {
         let (write, result) = match (action.as_str(), values, before.or(after)) {
             ("load_n", [_], _) => return current,
             ("store_n", &[value, _], _) => return self.write(place, None, value, false, span),
+            ("load", &[result, _], _) => {
+                let result = self.element(result, None, span);
+                return self.write(result, None, current, false, span);
+            }
+            ("store", &[source, _], _) => {
+                let source = self.element(source, None, span);
+                let value = self.load(source);
+                return self.write(place, None, value, false, span);
+            }
+            ("bool_compare_and_swap" | "val_compare_and_swap", &[expected, desired], _) => {
+                let (expected, nothing) = (self.convert(expected, &ty), self.nothing(span));
+                let equal = self.operation(BinaryOp::Eq, old, expected, span);
+                let (equal, write) = (self.widen(equal, &Type::Bool), self.write(place, None, desired, false, span));
+                (self.choice(equal, write, nothing, span), if action.starts_with("bool") { equal } else { old })
+            }
             ("clear" | "lock_release", _, _) => {
                 let zero = self.int(0, span);
                 return self.write(place, None, zero, false, span);

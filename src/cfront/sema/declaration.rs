@@ -181,7 +181,17 @@ impl Checker<'_> {
 
     pub(super) fn new_global(&mut self, name: &str, span: Span, ty: Qualified, storage: Storage) -> GlobalId {
         let (name, value, facts) = (name.to_owned(), GlobalValue::Undefined, Facts::default());
-        self.tree.globals.push(Global { name, ty, span, storage, is_external: false, unit: self.unit, value, facts });
+        self.tree.globals.push(Global {
+            name,
+            ty,
+            span,
+            storage,
+            is_external: false,
+            unit: self.unit,
+            value,
+            facts,
+            is_weak: false,
+        });
         GlobalId(self.tree.globals.len() - 1)
     }
 
@@ -211,6 +221,7 @@ impl Checker<'_> {
         self.tree[global].is_external |= symbol.is_some() && !is_redeclared;
         self.declare_linked(name, span, Entity::Global(global, ty.clone()));
         self.linker.weak.extend(item.attributes.weak.then_some(linked));
+        self.tree[global].is_weak |= item.attributes.weak || self.syntax.weak.contains(&name);
         if init.is_none() && storage == Some(StorageClass::Extern) {
             if item.is_generated {
                 self.tree[global].value = GlobalValue::Opaque;

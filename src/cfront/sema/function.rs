@@ -82,7 +82,7 @@ impl Checker<'_> {
         known.promises.never_returns |= new.never_returns;
         known.promises.returns_nonnull |= new.returns_nonnull;
         known.promises.nonnull.extend(new.nonnull.iter().copied().chain(nonnull));
-        if attributes.weak {
+        if attributes.weak || self.syntax.weak.contains(&name) {
             known.linkage = Linkage::Weak;
             self.linker.weak.push(linked);
         }

@@ -35,7 +35,7 @@ impl Machine<'_> {
                 && !volatile
                 && !slots[range.clone()].iter().all(|slot| slot.volatile || slot.kind == Kind::Padding)
             {
-                return Err(format!("`{name}` is `extern` and not defined: add its `source`, or define it"));
+                return Err(no_definition(name));
             }
             Ok(((first, slots), range))
         });
@@ -96,14 +96,17 @@ impl Machine<'_> {
 
     /// The cells of the slots `wanted` at `place`, whether or not they are initialised.
     pub(super) fn fetch(&mut self, place: &Place, wanted: &[Slot], span: Span) -> Flow<Vec<Cell>> {
-        let (&last, others) = place.locations.split_last().ok_or(Stopped)?;
-        let mut cells = self.read(last, wanted, place.volatile, span)?;
-        for &location in others.iter().rev() {
-            for (cell, value) in self.read(location, wanted, place.volatile, span)?.iter().zip(&mut cells) {
-                *value = Cell::select(self.terms, location.guard, cell, value);
+        match place.locations[..] {
+            [] => Err(Stopped),
+            [only] => self.read(only, wanted, place.volatile, span),
+            ref locations => {
+                let read = |&location: &Location| self.read(location, wanted, place.volatile, span);
+                let rows: Vec<Vec<Cell>> = locations.iter().map(read).collect::<Flow<_>>()?;
+                let guards: Vec<Term> = locations.iter().map(|location| location.guard).collect();
+                let column = |index: usize| rows.iter().map(|row| row[index].clone()).collect();
+                Ok((0..wanted.len()).map(|index| Cell::among(self.terms, &guards, column(index))).collect())
             }
         }
-        Ok(cells)
     }
 
     /// A struct may be copied with uninitialised members, and its padding is lost. A scalar may not be read so.
@@ -216,4 +219,8 @@ impl Machine<'_> {
         self.memory.set(cell, value);
         Ok(())
     }
+}
+
+pub fn no_definition(name: &str) -> String {
+    format!("`{name}` is `extern` and not defined: add its `source`, or define it")
 }

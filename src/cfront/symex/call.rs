@@ -82,7 +82,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn recursion<T>(&mut self, routine: RoutineId, span: Span) -> Flow<T> {
-        self.give_up(span, format!("`{}` calls itself, and recursion is not supported", self.tree[routine].name))
+        self.give_up(span, calls_itself(&self.tree[routine].name))
     }
 
     pub(super) fn inline(&mut self, Call { routine, mut arguments, result, span }: Call) -> Flow<Value> {
@@ -139,6 +139,10 @@ impl<'a> Machine<'a> {
         }
         self.jump(exit)
     }
+}
+
+pub fn calls_itself(name: &str) -> String {
+    format!("`{name}` calls itself, and recursion is not supported")
 }
 
 pub fn no_body(name: &str) -> String {

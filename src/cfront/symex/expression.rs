@@ -94,6 +94,9 @@ impl<'a> Machine<'a> {
                 self.terms.float_negate(number).into()
             }
             ExprKind::Binary(op, left, right) => {
+                if let Some(bits) = self.misalignment(op, left, right, span)? {
+                    return Ok(bits.into());
+                }
                 let (start, a) = (self.now(), self.scalar(left)?);
                 let b = self.unordered(start, span, |this| this.scalar(right))?;
                 Value::Scalar(
@@ -167,14 +170,17 @@ impl<'a> Machine<'a> {
                 }
                 same => Value::Scalar(same),
             },
-            (_, Type::Pointer(_)) => {
+            (_, Type::Pointer(to)) => {
+                if let Some(pointer) = self.round_trip(inner, &to.ty, span)? {
+                    return Ok(Value::Scalar(pointer));
+                }
                 let address = self.integer(inner)?;
                 self.terms.wrap(self.tree.types.address(), address).into()
             }
             (Type::Pointer(_), Type::Int(integer)) => {
                 let pointer = self.scalar(inner)?;
                 let (address, is_hidden) = self.address_of(&pointer);
-                self.exclude(is_hidden, span, |_| "the address of an object is not known as a number".to_owned())?;
+                self.exclude(is_hidden, span, |_| super::address::NO_NUMBER.to_owned())?;
                 // gcc extends the sign.
                 let address = self.terms.wrap(crate::ir::Word { signed: true, ..self.tree.types.address() }, address);
                 self.terms.wrap(integer.word, address).into()

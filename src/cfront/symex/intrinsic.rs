@@ -30,6 +30,9 @@ impl Machine<'_> {
         ty: &Type,
         span: Span,
     ) -> Flow<Value> {
+        if intrinsic == Intrinsic::Folds && self.settings.is_none() {
+            return Ok(Term::FALSE.into());
+        }
         self.at_run_time(span)?;
         let values = self.operands(operands, span)?;
         if intrinsic == Intrinsic::Unordered {
@@ -50,6 +53,7 @@ impl Machine<'_> {
             }
             (Intrinsic::Argument, [position]) => return self.unnamed_argument(position.term(), ty, span),
             (Intrinsic::Arbitrary, _) => self.choose(word, "(unspecified)".to_owned(), Origin::Unspecified, Term::TRUE),
+            (Intrinsic::Folds, _) => self.choose(Word::BOOL, "(folds)".to_owned(), Origin::Unspecified, Term::TRUE),
             (Intrinsic::Valid { writable }, [pointer, bytes]) => {
                 self.is_valid(&pointer.pointer(self.terms), bytes.term(), writable, span)?
             }

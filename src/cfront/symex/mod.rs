@@ -4,10 +4,12 @@
 //! that is constant on a path stays constant there, and merged values read like the code: `c ? 1 : 2`.
 
 mod access;
+mod address;
 mod arithmetic;
 mod bits;
 mod bulk;
 mod call;
+mod character;
 mod claim;
 mod clause;
 mod contract;
@@ -20,6 +22,7 @@ mod intrinsic;
 mod iteration;
 mod label;
 mod library;
+mod lookup;
 mod math;
 mod memory;
 mod object;
@@ -27,10 +30,12 @@ mod offset;
 mod order;
 mod place;
 mod pointer;
+mod print;
 mod promise;
 mod relation;
 mod statement;
 mod step;
+mod string;
 mod stub;
 mod summary;
 mod value;
@@ -49,7 +54,8 @@ use std::ops::Range;
 use std::rc::Rc;
 use value::Value;
 
-pub use call::no_body;
+pub use access::no_definition;
+pub use call::{calls_itself, no_body};
 pub use step::{Kept, Phase, Plan, step, survey};
 pub use summary::{Part, Summary};
 

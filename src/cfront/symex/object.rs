@@ -9,9 +9,11 @@ use crate::cfront::Origin;
 use crate::cfront::tree::*;
 use crate::cfront::types::{Kind, Qualified, Slot, Type, slots_in};
 use crate::declaration::Role;
-use crate::ir::Term;
+use crate::ir::{Term, Word};
 use crate::source::Span;
 use std::rc::Rc;
+
+const ERRNO: &str = "errno";
 
 /// The number of an object's first cell, and its slots.
 pub type Cells = (usize, Rc<[Slot]>);
@@ -97,6 +99,9 @@ impl Machine<'_> {
             GlobalValue::Opaque if ty.ty.pointee().is_some() => {
                 vec![Cell::defined(Pointer::to(Object::Unknown).into())]
             }
+            GlobalValue::Opaque if name == ERRNO => {
+                vec![self.any(slots[0], name.clone(), Origin::Unspecified, Term::TRUE)]
+            }
             GlobalValue::Opaque => return Err(unknown("it belongs to the C library")),
             GlobalValue::Given(_) if is_arbitrary => {
                 let any = |&slot: &Slot| match slot.volatile {
@@ -173,9 +178,27 @@ impl Machine<'_> {
     pub(super) fn any(&mut self, slot: Slot, name: String, origin: Origin, guard: Term) -> Cell {
         match slot.kind {
             Kind::Padding => Cell::UNDEFINED,
-            Kind::Pointer { .. } if !slot.in_union => Cell::defined(Pointer::to(Object::Unknown).into()),
+            Kind::Pointer { .. } if !slot.in_union && matches!(origin, Origin::Argument | Origin::Annotation) => {
+                Cell::defined(Pointer::to(Object::Unknown).into())
+            }
+            Kind::Pointer { .. } if !slot.in_union => {
+                let is_null = self.choose(Word::BOOL, format!("{name}.(null)"), Origin::Unspecified, guard);
+                let [null, foreign] = [Object::Number, Object::Foreign].map(Pointer::to);
+                Cell::defined(Pointer::select(self.terms, is_null, &null, &foreign).into())
+            }
             _ => self.choose_number(slot.word(), slot.format(), name, origin, guard).into(),
         }
+    }
+
+    /// Sets `errno` where `guard` holds, to any value if none is given. It is arbitrary until a step first touches it.
+    pub(super) fn set_errno(&mut self, guard: Term, value: Option<Term>) {
+        let is_errno = |it: &Global| matches!(it.value, GlobalValue::Opaque) && it.name == ERRNO;
+        let Some((_, &object)) = self.globals.iter().find(|&(&global, _)| is_errno(&self.tree[global])) else { return };
+        let cell = self.memory.allocation(object).start;
+        let any = || self.choose(self.slot_of(cell).word(), ERRNO.to_owned(), Origin::Unspecified, guard);
+        let value = value.unwrap_or_else(any).into();
+        let value = Cell::select(self.terms, guard, &value, self.memory.get(cell));
+        self.memory.set(cell, value);
     }
 
     /// An arbitrary value for each slot of a `ty`. `origin` gets the way to the slot.

@@ -185,8 +185,16 @@ impl Machine<'_> {
         {
             return self.give_up(*span, "the length of this array is not known");
         }
-        // One of length 0 stands for a flexible array member.
-        Ok(self.pointer_at(place, self.tree.types.size(ty).filter(|&bytes| bytes > 0)))
+        // One of length 0 stands for a flexible array member, which a global's initialiser may have filled.
+        let bytes = self.tree.types.size(ty).filter(|&bytes| bytes > 0);
+        for location in place.locations.iter().filter(|_| bytes.is_none()) {
+            if let Object::Global(global) = location.object
+                && let GlobalValue::Unsupported(reason) = &self.tree[global].value
+            {
+                self.exclude(location.guard, *span, |_| reason.clone())?;
+            }
+        }
+        Ok(self.pointer_at(place, bytes))
     }
 
     /// The cells of the bytes from `target` on, or else of all to the end of its array, each with the condition that

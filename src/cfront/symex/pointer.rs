@@ -8,7 +8,7 @@ use super::offset::Offset;
 use super::promise::Via;
 use super::value::Scalar;
 use super::{Cause, Machine};
-use crate::cfront::tree::{GlobalId, RoutineId};
+use crate::cfront::tree::{Global, GlobalId, GlobalValue, Linkage, Routine, RoutineId};
 use crate::cfront::types::Type;
 use crate::ir::{Binary, Term, Terms};
 use crate::source::Span;
@@ -31,6 +31,8 @@ pub enum Object {
     Function(RoutineId),
     /// Whatever an arbitrary pointer points to.
     Unknown,
+    /// Likewise, but the pointer is not null.
+    Foreign,
     /// Something whose lifetime has ended.
     Dead,
 }
@@ -112,15 +114,34 @@ impl Machine<'_> {
                     )
                 }
                 Object::Dead => "this pointer outlives the local or the input that it points to".to_owned(),
-                Object::Unknown => UNKNOWN.to_owned(),
-                _ => {
-                    live.push(target);
-                    continue;
+                Object::Unknown | Object::Foreign => UNKNOWN.to_owned(),
+                object => {
+                    let Some(name) = self.weak_and_undefined(object) else {
+                        live.push(target);
+                        continue;
+                    };
+                    format!("`{name}` is weak and not defined, so it may be null: add its `source`, or define it")
                 }
             };
             self.exclude(target.guard, span, |_| trouble)?;
         }
         Ok(live)
+    }
+
+    fn weak_and_undefined(&self, object: Object) -> Option<&str> {
+        match object {
+            Object::Function(routine) => match &self.tree[routine] {
+                Routine { name, linkage: Linkage::Weak, definition: None, contract: None, is_stub: false, .. } => {
+                    Some(name)
+                }
+                _ => None,
+            },
+            Object::Global(global) => match &self.tree[global] {
+                Global { name, is_weak: true, value: GlobalValue::Undefined, .. } => Some(name),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     pub(super) fn is_null(&mut self, targets: &[Target]) -> Term {
@@ -134,7 +155,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_not_null(&mut self, pointer: &Pointer, span: Span) -> Flow<Term> {
-        let targets = self.live_targets(pointer, span)?;
+        let known = pointer.targets.iter().copied().filter(|target| target.extent.object != Object::Foreign);
+        let targets = self.live_targets(&Pointer { targets: known.collect() }, span)?;
         let null = self.is_null(&targets);
         Ok(self.terms.not(null))
     }

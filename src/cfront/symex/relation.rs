@@ -4,7 +4,7 @@ use super::Machine;
 use super::flow::Flow;
 use super::offset::Offset;
 use super::pointer::{Object, Pointer, Target};
-use crate::cfront::tree::{BinaryOp, GlobalId, Linkage, Storage};
+use crate::cfront::tree::{BinaryOp, GlobalId, Storage};
 use crate::ir::{Binary, Term};
 use crate::source::Span;
 
@@ -18,6 +18,11 @@ impl Machine<'_> {
         size: u64,
         span: Span,
     ) -> Flow<Term> {
+        let null = Pointer::to(Object::Number);
+        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && (*left == null || *right == null) {
+            let differ = self.is_not_null(if *left == null { right } else { left }, span)?;
+            return Ok(if op == BinaryOp::Ne { differ } else { self.terms.not(differ) });
+        }
         let (firsts, seconds) = (self.live_targets(left, span)?, self.live_targets(right, span)?);
         let (mut result, mut open) = (None, Term::FALSE);
         for (first, second) in firsts.iter().flat_map(|&first| seconds.iter().map(move |&second| (first, second))) {
@@ -69,13 +74,8 @@ impl Machine<'_> {
     fn may_meet(&mut self, first: Target, second: Target) -> Term {
         let is_literal = |global: GlobalId| self.tree[global].storage == Storage::Literal;
         match (first.extent.object, second.extent.object) {
-            (Object::Function(routine), _) => {
-                let routine = &self.tree[routine];
-                if routine.linkage == Linkage::Weak && routine.definition.is_none() { Term::TRUE } else { Term::FALSE }
-            }
-            (Object::Number | Object::Device(_), _) | (_, Object::Function(_) | Object::Number | Object::Device(_)) => {
-                Term::FALSE
-            }
+            (Object::Function(_) | Object::Number | Object::Device(_), _)
+            | (_, Object::Function(_) | Object::Number | Object::Device(_)) => Term::FALSE,
             // Equal strings may share their storage, and a caller may pass a global for a claimed object.
             (Object::Global(a), Object::Global(b)) if is_literal(a) && is_literal(b) => Term::TRUE,
             (object, Object::Global(_)) if self.is_claimed(object) => Term::TRUE,

@@ -102,10 +102,12 @@ pub fn survey(tree: &Tree, reactor: &Reactor, phase: Phase, settings: Settings, 
     let kept = if let Phase::From(kept) = phase { Some(kept.cells.values()) } else { None };
     let parts: Vec<Term> = kept.into_iter().flatten().flat_map(Summary::parts).map(|(_, word)| any(word)).collect();
     let mut machine = Machine::new(tree, &mut terms, Some(settings));
+    // What only `init` writes must not count as written by a step, or sizes and settings would seem to vary.
+    let written_before = std::mem::take(&mut footprint.written);
     machine.footprint = Some(footprint);
-    let Ok(Ran { before, after, changes }) = machine.run(reactor, phase, &variables, &parts) else {
-        return Surveyed::default();
-    };
+    let ran = machine.run(reactor, phase, &variables, &parts);
+    machine.note(|footprint| footprint.written.extend(written_before));
+    let Ok(Ran { before, after, changes }) = ran else { return Surveyed::default() };
     let is_quiet = before == after && machine.events.is_empty();
     let states =
         state_cells(tree, reactor).filter_map(|(position, _)| Some((position, machine.terms.value(after[position])?)));
@@ -196,7 +198,9 @@ impl Machine<'_> {
         let Owner::Global(global) = allocation.owner else { return None };
         let key = (global, cell - allocation.start);
         let is_lost = slot.volatile && !self.settings?.environment.steady.contains(&key);
-        let is_kept = !is_lost && !matches!(self.tree[global].storage, Storage::Variable(_));
+        let is_kept = !is_lost
+            && !matches!(self.tree[global].storage, Storage::Variable(_))
+            && !matches!(self.tree[global].value, GlobalValue::Opaque);
         is_kept.then(|| (key, slot, self.memory.get(cell).clone(), after.clone()))
     }
 

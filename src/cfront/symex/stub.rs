@@ -10,7 +10,7 @@ use super::promise::Via;
 use super::value::{Cell, Value};
 use crate::cfront::Origin;
 use crate::cfront::tree::GlobalValue;
-use crate::cfront::types::Kind;
+use crate::cfront::types::{Kind, Type};
 use crate::ir::{Binary, Term};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -20,9 +20,15 @@ impl Machine<'_> {
         let mut pending = Vec::new();
         for (ty, value) in &call.arguments {
             let slots = self.slots(ty, None, call.span)?;
+            // Like `memset`, it may go from a member on into the rest of the struct.
+            let takes_bytes = ty.pointee().is_some_and(|pointee| pointee.ty == Type::Void);
             for (slot, cell) in slots.iter().zip(value.clone().into_cells()) {
                 let Kind::Pointer { to_const } = slot.kind else { continue };
-                pending.extend(cell.value.pointer(self.terms).targets.iter().map(|&target| (target, to_const)));
+                let mut pointer = cell.value.pointer(self.terms);
+                if takes_bytes {
+                    pointer = self.view(&pointer, &self.tree.types.char()).into();
+                }
+                pending.extend(pointer.targets.iter().map(|&target| (target, to_const)));
             }
         }
         // It may follow the pointers that it finds, as to the buffer in a description of a transfer.
@@ -59,6 +65,7 @@ impl Machine<'_> {
     pub(super) fn act_outside(&mut self, call: &Call, written: BTreeMap<usize, Term>) -> Flow<Value> {
         let (function, number) = (&self.tree[call.routine].name, self.outside_calls);
         self.outside_calls += 1;
+        self.set_errno(Term::TRUE, None);
         for (cell, guard) in written {
             if let Owner::Global(global) = self.memory.allocation_at(cell).owner {
                 self.note(|footprint| footprint.lent.insert(global));

@@ -89,7 +89,11 @@ impl Summary {
         for reach in &other.reaches {
             match self.reaches.iter_mut().find(|own| own.extent == reach.extent) {
                 Some(own) => *own = own.with_step(gcd(gcd(own.step, reach.step), own.base - reach.base)),
-                None => self.reaches.push(*reach),
+                None => {
+                    // Most cells have one, and a buffer has thousands of cells.
+                    self.reaches.reserve_exact(1);
+                    self.reaches.push(*reach);
+                }
             }
         }
         *self != before
@@ -136,7 +140,7 @@ impl Summary {
             Object::Function(routine) => tree[routine].name.clone(),
             Object::Global(global) if reach.base == 0 => format!("&{}", tree.global_name(global)),
             Object::Global(global) => format!("&{}+{}", tree.global_name(global), reach.base),
-            Object::Unknown => "(unknown)".to_owned(),
+            Object::Unknown | Object::Foreign => "(unknown)".to_owned(),
             _ => "(dangling)".to_owned(),
         };
         (0..).zip(self.reaches.iter().map(name)).collect()

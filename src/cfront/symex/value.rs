@@ -73,6 +73,17 @@ impl Cell {
         self.clone()
     }
 
+    /// The one of `cells` whose guard holds.
+    pub fn among(terms: &mut Terms, guards: &[Term], mut cells: Vec<Cell>) -> Cell {
+        let number = |cell: &Cell| if let Scalar::Int(value) = cell.value { Some(value) } else { None };
+        let numbers = cells.iter().map(number).collect::<Option<_>>();
+        if let Some(found) = numbers.and_then(|numbers| super::lookup::lookup(terms, guards, numbers)) {
+            cells.iter_mut().for_each(|cell| cell.value = Scalar::Int(found));
+        }
+        let last = cells.pop().expect("there is a cell to choose");
+        cells.iter().zip(guards).rev().fold(last, |rest, (cell, &guard)| Cell::select(terms, guard, cell, &rest))
+    }
+
     pub fn select(terms: &mut Terms, condition: Term, then: &Cell, otherwise: &Cell) -> Cell {
         let value = match (&then.value, &otherwise.value) {
             (value, _) if condition == Term::TRUE || otherwise.is_blank() || *value == otherwise.value => value.clone(),

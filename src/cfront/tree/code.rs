@@ -141,6 +141,8 @@ pub enum Intrinsic {
     Classify(super::math::Class, ir::Format),
     /// Any value of the type.
     Arbitrary,
+    /// Whether an optimiser finds a constant where the language has none. In a constant expression it does not.
+    Folds,
     /// `__CPROVER_r_ok` and `__CPROVER_w_ok`, of a pointer and a size.
     Valid {
         writable: bool,

@@ -7,7 +7,7 @@ mod library;
 pub mod math;
 
 pub use code::*;
-pub use library::Library;
+pub use library::{Class, Library};
 
 use super::types::{Qualified, SignatureId, Slot, Types};
 use super::{Lvalue, Scope};
@@ -85,6 +85,7 @@ pub struct Global {
     pub value: GlobalValue,
     /// Of its initialiser.
     pub facts: Facts,
+    pub is_weak: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,7 +239,22 @@ impl Tree {
         };
         let calls = self.routines.iter().enumerate().flat_map(|(index, it)| edges(index as u32, &it.facts));
         let tables = self.globals.iter().enumerate().flat_map(|(index, it)| edges(through_global(index), &it.facts));
-        let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(calls.chain(tables));
+        self.on_cycles(calls.chain(tables))
+    }
+
+    /// Those of the `routines` that call themselves without going through a pointer.
+    pub fn plainly_recursive(&self, routines: &[RoutineId]) -> FxHashSet<RoutineId> {
+        self.on_cycles(routines.iter().filter(|&&caller| !self[caller].is_stub).flat_map(|&caller| {
+            let Facts { calls, addressed, .. } = &self[caller].facts;
+            calls
+                .iter()
+                .filter(|callee| !addressed.contains(callee))
+                .map(move |callee| (caller.0 as u32, callee.0 as u32))
+        }))
+    }
+
+    fn on_cycles(&self, edges: impl Iterator<Item = (u32, u32)>) -> FxHashSet<RoutineId> {
+        let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(edges);
         let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter();
         let cycles = cycles.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]));
         cycles.flatten().map(|node| RoutineId(node.index())).filter(|it| it.0 < self.routines.len()).collect()

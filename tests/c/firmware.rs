@@ -1,0 +1,135 @@
+//! C as firmware has it: who owns a global, `volatile`, stubs, linking and large buffers.
+
+use crate::common::Sandbox;
+
+const PROVED: &str = "proved";
+const VIOLATED: &str = "violated 1";
+const UNKNOWN: &str = "unknown";
+
+/// A reactor without a contract. `text` is its shared code, a `@` and its body.
+fn model(declarations: &str, text: &str) -> String {
+    let (shared, body) = text.split_once('@').unwrap();
+    format!(
+        "{declarations}\n{{=\n{shared}\n=}}\nreactor R {{ input x : int32, b : uint8  output y : int32 {{={body}=}} }}"
+    )
+}
+
+fn expect_in(sandbox: &Sandbox, declarations: &str, cases: &[(&str, &str)]) {
+    for (verdict, text) in cases {
+        let found = sandbox.write("model.sys", model(declarations, text)).verify(&[]).verdicts();
+        assert_eq!(found, [format!("PO_R_no_errors {verdict}")], "{text}");
+    }
+}
+
+fn expect(declarations: &str, cases: &[(&str, &str)]) {
+    expect_in(&Sandbox::new(), declarations, cases);
+}
+
+#[test]
+fn a_global_that_uncalled_code_may_change_is_arbitrary() {
+    let changed_by = |other: &str| format!("static int limit; {other} @ assert(limit == 0);");
+    for other in [
+        "void set(void) { limit++; }",
+        "int *leak(void) { return &limit; }",
+        "static int *const p = &limit; void set(void) { *p = 3; }",
+        "static int *const p = &limit; static void fill(int *q) { __builtin_memset(q, 1, 4); } void set(void) { fill(p); }",
+        "static void handler(void) { limit = 1; } void (*const vectors[])(void) = { handler };",
+    ] {
+        expect("", &[(VIOLATED, &changed_by(other))]);
+    }
+    expect("", &[(PROVED, &changed_by("int get(void) { return limit; }"))]);
+}
+
+#[test]
+fn a_volatile_keeps_its_value_only_for_its_one_writer() {
+    expect(
+        "",
+        &[
+            (VIOLATED, "volatile int v; @ int a = v; assert(a == v);"),
+            (PROVED, "volatile int v; @ v = 3; assert(v == 3);"),
+            (VIOLATED, "volatile int v; void interrupt(void) { v++; } @ v = 3; assert(v == 3);"),
+            (VIOLATED, "#define CR (*(volatile uint32_t *)0x40000000)\n @ CR = 1; assert(CR == 1);"),
+        ],
+    );
+}
+
+#[test]
+fn a_stub_writes_what_its_pointers_let_it() {
+    expect(
+        "stub hal",
+        &[
+            (PROVED, "void hal(const int *); @ int a = 1; hal(&a); assert(a == 1);"),
+            (VIOLATED, "void hal(int, ...); @ int a = 0; hal(0, &a); assert(a == 0);"),
+            (VIOLATED, "void hal(void *); @ struct { uint8_t a, c; } s = {0}; hal(&s.a); assert(s.c == 0);"),
+            (PROVED, "void hal(void *); @ struct { uint8_t a[2], c; } s = {0}; hal(s.a); assert(s.c == 0);"),
+            (VIOLATED, "int hal(void) { return 1; } @ assert(hal() == 1);"),
+            (VIOLATED, "void *hal(void); @ assert(hal() != 0);"),
+            (PROVED, "void *hal(void); static void *handle; @ if (!handle) handle = hal(); y = handle == 0;"),
+            (UNKNOWN, "int *hal(void); @ int *p = hal(); if (p) y = *p;"),
+            (VIOLATED, "#include <errno.h>\nvoid hal(void); @ errno = 0; hal(); assert(errno == 0);"),
+        ],
+    );
+}
+
+#[test]
+fn sources_are_linked_as_a_linker_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.c",
+        "int count; __attribute__((weak)) int hook(void) { return 1; } static int own(void) { return 1; }
+         int sum(void) { return own() + hook(); } extern const int table[]; int at(int i) { return table[i]; }",
+    );
+    sandbox.write(
+        "b.c",
+        "int count; int hook(void) { return 5; } const int table[] = {1, 2}; void tick(void) { count++; }",
+    );
+    expect_in(
+        &sandbox,
+        "source \"a.c\" source \"b.c\"",
+        &[
+            (PROVED, "int sum(void); @ assert(sum() == 6);"),
+            (VIOLATED, "int at(int); @ y = at(b % 3);"),
+            (VIOLATED, "extern int count; @ assert(count == 0);"),
+            (UNKNOWN, "int own(void); @ y = own();"),
+            (UNKNOWN, "void option(void) __attribute__((weak)); @ assert(option);"),
+            (UNKNOWN, "extern int option __attribute__((weak)); @ assert(&option != 0);"),
+        ],
+    );
+}
+
+#[test]
+fn what_a_library_or_an_optimiser_may_choose_is_arbitrary() {
+    expect(
+        "",
+        &[
+            (VIOLATED, "@ int k = 3; assert(!__builtin_constant_p(k));"),
+            (PROVED, "static int k; enum { A = __builtin_constant_p(k) }; @ assert(!A && __builtin_constant_p(3));"),
+            (VIOLATED, "#include <ctype.h>\n@ uint8_t is_digit = isdigit('1'); assert(is_digit);"),
+            (VIOLATED, "#include <errno.h>\n@ assert(errno == 0);"),
+            (PROVED, "#include <errno.h>\n@ errno = EINVAL; assert(errno != 0);"),
+        ],
+    );
+}
+
+#[test]
+fn a_read_from_a_large_buffer_sees_the_writes_before_it() {
+    let with_buffer =
+        |body: &str| format!("static uint8_t a[1024]; @ unsigned i = x & 1023, j = x >> 10 & 1023; {body}");
+    expect(
+        "",
+        &[
+            (PROVED, &with_buffer("a[i] = b; assert(i != j || a[j] == b);")),
+            (PROVED, &with_buffer("y = a[j]; if (b) a[i] = b; assert(i == j && b || a[j] == y);")),
+            (VIOLATED, &with_buffer("y = a[j]; if (b) a[i] = b; assert(a[j] == y);")),
+        ],
+    );
+}
+
+#[test]
+fn all_unsupported_code_is_listed_at_once() {
+    let shared =
+        "extern int elsewhere; void *malloc(__SIZE_TYPE__); static int down(int n) { return n ? down(n - 1) : 0; }";
+    let body = "__asm__(\"svc 0\"); malloc(1); y = down(b) + elsewhere;";
+    let run = Sandbox::with_model(&model("", &format!("{shared} @ {body}"))).verify(&[]).exits(3);
+    run.prints("assembly code").prints("`malloc` has no body").prints("`down` calls itself").prints("`elsewhere` is");
+}
