@@ -76,8 +76,10 @@ impl Playback<'_> {
         let form = options.format.or_else(by_ending).unwrap_or(if to_stdout { self.usual_form } else { Form::Csv });
         // Only with its calls expanded does a step show what the C gets from its environment.
         let expansion = self.step.expand(&self.model.program, &LoopBounds::default().exact());
-        let layout = Recording::empty(&expansion.step, self.model);
-        let (mut rows, mut story) = (self.open(source)?, Story::new(self.model, self.step));
+        let mut rows = self.open(source)?;
+        let folded = matches!(&rows, Rows::Log(log) if log.is_folded());
+        let layout = Recording { folded, ..Recording::empty(&expansion.step, self.model) };
+        let mut story = Story::new(self.model, self.step, folded);
         let mut is_whole = false;
         let write = |out: &mut dyn Write| {
             match form {
@@ -128,7 +130,9 @@ impl Playback<'_> {
             Source::Log(path) => {
                 let stream = input::open(path).map_err(|error| input::unreadable(path, &error))?;
                 let (signals, _) = execute::open_signals(self.step, self.given);
-                Rows::Log(Box::new(Log::open(Sheet::new(path, stream), &signals)?))
+                let mut log = Log::open(Sheet::new(path, stream), &signals)?;
+                log.last_step = self.steps;
+                Rows::Log(Box::new(log))
             }
             Source::Random { seed } => {
                 let terms = self.step.expand(&self.model.program, &LoopBounds::default()).system.terms;

@@ -105,7 +105,7 @@ impl Reference {
             let (step, gate) = match seeds.iter().filter_map(replayed).min() {
                 Some(found) => found,
                 None => match engine::check(&system, limits) {
-                    Outcome::Violated { trace, gate, .. } => (trace.steps.len(), gate),
+                    Outcome::Violated { trace, gate, .. } => (trace.length(), gate),
                     Outcome::Proved(_) => return self.doubt.clone().map_or(Ok(None), Err),
                     Outcome::Unknown(stop) => return Err(stop.into()),
                     Outcome::Fault { reason } => panic!("{reason}"),

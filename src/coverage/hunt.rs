@@ -14,6 +14,8 @@ use crate::runner::Budget;
 
 /// For a question that only saves a run, or that asks about many goals at once.
 const QUICK_TICKS: u64 = 200_000_000;
+/// A test lists its steps, so a goal behind a longer timer stays open.
+const MAX_STEPS: usize = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub enum Reach {
@@ -52,7 +54,7 @@ pub fn hunt(model: &Model, step: &Step, sites: &[&Site], others: &[Vec<Term>], b
     search.run(&limits, |system| engine::check(system, &limits));
     let mut violation = None;
     if let Outcome::Violated { trace, gate, .. } = &search.outcome {
-        violation = Some((search.expansion.failure(*gate).clone(), trace.steps.len()));
+        violation = Some((search.expansion.failure(*gate).clone(), trace.length()));
         // The loops still need their bounds.
         search.excused = Box::new(|_| true);
         search.run(&limits, |system| engine::check(system, &limits));
@@ -112,10 +114,16 @@ impl Hunt<'_> {
                 continue;
             }
             match self.ask(&group, None, (group.len() > 1).then_some(QUICK_TICKS)) {
-                Outcome::Violated { trace, .. } => {
-                    self.begin_run(trace);
-                    groups.push(group);
-                }
+                Outcome::Violated { trace, .. } => match trace.unfolded(MAX_STEPS) {
+                    Some(trace) => {
+                        self.begin_run(trace);
+                        groups.push(group);
+                    }
+                    None if group.len() == 1 => {
+                        self.reach[group[0]] = Some(Reach::Undecided(engine::Stop::Effort.into()))
+                    }
+                    None => groups.extend([group.split_off(group.len() / 2), group]),
+                },
                 Outcome::Proved(_) => group.iter().for_each(|&goal| self.reach[goal] = Some(Reach::Unreachable)),
                 Outcome::Unknown(stop) if group.len() == 1 => {
                     self.reach[group[0]] = Some(Reach::Undecided(stop.into()))
@@ -142,7 +150,10 @@ impl Hunt<'_> {
         loop {
             self.extend(&mut test, more);
             more = match self.ask(&self.open(), Some(&test.state), Some(QUICK_TICKS)) {
-                Outcome::Violated { trace, .. } => trace,
+                Outcome::Violated { trace, .. } => match trace.unfolded(MAX_STEPS) {
+                    Some(trace) => trace,
+                    None => return self.runs.push(test),
+                },
                 Outcome::Fault { reason } => panic!("{reason}"),
                 Outcome::Proved(_) | Outcome::Unknown(_) => return self.runs.push(test),
             };

@@ -133,7 +133,10 @@ impl<'m> Suite<'m> {
         let obligation = &Obligation { name, claim, configuration, setting, span, relies_on: Vec::new() };
         let (targets, loop_bounds) = (std::slice::from_ref(&model.target.name), &self.catch.loop_bounds);
         let expansion = &step.expand(&model.program, loop_bounds);
-        emit::c::test(&Subject { model, targets, obligation, step: &step, loop_bounds, expansion }, trace)
+        emit::c::test(
+            &Subject { model, targets, obligation, step: &step, loop_bounds, expansion },
+            &trace.clone().into(),
+        )
     }
 }
 

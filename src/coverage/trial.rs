@@ -48,7 +48,7 @@ impl Judge {
             return Ok(None);
         }
         judge.proved = match (judge.search(model, &step, &limits), judge.is_cover()) {
-            (Ok(Some(it)), false) => return Err(needs_mending(it.expansion.failure(it.gate), it.trace.steps.len())),
+            (Ok(Some(it)), false) => return Err(needs_mending(it.expansion.failure(it.gate), it.trace.length())),
             // A goal that is out of reach as it is cannot tell mutants apart.
             (Ok(None), true) => return Ok(None),
             (Ok(_), _) => Ok(step.expand(&model.program, &obligation.loop_bounds()).system),
@@ -77,8 +77,10 @@ impl Judge {
         search.excused = Box::new(self.excuse());
         search.run(limits, |system| engine::check(system, limits));
         let violation = search.conclude()?;
-        if let Some(Violation { expansion, trace, .. }) = &violation {
-            self.remember(Arc::new(NamedRun::new(expansion, trace.clone())));
+        if let Some(Violation { expansion, trace, .. }) = &violation
+            && let Some(listed) = trace.unfolded(0)
+        {
+            self.remember(Arc::new(NamedRun::new(expansion, listed)));
         }
         Ok(violation)
     }

@@ -15,7 +15,7 @@ pub mod text;
 
 use crate::cfront::LoopBounds;
 use crate::engine::Proof;
-use crate::ir::{Term, Trace};
+use crate::ir::{FoldedTrace, Term};
 use crate::model::Model;
 use crate::obligation::{Action, Expansion, Obligation, Step};
 use crate::output::{Folder, PartFiles};
@@ -129,7 +129,7 @@ fn write_program(part: &PartFiles, program: &c::Harness) -> Result<PathBuf> {
 pub fn reproducer(
     part: &PartFiles,
     subject: &Subject,
-    trace: &Trace,
+    trace: &FoldedTrace,
     remarks: &mut Vec<String>,
 ) -> Result<Option<PathBuf>> {
     let Some(program) = c::reproducer(subject, trace) else { return Ok(None) };

@@ -1,6 +1,6 @@
 //! The cone of influence: the part of a system that its gates depend on, in any number of steps.
 
-use crate::ir::{Gate, Import, Op, Register, System};
+use crate::ir::{Gate, Import, Register, System};
 
 pub struct Cone {
     /// Indices into the system's lists, in order.
@@ -12,19 +12,7 @@ impl Cone {
     /// The cone of the gates and of the registers `also`.
     pub fn of(system: &System, also: impl IntoIterator<Item = usize>) -> Cone {
         let terms = &system.terms;
-        let mut nexts = vec![None; terms.vars().len()];
-        system.registers.iter().for_each(|register| nexts[register.var.index()] = Some(register.next));
-        let mut pending: Vec<_> = system.gates.iter().map(|gate| gate.holds).collect();
-        pending.extend(also.into_iter().map(|index| terms.var(system.registers[index].var)));
-        let mut seen = vec![false; terms.count()];
-        while let Some(term) = pending.pop() {
-            if !std::mem::replace(&mut seen[term.index()], true) {
-                match terms.op(term) {
-                    Op::Var(var) => pending.extend(nexts[var.index()]),
-                    op => pending.extend(op.operands()),
-                }
-            }
-        }
+        let seen = system.influence(also.into_iter().map(|index| terms.var(system.registers[index].var)));
         let matters = |var| seen[terms.var(var).index()];
         Cone {
             registers: (0..system.registers.len()).filter(|&index| matters(system.registers[index].var)).collect(),

@@ -30,7 +30,7 @@ pub use stage::Stage;
 pub use store::{Evidence, key};
 pub use work::Stop;
 
-use crate::ir::{Import, Op, System, Term, Terms, Trace};
+use crate::ir::{FoldedTrace, Import, Op, System, Term, Terms};
 use crate::kernel::States;
 use rewrite::{Id, Rewriter, nearest};
 use rustc_hash::FxHashMap;
@@ -76,7 +76,7 @@ pub enum Outcome {
     Proved(Proof),
     /// The trace was replayed on the given system: its last step, and no other, violates check `gate`.
     Violated {
-        trace: Trace,
+        trace: FoldedTrace,
         gate: usize,
         /// All shorter traces were excluded.
         shortest: bool,

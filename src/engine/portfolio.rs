@@ -2,7 +2,7 @@
 
 use super::bdd::search_symbolically;
 use super::bmc::{bmc, k_induction};
-use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, probe, search_breadth_first, shrink};
+use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink};
 use super::cone::Cone;
 use super::houdini::{Guesser, Level};
 use super::ic3::{Bits, Inequalities, ic3};
@@ -13,12 +13,14 @@ use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
 use super::stage::{Milestone, Stage, StageResult};
 use super::work::{Meter, Runner};
 use super::{Limits, Outcome, Proof, Stop};
-use crate::ir::{System, Term, Trace};
+use crate::ir::{FoldedTrace, System, Term, Trace};
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::Pin;
 
 const MAX_WALKER_BYTES: usize = 256 << 20;
+/// A folded trace of at most this many steps is spelled out, and simplified like any other.
+const UNFOLDED_STEPS: usize = 2000;
 
 /// What the stages share. The parts that only some need are made when the first of these starts.
 struct Portfolio<'a> {
@@ -41,14 +43,18 @@ struct Portfolio<'a> {
 }
 
 pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    let (meter, safe_steps) = (Meter::new(limits), Cell::new(0));
+    let (meter, safe_steps, is_promising) = (Meter::new(limits), Cell::new(0), Cell::new(false));
     let portfolio = Portfolio::new(system, stages, &safe_steps, &meter);
-    let mut runners = portfolio.runners();
+    let (mut runners, is_promising) = (portfolio.runners(), &is_promising);
+    runners.extend((stages == Stage::ALL).then(|| portfolio.accelerator(is_promising)));
     match meter.run(meter.race(&mut runners)) {
         Ok(Some(StageResult::Proof(rechecked))) => {
             Outcome::Proved(Proof { effort: meter.spent(), ..rechecked.into_proof() })
         }
         Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(trace), runners),
+        Ok(Some(StageResult::Folded(trace))) => {
+            portfolio.violation(trace.unfolded(UNFOLDED_STEPS).map_or(trace, |it| portfolio.shrunk(it)), runners)
+        }
         Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
         Ok(Some(StageResult::Unchecked(_))) => unreachable!("a runner rechecks its stage's proof"),
         Ok(None) => Outcome::Unknown(Stop::Exhausted),
@@ -57,7 +63,7 @@ pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
 }
 
 /// The verdict for a violating trace that was found earlier.
-pub fn confirm(system: &System, trace: Trace, limits: &Limits) -> Outcome {
+pub fn confirm(system: &System, trace: FoldedTrace, limits: &Limits) -> Outcome {
     let (meter, safe_steps) = (Meter::new(limits), Cell::new(0));
     let portfolio = Portfolio::new(system, &Stage::ALL, &safe_steps, &meter);
     portfolio.violation(trace, portfolio.runners())
@@ -115,6 +121,18 @@ impl<'a> Portfolio<'a> {
         self.stages.iter().map(runner).collect()
     }
 
+    /// It runs on the system as it was given, since a trace is folded for one system.
+    fn accelerator(&'a self, is_promising: &'a Cell<bool>) -> Runner<'a, StageResult> {
+        let share = move |spent| {
+            let like = if is_promising.get() { Stage::OneStepInduction } else { Stage::Probing };
+            let is_racing = self.schedule.phase.get() == Phase::Race;
+            let weight = if self.schedule.finishing.get() == Some(Stage::Latches) { 24 } else { 2 };
+            if is_racing { weight * self.schedule.of(like, spent, self.meter.spent()) } else { 0 }
+        };
+        let work = async { accelerate(self.tape(), is_promising, self.meter).await.map(StageResult::Folded) };
+        Runner::new(share, work).after(self.schedule.delay(Stage::Probing))
+    }
+
     fn run(&'a self, stage: Stage) -> Pin<Box<dyn Future<Output = Option<StageResult>> + 'a>> {
         let Portfolio { system, cone, schedule, meter, .. } = self;
         match stage {
@@ -162,14 +180,14 @@ impl<'a> Portfolio<'a> {
         self.note_safe(milestone.steps);
     }
 
-    fn shrunk(&'a self, trace: Trace) -> Trace {
+    fn shrunk(&'a self, trace: Trace) -> FoldedTrace {
         let is_shortest = self.safe_steps.get() + 1 >= trace.steps.len();
-        shrink(self.tape(), trace, is_shortest, &self.meter.limits)
+        shrink(self.tape(), trace, is_shortest, &self.meter.limits).into()
     }
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
-    fn violation(&'a self, mut trace: Trace, mut runners: Vec<Runner<'_, StageResult>>) -> Outcome {
-        let needed = SHORTEST_STEPS.min(trace.steps.len() - 1);
+    fn violation(&'a self, mut trace: FoldedTrace, mut runners: Vec<Runner<'_, StageResult>>) -> Outcome {
+        let needed = SHORTEST_STEPS.min(trace.length() - 1);
         let excluded = || self.safe_steps.get() >= needed;
         self.max_steps.set(needed);
         self.schedule.phase.set(Phase::Shortening);
@@ -178,7 +196,7 @@ impl<'a> Portfolio<'a> {
             Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
             None => {}
         }
-        let shortest = self.safe_steps.get() + 1 >= trace.steps.len();
+        let shortest = self.safe_steps.get() + 1 >= trace.length();
         match replay(self.system, &trace) {
             Some(gate) => Outcome::Violated { trace, gate, shortest },
             None => Outcome::Fault { reason: "a trace does not replay".to_owned() },

@@ -8,7 +8,7 @@ use super::solver::Method;
 use super::unroll::{Checks, Start, Unrolling, Witness};
 use super::work::Meter;
 use super::{Limits, Proof};
-use crate::ir::{Run, StepEnd, System, Trace};
+use crate::ir::{FoldedTrace, Row, Run, StepEnd, System};
 pub use crate::kernel::Flaw;
 
 /// A list of states is evaluated with at most this many times the effort that the kernel gets by default.
@@ -24,20 +24,26 @@ impl Rechecked {
 }
 
 /// The check that the trace violates in its last step, if it passes all gates before.
-pub fn replay(system: &System, trace: &Trace) -> Option<usize> {
-    let fits = |step: &Vec<i128>| {
-        step.len() == system.inputs.len()
-            && step.iter().zip(&system.inputs).all(|(&value, &input)| system.terms.word(input).range().contains(value))
+pub fn replay(system: &System, trace: &FoldedTrace) -> Option<usize> {
+    let fits = |row: &Row| {
+        let is_in_word = |(&value, &input)| system.terms.word(input).range().contains(value);
+        row.inputs.len() == system.inputs.len() && row.inputs.iter().zip(&system.inputs).all(is_in_word)
     };
-    let (last, earlier) = trace.steps.split_last().filter(|_| trace.steps.iter().all(fits))?;
-    let mut run = Run::new(system);
-    if !earlier.iter().all(|step| run.step(step) == StepEnd::Continues) {
-        return None;
+    let (mut run, mut player) = (Run::new(system), trace.player());
+    for _ in 0..patience(trace) {
+        let row = player.next_row(&mut run).filter(fits)?;
+        match run.step(&row.inputs) {
+            StepEnd::Continues => {}
+            StepEnd::Violated(gate) if row.step == trace.length() => return Some(gate),
+            StepEnd::Violated(_) | StepEnd::Stopped(_) => break,
+        }
     }
-    match run.step(last) {
-        StepEnd::Violated(gate) => Some(gate),
-        StepEnd::Continues | StepEnd::Stopped(_) => None,
-    }
+    None
+}
+
+/// How many steps a replay takes one by one. A trace that was folded for another system may need far more.
+pub fn patience(trace: &FoldedTrace) -> usize {
+    8 * trace.count_rows() + 2000
 }
 
 pub async fn recheck(system: &System, proof: &Proof, meter: &Meter) -> Result<Rechecked, Flaw> {

@@ -3,7 +3,7 @@
 use super::Proof;
 use super::recheck::{Flaw, Rechecked, recheck};
 use super::work::Meter;
-use crate::ir::{System, Trace};
+use crate::ir::{FoldedTrace, System, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -58,6 +58,7 @@ pub enum StageResult {
     /// A proof that the stage is sure of, which has yet to be rechecked.
     Unchecked(Proof),
     Trace(Trace),
+    Folded(FoldedTrace),
     Fault(String),
 }
 

@@ -1,7 +1,7 @@
 //! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
 
 use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
-use crate::ir::{Binary, Float, Op, System, Term, Trace, Word};
+use crate::ir::{Binary, Float, FoldedTrace, Op, Row, System, Term, Trace, Word};
 use crate::kernel::States;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,10 @@ enum Stored {
     Trace {
         steps: Vec<Vec<i128>>,
     },
+    /// The fields of each [`Row`].
+    Folded {
+        rows: Vec<(usize, Vec<i128>, Option<usize>)>,
+    },
 }
 
 /// Operands are indices of earlier terms.
@@ -60,13 +64,17 @@ impl Evidence {
     pub fn of(outcome: &Outcome) -> Option<Evidence> {
         match outcome {
             Outcome::Proved(proof) => Some(Evidence(store(proof))),
-            Outcome::Violated { trace, .. } => Some(Evidence(Stored::Trace { steps: trace.steps.clone() })),
+            Outcome::Violated { trace, .. } => Some(Evidence(match trace.unfolded(0) {
+                Some(Trace { steps }) => Stored::Trace { steps },
+                None => Stored::Folded { rows: trace.rows().map(|row| (row.step, row.inputs, row.period)).collect() },
+            })),
             Outcome::Unknown(_) | Outcome::Fault { .. } => None,
         }
     }
 
     /// The verdict, if the evidence holds up for this system. A shorter trace is looked for as for a new one.
     pub fn recheck(self, system: &System, limits: &Limits) -> Option<Outcome> {
+        let confirmed = |trace| replay(system, &trace).map(|_| portfolio::confirm(system, trace, limits));
         match self.0 {
             Stored::Proof { terms, lemmas, depth, method, states, effort } => {
                 let states = states.map(|(registers, rows)| States { registers, rows });
@@ -74,9 +82,10 @@ impl Evidence {
                 let proof = restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)?;
                 recheck(system, &proof, limits).ok().map(Outcome::Proved)
             }
-            Stored::Trace { steps } => {
-                let trace = Trace { steps };
-                replay(system, &trace).map(|_| portfolio::confirm(system, trace, limits))
+            Stored::Trace { steps } => confirmed(Trace { steps }.into()),
+            Stored::Folded { rows } => {
+                let rows = rows.into_iter().map(|(step, inputs, period)| Row { step, inputs, period });
+                confirmed(FoldedTrace::from_rows(rows).ok()?)
             }
         }
     }

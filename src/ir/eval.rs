@@ -58,6 +58,10 @@ pub struct Run<'a> {
     system: &'a System,
     evaluator: Evaluator<'a>,
     state: Vec<i128>,
+    /// The registers whose values a leap has lost. They hold any value of their words.
+    lost: Vec<usize>,
+    /// By term: in the last step it depended on one of those. Empty if there were none.
+    unknown: Vec<bool>,
 }
 
 impl<'a> Run<'a> {
@@ -66,7 +70,17 @@ impl<'a> Run<'a> {
     }
 
     pub fn from_state(system: &'a System, state: Vec<i128>) -> Run<'a> {
-        Run { system, evaluator: Evaluator::new(&system.terms), state }
+        Run { system, evaluator: Evaluator::new(&system.terms), state, lost: Vec::new(), unknown: Vec::new() }
+    }
+
+    /// Goes on from another state.
+    pub fn resume(&mut self, state: &[Option<i128>]) {
+        self.state = state.iter().map(|value| value.unwrap_or(0)).collect();
+        self.lost = (0..state.len()).filter(|&register| state[register].is_none()).collect();
+    }
+
+    pub fn system(&self) -> &'a System {
+        self.system
     }
 
     pub fn step(&mut self, inputs: &[i128]) -> StepEnd {
@@ -81,11 +95,35 @@ impl<'a> Run<'a> {
         for (register, value) in self.system.registers.iter().zip(&mut self.state) {
             *value = self.evaluator.value(register.next);
         }
+        self.follow_losses();
         match self.system.gates.iter().position(|gate| !self.evaluator.holds(gate.holds)) {
             None => StepEnd::Continues,
             Some(gate) if self.system.gates[gate].kind == GateKind::Assume => StepEnd::Stopped(gate),
             Some(gate) => StepEnd::Violated(gate),
         }
+    }
+
+    fn follow_losses(&mut self) {
+        let System { terms, registers, .. } = self.system;
+        self.unknown.clear();
+        if self.lost.is_empty() {
+            return;
+        }
+        self.unknown.resize(terms.count(), false);
+        self.lost.iter().for_each(|&register| self.unknown[terms.var(registers[register].var).index()] = true);
+        for term in terms.all() {
+            self.unknown[term.index()] |= match terms.op(term) {
+                Op::Ite(c, a, b) => !self.knows(c) || !self.knows(if self.evaluator.holds(c) { a } else { b }),
+                op => !op.operands().all(|operand| self.knows(operand)),
+            };
+        }
+        self.lost = (0..registers.len()).filter(|&register| !self.knows(registers[register].next)).collect();
+    }
+
+    /// Whether the term's value in the last step is its real one. That of a gate is, unless the system was changed
+    /// after a leap.
+    pub fn knows(&self, term: Term) -> bool {
+        self.unknown.get(term.index()) != Some(&true)
     }
 
     /// The values of all terms in the last step.
@@ -96,5 +134,12 @@ impl<'a> Run<'a> {
     /// The registers' values for the coming step.
     pub fn state(&self) -> &[i128] {
         &self.state
+    }
+
+    /// The same, less those that are lost.
+    pub fn known_state(&self) -> Vec<Option<i128>> {
+        let mut state: Vec<_> = self.state.iter().copied().map(Some).collect();
+        self.lost.iter().for_each(|&register| state[register] = None);
+        state
     }
 }

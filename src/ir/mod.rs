@@ -7,6 +7,7 @@
 mod build;
 mod eval;
 mod float;
+mod fold;
 mod op;
 mod range;
 mod system;
@@ -14,6 +15,7 @@ mod terms;
 
 pub use eval::{Evaluator, Run, StepEnd};
 pub use float::{Float, Format, Number, Operation, Rounding};
+pub use fold::{FoldedTrace, History, Leaper, MAX_STEPS, Misfit, Player, Round, Row};
 pub use op::{Binary, Op};
 pub use range::{Range, Word};
 pub use system::{Gate, GateKind, GateResult, Register, System, Trace};

@@ -1,6 +1,6 @@
 //! A transition system: all that a checker knows of an obligation.
 
-use super::{Term, Terms, Var};
+use super::{Op, Term, Terms, Var};
 use std::hash::Hash;
 
 /// In each step the inputs are arbitrary and the gates are tried in order. The first gate that does not hold ends
@@ -20,6 +20,23 @@ impl System {
         let ops: Vec<_> = terms.all().map(|term| terms.op(term)).collect();
         let words: Vec<_> = terms.vars().map(|var| terms.word(var)).collect();
         (ops, words, inputs, registers, gates)
+    }
+
+    /// By term: the gates or the terms `also` depend on it, in some number of steps.
+    pub fn influence(&self, also: impl IntoIterator<Item = Term>) -> Vec<bool> {
+        let mut nexts = vec![None; self.terms.vars().len()];
+        self.registers.iter().for_each(|register| nexts[register.var.index()] = Some(register.next));
+        let mut pending: Vec<_> = self.gates.iter().map(|gate| gate.holds).chain(also).collect();
+        let mut seen = vec![false; self.terms.count()];
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut seen[term.index()], true) {
+                match self.terms.op(term) {
+                    Op::Var(var) => pending.extend(nexts[var.index()]),
+                    op => pending.extend(op.operands()),
+                }
+            }
+        }
+        seen
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Action, Call, Failure, FailureKind, MonitorView, Signal, Step, Watch
 use crate::cfront::{Callee, Event, Liberty, LoopBounds, Origin, Probe, Program};
 use crate::declaration::{Role, Scalar};
 use crate::engine::{Limits, Stop};
-use crate::ir::{Evaluator, Gate, GateKind, Import, Register, Run, StepEnd, System, Term, Var};
+use crate::ir::{Evaluator, FoldedTrace, Gate, GateKind, Import, Register, Row, Run, StepEnd, System, Term, Var};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -213,9 +213,9 @@ impl<'s> Expansion<'s> {
         Replay { expansion: self, run: Run::new(&self.system) }
     }
 
-    /// Goes on from the [`Replay::state`] of a run of the same step, under any loop bounds.
-    pub fn replay_from(&self, state: &[i128]) -> Replay<'_> {
-        Replay { expansion: self, run: Run::from_state(&self.system, state.to_vec()) }
+    /// Whether some inputs are the results of `sin` or its like.
+    pub fn calls_library(&self) -> bool {
+        !self.library.is_empty()
     }
 }
 
@@ -253,6 +253,30 @@ impl<'a> Replay<'a> {
 
     pub fn state(&self) -> &[i128] {
         self.run.state()
+    }
+
+    /// For a [`Player`](crate::ir::Player) to leap with.
+    pub fn run(&mut self) -> &mut Run<'a> {
+        &mut self.run
+    }
+
+    /// Takes the steps of a trace that are not leapt over, and shows each to `observe`.
+    pub fn play<E>(
+        &mut self,
+        trace: &FoldedTrace,
+        mut observe: impl FnMut(&Replay<'a>, &Row, StepEnd) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut player = trace.player();
+        while let Some(row) = player.next_row(&mut self.run) {
+            let end = self.step(&row.inputs);
+            observe(self, &row, end)?;
+        }
+        Ok(())
+    }
+
+    /// Whether [`Replay::value`] has the term's real value, which a leap can lose.
+    pub fn knows(&self, term: Term) -> bool {
+        self.run.knows(self.expansion.in_system(term))
     }
 
     /// In the last step. The term is a variable, a signal's value, a part of a monitor's view, or the mark of a loop.

@@ -161,9 +161,9 @@ impl Hunt {
         match outcome {
             Outcome::Proved(_) => Some(false),
             Outcome::Violated { trace, gate, .. } if gate == self.system.gates.len() => {
-                let mut run = Run::new(&self.system);
-                for inputs in trace.steps.iter() {
-                    run.step(inputs);
+                let (mut run, mut player) = (Run::new(&self.system), trace.player());
+                while let Some(row) = player.next_row(&mut run) {
+                    run.step(&row.inputs);
                     note(&run, &self.targets, &mut self.is_reached);
                 }
                 Some(true)
@@ -178,7 +178,8 @@ impl Hunt {
 }
 
 fn note(run: &Run, targets: &[Gate], is_reached: &mut [bool]) {
-    targets.iter().zip(is_reached).for_each(|(target, is_reached)| *is_reached |= !run.values().holds(target.holds));
+    let fails = |target: &Gate| run.knows(target.holds) && !run.values().holds(target.holds);
+    targets.iter().zip(is_reached).for_each(|(target, is_reached)| *is_reached |= fails(target));
 }
 
 impl Builder<'_> {

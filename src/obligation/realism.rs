@@ -5,7 +5,7 @@ use super::{Expansion, Failure, FailureKind, Step, Watch};
 use crate::cfront::{Elementary, FaultKind, Liberty, Origin};
 use crate::declaration::Scalar;
 use crate::engine::{self, Limits, Outcome};
-use crate::ir::{Format, Gate, GateKind, StepEnd, Term, Trace};
+use crate::ir::{FoldedTrace, Format, Gate, GateKind, Row, StepEnd, Term, Trace};
 use crate::source::Span;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -14,6 +14,9 @@ use std::collections::BTreeSet;
 const EFFORT: usize = 10_000_000;
 /// By how many steps that search may prolong a trace.
 const EXTRA_STEPS: usize = 1000;
+
+/// A longer trace is tried only as it is folded.
+const UNFOLDED_STEPS: usize = 1_000_000;
 
 /// Which checks a run may end with.
 type Wanted<'a> = &'a dyn Fn(&Failure) -> bool;
@@ -47,22 +50,41 @@ impl Step {
 
 impl Expansion<'_> {
     /// A real run in place of the given one. If none is found, the error is an obstacle that says so.
-    pub fn realistic(&self, found: Found, wanted: Wanted, limits: &Limits) -> Result<Found, Failure> {
+    pub fn realistic(
+        &self,
+        (trace, gate): (FoldedTrace, usize),
+        wanted: Wanted,
+        limits: &Limits,
+    ) -> Result<(FoldedTrace, usize), Failure> {
         if self.step.float_choices().next().is_none() {
-            return Ok(found);
+            return Ok((trace, gate));
+        } else if let Some(plain) = self.folded_without_liberties(&trace, wanted) {
+            return Ok(plain);
         }
+        let found = (trace.unfolded(UNFOLDED_STEPS).ok_or_else(|| self.unconfirmed(gate))?, gate);
         let is_fusing =
             |(slot, origin): (usize, &Origin)| matches!(origin, Origin::Compiler(Liberty::Fusing, _)).then_some(slot);
         let fusing: Vec<usize> = self.step.float_choices().filter_map(is_fusing).collect();
         let real = |trace: &Trace| self.with_one_build(trace, &fusing, wanted, limits);
         let mut pins = [Term::FALSE, Term::TRUE].into_iter().filter(|_| !fusing.is_empty());
         let real = real(&found.0).or_else(|| pins.find_map(|pin| real(&self.pinned(&fusing, pin, wanted, limits)?)));
-        real.map(|real| self.with_fewest_liberties(real, limits)).ok_or_else(|| self.unconfirmed(found.1))
+        let (trace, gate) = self.with_fewest_liberties(real.ok_or_else(|| self.unconfirmed(gate))?, limits);
+        Ok((trace.into(), gate))
+    }
+
+    /// A folded trace is real if it calls no library and fails with a compiler that takes no liberty.
+    fn folded_without_liberties(&self, trace: &FoldedTrace, wanted: Wanted) -> Option<(FoldedTrace, usize)> {
+        let mut rows: Vec<_> = (trace.is_folded() && self.library.is_empty()).then(|| trace.rows().collect())?;
+        self.step.float_choices().for_each(|(slot, _)| rows.iter_mut().for_each(|row: &mut Row| row.inputs[slot] = 0));
+        let plain = FoldedTrace::from_rows(rows).ok()?;
+        let gate = engine::replay(&self.system, &plain).filter(|&gate| wanted(self.failure(gate)))?;
+        Some((plain, gate))
     }
 
     /// Those that the trace takes.
-    pub fn liberties<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (Liberty, Span)> + 'a {
-        self.taken(trace).map(|(_, liberty, span)| (liberty, span))
+    pub fn liberties(&self, trace: &FoldedTrace) -> Vec<(Liberty, Span)> {
+        let listed = self.step.float_choices().next().and_then(|_| trace.unfolded(0)).unwrap_or_default();
+        self.taken(&listed).map(|(_, liberty, span)| (liberty, span)).collect()
     }
 
     fn taken<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (usize, Liberty, Span)> + 'a {
@@ -98,7 +120,7 @@ impl Expansion<'_> {
             system.gates.insert(0, Gate { kind: GateKind::Assume, holds });
         }
         match engine::check(&system, limits) {
-            Outcome::Violated { trace, .. } => Some(trace),
+            Outcome::Violated { trace, .. } => trace.unfolded(UNFOLDED_STEPS),
             Outcome::Fault { reason } => panic!("{reason}"),
             Outcome::Proved(_) | Outcome::Unknown(_) => None,
         }

@@ -4,7 +4,7 @@
 use super::{Expansion, Failure, FailureKind, Step};
 use crate::cfront::{FaultKind, LoopBounds};
 use crate::engine::{self, Limits, Outcome, Stop};
-use crate::ir::{GateKind, System, Trace};
+use crate::ir::{FoldedTrace, GateKind, System};
 use crate::model::Model;
 use std::borrow::Cow;
 
@@ -25,7 +25,7 @@ impl From<Stop> for Undecided {
 /// A run of the `expansion` whose last step fails `gate`.
 pub struct Violation<'s> {
     pub expansion: Expansion<'s>,
-    pub trace: Trace,
+    pub trace: FoldedTrace,
     pub gate: usize,
 }
 
@@ -106,14 +106,14 @@ impl<'s> Search<'s> {
             };
             let mut outcome = check(&assuming(&self.expansion, set_aside));
             let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };
-            let (mut failure, step) = (self.expansion.failure(*gate).clone(), trace.steps.len());
+            let (mut failure, step) = (self.expansion.failure(*gate).clone(), trace.length());
             if !failure.is_obstacle() {
                 let wanted = |failure: &Failure| !failure.is_obstacle() && !set_aside(failure);
                 match self.expansion.realistic((std::mem::take(trace), *gate), &wanted, limits) {
                     Ok(real) => {
                         (*trace, *gate) = real;
                         let unexplored = self.obstacle.as_ref().map_or(step, |obstacle| obstacle.step.min(step));
-                        *shortest &= unexplored >= trace.steps.len();
+                        *shortest &= unexplored >= trace.length();
                         return Ok(outcome);
                     }
                     Err(obstacle) => failure = obstacle,

@@ -3,6 +3,9 @@
 use super::{Columns, RecordedStep, Recording};
 use std::io::{self, Write};
 
+/// The heading of the column that a folded trace has for [`RecordedStep::repeats`].
+pub const REPEATS: &str = "repeats last";
+
 /// Every field is a number or is made of identifiers, so none needs quotes and none reads as a formula.
 pub struct Writer<'a, W> {
     out: W,
@@ -18,6 +21,9 @@ impl<'a, W: Write> Writer<'a, W> {
         let Columns { signals, monitors } = layout.columns(room);
         let taken = layout.signals.iter().any(|signal| signal.name.eq_ignore_ascii_case("step"));
         write!(out, "{}", if taken { "step number" } else { "step" })?;
+        if layout.folded {
+            write!(out, ",{REPEATS}")?;
+        }
         signals.iter().try_for_each(|&index| write!(out, ",{}", layout.signals[index].path()))?;
         monitors.iter().try_for_each(|&index| write!(out, ",{} mode", layout.monitors[index].path()))?;
         write!(out, "{}", if lasso { ",in loop" } else { "" })?;
@@ -27,6 +33,9 @@ impl<'a, W: Write> Writer<'a, W> {
 
     pub fn step(&mut self, step: &RecordedStep) -> io::Result<()> {
         write!(self.out, "{}", step.step)?;
+        if self.layout.folded {
+            write!(self.out, ",{}", step.repeats.map_or_else(String::new, |period| period.to_string()))?;
+        }
         for &index in &self.signals {
             self.out.write_all(b",")?;
             if let Some(value) = step.values[index] {

@@ -13,15 +13,15 @@ enum Written {
 }
 
 fn convert<A, B, E>(
-    Recording { signals, monitors, loop_start, period_ns, steps }: Recording<A>,
+    Recording { signals, monitors, loop_start, period_ns, folded, steps }: Recording<A>,
     change: impl Fn(&RecordedSignal, A) -> Result<B, E>,
 ) -> Result<Recording<B>, E> {
-    let step = |RecordedStep { step, in_loop, values, monitors }: RecordedStep<A>| {
+    let step = |RecordedStep { step, repeats, in_loop, values, monitors }: RecordedStep<A>| {
         let values = values.into_iter().zip(&signals).map(|(it, signal)| it.map(|it| change(signal, it)).transpose());
-        Ok(RecordedStep { step, in_loop, values: values.collect::<Result<_, E>>()?, monitors })
+        Ok(RecordedStep { step, repeats, in_loop, values: values.collect::<Result<_, E>>()?, monitors })
     };
     let steps = steps.into_iter().map(step).collect::<Result<_, E>>()?;
-    Ok(Recording { signals, monitors, loop_start, period_ns, steps })
+    Ok(Recording { signals, monitors, loop_start, period_ns, folded, steps })
 }
 
 pub fn serialize<S: Serializer>(recording: &Recording, serializer: S) -> Result<S::Ok, S::Error> {

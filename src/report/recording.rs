@@ -25,6 +25,9 @@ pub struct Recording<Value = i128> {
     /// How long a step takes, if the model says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period_ns: Option<u64>,
+    /// Some steps only repeat earlier ones, and are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub folded: bool,
     /// In order. The middle of a long run is left out.
     pub steps: Vec<RecordedStep<Value>>,
 }
@@ -68,9 +71,12 @@ pub struct RecordedMonitor {
 pub struct RecordedStep<Value = i128> {
     /// Counts from 1.
     pub step: usize,
+    /// This step, and those that are left out before it, repeat the inputs of so many steps before them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<usize>,
     #[serde(skip)]
     pub in_loop: bool,
-    /// One for each signal; absent where the step failed before it got that far.
+    /// One for each signal; absent where the step failed before it got that far, or a leap has lost the value.
     pub values: Vec<Option<Value>>,
     pub monitors: Vec<MonitorStep>,
 }
@@ -133,13 +139,14 @@ pub struct Snapshot<'a> {
     values: &'a Replay<'a>,
     /// For each term, whether it was not reached; empty if all were.
     unreached: Vec<bool>,
+    repeats: Option<usize>,
 }
 
 impl<'a> Snapshot<'a> {
     /// If the step ended at a gate, what later actions set means nothing: the outputs of a body that overflowed.
     pub fn after(end: StepEnd, step: &'a Step, values: &'a Replay<'a>) -> Snapshot<'a> {
         let (StepEnd::Stopped(gate) | StepEnd::Violated(gate)) = end else {
-            return Snapshot { step, values, unreached: Vec::new() };
+            return Snapshot { step, values, unreached: Vec::new(), repeats: None };
         };
         let mut unreached = vec![false; step.terms.count()];
         let mut gates = 0;
@@ -155,11 +162,16 @@ impl<'a> Snapshot<'a> {
         for term in step.terms.all() {
             unreached[term.index()] |= step.terms.op(term).operands().any(|operand| unreached[operand.index()]);
         }
-        Snapshot { step, values, unreached }
+        Snapshot { step, values, unreached, repeats: None }
+    }
+
+    /// For a step that ends a repetition with this period.
+    pub fn repeating(self, period: Option<usize>) -> Snapshot<'a> {
+        Snapshot { repeats: period, ..self }
     }
 
     pub fn value(&self, term: Term) -> Option<i128> {
-        (self.unreached.get(term.index()) != Some(&true)).then(|| self.values.value(term))
+        (self.unreached.get(term.index()) != Some(&true) && self.values.knows(term)).then(|| self.values.value(term))
     }
 
     fn holds(&self, term: Term) -> bool {
@@ -177,6 +189,7 @@ impl<'a> Snapshot<'a> {
         let step = self.step;
         RecordedStep {
             step: number,
+            repeats: self.repeats,
             in_loop: step.in_loop.is_some_and(|term| self.values.holds(term)),
             values: step.signals.iter().map(|it| self.value(it.value).filter(|_| self.holds(it.exists))).collect(),
             monitors: step.monitors.iter().map(|view| self.monitor(view)).collect(),
@@ -207,6 +220,7 @@ pub struct Recorder<'a> {
     head: usize,
     tail: usize,
     latest: VecDeque<RecordedStep>,
+    has_dropped: bool,
 }
 
 impl<'a> Recorder<'a> {
@@ -214,7 +228,7 @@ impl<'a> Recorder<'a> {
         let width = 1 + step.signals.len() + 4 * step.monitors.len();
         let kept = (RECORDED_VALUES / width).clamp(MIN_RECORDED_STEPS, RECORDED_STEPS);
         let recording = Recording::empty(step, model);
-        Recorder { step, recording, head: kept / 4, tail: kept - kept / 4, latest: VecDeque::new() }
+        Recorder { step, recording, head: kept / 4, tail: kept - kept / 4, latest: VecDeque::new(), has_dropped: false }
     }
 
     /// Whether step `number` of `length` has to be shown to [`Recorder::record`].
@@ -226,16 +240,20 @@ impl<'a> Recorder<'a> {
         if recorded.in_loop {
             self.recording.loop_start.get_or_insert(recorded.step);
         }
-        if recorded.step <= self.head {
+        self.recording.folded |= recorded.repeats.is_some();
+        if self.recording.steps.len() < self.head {
             return self.recording.steps.push(recorded);
         }
         if self.latest.len() == self.tail {
-            self.latest.pop_front();
+            self.has_dropped = self.latest.pop_front().is_some();
         }
         self.latest.push_back(recorded);
     }
 
     pub fn finish(mut self) -> Recording {
+        if let Some(first) = self.latest.front_mut().filter(|_| self.has_dropped) {
+            first.repeats = None;
+        }
         self.recording.steps.extend(self.latest);
         self.recording
     }

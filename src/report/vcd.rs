@@ -1,6 +1,7 @@
 //! A run as a value change dump (IEEE 1364), for waveform viewers. Step `n` is at `n` periods, or `n` seconds if there is none.
 
 use super::{Columns, RecordedStep, Recording};
+use crate::declaration::Role;
 use crate::ir::Format;
 use std::io::{self, Write};
 
@@ -18,6 +19,10 @@ struct Wire {
     bits: u8,
     /// What was last written: nothing, an unknown value, or a value.
     last: Option<Option<i128>>,
+    /// The step in which that was.
+    since: usize,
+    /// Whether a repetition that begins and ends with it steady keeps it so. Anything else can change unseen.
+    is_repeated: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,25 +70,52 @@ impl<W: Write> Writer<W> {
             // Viewers would take the index of an array's cell for the number of a bit.
             let (code, name) = (code(wires.len()), name.replace('[', "(").replace(']', ")"));
             writeln!(out, "$var {kind} {bits} {code} {name} $end")?;
-            wires.push(Wire { source: *source, code, bits: *bits, last: None });
+            let is_repeated = match *source {
+                Source::Signal(index) | Source::Real(index, _) => {
+                    layout.signals[index].role == Role::Input && layout.signals[index].instance.is_empty()
+                }
+                Source::Mode { .. } | Source::InLoop => false,
+            };
+            wires.push(Wire { source: *source, code, bits: *bits, last: None, since: 0, is_repeated });
         }
         writeln!(out, "{}$enddefinitions $end", "$upscope $end\n".repeat(open.len() + 1))?;
         Ok(Writer { out, wires, time: 0, ticks: (period / length).into() })
     }
 
     pub fn step(&mut self, step: &RecordedStep) -> io::Result<()> {
-        self.time = step.step as u128 * self.ticks;
+        let next = (self.time / self.ticks) as usize + 1;
+        if let Some(period) = step.repeats.filter(|_| next < step.step) {
+            self.write(next, step, |wire, value| {
+                value.filter(|_| wire.is_repeated && wire.last == Some(value) && wire.since + period <= next)
+            })?;
+        }
+        self.write(step.step, step, |_, value| value)
+    }
+
+    /// For the step with this `number`, what is `shown` of each value in `step`.
+    fn write(
+        &mut self,
+        number: usize,
+        step: &RecordedStep,
+        shown: impl Fn(&Wire, Option<i128>) -> Option<i128>,
+    ) -> io::Result<()> {
+        self.time = number as u128 * self.ticks;
         writeln!(self.out, "#{}", self.time)?;
-        for Wire { source, code, bits, last } in &mut self.wires {
-            let value = match *source {
+        for wire in &mut self.wires {
+            let value = match wire.source {
                 Source::Signal(index) | Source::Real(index, _) => step.values[index],
                 Source::Mode { monitor, mode } => {
                     Some(step.monitors[monitor].active.binary_search(&mode).is_ok().into())
                 }
                 Source::InLoop => Some(step.in_loop.into()),
             };
+            let value = shown(wire, value);
+            if wire.last.replace(value) == Some(value) {
+                continue;
+            }
+            wire.since = number;
+            let Wire { source, code, bits, .. } = wire;
             match (value, *bits, *source) {
-                _ if last.replace(value) == Some(value) => {}
                 // A real has no unknown value.
                 (_, _, Source::Real(_, format)) => {
                     writeln!(self.out, "r{} {code}", format.show(value.unwrap_or(format.nan())))?

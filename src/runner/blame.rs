@@ -3,17 +3,17 @@
 use crate::declaration::Role;
 use crate::emit::Subject;
 use crate::engine::Limits;
-use crate::ir::{Trace, Var};
+use crate::ir::{FoldedTrace, Row, Var};
 use crate::obligation::{Action, Claim, Obligation, Step};
 use crate::report::{self, Blame, Broken, Culprit, Message, Snapshot, terminal};
-use crate::simulation::execute::{self, Ending, Execution};
+use crate::simulation::execute::{self, ComingStep, Ending, Execution, Stimulus};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 
 const NO_TIME: &str = "there was no time left to run it";
 
 /// Nothing if nothing stood in for code.
-pub fn blame(subject: &Subject, trace: &Trace, broken: Broken, limits: &Limits) -> Option<Blame> {
+pub fn blame(subject: &Subject, trace: &FoldedTrace, broken: Broken, limits: &Limits) -> Option<Blame> {
     let claim = match subject.obligation.claim {
         Claim::Composition { reactor, binding } => Claim::Monolithic { reactor, binding },
         Claim::NoErrors { reactor, monolithic: false } if !subject.step.monitors.is_empty() => {
@@ -64,17 +64,48 @@ fn annotations(subject: &Subject) -> Option<String> {
 }
 
 /// Runs `real`, giving each of its variables `to` the values that the one in `from` has in the trace.
-fn rerun(subject: &Subject, trace: &Trace, from: &[Var], (real, to): (&Step, &[Var]), limits: &Limits) -> Execution {
+fn rerun(
+    subject: &Subject,
+    trace: &FoldedTrace,
+    from: &[Var],
+    (real, to): (&Step, &[Var]),
+    limits: &Limits,
+) -> Execution {
     let slots: FxHashMap<Var, usize> = subject.expansion.step.choices().zip(0..).collect();
-    let rows =
-        |index| trace.steps.get(index).map(|inputs: &Vec<_>| from.iter().map(|var| inputs[slots[var]]).collect());
+    let rows = trace.rows().map(|row| Row { inputs: from.iter().map(|var| row.inputs[slots[var]]).collect(), ..row });
+    let rows = Rerun { rows, so_far: trace.is_folded().then(FoldedTrace::default), repeats: false };
     let until_breach = |_, _: &Snapshot, breach: Option<&Message>| {
         if breach.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    execute::execute(subject.model, real, to, &rows, limits, until_breach)
+    execute::execute(subject.model, real, to, rows, limits, until_breach)
 }
 
-fn judge(Execution { steps, ending, guessed }: Execution, trace: &Trace, weak: &str) -> Blame {
+struct Rerun<I> {
+    rows: I,
+    /// Kept if the trace is folded.
+    so_far: Option<FoldedTrace>,
+    /// The last row ends a repetition.
+    repeats: bool,
+}
+
+impl<I: Iterator<Item = Row>> Stimulus for Rerun<I> {
+    fn row(&mut self, _: &ComingStep) -> Option<Vec<i128>> {
+        let row = self.rows.next()?;
+        self.repeats = row.period.is_some();
+        self.so_far.iter_mut().try_for_each(|trace| trace.push(row.clone())).ok()?;
+        Some(row.inputs)
+    }
+
+    fn is_folded(&self) -> bool {
+        self.so_far.is_some()
+    }
+
+    fn repetition(&self) -> Option<&FoldedTrace> {
+        self.so_far.as_ref().filter(|_| self.repeats)
+    }
+}
+
+fn judge(Execution { steps, ending, guessed }: Execution, trace: &FoldedTrace, weak: &str) -> Blame {
     match ending {
         _ if guessed => unclear(
             "the trace does not say all that it would do: an `extern` reactor has no code to run, and other values may be open",
@@ -84,7 +115,7 @@ fn judge(Execution { steps, ending, guessed }: Execution, trace: &Trace, weak: &
             Blame { culprit: Culprit::Code, text }
         }
         Ending::Blocked { cause } => unclear(&cause.to_string()),
-        Ending::Completed if steps < trace.steps.len() => unclear(NO_TIME),
+        Ending::Completed if steps < trace.length() => unclear(NO_TIME),
         Ending::Completed | Ending::Stopped { .. } => {
             Blame { culprit: Culprit::Contracts, text: format!("the real code does not fail on these inputs: {weak}") }
         }

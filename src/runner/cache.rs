@@ -51,6 +51,6 @@ impl<'a> Cache<'a> {
 
     fn seal(&self, outcome: &Outcome) -> Option<String> {
         let Outcome::Violated { trace, .. } = outcome else { return None };
-        Some(super::digest((&self.key, &trace.steps)))
+        Some(super::digest((&self.key, trace)))
     }
 }

@@ -16,7 +16,7 @@ impl CheckerResult {
         let (verdict, detail) = match &self.answer {
             Answer::Proved { method } => (Verdict::Proved, method.clone()),
             Answer::Bounded { depth } => (Verdict::Bounded, format!("no violation in {}", counted(*depth, "step"))),
-            Answer::Violated { trace, .. } => (Verdict::Violated, format!("in step {}", trace.steps.len())),
+            Answer::Violated { trace, .. } => (Verdict::Violated, format!("in step {}", trace.length())),
             Answer::Unknown(reason) => (Verdict::Unknown, reason.describe(budget).message),
         };
         CheckerAnswer { checker: self.checker.to_owned(), verdict, detail, cached: self.cached, seconds: self.seconds }
@@ -27,14 +27,14 @@ impl CheckerResult {
         match &self.answer {
             Answer::Proved { .. } => usize::MAX,
             Answer::Bounded { depth } => *depth,
-            Answer::Violated { trace, shortest: true, .. } => trace.steps.len() - 1,
+            Answer::Violated { trace, shortest: true, .. } => trace.length() - 1,
             Answer::Violated { .. } | Answer::Unknown(_) => 0,
         }
     }
 
     pub fn violated_in(&self) -> Option<usize> {
         match &self.answer {
-            Answer::Violated { trace, .. } => Some(trace.steps.len()),
+            Answer::Violated { trace, .. } => Some(trace.length()),
             _ => None,
         }
     }
@@ -66,7 +66,7 @@ mod tests {
     use crate::ir::Trace;
 
     fn violated(steps: usize, shortest: bool) -> Answer {
-        Answer::Violated { trace: Trace { steps: vec![Vec::new(); steps] }, gate: 0, shortest }
+        Answer::Violated { trace: Trace { steps: vec![Vec::new(); steps] }.into(), gate: 0, shortest }
     }
 
     /// The checker whose answer counts, or "contradiction".

@@ -8,7 +8,7 @@ use super::{Budget, Reason, Settings, Task, blame, cover, explain, floats, premi
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
 use crate::engine::{self, Limits, Outcome, Proof, Stop, Uncertified};
-use crate::ir::{System, Trace};
+use crate::ir::{FoldedTrace, System};
 use crate::obligation::{Claim, Effort, Failure, Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
@@ -282,7 +282,7 @@ impl<'a> Job<'a> {
     fn adopt_violation(
         &mut self,
         subject: &Subject,
-        trace: &Trace,
+        trace: &FoldedTrace,
         gate: usize,
         shortest: bool,
         limits: &Limits,
@@ -296,7 +296,7 @@ impl<'a> Job<'a> {
             counterexample.files = files;
             self.finding.notes.extend(remark);
         }
-        (self.finding.verdict, self.finding.steps) = (Verdict::Violated, Some(trace.steps.len()));
+        (self.finding.verdict, self.finding.steps) = (Verdict::Violated, Some(trace.length()));
         (self.finding.reason, self.finding.counterexample) = (Some(cause), Some(counterexample));
         Ok(())
     }

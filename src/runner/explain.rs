@@ -2,7 +2,7 @@
 
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
-use crate::ir::{StepEnd, Trace};
+use crate::ir::{FoldedTrace, StepEnd};
 use crate::obligation::FailureKind;
 use crate::output::PartFiles;
 use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, Snapshot, csv, vcd};
@@ -11,20 +11,19 @@ use crate::report::{self, Broken, Counterexample, Message, Recorder, Recording, 
 const FILE_VALUES: usize = 10_000_000;
 
 /// Replays `trace`, whose last step violates `gate`; fails if it does not.
-pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message, Counterexample), String> {
+pub fn explain(subject: &Subject, trace: &FoldedTrace, gate: usize) -> Result<(Message, Counterexample), String> {
     let Subject { model, expansion, .. } = subject;
     let mut replay = expansion.replay();
     let mut recorder = Recorder::new(&expansion.step, model);
-    let length = trace.steps.len();
-    for (inputs, number) in trace.steps.iter().zip(1..) {
-        let expected = if number == length { StepEnd::Violated(gate) } else { StepEnd::Continues };
-        if replay.step(inputs) != expected {
-            return Err(format!("the trace does not replay in step {number}"));
+    replay.play(trace, |values, row, end| {
+        if end != if row.step == trace.length() { StepEnd::Violated(gate) } else { StepEnd::Continues } {
+            return Err(format!("the trace does not replay in step {}", row.step));
         }
-        if recorder.needs(number, length) {
-            recorder.record(Snapshot::after(expected, &expansion.step, &replay).record(number));
+        if trace.is_folded() || recorder.needs(row.step, trace.length()) {
+            recorder.record(Snapshot::after(end, &expansion.step, values).repeating(row.period).record(row.step));
         }
-    }
+        Ok(())
+    })?;
     let (failure, mut recording) = (expansion.failure(gate), recorder.finish());
     recording.loop_start.take_if(|_| failure.kind != FailureKind::Property);
     let counterexample = Counterexample {
@@ -47,21 +46,20 @@ pub fn explain(subject: &Subject, trace: &Trace, gate: usize) -> Result<(Message
 pub fn write_trace(
     part: &PartFiles,
     subject: &Subject,
-    trace: &Trace,
+    trace: &FoldedTrace,
     lasso: bool,
 ) -> anyhow::Result<(Vec<String>, Vec<String>)> {
     let step = &subject.expansion.step;
-    let layout = Recording::empty(step, subject.model);
-    let room = FILE_VALUES / trace.steps.len().max(1);
+    let layout = Recording { folded: trace.is_folded(), ..Recording::empty(step, subject.model) };
+    let room = FILE_VALUES / trace.count_rows().max(1);
     let (mut table, mut dump) = (Vec::new(), Vec::new());
     let mut rows = csv::Writer::new(&mut table, &layout, room, lasso)?;
     let mut waves = vcd::Writer::new(&mut dump, &layout, room, lasso)?;
-    let mut replay = subject.expansion.replay();
-    for (inputs, number) in trace.steps.iter().zip(1..) {
-        let recorded = Snapshot::after(replay.step(inputs), step, &replay).record(number);
+    subject.expansion.replay().play(trace, |values, row, end| {
+        let recorded = Snapshot::after(end, step, values).repeating(row.period).record(row.step);
         rows.step(&recorded)?;
-        waves.step(&recorded)?;
-    }
+        waves.step(&recorded)
+    })?;
     waves.finish()?;
     let stem = &subject.obligation.name;
     let mut paths = vec![part.write(&format!("{stem}.trace.csv"), &table)?];

@@ -6,11 +6,11 @@ use crate::cfront::Liberty;
 use crate::emit::Subject;
 use crate::emit::text::place;
 use crate::engine::{Limits, Outcome};
-use crate::ir::Trace;
+use crate::ir::FoldedTrace;
 use crate::obligation::Undecided;
 
 /// A note for each liberty of the compiler that the trace needs.
-pub fn liberties(subject: &Subject, trace: &Trace) -> Vec<String> {
+pub fn liberties(subject: &Subject, trace: &FoldedTrace) -> Vec<String> {
     let note = |(liberty, span)| {
         let (what, why) = match liberty {
             Liberty::Fusing => ("a fused multiply-add", "`-ffp-contract=off` rules that out"),
@@ -20,7 +20,7 @@ pub fn liberties(subject: &Subject, trace: &Trace) -> Vec<String> {
         };
         format!("this trace needs {what} at {}; {why}", place(&subject.model.sources, span))
     };
-    let mut notes = subject.expansion.liberties(trace).map(note).collect();
+    let mut notes = subject.expansion.liberties(trace).into_iter().map(note).collect();
     crate::report::remove_repeats(&mut notes);
     notes
 }
@@ -38,10 +38,10 @@ pub fn judge(
     let is_partial = reads_c && subject.expansion.step.float_choices().next().is_some();
     match answer {
         Answer::Violated { trace, gate, shortest } => {
-            let steps = trace.steps.len();
+            let steps = trace.length();
             match subject.expansion.realistic((trace, gate), &|failure| !failure.is_obstacle(), limits) {
                 Ok((trace, gate)) => {
-                    Answer::Violated { shortest: shortest && !is_partial && trace.steps.len() == steps, trace, gate }
+                    Answer::Violated { shortest: shortest && !is_partial && trace.length() == steps, trace, gate }
                 }
                 Err(failure) => Answer::Unknown(Reason::Undecided(Undecided::Obstacle(failure))),
             }

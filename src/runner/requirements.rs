@@ -8,7 +8,7 @@ use super::external::Answer;
 use super::{Reason, Task, explain};
 use crate::emit::Subject;
 use crate::engine::{self, Limits, Outcome, Stop};
-use crate::ir::Trace;
+use crate::ir::FoldedTrace;
 use crate::obligation::{Failure, FailureKind, Obligation, Search, Undecided, Vacuity};
 use crate::report::{Counterexample, Message, OtherFailure, Place, Requirement, Verdict};
 use crate::source::Span;
@@ -26,7 +26,7 @@ const DIFFERS: &str = "past the first failure the targets may differ; verify eac
 /// A run whose last step fails a check.
 #[derive(Clone, Copy)]
 struct Found<'a> {
-    trace: &'a Trace,
+    trace: &'a FoldedTrace,
     gate: usize,
     shortest: bool,
 }
@@ -217,7 +217,7 @@ impl Inquiry<'_, '_> {
         found: Found,
         is_first: bool,
     ) -> Result<Option<Undecided>, String> {
-        let (failure, steps) = (subject.expansion.failure(found.gate), found.trace.steps.len());
+        let (failure, steps) = (subject.expansion.failure(found.gate), found.trace.length());
         let failed = group.iter().copied().find(|&index| is_stated(failure) && self.places[index] == failure.span);
         let others = self.job.finding.other_failures.len();
         if failed.is_none() && others == OTHER_FAILURES {

@@ -4,9 +4,9 @@
 use crate::cfront::{FaultKind, LoopBounds};
 use crate::declaration::Role;
 use crate::engine::Limits;
-use crate::ir::{StepEnd, Term, Var};
+use crate::ir::{FoldedTrace, Leaper, Player, Row, StepEnd, Term, Var};
 use crate::model::Model;
-use crate::obligation::{Action, FailureKind, Replay, Signal, Step, Watch};
+use crate::obligation::{Action, Expansion, FailureKind, Replay, Signal, Step, Watch};
 use crate::report::{self, Message, Snapshot};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
@@ -50,28 +50,49 @@ fn chosen<'a>(step: &Step, signals: &'a [Signal]) -> impl Iterator<Item = (&'a S
 
 /// The values for some of a run's choices.
 pub trait Stimulus {
-    /// The row for the step with this index, if there is one.
-    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>>;
+    /// The next row, if there is one.
+    fn row(&mut self, coming: &ComingStep) -> Option<Vec<i128>>;
 
     /// For the step of the last row, what the C gets from stubs, `volatile` objects and other code.
     fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
         Some(vec![0; asked.len()])
     }
+
+    /// Whether a row can stand for many steps.
+    fn is_folded(&self) -> bool {
+        false
+    }
+
+    /// If the last row, with its answers, ends a repetition: all rows so far.
+    fn repetition(&self) -> Option<&FoldedTrace> {
+        None
+    }
+
+    /// The run has to come by this step, even if a row stands for more.
+    fn last_step(&self) -> Option<usize> {
+        None
+    }
 }
 
 impl Stimulus for &mut dyn Stimulus {
-    fn row(&mut self, index: usize, coming: &ComingStep) -> Option<Vec<i128>> {
-        (**self).row(index, coming)
+    fn row(&mut self, coming: &ComingStep) -> Option<Vec<i128>> {
+        (**self).row(coming)
     }
 
     fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
         (**self).answers(asked)
     }
-}
 
-impl<F: Fn(usize) -> Option<Vec<i128>>> Stimulus for F {
-    fn row(&mut self, index: usize, _: &ComingStep) -> Option<Vec<i128>> {
-        self(index)
+    fn is_folded(&self) -> bool {
+        (**self).is_folded()
+    }
+
+    fn repetition(&self) -> Option<&FoldedTrace> {
+        (**self).repetition()
+    }
+
+    fn last_step(&self) -> Option<usize> {
+        (**self).last_step()
     }
 }
 
@@ -96,7 +117,7 @@ impl<'a> ComingStep<'a> {
     }
 }
 
-/// The rows hold values for the `given` variables. `observe` sees each step once, with its number and with the
+/// The rows hold values for the `given` variables. `observe` sees each step that is not leapt over once, with its number and with the
 /// contract that is broken in it, if any. It decides whether the run goes on; a failure in the C always ends it.
 pub fn execute(
     model: &Model,
@@ -108,8 +129,9 @@ pub fn execute(
 ) -> Execution {
     let (mut loop_bounds, mut steps, mut watch) = (LoopBounds::default().exact(), 0, Watch::new(limits));
     // When a loop needs more rounds, its step is run again from the same state on the same row.
-    let (mut state, mut pending): (Vec<_>, _) = (step.registers.iter().map(|it| it.initial).collect(), None);
-    let mut places = FxHashMap::default();
+    let (mut state, mut pending): (Vec<_>, _) = (step.registers.iter().map(|it| Some(it.initial)).collect(), None);
+    let (mut places, mut player) = (FxHashMap::default(), Player::default());
+    player.last_step = stimulus.last_step();
     'deeper: loop {
         let Ok(mut expansion) = step.expand_within(&model.program, &loop_bounds, limits) else {
             return Execution { steps, ending: Ending::Completed, guessed: false };
@@ -124,14 +146,30 @@ pub fn execute(
         let (asked, vars): (Vec<_>, Vec<_>) = open.filter(|(_, var)| !columns.contains_key(var)).unzip();
         columns.extend(vars.into_iter().zip(given.len()..));
         let columns = expansion.step.choices().map(|var| columns.get(&var).copied()).collect();
-        let mut run = ComingStep { step: &expansion.step, replay: expansion.replay_from(&state), columns };
-        for number in steps + 1.. {
-            let row = pending.take().or_else(|| stimulus.row(number - 1, &run)).filter(|_| watch.look().is_ok());
-            let Some(mut row) = row else { break };
-            let Some(answers) = stimulus.answers(&asked) else { break };
-            row.extend(answers);
-            state.copy_from_slice(run.replay.state());
-            let end = run.replay.step_with_library(&mut run.inputs(&row));
+        let mut run = ComingStep { step: &expansion.step, replay: expansion.replay(), columns };
+        run.replay.run().resume(&state);
+        player.leaper = stimulus.is_folded().then(|| leaper(&expansion, &run.columns));
+        loop {
+            // A row of the stimulus has yet to get its answers, and one of the player has them.
+            let played = || Some((player.next_row(run.replay.run())?, false));
+            let read = |inputs| (Row { step: steps + 1, inputs, period: None }, true);
+            let row = pending.take().or_else(played).or_else(|| stimulus.row(&run).map(read));
+            let Some((mut row, is_read)) = row.filter(|_| watch.look().is_ok()) else { break };
+            if is_read {
+                let Some(answers) = stimulus.answers(&asked) else { break };
+                row.inputs.truncate(given.len());
+                row.inputs.extend(answers);
+                if let Some(trace) = stimulus.repetition() {
+                    player.take_up(trace);
+                    continue;
+                }
+            }
+            state = run.replay.run().known_state();
+            let end = run.replay.step_with_library(&mut run.inputs(&row.inputs));
+            if !expansion.system.gates.iter().all(|gate| run.replay.run().knows(gate.holds)) {
+                let cause = Message::plain("a check needs a value that was not followed through the folded steps");
+                return Execution { steps: row.step, ending: Ending::Blocked { cause }, guessed };
+            }
             let values = &run.replay;
             let (mut ending, mut breach) = (None, None);
             match end {
@@ -145,8 +183,7 @@ pub fn execute(
                     let cause = report::cause(model, failure, values);
                     match failure.kind {
                         FailureKind::Code(FaultKind::LoopBound) if loop_bounds.deepen(failure.span) => {
-                            row.truncate(given.len());
-                            pending = Some(row);
+                            pending = Some((row, is_read));
                             continue 'deeper;
                         }
                         _ if failure.is_obstacle() => ending = Some(Ending::Blocked { cause }),
@@ -155,9 +192,9 @@ pub fn execute(
                     }
                 }
             }
-            steps = number;
-            let snapshot = Snapshot::after(end, &expansion.step, values);
-            if observe(number, &snapshot, breach.as_ref()).is_break() {
+            steps = row.step;
+            let snapshot = Snapshot::after(end, &expansion.step, values).repeating(row.period);
+            if observe(steps, &snapshot, breach.as_ref()).is_break() {
                 ending = ending.or(Some(breach.map_or(Ending::Completed, |cause| Ending::Failed { cause })));
             }
             if let Some(ending) = ending {
@@ -166,6 +203,16 @@ pub fn execute(
         }
         return Execution { steps, ending: Ending::Completed, guessed };
     }
+}
+
+/// Its leaps pass over nothing that an observer of releases and of temporal properties has not seen before.
+fn leaper(expansion: &Expansion, columns: &[Option<usize>]) -> Leaper {
+    let Step { properties, monitors, .. } = &*expansion.step;
+    let atoms = properties.iter().flat_map(|view| view.atoms.iter().copied().chain([view.engaged]));
+    let releases = monitors.iter().filter(|view| view.instance.is_empty()).map(|view| view.released);
+    let mut leaper = Leaper::new(&expansion.system, atoms.chain(releases).map(|it| expansion.in_system(it)).collect());
+    (leaper.columns, leaper.may_leap) = (columns.to_vec(), !expansion.calls_library());
+    leaper
 }
 
 /// More rounds of a loop bring more signals. They go last, so that the columns of the run stay what they were.

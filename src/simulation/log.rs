@@ -4,11 +4,13 @@
 
 use super::cell::{self, integer};
 use super::execute::{ComingStep, Stimulus};
+use super::folds::Folds;
 use super::header::Header;
 use super::sheet::{Cells, Sheet};
 use crate::declaration::Scalar;
+use crate::ir::FoldedTrace;
 use crate::obligation::Signal;
-use crate::report::Message;
+use crate::report::{Message, csv::REPEATS};
 use std::collections::BTreeMap;
 
 pub struct Log {
@@ -20,6 +22,10 @@ pub struct Log {
     columns: Vec<usize>,
     numbering: Option<usize>,
     last_number: Option<i128>,
+    /// For a folded trace, the column that says what a row repeats.
+    folds: Option<(usize, Folds)>,
+    /// No more steps than this are wanted.
+    pub last_step: Option<usize>,
     /// The columns of what the C asks its environment for, by name.
     optional: BTreeMap<String, Option<usize>>,
     /// The length of the current row, which is passed when the next is wanted.
@@ -50,6 +56,8 @@ impl Log {
             columns: Vec::new(),
             numbering: None,
             last_number: None,
+            folds: None,
+            last_step: None,
             optional: BTreeMap::new(),
             length: 0,
             steps: 0,
@@ -68,6 +76,10 @@ impl Log {
     fn find_columns(&mut self) -> Result<(), Message> {
         self.columns = self.header.columns(&self.names)?;
         self.numbering = self.header.numbering().filter(|column| !self.columns.contains(column));
+        self.folds = self.header.column(REPEATS, &Default::default())?.map(|column| (column, Folds::default()));
+        if self.folds.is_some() && self.numbering.is_none() {
+            return Err(self.header.line.error(format!("the column `{REPEATS}` needs a column `step` beside it")));
+        }
         Ok(())
     }
 
@@ -91,7 +103,8 @@ impl Log {
             }
             let values = self.values();
             if values.is_ok() || self.steps > 0 || !self.takes_heading()? {
-                let values = self.check_shape().and(values).and_then(|values| self.check_number().map(|()| values));
+                let values =
+                    self.check_shape().and(values).and_then(|values| self.check_number(&values).map(|()| values));
                 self.steps += 1;
                 return values.map(Some).map_err(|error| self.blame_break(error));
             }
@@ -158,14 +171,18 @@ impl Log {
         Err(if is_long { error.with_help("write numbers without separators") } else { error })
     }
 
-    fn check_number(&mut self) -> Result<(), Message> {
+    fn check_number(&mut self, values: &[i128]) -> Result<(), Message> {
         let Some(column) = self.numbering else { return Ok(()) };
         let cell = self.cells.get(column);
         let number = integer(&cell).map_err(|why| self.error_at(column, format!("the step number `{cell}` {why}")))?;
-        if self.last_number.replace(number) >= Some(number) {
+        let previous = self.last_number.replace(number);
+        if previous >= Some(number) {
             let error = self.error_at(column, "the step numbers do not go up here".to_owned());
             return Err(error.with_help("each row is one step: sort the rows, and remove those that are no steps"));
         }
+        let Some((column, folds)) = &mut self.folds else { return Ok(()) };
+        let (column, distance) = (*column, previous.map_or(1, |previous| number.saturating_sub(previous)));
+        folds.begin_row(values, &self.cells.get(column), distance).map_err(|why| self.error_at(column, why))?;
         Ok(())
     }
 
@@ -198,12 +215,29 @@ impl Log {
 }
 
 impl Stimulus for Log {
-    fn row(&mut self, _: usize, _: &ComingStep) -> Option<Vec<i128>> {
+    fn row(&mut self, _: &ComingStep) -> Option<Vec<i128>> {
         self.first.take().or_else(|| self.next_row().map_err(|error| self.error = Some(error)).ok()?)
     }
 
     fn answers(&mut self, asked: &[&Signal]) -> Option<Vec<i128>> {
         let values = asked.iter().map(|signal| self.optional_value(signal).map(Option::unwrap_or_default));
-        values.collect::<Result<_, _>>().map_err(|error| self.error = Some(error)).ok()
+        let values: Vec<_> = values.collect::<Result<_, _>>().map_err(|error| self.error = Some(error)).ok()?;
+        if let Some((column, folds)) = &mut self.folds {
+            let column = *column;
+            folds.end_row(&values).map_err(|why| self.error = Some(self.error_at(column, why))).ok()?;
+        }
+        Some(values)
+    }
+
+    fn is_folded(&self) -> bool {
+        self.folds.is_some()
+    }
+
+    fn repetition(&self) -> Option<&FoldedTrace> {
+        self.folds.as_ref()?.1.repetition()
+    }
+
+    fn last_step(&self) -> Option<usize> {
+        self.last_step
     }
 }

@@ -2,6 +2,8 @@
 
 mod cell;
 pub mod execute;
+mod folds;
+mod follower;
 mod header;
 pub mod log;
 mod progression;

@@ -8,6 +8,7 @@
 use crate::model::Formula;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Progression can grow exponentially, so it ends at this many conjunctions.
 const MAX_CONJUNCTIONS: usize = 10_000;
@@ -113,6 +114,66 @@ impl<'a> Progression<'a> {
         Ok(self.violation.iter().any(Vec::is_empty))
     }
 
+    /// Stands for all that the rest of the run is judged by.
+    pub fn fingerprint(&self) -> u64 {
+        let relative = |(formula, moments): (&Formula, &VecDeque<u64>)| -> Vec<u64> {
+            let distances = moments.iter().map(|moment| moment.abs_diff(self.steps));
+            match *formula {
+                Formula::Since(.., bound) => distances.map(|age| age.min(bound.map_or(0, |it| it + 1))).collect(),
+                _ => distances.collect(),
+            }
+        };
+        let moments: Vec<_> = self.formulas.iter().zip(&self.moments).map(relative).collect();
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.values, moments, &self.violation))
+    }
+
+    /// Passes over steps that lead back to the same fingerprint.
+    pub fn postpone(&mut self, steps: u64) {
+        self.steps += steps;
+        self.moments.iter_mut().flatten().for_each(|moment| *moment += steps);
+    }
+
+    /// Takes so many steps with the same atoms. Gives the one among them, from 1, that violates the property.
+    pub fn hold(&mut self, atoms: &[bool], steps: u64) -> Result<Option<u64>, TooHard> {
+        let (start, mut seen) = (self.steps, Vec::new());
+        while self.steps < start + steps {
+            if self.step(atoms)? {
+                return Ok(Some(self.steps - start));
+            }
+            seen.push((self.values.clone(), self.violation.clone()));
+            let [(a, first), (b, second), (c, third)] = &seen[..] else { continue };
+            if let Some(pace) =
+                pace(first, second).filter(|it| a == b && b == c && Some(it) == pace(second, third).as_ref())
+            {
+                let leap = self.calm(&pace).min(start + steps - self.steps).saturating_sub(2);
+                self.steps += leap;
+                for (literal, (waited, ease)) in self.violation.iter_mut().flatten().zip(pace) {
+                    literal.waited += waited * leap;
+                    literal.ease += ease * leap as i64;
+                }
+            }
+            seen.clear();
+        }
+        Ok(None)
+    }
+
+    /// The steps until a bound runs out or a delayed change arrives.
+    fn calm(&self, pace: &[(u64, i64)]) -> u64 {
+        let moving = self.violation.iter().flatten().zip(pace).filter(|(_, pace)| **pace != (0, 0));
+        let bounds = moving.map(|(literal, _)| match self.formulas[literal.formula] {
+            Formula::Next(_, steps) => steps - literal.waited,
+            Formula::Until(.., Some(bound)) => bound - literal.ease.unsigned_abs(),
+            _ => 0,
+        });
+        let changes = self.formulas.iter().zip(&self.moments).filter_map(|(formula, moments)| match *formula {
+            Formula::Since(.., bound) => {
+                (moments.front().filter(|&&began| began < self.steps)? + bound?).checked_sub(self.steps)
+            }
+            _ => Some(moments.front()? - self.steps),
+        });
+        bounds.chain(changes).min().unwrap_or(u64::MAX)
+    }
+
     /// What has to hold from the next step on, for the `literal` to hold in this one.
     fn remainder(&self, literal: Literal, known: &mut FxHashMap<Literal, Disjunction>) -> Result<Disjunction, TooHard> {
         let Literal { formula, wanted, waited, ease } = literal;
@@ -139,6 +200,17 @@ impl<'a> Progression<'a> {
         known.insert(literal, remainder.clone());
         Ok(remainder)
     }
+}
+
+/// For each literal, how its two counts have changed, if nothing else has and none by more than a step.
+fn pace(before: &Disjunction, after: &Disjunction) -> Option<Vec<(u64, i64)>> {
+    let change = |(a, b): (&Literal, &Literal)| {
+        let (waited, ease) = (b.waited.checked_sub(a.waited)?, b.ease - a.ease);
+        let goes_on = waited <= 1 && ease.abs() <= 1 && b.ease.abs() >= a.ease.abs();
+        (goes_on && (a.formula, a.wanted) == (b.formula, b.wanted)).then_some((waited, ease))
+    };
+    before.iter().map(Vec::len).eq(after.iter().map(Vec::len)).then_some(())?;
+    before.iter().flatten().zip(after.iter().flatten()).map(change).collect()
 }
 
 fn both(left: &Disjunction, right: &Disjunction) -> Result<Disjunction, TooHard> {

@@ -100,7 +100,7 @@ impl RandomInputs {
 }
 
 impl Stimulus for RandomInputs {
-    fn row(&mut self, _: usize, coming: &ComingStep) -> Option<Vec<i128>> {
+    fn row(&mut self, coming: &ComingStep) -> Option<Vec<i128>> {
         let mut row = self.previous.clone();
         for attempt in 1..=ATTEMPTS {
             // With many constrained inputs, only a row that changes few of them has a chance.

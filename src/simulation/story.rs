@@ -1,7 +1,8 @@
 //! What happens in a run, beside its values: violations, releases, and whatever was not checked.
 
 use super::execute::Ending;
-use super::progression::{Progression, TooHard};
+use super::follower::Follower;
+use super::progression::TooHard;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::{Model, Property, path};
 use crate::obligation::{PropertyView, Step};
@@ -16,7 +17,7 @@ pub struct Story<'a> {
     model: &'a Model,
     step: &'a Step,
     /// Those that are neither violated nor excused so far.
-    properties: Vec<(&'a PropertyView, &'a Property, Progression<'a>)>,
+    properties: Vec<(&'a PropertyView, &'a Property, Follower<'a>)>,
     events: Vec<Event>,
     notes: Vec<String>,
     pub steps: usize,
@@ -35,10 +36,10 @@ struct Event {
 }
 
 impl<'a> Story<'a> {
-    pub fn new(model: &'a Model, step: &'a Step) -> Story<'a> {
+    pub fn new(model: &'a Model, step: &'a Step, is_folded: bool) -> Story<'a> {
         let properties = step.properties.iter().map(|view| {
             let property = &model.reactor(view.reactor).temporal[view.property];
-            (view, property, Progression::new(&property.formulas))
+            (view, property, Follower::new(&property.formulas, is_folded))
         });
         let (events, notes, violated, released, stopped, unchecked) = Default::default();
         let properties = properties.collect();
@@ -62,15 +63,16 @@ impl<'a> Story<'a> {
         if let Some(cause) = breach {
             self.event(Severity::Error, cause.clone());
         }
-        for (view, property, mut progression) in std::mem::take(&mut self.properties) {
+        for (view, property, mut follower) in std::mem::take(&mut self.properties) {
             let atoms: Option<Vec<_>> = view.atoms.iter().map(|&atom| Some(snapshot.value(atom)? != 0)).collect();
             let Some(atoms) = atoms.filter(|_| snapshot.value(view.engaged) == Some(1)) else { continue };
             let name = || path(&view.instance, &property.name);
-            match progression.step(&atoms) {
-                Ok(false) => self.properties.push((view, property, progression)),
-                Ok(true) => {
+            match follower.step(atoms, recorded.step, recorded.repeats) {
+                Ok(None) => self.properties.push((view, property, follower)),
+                Ok(Some(step)) => {
                     let text = format!("the temporal property `{}` is violated", name());
-                    self.diagnose(&Diagnostic::error(property.span, text));
+                    let message = Message::new(&Diagnostic::error(property.span, text), &self.model.sources);
+                    self.event_in(step, Severity::Error, message);
                 }
                 Err(TooHard) => {
                     let text = format!("a simulation cannot follow the temporal property `{}`", name());
@@ -107,12 +109,16 @@ impl<'a> Story<'a> {
     }
 
     fn event(&mut self, severity: Severity, message: Message) {
-        let is_first_failure = severity == Severity::Error && self.violated.is_none();
+        self.event_in(self.steps, severity, message);
+    }
+
+    fn event_in(&mut self, step: usize, severity: Severity, message: Message) {
+        let is_first_failure = severity == Severity::Error && self.violated.is_none_or(|first| step < first);
         if is_first_failure {
-            self.violated = Some(self.steps);
+            self.violated = Some(step);
         }
         if self.events.len() < EVENTS || is_first_failure {
-            self.events.push(Event { step: self.steps, severity, message });
+            self.events.push(Event { step, severity, message });
         }
     }
 
@@ -138,7 +144,7 @@ impl<'a> Story<'a> {
             writeln!(out, "{}\n", message.render_as(*severity, Some(&format!("step {step}"))))?;
         }
         self.notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))?;
-        let waiting = self.properties.iter().filter(|(.., progression)| progression.has_eventuality());
+        let waiting = self.properties.iter().filter(|(.., follower)| follower.progression.has_eventuality());
         let waiting: Vec<_> = waiting.map(|(view, it, _)| format!("`{}`", path(&view.instance, &it.name))).collect();
         if !waiting.is_empty() {
             let names = list(waiting.into_iter());

@@ -110,10 +110,10 @@ fn finds_the_violation(checker: Checker, shape: Shape) {
         return;
     }
     for_each_step(shape, |_, _, &subject, trace| {
-        let known = Outcome::Violated { trace: trace.clone(), gate: 0, shortest: true };
+        let known = Outcome::Violated { trace: trace.clone().into(), gate: 0, shortest: true };
         let request = Request { subject, built_in: Some(&known), depth: 1, part: None, limits: &Limits::default() };
         match external::check(checker, &request) {
-            Ok(Answer::Violated { trace: found, .. }) => assert_eq!(found, *trace),
+            Ok(Answer::Violated { trace: found, .. }) => assert_eq!(found, trace.clone().into()),
             other => panic!("{other:?}"),
         }
     });
@@ -124,7 +124,7 @@ const WIDE: Shape = Shape { seeds: 8, terms: 400, bits: 128, operators: &OPERATO
 #[test]
 fn gcc_computes_every_term_without_a_warning_or_undefined_behaviour() {
     for_each_step(WIDE, |sandbox, part, subject, trace| {
-        emit::reproducer(part, subject, trace, &mut Vec::new()).unwrap();
+        emit::reproducer(part, subject, &trace.clone().into(), &mut Vec::new()).unwrap();
         let compile = "gcc -std=gnu11 -Wall -Werror -fsanitize=undefined -fno-sanitize-recover PO.trace.c -o trace";
         shell(sandbox, compile).exits(0);
         shell(sandbox, "./trace").complains("all values agree");

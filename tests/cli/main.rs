@@ -17,4 +17,5 @@ mod playback;
 mod recipes;
 mod targets;
 mod terminal;
+mod timers;
 mod verdicts;

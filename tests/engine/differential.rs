@@ -139,7 +139,7 @@ fn decided_among(system: fn(u64) -> System, stages: &[Stage], count: u64, effort
             (Outcome::Proved(_), None) => proved.count(true),
             (Outcome::Violated { trace, gate, shortest }, Some(length)) => {
                 assert_eq!(replay(&system, &trace), Some(gate), "seed {seed}");
-                assert!(!shortest || trace.steps.len() == length, "seed {seed}");
+                assert!(!shortest || trace.length() == length, "seed {seed}");
                 assert!(shortest || length > 20 || stages != Stage::ALL, "seed {seed}");
                 refuted.count(true);
             }

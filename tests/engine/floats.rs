@@ -241,5 +241,5 @@ fn a_filter_stays_in_range_unless_it_overshoots() {
     let limits = Limits { effort: Some(200_000_000), ..Limits::default() };
     let [stable, overshooting] = [0.1, 1.01].map(|gain| engine::check(&low_pass(gain), &limits));
     assert!(matches!(stable, Outcome::Proved(_)), "{stable:?}");
-    assert!(matches!(&overshooting, Outcome::Violated { trace, .. } if trace.steps.len() == 1), "{overshooting:?}");
+    assert!(matches!(&overshooting, Outcome::Violated { trace, .. } if trace.length() == 1), "{overshooting:?}");
 }

@@ -5,6 +5,7 @@ mod common;
 mod differential;
 mod families;
 mod floats;
+mod folding;
 mod kernel;
 mod random;
 mod rewriting;

@@ -29,7 +29,7 @@ fn descent(forbidden: i128) -> System {
 #[test]
 fn a_deep_trace_is_shortest_after_widening_registers_and_dropping_nodes() {
     match check_with(&descent(-900), &[Stage::BddReach], &Limits::default()) {
-        Outcome::Violated { trace, gate: 0, .. } => assert_eq!(trace.steps.len(), 901),
+        Outcome::Violated { trace, gate: 0, .. } => assert_eq!(trace.length(), 901),
         other => panic!("{other:?}"),
     }
 }

@@ -1,7 +1,7 @@
 //! What stands between a stage's finding and a verdict: the recheck, the replay and the limits.
 
 use cagen::engine::{Evidence, Limits, Outcome, Proof, Stop, check, key, recheck, replay, simplify};
-use cagen::ir::{Binary, Gate, GateKind, Range, Register, System, Term, Terms, Trace, Word};
+use cagen::ir::{Binary, FoldedTrace, Gate, GateKind, Range, Register, System, Term, Terms, Trace, Word};
 use std::sync::atomic::Ordering;
 
 const BYTE: Word = Word::unsigned(8);
@@ -39,8 +39,8 @@ fn objection(system: &System, proof: &Proof) -> String {
     recheck(system, proof, &Limits::default()).err().unwrap_or_default()
 }
 
-fn trace(inputs: &[i128]) -> Trace {
-    Trace { steps: inputs.iter().map(|&input| vec![input]).collect() }
+fn trace(inputs: &[i128]) -> FoldedTrace {
+    Trace { steps: inputs.iter().map(|&input| vec![input]).collect() }.into()
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_trace_replays_only_if_its_last_step_is_the_first_violation() {
     for inputs in [&[][..], &[1, 0], &[1, 0, 0, 0], &[1, 2, 0], &[1, 0, 2], &[257, 0, 0]] {
         assert_eq!(replay(&system, &trace(inputs)), None, "{inputs:?}");
     }
-    assert_eq!(replay(&system, &Trace { steps: vec![vec![1], vec![], vec![0]] }), None);
+    assert_eq!(replay(&system, &Trace { steps: vec![vec![1], vec![], vec![0]] }.into()), None);
 }
 
 #[test]

@@ -25,7 +25,7 @@ use super::text::comment;
 use super::{C_CERTIFICATE, Format, REPRODUCER, Subject};
 use crate::cfront::Callee;
 use crate::engine::Proof;
-use crate::ir::Trace;
+use crate::ir::FoldedTrace;
 use crate::model::Model;
 use crate::obligation::{Action, Step};
 use called::{Called, called_bodies};
@@ -52,7 +52,7 @@ enum Purpose<'a> {
 /// A trace for a compiled program to follow.
 #[derive(Clone, Copy)]
 struct Rerun<'a> {
-    trace: &'a Trace,
+    trace: &'a FoldedTrace,
     /// It is to pass all checks, and to print nothing.
     is_test: bool,
 }
@@ -73,14 +73,14 @@ pub fn certificate(subject: &Subject, proof: &Proof) -> Option<Harness> {
 
 /// A program that runs the trace and aborts where it is violated. There is none for an annotated function, whose
 /// contract a compiler cannot run.
-pub fn reproducer(subject: &Subject, trace: &Trace) -> Option<Harness> {
+pub fn reproducer(subject: &Subject, trace: &FoldedTrace) -> Option<Harness> {
     contracts::enforced(subject)
         .is_none()
         .then(|| program(subject, Purpose::Reproducer(Rerun { trace, is_test: false })))
 }
 
 /// A program that runs a trace of bodies, and succeeds if all checks hold.
-pub fn test(subject: &Subject, trace: &Trace) -> Harness {
+pub fn test(subject: &Subject, trace: &FoldedTrace) -> Harness {
     program(subject, Purpose::Reproducer(Rerun { trace, is_test: true }))
 }
 
@@ -134,9 +134,8 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
             ("test.c", Format::C.suffix(), table::packed(script.as_ref().map_or(&[], |script| &script.rows)))
         }
         Purpose::Reproducer(Rerun { trace, .. }) => {
-            let rows = script.iter().flat_map(|script| &script.rows).filter(|row| !row.is_empty());
-            let rows: Vec<_> = rows.map(|row| replay::initialisers(row.iter().copied())).collect();
-            ("reproducer.c", REPRODUCER, context! { steps => trace.steps.len(), rows })
+            let tables = script.as_ref().map_or_else(|| context! {}, Script::tables);
+            ("reproducer.c", REPRODUCER, context! { steps => trace.length(), ..tables })
         }
     };
     let obstacle = unscripted.or_else(|| limits::obstacle(subject, &called, purpose));

@@ -3,14 +3,17 @@
 use super::called::Called;
 use crate::cfront::{FaultKind, Origin};
 use crate::emit::Subject;
-use crate::ir::{Evaluator, StepEnd, Trace};
+use crate::ir::{Evaluator, FoldedTrace, Row, StepEnd};
 use crate::obligation::{Action, Failure, FailureKind};
+use minijinja::{Value, context};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Script<'a> {
-    /// For each step, the values that `main` takes, in its order.
+    /// For each step that is spelled out, the values that `main` takes, in its order.
     pub rows: Vec<Vec<i128>>,
+    /// For each of those, its number and the period of the repetition that it ends.
+    steps: Vec<(usize, Option<usize>)>,
     /// For each function that is replaced, its calls in the order in which they run.
     pub calls: BTreeMap<&'a str, Vec<Answer>>,
     /// A run-time error in the last step that the program cannot foresee from the values that it has.
@@ -23,20 +26,30 @@ pub struct Answer {
     /// Each as a parameter, an offset from it, a number of bytes and their value.
     pub writes: Vec<[i128; 4]>,
     pub result: i128,
+    /// The index of the row in which it is called.
+    pub row: usize,
 }
 
 impl<'a> Script<'a> {
     /// Fails with what a compiled program cannot be made to do.
-    pub fn of(subject: &Subject<'a>, called: &[Called], trace: &Trace) -> Result<Script<'a>, String> {
+    pub fn of(subject: &Subject<'a>, called: &[Called], trace: &FoldedTrace) -> Result<Script<'a>, String> {
         let (expansion, mut script) = (subject.expansion, Script::default());
         let step = &expansion.step;
         if step.call_choices.is_empty() && called.iter().all(|it| it.mirrors.all().next().is_none()) {
-            return Ok(Script { rows: trace.steps.clone(), ..script });
+            (script.rows, script.steps) = trace.rows().map(|row| (row.inputs, (row.step, row.period))).unzip();
+            return Ok(script);
         }
-        let (mut replay, mut is_real) = (expansion.replay(), true);
-        for inputs in &trace.steps {
-            let end = replay.step(inputs);
+        let (mut is_real, mut answered) = (true, Vec::new());
+        expansion.replay().play(trace, |replay, &Row { step: number, period, .. }, end| {
             let (values, mut row) = (replay.all_values(), Vec::new());
+            let answers = step
+                .call_choices
+                .iter()
+                .filter(|it| matches!(it.origin, Origin::Result { .. } | Origin::Written { .. }));
+            let answers: Vec<_> = answers.map(|it| values.value(step.terms.var(it.var))).collect();
+            if std::mem::replace(&mut answered, answers) != answered && period.is_some() {
+                return Err("what a stub answers changes in the steps that are folded".to_owned());
+            }
             for action in &subject.step.actions {
                 match action {
                     &Action::Choose(var) => row.push(values.value(step.terms.var(var))),
@@ -47,13 +60,38 @@ impl<'a> Script<'a> {
                 }
             }
             script.rows.push(row);
+            script.steps.push((number, period));
             is_real &= !step.call_choices.iter().any(|it| it.origin == Origin::Annotation && values.holds(it.reached));
             if let StepEnd::Violated(gate) = end {
                 let is_error = |failure: &&Failure| failure.kind == FailureKind::Code(FaultKind::Error);
                 script.foretold = Some(expansion.failure(gate)).filter(is_error).filter(|_| is_real);
             }
-        }
+            Ok(())
+        })?;
         Ok(script)
+    }
+
+    pub fn is_folded(&self) -> bool {
+        self.steps.iter().any(|(_, period)| period.is_some())
+    }
+
+    /// For the template `reproducer.c`. A row that ends a repetition has what each round adds to the inputs.
+    pub fn tables(&self) -> Value {
+        let (mut rows, mut repeats) = (Vec::new(), Vec::new());
+        for (index, (row, &(step, period))) in self.rows.iter().zip(&self.steps).enumerate() {
+            let Some(period) = period else {
+                rows.push(initialisers(row.iter().copied()));
+                continue;
+            };
+            let last = self.steps[index - 1].0;
+            let (first, rounds) = (self.steps.partition_point(|it| it.0 + period <= last), (step - last) / period);
+            let drift = row.iter().zip(&self.rows[index - 1]).map(|(after, before)| (after - before) / rounds as i128);
+            rows.push(initialisers(drift));
+            repeats.push(context! { row => index, first, rounds });
+        }
+        let (width, count) = (self.rows.first().map_or(0, Vec::len), rows.len());
+        rows.retain(|row| !row.is_empty());
+        context! { rows, repeats, width, count }
     }
 
     /// Records the answers of stubs in one call of a body, and yields the values for its settings.
@@ -81,7 +119,10 @@ impl<'a> Script<'a> {
                 }
                 Origin::Result { function, call, .. } | Origin::Written { function, call, .. } => {
                     let calls = self.calls.entry(function).or_default();
-                    calls.extend((last_call.replace(call) != Some(call)).then(Answer::default));
+                    calls.extend(
+                        (last_call.replace(call) != Some(call))
+                            .then(|| Answer { row: self.rows.len(), ..Answer::default() }),
+                    );
                     let answer = calls.last_mut().expect("a call has begun");
                     match choice.origin {
                         Origin::Written { parameter, offset, bytes, .. } => {

@@ -97,13 +97,17 @@ pub fn stand_ins(model: &Model, called: &[Called], script: Option<&Script>, pref
             context! { parameter, bytes => if hi - lo < SINGLE_BYTES { (lo..=hi).map(|at| at as i64).collect() } else { Vec::new() } }
         });
         let calls = script.and_then(|script| script.calls.get(function.name)).into_iter().flatten();
+        let start_of =
+            |row| calls.clone().take_while(|call| call.row < row).map(|call| 2 + 4 * call.writes.len() as i128).sum();
+        let starts =
+            script.filter(|script| script.is_folded()).map(|script| initialisers((0..script.rows.len()).map(start_of)));
         let answers = calls.map(|call| {
             initialisers([call.writes.len() as i128].into_iter().chain(call.writes.concat()).chain([call.result]))
         });
         let format = if let Passed::Float(format) = function.result { Some(format) } else { None };
         let values = context! {
             answer => super::float::real(format, &format!("{prefix}answer(&next, arguments)")),
-            name => name.as_str(), result,
+            name => name.as_str(), result, starts,
             title => function.name,
             parameters => parameters.iter().map(|&ty| ty.to_owned()).collect::<Vec<_>>(),
             is_variadic => function.is_variadic && function.definition.is_none(),

@@ -1,5 +1,6 @@
 //! The stages that run a system on concrete values: simulation and explicit-state search.
 
+mod accelerate;
 mod archive;
 mod breadth;
 mod machine;
@@ -13,6 +14,7 @@ mod tape;
 mod thresholds;
 mod walk;
 
+pub use accelerate::accelerate;
 pub use breadth::search_breadth_first;
 pub use machine::Machine;
 pub use probe::probe;

@@ -30,12 +30,13 @@ pub fn search(model: &Model, step: &Step, limits: &Limits) -> Result<Option<Witn
     };
     let (view, mut replay) = (&step.monitors[0], expansion.replay());
     let (mut story, mut taken) = ("for example".to_owned(), vec![false; view.taken.len()]);
-    for (index, inputs) in trace.steps.iter().enumerate() {
-        replay.step(inputs);
+    let mut player = trace.player();
+    while let Some(row) = player.next_row(replay.run()) {
+        replay.step(&row.inputs);
         taken.iter_mut().zip(&view.taken).for_each(|(ever, &now)| *ever |= replay.holds(now));
-        let remaining = trace.steps.len() - index;
-        if remaining <= SHOWN_STEPS {
-            story += &format!("\nstep {} {}", index + 1, describe(model, step, &replay, remaining > 1));
+        let remaining = trace.length() - row.step;
+        if remaining < SHOWN_STEPS {
+            story += &format!("\nstep {} {}", row.step, describe(model, step, &replay, remaining > 0));
         }
     }
     let last = replay.all_values();
@@ -47,7 +48,8 @@ fn describe(model: &Model, step: &Step, values: &Replay, with_outputs: bool) -> 
     let modes = model.contract(view.contract).modes.iter().zip(&view.active_before);
     let modes: Vec<&str> =
         modes.filter(|(_, active)| values.holds(**active)).map(|(mode, _)| &*mode.name).take(SHOWN_VALUES).collect();
-    let signals = step.signals.iter().filter(|signal| with_outputs || signal.role == Role::Input).take(SHOWN_VALUES);
+    let signals = step.signals.iter().filter(|signal| with_outputs || signal.role == Role::Input);
+    let signals = signals.filter(|signal| values.knows(signal.value)).take(SHOWN_VALUES);
     let signals: Vec<String> =
         signals.map(|signal| format!("{} = {}", signal.name, signal.ty.show(values.value(signal.value)))).collect();
     format!("in {}{}{}", modes.join(" and "), if signals.is_empty() { "" } else { ": " }, signals.join(", "))

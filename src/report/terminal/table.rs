@@ -122,9 +122,14 @@ impl Table<'_> {
             format!("   {:margin$}{}{DIM:#}\n", "", headings.trim_end_matches(&format!("{DIM:#}")).trim_end());
         text += &line(format!("   {BOLD}{:>margin$}{BOLD:#}", "step"), columns, |column| (&column.name, BOLD));
         let mut previous = 0;
-        for (row, step) in self.steps.iter().map(|step| step.step).enumerate() {
+        for (row, &&RecordedStep { step, repeats, .. }) in self.steps.iter().enumerate() {
             if step > previous + 1 {
-                let (edge, folded) = (self.edge(previous + 1, false), counted(step - previous - 1, "step"));
+                let (edge, mut folded) = (self.edge(previous + 1, false), counted(step - previous - 1, "step"));
+                folded += &match repeats.filter(|_| self.is_next_recorded(previous, step)) {
+                    Some(1) => format!(" like step {previous}"),
+                    Some(period) => format!(" like steps {} to {previous}", (previous + 1).saturating_sub(period)),
+                    None => String::new(),
+                };
                 text += &format!("{BAD}{edge}{BAD:#} {DIM}{:>margin$}{RULE}({folded}){DIM:#}\n", "...");
             }
             previous = step;
@@ -135,6 +140,11 @@ impl Table<'_> {
             });
         }
         text
+    }
+
+    /// Whether the run had no row between these steps.
+    fn is_next_recorded(&self, previous: usize, step: usize) -> bool {
+        self.run.steps.windows(2).any(|pair| (pair[0].step, pair[1].step) == (previous, step))
     }
 
     /// The mark on the left: an arrow at the failing step, or a bracket around the loop of a lasso.

@@ -102,7 +102,7 @@ fn search(session: &mut Session) -> Result<Answer, Trouble> {
     // CBMC runs a loop's first iteration before it turns to the invariant, so it can rightly miss a failure that a weak
     // invariant allows.
     let disputed = match session.request.built_in {
-        Some(Outcome::Violated { trace, .. }) if c::applies_invariants(&subject) => trace.steps.len(),
+        Some(Outcome::Violated { trace, .. }) if c::applies_invariants(&subject) => trace.length(),
         _ => usize::MAX,
     };
     loop {

@@ -19,7 +19,7 @@ use super::Reason;
 use crate::diagnostic::Diagnostic;
 use crate::emit::Subject;
 use crate::engine::{Limits, Outcome, Proof};
-use crate::ir::Trace;
+use crate::ir::FoldedTrace;
 use crate::output::PartFiles;
 use session::{Session, Trouble};
 
@@ -72,8 +72,8 @@ impl<'a> Request<'a> {
 
     /// The built-in checker's violation, for a checker that reports one without a trace.
     fn known_violation(&self) -> Option<Answer> {
-        let &Outcome::Violated { ref trace, shortest, .. } = self.built_in? else { return None };
-        Some(replay::confirm(&self.subject, trace.steps.clone()).ok()?.answer(shortest))
+        let &Outcome::Violated { ref trace, gate, shortest } = self.built_in? else { return None };
+        Some(Answer::Violated { trace: trace.clone(), gate, shortest })
     }
 }
 
@@ -87,7 +87,7 @@ pub enum Answer {
     },
     /// The trace was replayed on the expansion: its last step, and no other, fails `gate`, which is a real violation.
     Violated {
-        trace: Trace,
+        trace: FoldedTrace,
         gate: usize,
         shortest: bool,
     },

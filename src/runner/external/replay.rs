@@ -18,7 +18,7 @@ impl Violation {
     }
 
     pub fn answer(self, shortest: bool) -> Answer {
-        Answer::Violated { shortest: shortest || self.steps() == 1, trace: self.trace, gate: self.gate }
+        Answer::Violated { shortest: shortest || self.steps() == 1, trace: self.trace.into(), gate: self.gate }
     }
 }
 

@@ -60,7 +60,7 @@ fn reached(automaton: &Automaton, text: &str) -> Option<Vec<bool>> {
         let found = obligation::find_violation(&model, &query, Default::default(), &limits).ok()?;
         let Some(run) = found else { return Some(is_reached) };
         let mut replay = run.expansion.replay();
-        run.trace.steps.iter().for_each(|inputs| _ = replay.step(inputs));
+        let Ok(()) = replay.play(&run.trace, |_, _, _| Ok::<_, std::convert::Infallible>(()));
         is_reached.iter_mut().zip(&entered).for_each(|(is_reached, &term)| *is_reached |= replay.holds(term));
     }
     None
