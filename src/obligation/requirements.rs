@@ -54,7 +54,19 @@ impl Obligation {
 }
 
 impl Builder<'_> {
-    /// The `monitor` has advanced. Where the guarantees of all enabled transitions fail, it now takes them all.
+    /// The `monitor` has just advanced. It now follows the transitions that are `taken` or, if there is none, all that
+    /// are enabled, and so keeps judging the assumptions. Yields whether there is one.
+    pub fn go_on(&mut self, monitor: &mut Monitor, taken: &[Term]) -> Term {
+        let any = self.terms().disjunction(taken.iter().copied());
+        let either = taken.iter().zip(&monitor.view.enabled);
+        let followed: Vec<Term> = either.map(|(&taken, &enabled)| self.terms().ite(any, taken, enabled)).collect();
+        self.follow(monitor, &followed);
+        self.step.monitors.last_mut().expect("the monitor has advanced").active_after =
+            monitor.view.active_after.clone();
+        any
+    }
+
+    /// The `monitor` has just advanced.
     pub fn check_requirements(&mut self, monitor: &mut Monitor, is_wanted: impl Fn(Span) -> bool) {
         let (contract, enabled) = (monitor.contract, monitor.view.enabled.clone());
         let mut taken = Vec::new();
@@ -62,12 +74,7 @@ impl Builder<'_> {
             let holds = monitor.value(self, transition.own_guarantee.holds);
             taken.push(self.terms().and(enabled, holds));
         }
-        let any = self.terms().disjunction(taken.iter().copied());
-        let followed: Vec<Term> =
-            taken.iter().zip(&enabled).map(|(&taken, &enabled)| self.terms().ite(any, taken, enabled)).collect();
-        self.follow(monitor, &followed);
-        self.step.monitors.last_mut().expect("the monitor has advanced").active_after =
-            monitor.view.active_after.clone();
+        let any = self.go_on(monitor, &taken);
 
         for (index, requirement) in contract.requirements.iter().enumerate().filter(|(_, it)| is_wanted(it.span)) {
             // Each condition, with when its being false breaks the requirement.

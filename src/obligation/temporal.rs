@@ -11,10 +11,19 @@ use crate::engine::{Limits, Stop};
 use crate::ir::Term;
 use crate::model::{Depth, Property, Reactor, ReactorId};
 
+/// What a broken guarantee means for the rest of a run.
+#[derive(PartialEq)]
+enum Breach {
+    /// Any inputs may follow, which errs on the safe side of a proof.
+    EndsAssumptions,
+    /// The assumptions still count, since a witness has to keep them.
+    IsPassedOver,
+}
+
 impl<'m> Builder<'m> {
     pub fn temporal(&mut self, id: ReactorId, property: &Property, limits: &Limits) -> Result<(), Stop> {
         let wants_goals = matches!(self.focus, Focus::Goals);
-        let mut tableau = self.watch_real_run(id, property, limits)?;
+        let mut tableau = self.watch_real_run(id, property, Breach::EndsAssumptions, limits)?;
         if !wants_goals {
             return tableau.refute(property, limits);
         }
@@ -24,7 +33,7 @@ impl<'m> Builder<'m> {
     }
 
     pub fn cover(&mut self, id: ReactorId, goal: &Property, limits: &Limits) -> Result<(), Stop> {
-        let is_reached = self.watch_real_run(id, goal, limits)?.exact(goal.formulas.len() - 1);
+        let is_reached = self.watch_real_run(id, goal, Breach::IsPassedOver, limits)?.exact(goal.formulas.len() - 1);
         let holds = self.terms().not(is_reached.expect("a goal has no temporal operator"));
         let message = format!("the goal `{}` is reached", goal.name);
         self.check(holds, Failure { kind: FailureKind::Property, message, span: goal.span, suspects: Vec::new() });
@@ -36,6 +45,7 @@ impl<'m> Builder<'m> {
         &'b mut self,
         id: ReactorId,
         property: &'b Property,
+        breach: Breach,
         limits: &Limits,
     ) -> Result<Tableau<'b, 'm>, Stop> {
         let reactor = self.model.reactor(id);
@@ -46,6 +56,9 @@ impl<'m> Builder<'m> {
         for (monitor, binding) in monitors.iter_mut().zip(&reactor.contracts) {
             let outputs = self.bound(binding, Role::Output, |port| wired.whole(0, port));
             self.advance(monitor, outputs);
+            if breach == Breach::IsPassedOver {
+                self.go_on(monitor, &monitor.view.taken.clone());
+            }
         }
 
         let reading = self.read_property(property, &wired, 0);

@@ -9,7 +9,8 @@ pub fn doc_comment(sources: &Sources, declaration: Span) -> String {
     if lines.next() != Some("") {
         return String::new();
     }
-    let mut comment: Vec<&str> = lines.map_while(|line| line.strip_prefix("///")).map(str::trim).collect();
+    let mut comment: Vec<&str> =
+        lines.map_while(|line| line.strip_prefix("///").filter(|rest| !rest.starts_with('/'))).map(str::trim).collect();
     comment.reverse();
     comment.join(" ")
 }

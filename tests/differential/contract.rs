@@ -24,14 +24,22 @@ pub struct Contract {
     /// The ghost that counts the steps in a mode, and that mode.
     dwell: Option<(usize, usize)>,
     invariant: Option<Formula>,
-    /// Only the invariant is judged: where all guarantees fail, all enabled transitions are taken.
-    is_lenient: bool,
+    judged: Judged,
     initial: Vec<usize>,
     /// The initial modes are named in a line, and not by their spelling.
     lists_initial: bool,
     transitions: Vec<Transition>,
     /// How far back each variable is read.
     depths: Vec<usize>,
+}
+
+/// What makes a step a violation. Unless that is the whole, all enabled transitions are taken where none can be.
+#[derive(Clone, Copy, PartialEq)]
+enum Judged {
+    Whole,
+    Invariant,
+    /// The first output has this value.
+    Goal(i128),
 }
 
 #[derive(Clone)]
@@ -130,19 +138,8 @@ impl Contract {
                 }
             }
         }
-        let (depths, inputs, invariant, is_lenient) = (vec![HISTORY; variables.len()], inputs.len(), None, false);
-        Contract {
-            variables,
-            inputs,
-            ghosts,
-            dwell,
-            invariant,
-            is_lenient,
-            initial,
-            lists_initial,
-            transitions,
-            depths,
-        }
+        let (depths, inputs, invariant, judged) = (vec![HISTORY; variables.len()], inputs.len(), None, Judged::Whole);
+        Contract { variables, inputs, ghosts, dwell, invariant, judged, initial, lists_initial, transitions, depths }
     }
 
     fn finish(mut self) -> Contract {
@@ -211,7 +208,12 @@ impl Contract {
 
     /// The contract by which the invariant gets its own verdict, if there is one.
     pub fn for_invariant(&self) -> Option<Contract> {
-        self.invariant.is_some().then(|| Contract { is_lenient: true, ..self.clone() })
+        self.invariant.is_some().then(|| Contract { judged: Judged::Invariant, ..self.clone() })
+    }
+
+    /// The contract that is violated by the witnesses of a `cover` that the first output has this value.
+    pub fn for_goal(&self, value: i128) -> Contract {
+        Contract { judged: Judged::Goal(value), ..self.clone() }
     }
 
     /// The indices of the transitions that are taken.
@@ -279,13 +281,18 @@ impl Contract {
         let window = self.window(monitor, ports);
         let enabled: Vec<&Transition> = self.transitions.iter().filter(|it| it.is_enabled(monitor, &window)).collect();
         let mut targets: Vec<usize> = enabled.iter().filter(|it| it.guarantee.holds(&window)).map(|it| it.to).collect();
-        if self.is_lenient && targets.is_empty() {
+        let breaks_invariant = self.invariant.as_ref().is_some_and(|it| !it.holds(&window));
+        let is_violation = match self.judged {
+            Judged::Goal(value) => ports[self.inputs] == value,
+            _ => breaks_invariant,
+        };
+        if self.judged != Judged::Whole && (targets.is_empty() || breaks_invariant) {
             targets.extend(enabled.iter().map(|it| it.to));
         }
         match (&enabled[..], &targets[..]) {
             ([], _) => Reaction::Released,
             (_, []) => Reaction::Violated,
-            _ if self.invariant.as_ref().is_some_and(|it| !it.holds(&window)) => Reaction::Violated,
+            _ if is_violation => Reaction::Violated,
             _ => Reaction::Kept(self.monitor(targets, window)),
         }
     }

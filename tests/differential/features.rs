@@ -9,7 +9,7 @@ const IN_MODEL: &str = " * ; / ; % ; mod ; + ; - ; << ; >> ; < ; <= ; > ; >= ; =
     ? ;case ;abs(;min(;max(;!;old(;h_a;h_y;0sh;0ud;0x;bool(; int8(;uint8(; int16(;uint16(; int32(;uint32(; int64(;uint64(;\
     : bool;: int8;: uint8;: int16;: uint16;: int32;: uint32;: int64;: uint64;: E;[2]\n;[3]\n;:= [;% 2];forall ;exists ;sum ;\
     = old(a;ghost ;old(g;invariant ;initial ;refines ;-> i;] -> i;~> i;arithmetic wrapping;state n;\
-    held(;dwell(;(dwell ;ms);<->; in {;parameter ;:= any";
+    held(;dwell(;(dwell ;ms);<->; in {;parameter ;:= any;cover ";
 const IN_C: &str = " * ; / ; % ; + ; - ; << ; >> ; < ; <= ; > ; >= ; == ; != ; & ; && ; | ; || ; ^ ; ? ;(!;(~;(-;(+;++;--;\
     *=;/=;%=;+=;-=;<<=;>>=;&=;|=;^=;(bool);(int8_t);(uint8_t);(int16_t);(uint16_t);(int32_t);(uint32_t);(int64_t);\
     (uint64_t);else;switch;default:; ... ;for (;while (;do ;break;continue;return;assert(;#define;typedef enum;.high;\

@@ -41,6 +41,7 @@ const SHRINKING_ATTEMPTS: usize = 400;
 const INSTRUMENTATION_FAILS: [&str; 2] =
     ["goto-instrument was killed by signal", "bound for a loop: __CPROVER_contracts_"];
 const OUT_OF_TIME: &str = "cagen runs out of time";
+const GOAL: &str = "PO_R0_cover_goal";
 const REPORTED: usize = 3;
 
 enum Subject {
@@ -90,14 +91,23 @@ struct Trial {
 }
 
 fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -> Trial {
-    let (mut seen, mut invariant) = (Seen::default(), None);
+    let (mut seen, mut invariant, mut goal) = (Seen::default(), None, None);
     let (obligation, (model, truth)) = match subject {
         Subject::Function(function) => (function.obligation(), function.model_and_truth(library, dice)),
         Subject::Network(network) => {
             let top = oracle::top_contract(network, library, dice);
             let truth = oracle::truth(network, &top, library, &mut seen);
             invariant = oracle::truth_of_invariant(network, &top, library);
-            (network.obligation().to_owned(), (network.text(&top), truth))
+            let mut text = network.text(&top);
+            // A `cover` runs the real code in place of its annotations.
+            if network.kind == Kind::Implementation && checker == "builtin" && !text.contains("__CPROVER") {
+                let (output, value) = (&network.outputs[0], network.outputs[0].domain[0]);
+                let cover =
+                    format!("    contract Top\n    cover goal : {} = {}\n", output.text(), output.ty.literal(value));
+                text = text.replace("    contract Top\n", &cover);
+                goal = Some(oracle::truth_of_goal(network, &top, library, value));
+            }
+            (network.obligation().to_owned(), (text, truth))
         }
     };
     if std::env::var_os("CAGEN_SHOW").is_some() {
@@ -106,7 +116,8 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
     // Where the oracle has no verdict, only a short false alarm can be caught, and that comes quickly.
     let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.05" } else { "3" };
     let options = ["--only", &obligation, "--checker", checker, "--depth", "4", "--timeout", timeout];
-    let run = Sandbox::with_model(&model).verify(&options);
+    let goal = goal.filter(|goal| !matches!(goal, Truth::HoldsFor(_)));
+    let run = Sandbox::with_model(&model).verify(&[&options[..], goal.map_or(&[], |_| &["--only", GOAL])].concat());
     let result = match run.status {
         Some(0 | 1 | 3) => {
             let mut found = run.obligation(&obligation);
@@ -124,6 +135,7 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
                     let invariant = invariant.filter(|_| !model.contains(code::INVARIANT));
                     let wrong =
                         invariant.and_then(|(truth, seen)| wrong_requirement(truth, &seen, &found["requirements"][0]));
+                    let wrong = wrong.or_else(|| wrong_goal(goal?, &run.obligation(GOAL)));
                     wrong.or_else(|| false_warning(&model, &seen, &run.json()["warnings"])).map_or(Ok(outcome), Err)
                 })
         }
@@ -145,6 +157,15 @@ fn wrong_requirement(truth: Truth, seen: &Seen, found: &serde_json::Value) -> Op
     };
     (!is_right)
         .then(|| format!("the invariant is {} {}, but the oracle says {truth:?}", found["verdict"], found["steps"]))
+}
+
+fn wrong_goal(truth: Truth, found: &serde_json::Value) -> Option<String> {
+    let is_right = match (found["verdict"].as_str()?, truth) {
+        ("proved", Truth::Violated(least)) => found["steps"].as_u64()? >= least,
+        ("violated", Truth::Holds | Truth::Vacuous) => true,
+        (verdict, _) => verdict == "unknown" && found["reason"].to_string().contains("time"),
+    };
+    (!is_right).then(|| format!("the goal is {}, but of its opposite the oracle says {truth:?}", found["verdict"]))
 }
 
 /// The top contract comes first in the model, with a line for each transition.

@@ -71,6 +71,11 @@ pub fn truth_of_invariant(network: &Network, top: &Contract, library: &Library) 
     Some((explore(network, &top.for_invariant()?, library, false, &mut seen), seen))
 }
 
+/// It is violated in the first step in which the first output can have this value.
+pub fn truth_of_goal(network: &Network, top: &Contract, library: &Library, value: i128) -> Truth {
+    explore(network, &top.for_goal(value), library, false, &mut Seen::default())
+}
+
 fn explore(network: &Network, top: &Contract, library: &Library, errors_count: bool, seen: &mut Seen) -> Truth {
     let mut choices = valuations(&network.inputs);
     choices.retain(|inputs| network.forbidden_setting != Some(inputs[0]));

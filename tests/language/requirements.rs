@@ -138,3 +138,10 @@ fn a_requirement_does_not_lean_on_a_violated_instance() {
     assert_eq!(requirements(&model("y = 9;")), ["low proved"]);
     assert_eq!(requirements(&model("y = 10;")), ["low unknown"]);
 }
+
+#[test]
+fn a_witness_keeps_the_assumptions_after_a_broken_guarantee() {
+    let model = "contract C { output y : uint8  s -> s :: old(y) < 3 ==> y < 2 }
+        reactor R { output y : uint8  contract C  cover within : y = 3  cover past : y = 4  {= y++; =} }";
+    assert_eq!(verify(model).verdicts()[1..], ["PO_R_cover_within proved 3", "PO_R_cover_past violated"]);
+}

@@ -255,6 +255,9 @@ impl Drafter<'_> {
             GlobalValue::Undefined if !ty.qualifiers.volatile => {}
             _ => return,
         }
+        if !self.tree[global].is_external && !self.others.global(global).writes() {
+            init.write = Write::Anything;
+        }
         let lines = |Wrapper { setup, before, after, .. }: &Wrapper| setup.len() + before.len() + after.len();
         // Other files may set it at any time, whatever the initialisation finds there.
         let (known, init) = (lines(&self.wrapper), Access { reads: false, ..init });
