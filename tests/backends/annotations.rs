@@ -46,6 +46,15 @@ fn cbmc_enforces_and_replaces_contracts() {
 }
 
 #[test]
+fn a_precondition_that_cbmc_cannot_assume_leaves_the_proof() {
+    let model =
+        "{= void f(int *p) __CPROVER_requires(__CPROVER_w_ok(p, sizeof *p)) __CPROVER_assigns(*p) { *p = 1; } =}";
+    if installed(Checker::Cbmc) {
+        Sandbox::with_model(model).verify(&["--checker", "builtin,cbmc"]).exits(0).prints("CBMC cannot assume");
+    }
+}
+
+#[test]
 fn cbmc_is_shown_the_errors_that_depend_on_annotations() {
     let cases = [
         ("int f(int a) $ensures(1) { int t; if (a) t = 1; return t; }", "", "PO_f_contract violated 1"),

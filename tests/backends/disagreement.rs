@@ -9,12 +9,11 @@ const BOTH: [&str; 2] = ["--checker", "builtin,cbmc"];
 /// Verifies a body in which `code` runs for CBMC alone, as if the two read the C differently.
 fn differing(code: &str, options: &[&str]) -> Finished {
     let sandbox = Sandbox::with_model(&format!(
-        "{{= static int (is_cbmc)(void) {{ return 0; }} =}}
-        contract Low {{ input x : int8  output y : int  invariant low : y < 100 }}
-        reactor R {{ input x : int8  output y : int  contract Low {{= if (is_cbmc()) {{ {code} }} =}} }}"
+        "contract Low {{ input x : int8  output y : int  invariant low : y < 100 }}
+        reactor R {{ input x : int8  output y : int  contract Low {{= auto int sign = -1; if (sign > 0) {{ {code} }} =}} }}"
     ));
     let mut command = sandbox.command(&[&["verify", "model.sys"], &BOTH[..], options].concat());
-    Finished::of(command.env("CAGEN_CBMC", format!("{} '-Dis_cbmc()=1'", Checker::Cbmc.tool().find().unwrap())))
+    Finished::of(command.env("CAGEN_CBMC", format!("{} -Dauto=unsigned", Checker::Cbmc.tool().find().unwrap())))
 }
 
 #[test]

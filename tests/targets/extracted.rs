@@ -79,6 +79,9 @@ fn each_conditional_must_go_the_way_that_it_went() {
     let by_chip = "#ifdef __arm__\n#define K 1\n#else\n#define K 2\n#endif";
     guards(reactor(by_chip, "y = K;"), &[], &["gcc", "arm-none-eabi-gcc"]);
     guards(reactor(by_chip, "y = K;"), &ARM, &["!gcc", "arm-none-eabi-gcc"]);
+    let order =
+        "#if __BYTE_ORDER__ == 1234\n#define LITTLE\n#elif __BYTE_ORDER__ == 4321\n#endif\n#ifdef LITTLE\n#endif";
+    guards(reactor(order, "y = x;"), &[], &["gcc", "avr-gcc", "arm-none-eabi-gcc -mbig-endian"]);
     guards(reactor("#include <stdlib.h>\n#ifdef WNOHANG\n#endif", ""), &[], &["!gcc"]);
 }
 

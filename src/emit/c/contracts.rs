@@ -57,6 +57,9 @@ pub fn harness(subject: &Subject, id: FunctionId) -> Harness {
     let values = context! { errors => Vec::from_iter(errors), function => function.name.as_str(), bodies => Vec::<Value>::new() };
     let parameters: Vec<_> = function.parameters.iter().map(|ty| ty.as_deref().unwrap_or("int").to_owned()).collect();
     let call = (function.span, context! { function => function.name.as_str(), parameters });
-    let draft = Draft { subject, paster: &paster, called: &[], script: None, checks, needs, obstacle: None };
+    // CBMC 6.6 lets such a pointer point into its own instrumentation, and then reports writes through it.
+    let is_vouched = ["r_ok", "w_ok", "rw_ok"].iter().any(|name| paster.mentions(&format!("__CPROVER_{name}")));
+    let obstacle = is_vouched.then(|| "CBMC cannot assume `__CPROVER_r_ok` or `w_ok` of an argument".to_owned());
+    let draft = Draft { subject, paster: &paster, called: &[], script: None, checks, needs, obstacle };
     draft.finish("function.c", Format::C.suffix(), values, Some(call))
 }

@@ -59,13 +59,12 @@ impl<'a> Guards<'a> {
             translation.constants.iter().for_each(|(name, &value)| _ = need(&mut last, macro_value(name, value)));
             compiler_macros(target, &translation.aspects).for_each(|fact| _ = need(&mut first, fact));
         }
-        let mut writer = Writer { prefix, ruled_out: BTreeSet::new() };
+        let writer = Writer::new(prefix, readings.len(), [&first, &last].into_iter().chain(branches.values()));
         let mut inline = BTreeMap::<_, String>::new();
         for ((place, _), needs) in &branches {
-            // A reading that does not get here is ruled out by an earlier conditional.
-            inline.entry(*place).or_default().push_str(&writer.tests(needs, needs.values().map(BTreeSet::len).sum()));
+            inline.entry(*place).or_default().push_str(&writer.tests(needs));
         }
-        let (mut opening, mut closing) = (writer.tests(&first, readings.len()), writer.tests(&last, readings.len()));
+        let (mut opening, mut closing) = (writer.tests(&first), writer.tests(&last));
         writer.data_models(readings, &mut opening, &mut closing);
         Guards { opening, inline, closing }
     }
@@ -73,20 +72,31 @@ impl<'a> Guards<'a> {
 
 struct Writer<'a> {
     prefix: &'a str,
-    /// The readings that a test of the preprocessor may rule out.
-    ruled_out: BTreeSet<usize>,
+    /// For each reading, the macro that a test of the preprocessor defines to rule it out. Readings with the same needs
+    /// share one, and there is none for a reading that needs only what all do.
+    unlike: Vec<Option<String>>,
 }
 
-impl Writer<'_> {
-    fn tests(&mut self, needs: &Needs, all: usize) -> String {
+impl<'a> Writer<'a> {
+    fn new<'n>(prefix: &'a str, readings: usize, needs: impl Iterator<Item = &'n Needs>) -> Writer<'a> {
+        let partial: Vec<_> = needs.flat_map(Needs::values).filter(|some| some.len() < readings).collect();
+        let mut numbers = BTreeMap::new();
+        let unlike = (0..readings).map(|index| {
+            let (own, next): (Vec<bool>, _) = (partial.iter().map(|it| it.contains(&index)).collect(), numbers.len());
+            own.contains(&true).then(|| format!("{prefix}unlike_{}", numbers.entry(own).or_insert(next)))
+        });
+        Writer { prefix, unlike: unlike.collect() }
+    }
+
+    fn tests(&self, needs: &Needs) -> String {
         let mut text = String::new();
         for (Fact { test, says }, readings) in needs {
             let _ = writeln!(text, "#if !({test})");
-            if readings.len() == all {
+            if readings.len() == self.unlike.len() {
                 let _ = writeln!(text, "#error {}", string(&format!("this C was verified with {says}")));
             } else {
-                self.ruled_out.extend(readings);
-                readings.iter().for_each(|index| _ = writeln!(text, "#define {}unlike_{index}", self.prefix));
+                let macros: BTreeSet<_> = readings.iter().flat_map(|&index| &self.unlike[index]).collect();
+                macros.iter().for_each(|name| _ = writeln!(text, "#define {name}"));
             }
             text.push_str("#endif\n");
         }
@@ -102,7 +112,7 @@ impl Writer<'_> {
             let _ = writeln!(opening, "_Static_assert({test}, \"this C was verified with {says}\");");
         }
         let particular = |index: usize| facts[index].iter().filter(|fact| !is_common(fact));
-        if (0..readings.len()).any(|index| particular(index).next().is_none() && !self.ruled_out.contains(&index)) {
+        if (0..readings.len()).any(|index| particular(index).next().is_none() && self.unlike[index].is_none()) {
             return;
         }
         let tests: BTreeSet<&Fact> = (0..readings.len()).flat_map(particular).collect();
@@ -114,13 +124,17 @@ impl Writer<'_> {
         let name = &readings[0].target.name;
         let message = format!("this C may mean something else here than on {name}{how}; verify it for this target");
         closing.push_str("_Static_assert(0\n");
+        let mut written = BTreeSet::new();
         for (index, reading) in readings.iter().enumerate() {
             let own = tests.iter().enumerate().filter(|(_, fact)| facts[index].contains(fact));
             let all: String = own.map(|(number, _)| format!(" && {p}fact_{number}")).collect();
+            if !written.insert((all.clone(), &self.unlike[index])) {
+                continue;
+            }
             let line = format!("    || (1{all}) /* {} */\n", crate::emit::text::comment(&reading.target.name));
-            let _ = match self.ruled_out.contains(&index) {
-                true => writeln!(closing, "#ifndef {p}unlike_{index}\n{line}#endif"),
-                false => write!(closing, "{line}"),
+            let _ = match &self.unlike[index] {
+                Some(unlike) => writeln!(closing, "#ifndef {unlike}\n{line}#endif"),
+                None => write!(closing, "{line}"),
             };
         }
         let _ = writeln!(closing, "    , {});", string(&message));
