@@ -13,8 +13,10 @@ test: checkers
 checkers:
 	scripts/get-checkers "$(CHECKERS)"
 
+# BENCH takes the options in docs/performance.md.
+BENCH ?= --race --limit 2
 bench: checkers
-	cargo bench --locked --bench peers
+	cargo bench --locked --bench peers -- $(BENCH)
 
 # Random models against gcc, CBMC and NuSMV, then coverage-guided bad input (needs cargo-fuzz).
 fuzz: checkers

@@ -1,208 +1,203 @@
-//! Times `cagen verify` against other checkers, obligation by obligation, and prints a Markdown table.
+//! Times `cagen verify` against other checkers on one core, obligation by obligation.
 //!
 //! cagen goes from the `.sys` file to the verdict. The peers get ready-made files without any invariant.
 
 mod families;
+mod models;
 mod peers;
+mod plot;
+mod process;
+mod rows;
+mod summary;
 
-use clap::Parser;
-use serde::Deserialize;
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Parser, ValueEnum};
+use models::Model;
+use peers::{Files, Peer};
+use process::Measurement;
+use rows::Row;
+use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-const MODEL_FOLDERS: [&str; 4] = ["paper-experiments", "examples", "tests/cases", "benches/models"];
-/// Each time is the best of this many runs, unless the first takes longer than `LONG_RUN`.
-const RUNS: usize = 5;
-const LONG_RUN: Duration = Duration::from_millis(200);
-const LAUNCH_ALLOWANCE: Duration = Duration::from_millis(1);
-const OWN_LIMIT: Duration = Duration::from_secs(20);
-const TARGET_RATIO: f64 = 2.0;
+/// A peer in a race gets this much more than the best time so far, for the noise in both.
+const RACE_MARGIN: Duration = Duration::from_millis(2);
+/// For writing the peers' files.
+const WRITING_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Parser)]
 struct Options {
     /// Only models whose name contains one of these
     filters: Vec<String>,
-    /// Seconds for each run of a peer; 0 times cagen alone
-    #[arg(long, default_value_t = 2.0)]
-    limit: f64,
+    /// Measure the models below DIR, and not those of the project
+    #[arg(long, value_name = "DIR")]
+    models: Option<PathBuf>,
+    /// Give Spacer DIR/MODEL.smt2, and not the clauses that cagen writes
+    #[arg(long, value_name = "DIR")]
+    horn: Option<PathBuf>,
+    /// Only every Nth model
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroUsize,
+    /// Begin with the model after the first N
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: usize,
+    /// Without a name, cagen is timed alone [default: all]
+    #[arg(long, value_delimiter = ',', num_args = 0..=1)]
+    peers: Option<Vec<Peer>>,
+    /// Stop a peer once it is slower than another
+    #[arg(long)]
+    race: bool,
+    /// For each checker on each obligation
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
+    limit: Duration,
+    /// The core to run on [default: the one that it starts on]
+    #[arg(long, value_name = "N")]
+    core: Option<usize>,
+    /// Time another build of cagen
+    #[arg(long, value_name = "PROGRAM", default_value = env!("CARGO_BIN_EXE_cagen"))]
+    cagen: PathBuf,
+    /// Measure nothing, and merge the rows of earlier runs
+    #[arg(long, value_name = "CSV", num_args = 1..)]
+    merge: Vec<PathBuf>,
+    /// Write the rows to STEM.csv and their cactus plot to STEM.svg
+    #[arg(long, value_name = "STEM", default_value = "target/bench")]
+    output: PathBuf,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
 }
 
-struct Model {
-    name: String,
-    path: PathBuf,
-    /// For a generated model, the obligation that counts and whether it holds.
-    subject: Option<(&'static str, bool)>,
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
-#[derive(Deserialize)]
-struct Report {
-    obligations: Vec<Verdict>,
-}
-
-#[derive(Deserialize)]
-struct Verdict {
-    name: String,
-    verdict: String,
-    steps: Option<u64>,
-}
-
-struct Row {
-    model: String,
-    obligation: String,
-    own: Duration,
-    best_peer: Option<(&'static str, Duration)>,
-    is_decided: bool,
-}
-
-impl Row {
-    fn ratio(&self) -> Option<f64> {
-        self.best_peer.map(|(_, time)| if self.is_decided { time.div_duration_f64(self.own) } else { 0.0 })
-    }
-}
-
-fn main() {
-    let options = Options::parse();
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
-    std::fs::create_dir_all(&scratch).expect("the target folder is writable");
-    let is_chosen =
-        |model: &Model| options.filters.is_empty() || options.filters.iter().any(|it| model.name.contains(it));
-    println!("| model | obligation | verdict | cagen, ms | best peer | its ms | ratio |");
-    println!("| --- | --- | --- | ---: | --- | ---: | ---: |");
-    let limit = Duration::from_secs_f64(options.limit);
-    let models: Vec<Model> = models(&scratch).into_iter().filter(is_chosen).collect();
-    let rows: Vec<Row> = models.iter().flat_map(|model| measure(model, limit, &scratch)).collect();
-    summarise(&rows);
-    for model in models.iter().filter(|model| model.name.starts_with(MODEL_FOLDERS[0])) {
-        compare_whole(model, &rows, &scratch);
-    }
-}
-
-fn models(scratch: &Path) -> Vec<Model> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (mut pending, mut models) = (MODEL_FOLDERS.map(|folder| root.join(folder)).to_vec(), Vec::new());
-    while let Some(path) = pending.pop() {
-        if let Ok(entries) = path.read_dir() {
-            pending.extend(entries.map(|entry| entry.expect("the folder is readable").path()));
-        } else if path.extension().is_some_and(|extension| extension == "sys") {
-            let name = path.strip_prefix(root).expect("it is in the project").with_extension("");
-            models.push(Model { name: name.display().to_string(), path, subject: None });
+fn main() -> Result<()> {
+    let mut options = Options::parse();
+    options.cagen = std::path::absolute(which::which(&options.cagen)?)?;
+    options.horn = options.horn.as_deref().map(std::path::absolute).transpose()?;
+    let mut rows = options.merge.iter().map(|path| rows::read(path)).collect::<Result<Vec<_>>>()?.concat();
+    let scratch = tempfile::tempdir()?;
+    let models = if options.merge.is_empty() { options.chosen_models(scratch.path())? } else { Vec::new() };
+    let file = |ending| PathBuf::from(format!("{}.{ending}", options.output.display()));
+    let mut table =
+        std::fs::File::create(file("csv")).with_context(|| format!("cannot write {}", file("csv").display()))?;
+    writeln!(table, "{}", rows::HEADER)?;
+    rows.iter().try_for_each(|row| writeln!(table, "{row}"))?;
+    process::pin(options.core).context("cannot keep to one core")?;
+    for model in &models {
+        for obligation in options.obligations(model)? {
+            for row in options.measure(model, &obligation)? {
+                // A run that is cut short keeps its rows.
+                writeln!(table, "{row}")?;
+                eprintln!("{row}");
+                rows.push(row);
+            }
         }
     }
-    models.sort_by(|a, b| a.name.cmp(&b.name));
-    for generated in families::all() {
-        let path = scratch.join(&generated.name).with_extension("sys");
-        std::fs::write(&path, generated.text).expect("the scratch folder is writable");
-        models.push(Model { name: generated.name, path, subject: Some((generated.obligation, generated.is_safe)) });
+    std::fs::write(file("svg"), plot::cactus(&rows))?;
+    summary::print(&rows);
+    Ok(())
+}
+
+impl Options {
+    fn chosen_models(&self, scratch: &Path) -> Result<Vec<Model>> {
+        let all = self.models.as_deref().map_or_else(|| models::of_project(scratch), models::in_folder)?;
+        let is_named = |model: &Model| self.filters.is_empty() || self.filters.iter().any(|it| model.name.contains(it));
+        let chosen: Vec<Model> = all.into_iter().filter(is_named).skip(self.skip).step_by(self.every.get()).collect();
+        ensure!(!chosen.is_empty(), "no model is chosen");
+        Ok(chosen)
     }
-    models
-}
 
-fn cagen(model: &Model, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cagen"));
-    command.args(arguments).arg(&model.path);
-    command
-}
-
-/// The best time of a few runs, and the first run's output.
-fn best_time(command: &mut Command, limit: Duration, scratch: &Path) -> Option<(Duration, String)> {
-    let (first, output) = peers::time(command, limit, scratch)?;
-    let more = (1..if first < LONG_RUN { RUNS } else { 1 }).filter_map(|_| peers::time(command, first, scratch));
-    Some((more.map(|(time, _)| time).fold(first, Duration::min), output))
-}
-
-fn measure(model: &Model, limit: Duration, scratch: &Path) -> Vec<Row> {
-    let listed = cagen(model, &["list"]).output().expect("cagen starts").stdout;
-    let listed = String::from_utf8(listed).expect("names are ASCII");
-    let names = listed.lines().filter_map(|line| line.split_whitespace().next());
-    let rows = names.filter(|&name| model.subject.is_none_or(|subject| subject.0 == name));
-    let rows: Vec<Row> = rows.filter_map(|name| measure_obligation(model, name, limit, scratch)).collect();
-    assert!(model.subject.is_none() || rows.len() == 1, "{} has its obligation", model.name);
-    rows
-}
-
-fn measure_obligation(model: &Model, name: &str, limit: Duration, scratch: &Path) -> Option<Row> {
-    let seconds = OWN_LIMIT.as_secs().to_string();
-    let mut verify = cagen(model, &["verify", "--format", "json", "--timeout", &seconds, "--only", name]);
-    let (own, output) = best_time(&mut verify, 2 * OWN_LIMIT, scratch).expect("cagen keeps its time limit");
-    let report: Report = serde_json::from_str(&output).expect("cagen prints JSON");
-    let Verdict { verdict, steps, .. } = report.obligations.into_iter().find(|it| it.name == name)?;
-    let is_safe = match &verdict[..] {
-        "proved" | "vacuous" => Some(true),
-        "violated" => Some(false),
-        _ => None,
-    };
-    let known = model.subject.map(|subject| subject.1);
-    assert!(is_safe.zip(known).is_none_or(|(found, known)| found == known), "{} is not {verdict}", model.name);
-    let violated_after = (is_safe.or(known) == Some(false)).then_some(steps.unwrap_or(u64::MAX));
-    let best_peer = best_peer(model, name, is_safe.or(known), violated_after, limit, scratch);
-    let row =
-        Row { model: model.name.clone(), obligation: name.to_owned(), own, best_peer, is_decided: is_safe.is_some() };
-    let milliseconds =
-        |time: Duration| format!("{:.*}", if time.as_millis() < 10 { 2 } else { 1 }, time.as_secs_f64() * 1000.0);
-    let (peer, time) = best_peer.map_or(("none", String::new()), |(peer, time)| (peer, milliseconds(time)));
-    let emphasised = |ratio: f64| if ratio < TARGET_RATIO { format!("**{ratio:.1}**") } else { format!("{ratio:.1}") };
-    let (ratio, steps) = (row.ratio().map(emphasised).unwrap_or_default(), steps.map(|it| format!(" {it}")));
-    let (name, steps) = (name.trim_start_matches("PO_"), steps.unwrap_or_default());
-    println!("| {} | {name} | {verdict}{steps} | {} | {peer} | {time} | {ratio} |", model.name, milliseconds(own));
-    Some(row)
-}
-
-/// A peer is stopped when it is slower than an earlier one.
-fn best_peer(
-    model: &Model,
-    name: &str,
-    is_safe: Option<bool>,
-    violated_after: Option<u64>,
-    limit: Duration,
-    scratch: &Path,
-) -> Option<(&'static str, Duration)> {
-    if limit.is_zero() {
-        return None;
+    fn cagen(&self, model: &Model, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.cagen);
+        command.args(arguments).args(&model.arguments).arg(&model.path);
+        model.folder.as_ref().inspect(|folder| _ = command.current_dir(folder));
+        command
     }
-    let folder = tempfile::tempdir_in(scratch).expect("the scratch folder is writable");
-    let mut write = cagen(model, &["verify", "--checker", "none", "--emit", "aiger,horn,horn-int", "--depth", "1000"]);
-    let written = write.args(["--only", name, "--output"]).arg(folder.path()).output().expect("cagen starts");
-    assert!(written.status.success(), "{}", String::from_utf8_lossy(&written.stderr));
-    let mut best: Option<(&'static str, Duration)> = None;
-    for mut peer in peers::for_obligation(folder.path(), name, violated_after) {
-        let limit = best.map_or(limit, |(_, time)| limit.min(time * 5 / 4 + LAUNCH_ALLOWANCE));
-        let Some((time, output)) = best_time(&mut peer.command, limit, scratch) else { continue };
-        let time = time.saturating_sub(peers::launcher_time(&peer.command, scratch));
-        let answer = match output.to_lowercase().contains(&peer.refutation.to_lowercase()) {
-            true => Some(false),
-            false => peer.proof.is_some_and(|proof| output.contains(proof)).then_some(true),
+
+    fn obligations(&self, model: &Model) -> Result<Vec<String>> {
+        if model.is_generated {
+            return Ok(model.expected.iter().map(|(name, _)| name.clone()).collect());
+        }
+        let listed =
+            self.cagen(model, &["list"]).output().with_context(|| format!("cannot run cagen on {}", model.name))?;
+        if !listed.status.success() {
+            eprintln!("{} is left out, since cagen refuses it", model.name);
+        }
+        let listed = String::from_utf8_lossy(&listed.stdout);
+        Ok(listed.lines().filter_map(|line| line.split_whitespace().next()).map(str::to_owned).collect())
+    }
+
+    fn measure(&self, model: &Model, obligation: &str) -> Result<Vec<Row>> {
+        let row = |checker: String, verdict: &str, measured: &Measurement| Row {
+            model: model.name.clone(),
+            obligation: obligation.to_owned(),
+            checker,
+            verdict: verdict.to_owned(),
+            seconds: measured.time.as_secs_f64(),
+            megabytes: measured.megabytes,
+            limit: self.limit.as_secs_f64(),
         };
-        if answer.is_some() && is_safe.is_some() && answer != is_safe {
-            eprintln!("{} gives the other verdict on {name} in {}", peer.name, model.name);
-        } else if answer.is_some() && best.is_none_or(|(_, known)| time < known) {
-            best = Some((peer.name, time));
+        // cagen is killed at the limit like the others. Its own is later, since it divides its time by that.
+        let timeout = (2 * self.limit).as_secs_f64().to_string();
+        let verify = ["verify", "--jobs", "1", "--format", "json", "--timeout", &timeout, "--only", obligation];
+        let measured = process::best_of_runs(&mut self.cagen(model, &verify), self.limit);
+        let results: serde_json::Value =
+            serde_json::from_str(measured.output.as_deref().unwrap_or("{}")).unwrap_or_default();
+        let found = results["obligations"].as_array().into_iter().flatten().find(|it| it["name"] == obligation);
+        let own =
+            row(rows::CAGEN.to_owned(), found.and_then(|it| it["verdict"].as_str()).unwrap_or("unknown"), &measured);
+        let expected = model.expected.iter().find(|(name, _)| name == obligation).map(|&(_, holds)| holds);
+        if own.holds().zip(expected).is_some_and(|(found, expected)| found != expected) {
+            bail!("{obligation} in {} is {}, which is wrong", model.name, own.verdict);
         }
-    }
-    best
-}
+        let steps = found.and_then(|it| it["steps"].as_u64()).unwrap_or(u64::MAX);
+        let violated_after = (own.holds().or(expected) == Some(false)).then_some(steps);
 
-fn summarise(rows: &[Row]) {
-    let ratios: Vec<f64> = rows.iter().filter(|row| row.is_decided).filter_map(Row::ratio).collect();
-    let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-    let undecided = rows.iter().filter(|row| !row.is_decided).count();
-    let without_peer = rows.iter().filter(|row| row.best_peer.is_none()).count();
-    println!("\n{} obligations; cagen leaves {undecided} undecided, and all peers leave {without_peer}.", rows.len());
-    println!("Geometric mean of the ratio where both decide: {mean:.1}.");
-    for row in rows.iter().filter(|row| row.ratio().is_some_and(|ratio| ratio < TARGET_RATIO)) {
-        println!("Below {TARGET_RATIO}: {} in {}.", row.obligation, row.model);
+        let (folder, horn) =
+            (tempfile::tempdir()?, self.horn.as_ref().map(|it| it.join(format!("{}.smt2", model.name))));
+        let files = Files { folder: folder.path(), obligation, horn: horn.as_deref(), violated_after };
+        let peers = self.peers.as_deref().unwrap_or(Peer::value_variants());
+        self.write_files(model, peers, &files)?;
+        let (mut rows, mut limit) = (vec![own], self.limit);
+        for (peer, mut call) in peers.iter().filter_map(|peer| Some((peer, peer.call(&files)?))) {
+            let measured = process::best_of_runs(&mut call.command, limit);
+            let answer = measured.output.as_deref().and_then(|output| call.answer(output));
+            let verdict = match answer {
+                Some(holds) => {
+                    if holds {
+                        "proved"
+                    } else {
+                        "violated"
+                    }
+                }
+                None if measured.output.is_none() && limit < self.limit => rows::OUTRUN,
+                None => "unknown",
+            };
+            rows.push(row(peer.name(), verdict, &measured));
+            if self.race && answer.is_some() {
+                limit = limit.min(measured.time * 5 / 4 + RACE_MARGIN);
+            }
+        }
+        Ok(rows)
     }
-}
 
-/// One run on all obligations of a model, against the best peer for each, added up.
-fn compare_whole(model: &Model, rows: &[Row], scratch: &Path) {
-    let peers = rows.iter().filter(|row| row.model == model.name).map(|row| Some(row.best_peer?.1));
-    let own = best_time(&mut cagen(model, &["verify"]), OWN_LIMIT, scratch);
-    if let (Some(peers), Some((own, _))) = (peers.sum::<Option<Duration>>(), own) {
-        let ratio = peers.div_duration_f64(own);
-        println!("All of {}: {own:.1?}, and {peers:.1?} for the best peers, a ratio of {ratio:.1}.", model.name);
+    fn write_files(&self, model: &Model, peers: &[Peer], files: &Files) -> Result<()> {
+        if let Some(horn) = files.horn {
+            ensure!(horn.exists(), "there is no {}", horn.display());
+        }
+        let peers: Vec<Peer> =
+            peers.iter().copied().filter(|&peer| peer != Peer::Spacer || files.horn.is_none()).collect();
+        if !peers.is_empty() {
+            let mut write =
+                self.cagen(model, &["verify", "--checker", "none", "--depth", "1000", "--only", files.obligation]);
+            write.args(peers.iter().filter_map(|peer| peer.format()).flat_map(|format| ["--emit", format]));
+            if process::run(write.arg("--output").arg(files.folder), WRITING_LIMIT).output.is_none() {
+                eprintln!("the peers' files for {} were not all written in time", model.name);
+            }
+        }
+        Ok(())
     }
 }
