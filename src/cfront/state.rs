@@ -56,6 +56,8 @@ pub enum Scope {
     Shared,
     /// At the end of this one of [`Code::units`](super::Code::units).
     Unit(usize),
+    /// Anywhere: it is the first byte of a hardware register at a fixed address.
+    Device,
 }
 
 /// Something that a verdict rests on and that is not proved.

@@ -125,10 +125,11 @@ fn explain_difference(finding: &mut Finding) {
         None => format!("{verdict} on {target}"),
     };
     let best = finding.elsewhere.last().map_or("", |it| &it.target);
-    let difference = format!(
-        "the C means something else on each target, and this is {}; to verify for one alone, {}",
-        list(finding.elsewhere.iter().map(other)),
-        how_to_name(best)
-    );
+    let (others, advice) = (list(finding.elsewhere.iter().map(other)), how_to_name(best));
+    let difference = if finding.elsewhere.iter().all(|it| it.verdict == finding.verdict) {
+        format!("it is also {others}")
+    } else {
+        format!("the C means something else on each target, and this is {others}; to verify for one alone, {advice}")
+    };
     reason.help = Some(reason.help.take().map_or(difference.clone(), |help| format!("{help}; {difference}")));
 }

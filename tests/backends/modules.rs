@@ -66,6 +66,12 @@ fn other_code_and_the_hardware_change_globals() {
 }
 
 #[test]
+fn a_trace_program_has_memory_in_place_of_registers() {
+    let head = "{= typedef struct { volatile uint32_t in, out; } port_t;\n#define PORT ((port_t *)0x40011000)\n=}";
+    assert_pair(&pair(head, "{= PORT->out = x; y = 1 + (PORT->in == 0x80000001u); =}", 2), 1);
+}
+
+#[test]
 fn an_assumed_contract_stands_in_for_a_driver() {
     let head =
         "{= int adc(void) __CPROVER_assigns() __CPROVER_ensures(__CPROVER_return_value <= 9); static int most; =}";

@@ -49,6 +49,12 @@ fn every_form_says_on_which_target_a_violation_is() {
 }
 
 #[test]
+fn a_violation_on_every_target_is_not_blamed_on_the_target() {
+    let finished = verify(&model("", "y = (char)x;", "y != 100")).exits(1);
+    assert_eq!(finished.obligation(PO)["reason"]["help"], "it is also violated in step 1 on arm-none-eabi");
+}
+
+#[test]
 fn targets_that_differ_only_in_a_late_round_of_a_loop_are_checked_apart() {
     let body = "unsigned long bit = 1; for (int i = 0; i < x && i < 40; i++) bit *= 2; y = bit;";
     assert_eq!(verify(&model("", body, "y > 0")).exits(1).obligation(PO)["targets"], json!([ARM]));

@@ -8,10 +8,10 @@ use super::pointer::Object;
 use super::promise::Via;
 use super::value::{Cell, Scalar, Value};
 use super::{Cause, Machine};
-use crate::cfront::Origin;
 use crate::cfront::read_only::input_error;
 use crate::cfront::tree::{GlobalId, GlobalValue, Storage};
 use crate::cfront::types::{Kind, Slot, Type, slots_in};
+use crate::cfront::{Lvalue, Origin, Scope};
 use crate::declaration::Role;
 use crate::ir::Term;
 use crate::source::Span;
@@ -57,13 +57,14 @@ impl Machine<'_> {
             && (volatile || wanted.iter().any(|slot| slot.volatile))
         {
             let address = self.terms.value(address).map(|address| address + i128::from(location.offset / 8));
-            let name = |slot: &Slot| {
-                address.map_or("*(register)".to_owned(), |it| format!("*{:#x}", it + i128::from(slot.offset / 8)))
+            let read = |slot: &Slot| {
+                let address = address.map(|it| format!("{:#x}", it + i128::from(slot.offset / 8)));
+                let is_whole = (location.offset + slot.offset).is_multiple_of(8) && [8, 16, 32].contains(&slot.bits);
+                let place = address.as_ref().filter(|_| is_whole).map(|it| format!("*(char *){it}"));
+                let origin = Origin::Volatile(place.map(|text| Lvalue { text, scope: Scope::Device }));
+                self.any(*slot, format!("*{}", address.as_deref().unwrap_or("(register)")), origin, location.guard)
             };
-            return Ok(wanted
-                .iter()
-                .map(|slot| self.any(*slot, name(slot), Origin::Volatile(None), location.guard))
-                .collect());
+            return Ok(wanted.iter().map(read).collect());
         }
         let Some(((first, slots), range)) = self.reach(location, wanted, volatile, span)? else {
             return Ok(vec![Term::ZERO.into(); wanted.len()]);

@@ -87,6 +87,7 @@ impl Draft<'_> {
             p => paster.prefix.as_str(),
             target_header => headers.first().map(|(name, _)| name.clone()),
             checks => context! { disabled => self.checks.disabled.clone(), wraps => self.checks.wraps },
+            maps_devices => self.script.is_some() && platform::is_pc(&model.target) && paster.mentions("volatile"),
             shared => has_c.then(|| paster.shared()),
             ..heading(self.subject)
         };
@@ -97,12 +98,12 @@ impl Draft<'_> {
         let ending = |unit: Option<usize>| {
             let text = unit.map_or(&paster.own, |unit| &units[unit]);
             context! {
-            guards => has_c.then(|| [text.opening().to_owned(), text.closing().to_owned()].to_vec()),
-                           mirrors => self.called.iter().flat_map(|it| it.declarations(unit, model)).collect::<Vec<_>>(),
-                           helpers => self.called.iter().flat_map(|it| it.helpers(unit, model)).collect::<Vec<_>>(),
-                           call => call.as_ref().filter(|_| home == Some(unit)).map(|(_, call)| call.clone()),
-                           ..common.clone()
-                       }
+                guards => has_c.then(|| [text.opening().to_owned(), text.closing().to_owned()].to_vec()),
+                mirrors => self.called.iter().flat_map(|it| it.declarations(unit, model)).collect::<Vec<_>>(),
+                helpers => self.called.iter().flat_map(|it| it.helpers(unit, model)).collect::<Vec<_>>(),
+                call => call.as_ref().filter(|_| home == Some(unit)).map(|(_, call)| call.clone()),
+                ..common.clone()
+            }
         };
         let with_floats = |text: String| {
             let definitions = float::definitions(&text, |word| plain_type(model, word));

@@ -48,7 +48,7 @@ impl Platform {
     }
 }
 
-fn is_pc(target: &Target) -> bool {
+pub fn is_pc(target: &Target) -> bool {
     *target == Target::default()
 }
 

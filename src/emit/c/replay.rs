@@ -16,8 +16,8 @@ pub struct Script<'a> {
     steps: Vec<(usize, Option<usize>)>,
     /// For each function that is replaced, its calls in the order in which they run.
     pub calls: BTreeMap<&'a str, Vec<Answer>>,
-    /// A run-time error in the last step that the program cannot foresee from the values that it has.
-    pub foretold: Option<&'a Failure>,
+    /// A run-time error in the last step that the program cannot foresee from the values that it has, and its instance.
+    pub foretold: Option<(&'a Failure, &'a str)>,
 }
 
 /// What one call of a stub does.
@@ -63,8 +63,9 @@ impl<'a> Script<'a> {
             script.steps.push((number, period));
             is_real &= !step.call_choices.iter().any(|it| it.origin == Origin::Annotation && values.holds(it.reached));
             if let StepEnd::Violated(gate) = end {
-                let is_error = |failure: &&Failure| failure.kind == FailureKind::Code(FaultKind::Error);
-                script.foretold = Some(expansion.failure(gate)).filter(is_error).filter(|_| is_real);
+                let (failure, instance) = (expansion.failure(gate), expansion.instance_at(gate).unwrap_or_default());
+                let is_error = failure.kind == FailureKind::Code(FaultKind::Error);
+                script.foretold = (is_error && is_real).then_some((failure, instance));
             }
             Ok(())
         })?;

@@ -8,6 +8,7 @@ use super::Purpose;
 use super::errors::Analysis;
 use super::expression::storage;
 use super::float;
+use super::platform::is_pc;
 use crate::cfront::{BodyId, Lvalue, Origin, Scope, Shown, StateCell};
 use crate::ir::{Format, Range, Word};
 use crate::model::Model;
@@ -80,6 +81,8 @@ impl Mirrors {
         for (origin, ty) in analysis.choices() {
             let place = match origin {
                 Origin::Environment(Some(place)) => place,
+                // On the chip itself, this would write to the real hardware.
+                Origin::Volatile(Some(place)) if place.scope == Scope::Device && !is_pc(&model.target) => continue,
                 Origin::Volatile(Some(place)) if is_scripted => place,
                 _ => continue,
             };
@@ -112,7 +115,8 @@ impl Mirrors {
     pub fn statements(&self, transfer: Transfer, scope: Scope, model: &Model) -> Vec<String> {
         let mirrors = if transfer == Transfer::Set { &self.settings } else { &self.cells };
         let statement = |mirror: &Mirror| {
-            let (name, text) = (&mirror.name, &mirror.place.as_ref().filter(|place| place.scope == scope)?.text);
+            let is_here = |it: &&Lvalue| it.scope == scope || (it.scope, scope) == (Scope::Device, Scope::Shared);
+            let (name, text) = (&mirror.name, &mirror.place.as_ref().filter(is_here)?.text);
             let (own, users) = (float::ordinal(mirror.format, text), float::real(mirror.format, name));
             let (ty, Range { lo, hi }) =
                 (mirror.format.map_or(plain_type(model, mirror.word), Format::name), mirror.word.range());

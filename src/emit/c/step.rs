@@ -13,7 +13,7 @@ use crate::emit::text::{comment, place, quote};
 use crate::emit::{Subject, roots};
 use crate::engine::Proof;
 use crate::ir::{Format, Op, Term, Var, Word};
-use crate::obligation::{Action, Call, Failure, Step};
+use crate::obligation::{Action, Call, Step};
 use minijinja::{Value, context};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -258,9 +258,7 @@ impl<'a> Main<'a> {
                 None => format!("{}outside({}, {});", self.prefix, mirror.name, string(shown)),
             });
         }
-        let is_here =
-            |failure: &&Failure| call.instance.is_empty() || failure.message.ends_with(&format!("`{}`", call.instance));
-        if let Some(failure) = script.and_then(|script| script.foretold).filter(is_here) {
+        if let Some((failure, _)) = script.and_then(|it| it.foretold).filter(|(_, at)| *at == call.instance) {
             let what = format!("{}: {}", place(&self.subject.model.sources, failure.span), failure.message);
             self.push(format!("{0}no_error({0}step < {0}steps, {1});", self.prefix, string(&comment(&what))));
         }

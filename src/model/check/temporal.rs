@@ -12,7 +12,8 @@ use crate::source::Span;
 use crate::syntax::{self, Expr, Name, Operator, Temporal};
 use rustc_hash::FxHashMap;
 
-const MAX_BOUND: usize = 1 << 32;
+/// 2^32, or on a 32-bit machine one less.
+const MAX_BOUND: usize = (u32::MAX as usize).saturating_add(1);
 /// For a lower bound that no counter can stand for.
 const MAX_REMEMBERED: u64 = 4096;
 
