@@ -15,6 +15,7 @@ mod overwriting;
 mod parts;
 mod playback;
 mod recipes;
+mod stored;
 mod targets;
 mod terminal;
 mod timers;
