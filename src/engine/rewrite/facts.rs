@@ -106,10 +106,15 @@ impl Graph {
     }
 
     fn narrow_terms(&mut self, sum: &Linear, range: Range, bounds: &mut Bounds) {
-        for &(term, factor) in &sum.terms {
-            let rest = span(sum, |id| if id == term { Range::point(0) } else { self.range(id) });
-            self.require(term, divide_range(range.lo - rest.hi, range.hi - rest.lo, factor), bounds);
+        for &term in &sum.terms {
+            self.require(term.0, self.term_range(sum, range, term), bounds);
         }
+    }
+
+    /// The values of a term with which its sum can lie in the range.
+    fn term_range(&self, sum: &Linear, range: Range, (term, factor): (Id, i128)) -> Option<Range> {
+        let rest = span(sum, |id| if id == term { Range::point(0) } else { self.range(id) });
+        divide_range(range.lo - rest.hi, range.hi - rest.lo, factor)
     }
 
     /// Solves `parts + offset = 0` for the widest variable, which is the likeliest to be defined by the others.
@@ -148,7 +153,17 @@ impl Graph {
                 };
                 first.into_iter().filter_map(shared).collect()
             }
-            _ => vec![self.bound(id, holds).unwrap_or((id, Range::point(holds.into())))],
+            _ => {
+                let (base, range) = self.bound(id, holds).unwrap_or((id, Range::point(holds.into())));
+                let mut bounds = vec![(base, range)];
+                if let Node::Sum(sum) = self.node(base)
+                    && sum.terms.len() <= MAX_NARROWED_TERMS
+                {
+                    let terms = sum.terms.iter().filter_map(|&term| Some((term.0, self.term_range(sum, range, term)?)));
+                    bounds.extend(terms.filter(|&(term, range)| !self.range(term).within(range)));
+                }
+                bounds
+            }
         }
     }
 

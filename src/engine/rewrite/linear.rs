@@ -2,14 +2,13 @@
 
 use super::{Graph, Id, Node};
 use crate::engine::gcd;
-use crate::ir::{Binary, Range};
+use crate::ir::Range;
 use std::rc::Rc;
 
 /// A longer sum stays one term of the sums that contain it, which keeps long chains of additions linear.
 const MAX_FLATTENED: usize = 600;
 /// The terms of a sum add up to less than this in any order, so that no arithmetic on them overflows.
 const MAX_MAGNITUDE: u128 = 1 << 120;
-const MAX_FILTER_TERMS: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Linear {
@@ -122,35 +121,12 @@ impl Graph {
                 let terms = form.terms.iter().map(|&(id, factor)| (id, divided(factor))).collect();
                 let base = Linear { terms, offset: 0 };
                 let range = span(&base, |id| self.range(id));
-                let range = self.span_without_rounding(&base).and_then(|it| it.intersect(range)).unwrap_or(range);
+                let others = [self.span_of_filter(&base), self.span_of_interpolation(&base)];
+                let range = others.into_iter().flatten().fold(range, |range, it| it.intersect(range).unwrap_or(range));
                 self.intern(Node::Sum(Rc::new(base)), range)
             }
         };
         Scaled { base, scale, offset: form.offset }
-    }
-
-    /// A range for a short sum with quotients, found by writing each as a fraction of its dividend less a remainder. In a
-    /// filter such as `y + (x - y) / 8` the two `y` then cancel, which the ranges of the terms alone cannot show.
-    fn span_without_rounding(&mut self, form: &Linear) -> Option<Range> {
-        let quotient = |id| match *self.node(id) {
-            Node::Binary(Binary::Div, a, b) => Some((a, self.value(b).filter(|&it| it > 0)?, self.range(a).lo < 0)),
-            Node::Binary(Binary::Shr, a, b) => Some((a, 1 << self.value(b)?, false)),
-            _ => None,
-        };
-        let terms = Some(&form.terms).filter(|terms| terms.len() <= MAX_FILTER_TERMS)?;
-        let lcm = |a: i128, b: i128| a.checked_mul(b / gcd(a, b));
-        let common = terms.iter().filter_map(|it| Some(quotient(it.0)?.1)).try_fold(1, lcm).filter(|&it| it > 1)?;
-        let (mut parts, mut error) = (Vec::new(), Range::point(0));
-        for &(id, factor) in terms {
-            let (dividend, divisor, may_round_up) = quotient(id).unwrap_or((id, 1, false));
-            let factor = factor.checked_mul(common / divisor)?;
-            let remainder = Range { lo: if may_round_up { 1 - divisor } else { 0 }, hi: divisor - 1 };
-            error = Binary::Sub.range(error, Binary::Mul.range(remainder, Range::point(factor))?)?;
-            parts.push((dividend, factor));
-        }
-        let exact = self.flatten(&parts, form.offset.checked_mul(common)?)?;
-        let Range { lo, hi } = Binary::Add.range(span(&exact, |id| self.range(id)), error)?;
-        divide_range(lo.max(-i128::MAX), hi, common)
     }
 
     /// Whether `form <= 0`.

@@ -98,6 +98,12 @@ impl Graph {
         self.intern(Node::Ite(condition, then, otherwise), then_range.hull(otherwise_range))
     }
 
+    pub fn lies_in(&mut self, id: Id, range: Range) -> Id {
+        let (lo, hi) = (self.constant(range.lo), self.constant(range.hi));
+        let (above, below) = (self.le(lo, id), self.le(id, hi));
+        self.and(above, below)
+    }
+
     /// What `id` is where the condition has the value `holds`.
     fn branch(&self, id: Id, condition: Id, holds: bool) -> Id {
         match *self.node(id) {
@@ -208,7 +214,7 @@ impl Graph {
 }
 
 /// The largest `a` for which `a op b <= bound`, if the operator divides by a positive number.
-fn largest_dividend(op: Binary, b: i128, bound: i128) -> Option<i128> {
+pub(super) fn largest_dividend(op: Binary, b: i128, bound: i128) -> Option<i128> {
     match op {
         Binary::Shr => (bound + 1).checked_mul(1 << b)?.checked_sub(1),
         Binary::Div if b > 0 && bound >= 0 => (bound + 1).checked_mul(b)?.checked_sub(1),

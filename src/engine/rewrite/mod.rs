@@ -6,15 +6,22 @@
 //! facts do.
 
 mod arithmetic;
+mod excerpt;
 mod facts;
 mod import;
+mod interpolation;
 mod linear;
 mod logic;
+mod parts;
 mod step;
+mod support;
 
+pub use excerpt::Excerpt;
 pub use import::Rewriter;
 pub use linear::{Linear, collect, divide_range};
+pub use parts::Claim;
 pub use step::Step;
+pub use support::{MAX_LOCAL, Supports};
 
 use crate::ir::{Binary, Float, Range, Terms, Var, Word};
 use rustc_hash::FxHashMap;
@@ -85,6 +92,7 @@ impl Node {
     }
 }
 
+#[derive(Clone)]
 struct Slot {
     node: Node,
     /// Follows from the operands' ranges.
@@ -95,6 +103,7 @@ struct Slot {
     alias: Option<Id>,
 }
 
+#[derive(Clone)]
 pub struct Graph {
     slots: Vec<Slot>,
     interned: FxHashMap<Node, Id>,
@@ -104,6 +113,8 @@ pub struct Graph {
     has_floats: bool,
     /// A comparison moves past one division only, so that building never recurses deeply.
     is_undoing_division: bool,
+    /// How many interpolations are being resolved, one within the other.
+    dimensions: u8,
     /// Ticks that have not been charged yet.
     work: u64,
 }
@@ -118,6 +129,7 @@ impl Default for Graph {
             contradictory: false,
             has_floats: false,
             is_undoing_division: false,
+            dimensions: 0,
             work: 2000,
         };
         for value in [0, 1] {
@@ -138,14 +150,29 @@ impl Graph {
 
     /// A value of `var`. Each step of a run has its own.
     pub fn variable(&mut self, terms: &Terms, var: Var) -> Id {
-        let (id, range) = (Id(self.slots.len() as u32), terms.word(var).range());
+        self.variable_in(var, terms.word(var).range())
+    }
+
+    fn variable_in(&mut self, var: Var, range: Range) -> Id {
+        let id = Id(self.slots.len() as u32);
         self.slots.push(Slot { node: Node::Var, natural: range, range, alias: None });
         self.variables.push((id, var));
         id
     }
 
+    /// Lets a node take any value of its range, whatever its operands are. It is not listed among the variables.
+    pub fn forget(&mut self, id: Id) {
+        let slot = &mut self.slots[id.index()];
+        (slot.node, slot.natural) = (Node::Var, slot.range);
+    }
+
     pub fn variables(&self) -> &[(Id, Var)] {
         &self.variables
+    }
+
+    /// What a variable is a value of.
+    pub fn var(&self, variable: Id) -> Var {
+        self.variables[self.variables.partition_point(|it| it.0 < variable)].1
     }
 
     pub fn count(&self) -> usize {
