@@ -29,7 +29,7 @@ fn solvers() -> impl Iterator<Item = Option<Method>> {
 
 #[test]
 fn satisfy_agrees_with_enumeration() {
-    let mut integers = Tally::default();
+    let mut tallies = vec![Tally::default(); solvers().count()];
     for seed in seeds(6000) {
         let mut builder = Builder::new(seed);
         let vars: Vec<_> = (0..3).map(|_| builder.variable(4)).collect();
@@ -46,20 +46,18 @@ fn satisfy_agrees_with_enumeration() {
             evaluator.holds(goal)
         };
         let can_hold = assignments(&builder.terms, &vars).iter().any(&mut holds);
-        for only in solvers() {
+        for (only, tally) in solvers().zip(&mut tallies) {
             let answer =
                 satisfy_with(&builder.terms, goal, only, &Limits { effort: Some(1 << 30), ..Limits::default() });
-            if only == Some(Method::Integers) {
-                integers.count(!matches!(answer, Satisfiable::Unknown));
-            }
+            tally.count(!matches!(answer, Satisfiable::Unknown));
             match answer {
                 Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}, {only:?}"),
                 Satisfiable::No => assert!(!can_hold, "seed {seed}, {only:?}"),
-                Satisfiable::Unknown => assert_eq!(only, Some(Method::Integers), "seed {seed} is undecided"),
+                Satisfiable::Unknown => assert!(matches!(only, Some(Method::Integers | Method::Splitting)), "seed {seed} is undecided"),
             }
         }
     }
-    assert!(integers.reaches(90), "{integers:?}");
+    assert!(tallies.iter().all(|tally| tally.reaches(90)), "{tallies:?}");
 }
 
 /// Wide words cannot be enumerated, so each goal is made to hold at a chosen point.

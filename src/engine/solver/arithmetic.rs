@@ -21,6 +21,18 @@ const MAX_ROUNDS: u32 = 300;
 const FEW_VALUES: i128 = 4;
 /// A choice that is nested in more choices than this gets its own unknown, which keeps the encoding linear in size.
 const MAX_INLINED: u8 = 2;
+/// At first, a table or an array with more cells than this is just some value of its range. That is often enough.
+const FIRST_CELLS: usize = 64;
+/// Products are refined for this many rounds before larger tables are translated.
+const ROUNDS_PER_SIZE: u32 = 16;
+
+/// A constant operand of a bitwise operator is cut into fields if its bits change at most this often.
+const MAX_BORDERS: usize = 6;
+
+/// The places of the bits that differ from the next lower one.
+fn borders(mask: i128) -> impl Iterator<Item = u32> {
+    (1..i128::BITS - 1).filter(move |&place| (mask ^ mask << 1) >> place & 1 == 1)
+}
 
 /// A translated node, as a truth value, as a number, or as both. The missing one is made on demand.
 #[derive(Clone, Default)]
@@ -37,6 +49,9 @@ pub struct Arithmetic {
     meanings: Vec<Meaning>,
     /// By dividend, divisor and whether it rounds down.
     quotients: FxHashMap<(Id, i128, bool), Form>,
+    /// The choices that were too large to translate, and the size that is the limit at present.
+    postponed: Vec<Id>,
+    max_cells: usize,
     /// How many of the graph's facts the solver has.
     asserted: usize,
     /// The rounds of branching and refinement that the current query has taken.
@@ -52,6 +67,8 @@ impl Arithmetic {
             nonlinear: Nonlinear::default(),
             meanings: Vec::new(),
             quotients: FxHashMap::default(),
+            postponed: Vec::new(),
+            max_cells: FIRST_CELLS,
             asserted: 0,
             rounds: 0,
             model: None,
@@ -89,8 +106,24 @@ impl Arithmetic {
             // Branch and bound: the new atom makes the solver choose a side.
             self.constraints.atom(unknown, self.constraints.bounds.simplex.value(unknown).0, Use::InClauses);
         }
-        let refined = fraction.is_some() || self.nonlinear.refine(&mut self.constraints)?;
+        let mut refined = fraction.is_some() || self.nonlinear.refine(&mut self.constraints)?;
+        if !refined || self.rounds.is_multiple_of(ROUNDS_PER_SIZE) {
+            refined |= self.translate_postponed(graph)?;
+        }
         Some(if refined && self.rounds < MAX_ROUNDS { Progress::Open } else { Progress::Stuck })
+    }
+
+    /// Translates the next larger choices, and tells whether any were waiting.
+    fn translate_postponed(&mut self, graph: &Graph) -> Option<bool> {
+        let postponed = std::mem::take(&mut self.postponed);
+        self.max_cells *= if postponed.is_empty() { 1 } else { 8 };
+        for &id in &postponed {
+            let vague = std::mem::take(&mut self.meanings[id.index()]).form?;
+            self.prepare(graph, id)?;
+            let difference = vague.minus(&self.form(id))?;
+            self.constraints.require(self.constraints.always, &difference, 0, 0)?;
+        }
+        Some(!postponed.is_empty())
     }
 
     /// The literal for a truth value.
@@ -147,6 +180,11 @@ impl Arithmetic {
         while let Some(&id) = pending.last() {
             if self.is_new(id) {
                 let (waiting, choices) = (pending.len(), self.nested_choices(graph, id));
+                if choices.len() > self.max_cells {
+                    self.meanings[id.index()].form = Some(self.constraints.unknown(graph.natural_range(id)).into());
+                    self.postponed.push(id);
+                    continue;
+                }
                 let parts = if choices.is_empty() { &[id][..] } else { &choices };
                 // A condition, which is the first operand, always needs a translation of its own.
                 let is_inlined = |place, it: Id| place > 0 && choices.binary_search_by(|other| it.cmp(other)).is_ok();
@@ -170,9 +208,10 @@ impl Arithmetic {
     }
 
     /// If `root` is a choice between numbers: itself and the untranslated choices in its branches, outermost first.
+    /// The list ends once it is too long to translate.
     fn nested_choices(&self, graph: &Graph, root: Id) -> Vec<Id> {
         let (mut pending, mut choices) = (BTreeSet::from([root]), Vec::new());
-        while let Some(id) = pending.pop_last() {
+        while let Some(id) = pending.pop_last().filter(|_| choices.len() <= self.max_cells) {
             if let Node::Ite(_, a, b) = *graph.node(id)
                 && !(graph.is_bool(a) && graph.is_bool(b))
                 && (id == root || self.is_new(id) && self.meanings[id.index()].inlined < MAX_INLINED)
@@ -192,6 +231,10 @@ impl Arithmetic {
             let Node::Ite(condition, a, b) = *graph.node(id) else { unreachable!("these are choices") };
             let (path, condition) = (selected.remove(&id)?, self.literal(condition)?);
             self.meanings[id.index()].inlined += 1;
+            if !graph.natural_range(choices[0]).within(graph.natural_range(id)) {
+                // This often spares the solver the search through the branches.
+                self.constraints.require(path, &result, graph.natural_range(id).lo, graph.natural_range(id).hi)?;
+            }
             for (taken, branch) in [(condition, a), (!condition, b)] {
                 let literal = *selected.entry(branch).or_insert_with(|| self.constraints.sat.implied_literal());
                 self.constraints.sat.add(&[!path, !taken, literal]);
@@ -281,8 +324,26 @@ impl Arithmetic {
             (Binary::Rem, Some(divisor)) if divisor != 0 => {
                 Form::sum(&[(&left, 1), (&self.truncated(graph, a, divisor)?, divisor.checked_neg()?)], 0)
             }
+            (Binary::And | Binary::Or | Binary::Xor, Some(mask)) if mask.unsigned_abs() < 1 << 100 && borders(mask).count() <= MAX_BORDERS => {
+                let common = self.masked(graph, a, mask)?;
+                let [own, shared] = if op == Binary::And { [0, 1] } else { [1, if op == Binary::Or { -1 } else { -2 }] };
+                Form::sum(&[(&left, own), (&right, own), (&common, shared)], 0)
+            }
             _ => self.nonlinear.apply(&mut self.constraints, op, [left, right], range),
         }
+    }
+
+    /// `a & mask`, as a sum of fields. The bits from `k` on are `2^k * (a >> k)`.
+    fn masked(&mut self, graph: &Graph, a: Id, mask: i128) -> Option<Form> {
+        let (mut upper, mut start, mut result) = (self.form(a), 0, Form::default());
+        for end in borders(mask) {
+            let rest = Form::sum(&[(&self.turns(graph, a, 1 << end, 0)?, 1 << end)], 0)?;
+            let field = upper.minus(&rest)?;
+            self.constraints.require(self.constraints.always, &field, 0, (1 << end) - (1 << start))?;
+            result = Form::sum(&[(&result, 1), (&field, mask >> start & 1)], 0)?;
+            (upper, start) = (rest, end);
+        }
+        Form::sum(&[(&result, 1), (&upper, (mask < 0).into())], 0)
     }
 
     /// Says that `x * part / whole` lies between 0 and `x`, as in interpolation and in scaling by a percentage.

@@ -14,6 +14,10 @@ const TICKS_PER_PROPAGATION: u64 = 45;
 const TICKS_PER_CLAUSE: u64 = 90;
 /// A shorter run would mostly repeat the propagation that the last one did.
 const FEWEST_CONFLICTS: u64 = 40;
+const LONGEST_FORCED_RUN: u64 = 10_000_000;
+/// In a large formula each conflict takes much propagation, and memory is slow. Both grow with the variables.
+const CONFLICT_TICKS_PER_VARIABLE: u64 = 8;
+const VARIABLES_PER_TICK: u64 = 1500;
 
 /// Ends a search after a number of conflicts, or when a limit is reached.
 struct ConflictBudget {
@@ -98,12 +102,15 @@ impl Light {
 
     /// `None` if about `ticks` were not enough; asking again goes on from what was learnt.
     pub fn solve(&mut self, theory: &mut impl Theory, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<bool> {
+        let variables = u64::from(self.solver.num_vars());
+        let propagation = TICKS_PER_PROPAGATION + (variables / VARIABLES_PER_TICK).min(2 * TICKS_PER_PROPAGATION);
         let count = |solver: &batsat::Solver<ConflictBudget>| {
             solver.num_conflicts() * TICKS_PER_CONFLICT
-                + (solver.num_propagations() + 2 * solver.num_decisions()) * TICKS_PER_PROPAGATION
+                + (solver.num_propagations() + 2 * solver.num_decisions()) * propagation
         };
         let before = count(&self.solver);
-        self.solver.cb_mut().conflicts_left = FEWEST_CONFLICTS.max(ticks / (4 * TICKS_PER_CONFLICT));
+        let conflict = (4 * TICKS_PER_CONFLICT).max(CONFLICT_TICKS_PER_VARIABLE * variables);
+        self.solver.cb_mut().conflicts_left = FEWEST_CONFLICTS.min(1 + LONGEST_FORCED_RUN / conflict).max(ticks / conflict);
         let answer = self.solver.solve_limited_th(theory, assumptions);
         meter.charge(count(&self.solver) - before + std::mem::take(&mut self.work) + 300);
         (answer != lbool::UNDEF).then(|| answer == lbool::TRUE)

@@ -145,7 +145,7 @@ pub enum Relaxed {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     InClauses,
-    /// It needs no value in the queries that do not assume it, and so does not slow them down.
+    /// It is only ever assumed or implied. So it needs no value in other queries, and does not slow them down.
     Assumed,
 }
 
@@ -255,7 +255,11 @@ impl Constraints {
             return Some(());
         }
         for excess in [Form::sum(&[(form, -1)], lo)?, Form::sum(&[(form, 1)], hi.checked_neg()?)?] {
-            if !excess.entries.is_empty() {
+            if let [_] = excess.entries[..] {
+                // Through an atom the SAT solver learns at once what follows for all other bounds on the unknown.
+                let bound = self.comparison(&excess, 0, Use::Assumed)?;
+                self.sat.add(&[!condition, bound]);
+            } else if !excess.entries.is_empty() {
                 let bound = self.bound(&excess)?;
                 self.attach(condition, bound);
             } else if excess.offset > 0 {
