@@ -1,7 +1,7 @@
 //! Checks by evaluation that a listed set of states has the initial one, and that no step leaves it or fails a check.
 //!
 //! The step is evaluated on intervals: for a group of states at once, and for all inputs. While that leaves its
-//! outcome open, the group and then the range of an input is split in two. Each part evaluates only the terms that
+//! outcome open, the group or the range of an input is split in two. Each part evaluates only the terms that
 //! were still open, so a wide input that is compared with a few constants costs a few evaluations, and code that a
 //! group of states does not run costs nothing for its members.
 
@@ -37,6 +37,7 @@ impl States {
         let is_listed = |row: Vec<i128>| rows.binary_search(&&row[..]).is_ok();
         require(is_listed(registers.iter().map(|register| register.initial).collect()), Flaw::Initiation)?;
 
+        let is_input = |var| registers.iter().all(|register| register.var != var);
         let handles: Vec<Term> = terms.all().collect();
         let step = Step {
             code: terms.all().map(|term| (terms.op(term), terms.range(term))).collect(),
@@ -60,16 +61,15 @@ impl States {
                 Some(gate) => Some(gate.holds),
                 None => step.nexts.iter().copied().find(|&next| step.range(next).value().is_none()),
             };
-            match open {
+            match open.map(|open| step.cut(open)) {
                 None => {
                     require(is_listed(step.nexts.iter().map(|&it| step.range(it).lo).collect()), Flaw::Consecution)?
                 }
-                Some(_) if group.len() > 1 => {
+                Some((var, _, is_compared)) if group.len() > 1 && !(is_compared && is_input(var)) => {
                     let (lower, upper) = group.split_at(group.len() / 2);
                     parts.extend([(step.clone(), lower, ranges.clone()), (step, upper, ranges)]);
                 }
-                Some(open) => {
-                    let (var, cut) = step.cut(open);
+                Some((var, cut, _)) => {
                     let Range { lo, hi } = ranges[var.index()];
                     for half in [Range { lo, hi: cut }, Range { lo: cut + 1, hi }] {
                         ranges[var.index()] = half;
@@ -136,13 +136,13 @@ impl Step {
     }
 
     /// A variable that keeps the term open, and a value of it other than its greatest: next to a constant that it is
-    /// compared with, or else the middle one.
-    fn cut(&self, mut open: Term) -> (Var, i128) {
+    /// compared with, or else the middle one. The flag tells which.
+    fn cut(&self, mut open: Term) -> (Var, i128, bool) {
         let mut compared = None;
         loop {
             let (op, Range { lo, hi }) = self.code[open.index()];
             if let Op::Var(var) = op {
-                return (var, compared.unwrap_or(lo + (hi - lo) / 2).clamp(lo, hi - 1));
+                return (var, compared.unwrap_or(lo + (hi - lo) / 2).clamp(lo, hi - 1), compared.is_some());
             }
             open = op.operands().find(|&it| self.range(it).value().is_none()).expect("an operand is open too");
             compared = match op {
