@@ -7,6 +7,7 @@ mod certify;
 mod circuit;
 mod concrete;
 mod cone;
+mod decomposition;
 mod houdini;
 mod ic3;
 mod intervals;
@@ -18,6 +19,7 @@ mod schedule;
 mod solver;
 mod stage;
 mod store;
+mod subsystem;
 mod unroll;
 mod work;
 

@@ -4,8 +4,9 @@ use super::bdd::search_symbolically;
 use super::bmc::{bmc, k_induction};
 use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink};
 use super::cone::Cone;
+use super::decomposition::decompose;
 use super::houdini::{Guesser, Level};
-use super::ic3::{Bits, Inequalities, ic3};
+use super::ic3::{Bits, Inequalities, Precision, ic3};
 use super::intervals::Intervals;
 use super::latch::Cut;
 use super::recheck::{Flaw, recheck, replay};
@@ -43,8 +44,12 @@ struct Portfolio<'a> {
 }
 
 pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    let (meter, safe_steps, is_promising) = (Meter::new(limits), Cell::new(0), Cell::new(false));
-    let portfolio = Portfolio::new(system, stages, &safe_steps, &meter);
+    decide_on(system, stages, &Cell::new(0), &Meter::new(limits))
+}
+
+fn decide_on(system: &System, stages: &[Stage], safe_steps: &Cell<usize>, meter: &Meter) -> Outcome {
+    let is_promising = Cell::new(false);
+    let portfolio = Portfolio::new(system, stages, safe_steps, meter);
     let (mut runners, is_promising) = (portfolio.runners(), &is_promising);
     runners.extend((stages == Stage::ALL).then(|| portfolio.accelerator(is_promising)));
     match meter.run(meter.race(&mut runners)) {
@@ -139,6 +144,7 @@ impl<'a> Portfolio<'a> {
             Stage::OneStepInduction => Box::pin(self.induct_one_step()),
             Stage::Intervals => Box::pin(self.intervals()),
             Stage::Latches => Box::pin(self.without_latches()),
+            Stage::Decomposition => Box::pin(self.decompose()),
             Stage::Simulation => Box::pin(self.simulate()),
             Stage::Houdini => Box::pin(self.houdini()),
             Stage::Bmc => Box::pin(self.bmc()),
@@ -158,10 +164,7 @@ impl<'a> Portfolio<'a> {
                 let bits = Bits::new(self.roles(), &mut proof, meter).await;
                 ic3(self.tape(), bits, proof, self.safe_steps, meter).await
             })),
-            Stage::LinearIc3 => Box::pin(self.with_lemmas(async |proof| {
-                let inequalities = Inequalities::new(self.tape(), &proof, meter)?;
-                ic3(self.tape(), inequalities, proof, self.safe_steps, meter).await
-            })),
+            Stage::LinearIc3 => Box::pin(self.with_lemmas(async |proof| self.linear_ic3(proof).await)),
             Stage::Probing => {
                 Box::pin(async { probe(self.tape(), self.walker(), meter).await.map(StageResult::Trace) })
             }
@@ -187,14 +190,16 @@ impl<'a> Portfolio<'a> {
 
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
     fn violation(&'a self, mut trace: FoldedTrace, mut runners: Vec<Runner<'_, StageResult>>) -> Outcome {
-        let needed = SHORTEST_STEPS.min(trace.length() - 1);
-        let excluded = || self.safe_steps.get() >= needed;
-        self.max_steps.set(needed);
         self.schedule.phase.set(Phase::Shortening);
-        match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
-            Some(StageResult::Trace(shorter)) => trace = self.shrunk(shorter),
-            Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
-            None => {}
+        loop {
+            self.max_steps.set(SHORTEST_STEPS.min(trace.length() - 1));
+            let excluded = || self.safe_steps.get() >= self.max_steps.get();
+            match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
+                Some(StageResult::Trace(other)) if other.steps.len() < trace.length() => trace = self.shrunk(other),
+                Some(StageResult::Trace(_)) => {}
+                Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
+                None => break,
+            }
         }
         let shortest = self.safe_steps.get() + 1 >= trace.length();
         match replay(self.system, &trace) {
@@ -233,6 +238,34 @@ impl<'a> Portfolio<'a> {
             StageResult::Unchecked(proof) => StageResult::Unchecked(cut.lift(&proof)),
             other => other,
         })
+    }
+
+    async fn decompose(&self) -> Option<StageResult> {
+        // Lemmas can be put together only if they are inductive in one step.
+        let is_suited = |stage: &Stage| !matches!(stage, Stage::Decomposition | Stage::KInduction);
+        let stages: Vec<Stage> = self.stages.iter().copied().filter(is_suited).collect();
+        let decide = |part: &System, effort| {
+            let (meter, steps) =
+                (Meter::new(&Limits { effort: Some(effort), ..self.meter.limits.clone() }), Cell::new(0));
+            let outcome = decide_on(part, &stages, &steps, &meter);
+            self.meter.charge(meter.spent());
+            (outcome, steps.get())
+        };
+        let note = |is_promising| self.schedule.is_decomposition_promising.set(is_promising);
+        decompose(self.system, &self.cone, decide, note, self.safe_steps, self.meter).await
+    }
+
+    /// A coarse search ends without a result when it finds a run that the system does not have.
+    async fn linear_ic3(&'a self, proof: Proof) -> Option<StageResult> {
+        for precision in Precision::ALL {
+            if let Some(step) =
+                Inequalities::new(self.tape(), &proof, precision, &self.schedule.is_ic3_stalled, self.meter)
+                && let Some(result) = ic3(self.tape(), step, proof.clone(), self.safe_steps, self.meter).await
+            {
+                return Some(result);
+            }
+        }
+        None
     }
 
     async fn bmc(&self) -> Option<StageResult> {

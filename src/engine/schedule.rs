@@ -13,7 +13,7 @@ mod share {
     /// The stage that is expected to finish.
     pub const FINISHING: u64 = 4000;
     /// A stage that needs little more work, in a system on which the others are slow.
-    pub const DOMINANT: u64 = 1000;
+    pub const DOMINANT: u64 = 2000;
     /// The cheap shapes of Houdini and the first layers of BDDs decide most small models.
     pub const LEADING: u64 = 300;
     /// Houdini for each index, where there is a buffer that needs it.
@@ -58,7 +58,15 @@ const DEEP_LAYERS: usize = 1000;
 /// An explicit search with this many steps in one layer is likely to explode.
 const LARGE_LAYER: usize = 1000;
 /// An explicit search with fewer steps than this is worth finishing, whatever each costs.
-const FEW_STEPS: usize = 16_000;
+const FEW_STEPS: usize = 100_000;
+/// From this many terms for each register on, the code counts as heavy.
+const HEAVY_TERMS: usize = 200;
+/// An interval analysis or a search for latches usually ends within this many ticks for each term.
+const ANALYSIS_TICKS: u64 = 2500;
+/// With more registers, IC3 has too many lemmas to learn to be the first choice.
+const FEW_REGISTERS: usize = 64;
+/// Most proofs by IC3 on inequalities need no more work.
+const USUAL_IC3_TICKS: u64 = 100_000_000;
 /// Most proofs by k-induction need no more steps.
 const USUAL_DEPTH: usize = 5;
 
@@ -80,6 +88,9 @@ pub struct Schedule {
     /// Whether the system has an array or a long history, which guessing for each index suits.
     pub has_buffer: Cell<bool>,
     pub is_simulation_progressing: Cell<bool>,
+    pub is_decomposition_promising: Cell<bool>,
+    /// Whether IC3 on inequalities is held up by one hard query.
+    pub is_ic3_stalled: Cell<bool>,
     pub bounded_steps: Cell<usize>,
     pub explicit: Cell<Option<Milestone>>,
     pub symbolic: Cell<Option<Milestone>>,
@@ -96,6 +107,8 @@ impl Schedule {
             level: Cell::new(Level::Global),
             has_buffer: Cell::default(),
             is_simulation_progressing: Cell::default(),
+            is_decomposition_promising: Cell::default(),
+            is_ic3_stalled: Cell::default(),
             bounded_steps: Cell::default(),
             explicit: Cell::default(),
             symbolic: Cell::default(),
@@ -105,17 +118,29 @@ impl Schedule {
         }
     }
 
+    /// The terms, and some more for the cost of setting anything up.
+    fn size(&self) -> u64 {
+        1000 + self.terms as u64
+    }
+
+    /// Much code on few registers slows the solvers down far more than it does an explicit search.
+    fn has_heavy_code(&self) -> bool {
+        self.registers > 0 && self.terms > HEAVY_TERMS * (self.registers + 4)
+    }
+
     /// The unit of waiting times, in ticks. Houdini's equations take time quadratic in the registers.
     fn unit(&self) -> u64 {
-        (1000 + self.terms + self.registers.pow(2) / 16) as u64 * 50 / 64
+        (self.size() + self.registers.pow(2) as u64 / 16) * 50 / 64
     }
 
     /// The ticks for each share of the others before the stage gets its first turn.
     pub fn delay(&self, stage: Stage) -> u64 {
         match stage {
             Stage::OneStepInduction | Stage::Houdini => 0,
+            Stage::ExplicitReach if self.has_heavy_code() => 0,
             // Their cost is linear in the terms, however many registers there are.
-            Stage::Intervals | Stage::Latches => wait::ANALYSIS * (1000 + self.terms as u64),
+            Stage::Intervals | Stage::Latches => wait::ANALYSIS * self.size(),
+            Stage::Decomposition => wait::SEARCH * self.size(),
             Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach | Stage::LinearIc3 => {
                 wait::SEARCH * self.unit()
             }
@@ -127,14 +152,16 @@ impl Schedule {
     /// The share of a stage that has `spent` so many of the `total` ticks.
     pub fn of(&self, stage: Stage, spent: u64, total: u64) -> u64 {
         match (self.phase.get(), stage) {
-            (Phase::Opening, Stage::OneStepInduction | Stage::Simulation | Stage::Intervals | Stage::ExplicitReach) => {
+            (Phase::Opening, Stage::OneStepInduction | Stage::Simulation | Stage::Intervals) => {
                 self.merit(stage, spent)
             }
+            (Phase::Opening, Stage::ExplicitReach) if self.has_heavy_code() => self.merit(stage, spent),
             // Without registers, one step is all there is.
             (Phase::Opening, _) if self.registers == 0 || total <= wait::OPENING * self.unit() => 0,
             (Phase::Shortening, Stage::Bmc) => share::STEADY,
             (Phase::Shortening, Stage::BddReach) if spent > TRIAL_TICKS => share::LATE,
             (Phase::Shortening, Stage::ExplicitReach | Stage::BddReach) => self.merit(stage, spent).min(share::STEADY),
+            (Phase::Shortening, Stage::Decomposition) => self.merit(stage, spent),
             (Phase::Shortening, _) => 0,
             _ if self.finishing.get() == Some(stage) => share::FINISHING,
             _ if self.finishing.get().is_some() => self.merit(stage, spent).min(share::TRIAL),
@@ -146,9 +173,18 @@ impl Schedule {
         use share::*;
         let is_hard = self.level.get() >= Level::Relational;
         match stage {
-            Stage::OneStepInduction => STEADY,
-            Stage::Intervals | Stage::Latches => LEADING,
-            Stage::LinearIc3 => LEADING,
+            // Until it has an answer, the other stages that prove are likely to be at much the same query.
+            Stage::OneStepInduction => LEADING,
+            Stage::Intervals | Stage::Latches if spent < ANALYSIS_TICKS * self.size() => LEADING,
+            Stage::Intervals => MAIN,
+            Stage::Latches => BACKGROUND,
+            Stage::Decomposition if self.is_decomposition_promising.get() => FINISHING,
+            Stage::Decomposition => MAIN,
+            Stage::LinearIc3 if self.is_ic3_stalled.get() => TRIAL,
+            Stage::LinearIc3 if spent > USUAL_IC3_TICKS => MAIN,
+            Stage::LinearIc3 if self.registers <= FEW_REGISTERS && !self.has_buffer.get() => LEADING,
+            Stage::LinearIc3 if is_hard => MAIN,
+            Stage::LinearIc3 => TRIAL,
             Stage::Simulation if !self.is_simulation_progressing.get() => BACKGROUND,
             Stage::Simulation if is_hard => MAIN,
             Stage::Simulation => STEADY,
@@ -162,8 +198,7 @@ impl Schedule {
             Stage::Bmc if self.bounded_steps.get() < SHORTEST_STEPS => BACKGROUND,
             Stage::Bmc => TRICKLE,
             Stage::ExplicitReach => match self.explicit.get() {
-                // Few steps have taken long, so the code is heavy, and that slows the solvers down even more.
-                Some(Milestone { known: ..FEW_STEPS, .. }) | None if spent > TRIAL_TICKS / 2 => DOMINANT,
+                Some(Milestone { known: ..FEW_STEPS, .. }) | None if self.has_heavy_code() => DOMINANT,
                 Some(Milestone { next_layer: LARGE_LAYER.., .. }) => TRICKLE,
                 _ if spent < TRIAL_TICKS => TRIAL,
                 _ => BACKGROUND,

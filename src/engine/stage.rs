@@ -12,6 +12,8 @@ pub enum Stage {
     Intervals,
     /// Runs the other stages on a system whose runs end where they can no longer fail.
     Latches,
+    /// Runs the other stages on the independent parts of a wide system.
+    Decomposition,
     Simulation,
     Houdini,
     Bmc,
@@ -24,7 +26,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 12] = {
+    pub const ALL: [Stage; 13] = {
         use Stage::*;
         [
             OneStepInduction,
@@ -32,6 +34,7 @@ impl Stage {
             Houdini,
             Intervals,
             Latches,
+            Decomposition,
             Bmc,
             ExplicitReach,
             BddReach,

@@ -53,7 +53,9 @@ fn satisfy_agrees_with_enumeration() {
             match answer {
                 Satisfiable::Yes(values) => assert!(holds(&values), "seed {seed}, {only:?}"),
                 Satisfiable::No => assert!(!can_hold, "seed {seed}, {only:?}"),
-                Satisfiable::Unknown => assert!(matches!(only, Some(Method::Integers | Method::Splitting)), "seed {seed} is undecided"),
+                Satisfiable::Unknown => {
+                    assert!(matches!(only, Some(Method::Integers | Method::Splitting)), "seed {seed} is undecided")
+                }
             }
         }
     }

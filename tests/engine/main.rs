@@ -11,3 +11,4 @@ mod random;
 mod rewriting;
 mod symbolic;
 mod verdicts;
+mod wide;

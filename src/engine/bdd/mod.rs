@@ -22,7 +22,9 @@ use std::ops::Not;
 
 const MAX_NODES: usize = 4_000_000;
 const TICKS_PER_STEP: u64 = 25;
-/// Past this many nodes most steps miss the processor's caches, and take twice as long.
+/// Past the first number of nodes a step takes twice as long, and past the second, where it misses all of the
+/// processor's caches, three times.
+const NEAR_NODES: usize = 80_000;
 const CACHED_NODES: usize = 300_000;
 const MAX_CACHE_ENTRIES: usize = 1 << 20;
 const FIRST_SLOTS: usize = 1 << 10;
@@ -104,7 +106,7 @@ impl Bdds {
         meter: &Meter,
         work: impl FnOnce(&mut Self) -> Result<T, Spent>,
     ) -> Option<T> {
-        let cost = TICKS_PER_STEP * if self.count() > CACHED_NODES { 2 } else { 1 };
+        let cost = TICKS_PER_STEP * (1 + u64::from(self.count() > NEAR_NODES) + u64::from(self.count() > CACHED_NODES));
         self.steps_left = ticks / cost;
         let result = work(self);
         meter.charge((ticks / cost - self.steps_left + 1) * cost);

@@ -4,6 +4,7 @@
 //! adding up the inequalities of a cube, as in a Farkas combination: `a >= n` and `b >= 1` become `a + b > n`.
 
 use super::encoding::{Cube, Encoding, Entry, Literal};
+use super::precision::Precision;
 use super::projection::Projection;
 use crate::engine::concrete::Tape;
 use crate::engine::rewrite::{Graph, Id, Step};
@@ -13,6 +14,7 @@ use crate::engine::{Proof, gcd};
 use crate::ir::{Binary, Range, Term, Terms};
 use batsat::Lit;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// With more inequalities in a cube there are too many pairs to try.
 const MAX_COMBINED: usize = 6;
@@ -20,11 +22,13 @@ const MAX_COMBINED: usize = 6;
 const MAX_BITS: u32 = 100;
 /// The solver is renewed after this many queries, and some more for each lemma that it has to be told again.
 const QUERIES_PER_SOLVER: usize = 300;
+/// IC3 needs many queries, so one that takes this long is a bad sign.
+const HARD_QUERY: u64 = 10_000_000;
 
 pub struct Inequalities<'a> {
     graph: Graph,
     step: Step,
-    /// The state and then the inputs.
+    /// The state, and then the inputs and what the precision leaves open.
     variables: Vec<Id>,
     /// For each node.
     reads_state: Vec<bool>,
@@ -39,12 +43,20 @@ pub struct Inequalities<'a> {
     queries: usize,
     /// For each pair of bounded features, the limits that they had when they were last in a lemma together.
     earlier: FxHashMap<[(usize, bool); 2], [i128; 2]>,
+    is_stalled: &'a Cell<bool>,
     meter: &'a Meter,
 }
 
 impl<'a> Inequalities<'a> {
-    /// For states that satisfy the lemmas of the proof. `None` if all registers are flags, which suits bits better.
-    pub fn new(tape: &Tape, proof: &Proof, meter: &'a Meter) -> Option<Inequalities<'a>> {
+    /// For states that satisfy the lemmas of the proof. `None` if all registers are flags, which suits bits better, or
+    /// if the precision is as good as the next.
+    pub fn new(
+        tape: &Tape,
+        proof: &Proof,
+        precision: Precision,
+        is_stalled: &'a Cell<bool>,
+        meter: &'a Meter,
+    ) -> Option<Inequalities<'a>> {
         let mut graph = Graph::default();
         let step = Step::new(&mut graph, tape.system, tape.cone, |graph, _, state| {
             let mut lemmas = proof.reader(tape.cone, state);
@@ -53,6 +65,7 @@ impl<'a> Inequalities<'a> {
         meter.charge(graph.take_work());
         step.state.iter().find(|&&id| !graph.is_bool(id))?;
         step.state.iter().all(|&id| graph.range(id).bits() < MAX_BITS).then_some(())?;
+        let open = precision.impose(&mut graph)?;
         let mut reads_state = vec![false; graph.count()];
         step.state.iter().for_each(|id| reads_state[id.index()] = true);
         for id in graph.all() {
@@ -60,7 +73,7 @@ impl<'a> Inequalities<'a> {
         }
         let sums: Vec<Form> = (0..step.state.len()).map(Form::from).collect();
         Some(Inequalities {
-            variables: [&step.state[..], &step.inputs].concat(),
+            variables: [&step.state[..], &step.inputs, &open].concat(),
             graph,
             step,
             reads_state,
@@ -72,6 +85,7 @@ impl<'a> Inequalities<'a> {
             literals: FxHashMap::default(),
             queries: 0,
             earlier: FxHashMap::default(),
+            is_stalled,
             meter,
         })
     }
@@ -140,12 +154,14 @@ impl<'a> Inequalities<'a> {
             !is_rounded && values[goal.index()] == 1 && target.iter().all(|literal| is_met(values, literal))
         };
         (self.solver.rounds, self.queries) = (0, self.queries + 1);
+        let mut spent = 0;
         loop {
+            self.is_stalled.set(spent > HARD_QUERY);
             self.meter.spend(2000).await;
-            let ticks = self.meter.left().max(200_000);
+            let (start, ticks) = (self.meter.spent(), self.meter.left().max(200_000));
             match self.solver.solve_under(&self.graph, assumptions, accepts, ticks, self.meter)? {
                 Progress::Answer(answer) => return Some(answer),
-                Progress::Open => {}
+                Progress::Open => spent += self.meter.spent() - start,
                 Progress::Stuck => return None,
             }
         }

@@ -10,10 +10,12 @@
 mod bits;
 mod encoding;
 mod inequalities;
+mod precision;
 mod projection;
 
 pub use bits::Bits;
 pub use inequalities::Inequalities;
+pub use precision::Precision;
 
 use super::Proof;
 use super::concrete::{Machine, Tape};

@@ -105,7 +105,9 @@ impl<'a> Excerpt<'a> {
                 graph.is_zero(&excess)
             }
             (&Node::Wrap(word, _), &[a]) => graph.wrap(word, a),
-            (&Node::Binary(op, ..), &[a, b]) => op.range(graph.range(a), graph.range(b)).map(|_| graph.binary(op, a, b))?,
+            (&Node::Binary(op, ..), &[a, b]) => {
+                op.range(graph.range(a), graph.range(b)).map(|_| graph.binary(op, a, b))?
+            }
             (&Node::Float(float, _), &[a, b, c]) => graph.float(float, [a, b, c]),
             _ => unreachable!("each operator has its operands"),
         })

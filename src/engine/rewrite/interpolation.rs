@@ -28,7 +28,8 @@ impl Unrounded {
 impl Graph {
     /// In a filter such as `y + (x - y) / 8`, the two `y` cancel.
     pub(super) fn span_of_filter(&mut self, form: &Linear) -> Option<Range> {
-        let is_suited = form.terms.len() <= MAX_FILTER_TERMS && form.terms.iter().any(|it| self.division(it.0).is_some());
+        let is_suited =
+            form.terms.len() <= MAX_FILTER_TERMS && form.terms.iter().any(|it| self.division(it.0).is_some());
         let unrounded = is_suited.then(|| self.unrounded(form, |_| true))??;
         unrounded.range(span(&unrounded.exact, |id| self.range(id)))
     }
@@ -68,7 +69,9 @@ impl Graph {
         let (fixed, slope) = (self.flatten(&fixed, form.offset)?, self.flatten(&slope, 0)?);
         let shared = |&(id, step): &(Id, i128)| Some((fixed.terms.iter().find(|it| it.0 == id)?.1, step));
         let shared: Vec<(i128, i128)> = slope.terms.iter().filter_map(shared).collect();
-        if products < 2 && (shared.is_empty() || fixed.terms.iter().all(|it| form.terms.iter().all(|own| own.0 != it.0))) {
+        if products < 2
+            && (shared.is_empty() || fixed.terms.iter().all(|it| form.terms.iter().all(|own| own.0 != it.0)))
+        {
             return None;
         }
         // A weight often stops just short of the value at which terms cancel, so a near one of these is the better end.

@@ -63,7 +63,8 @@ impl Supports {
             let facts = self.facts.get(variable).map_or(&[][..], Vec::as_slice);
             let limit = if facts.len() > MAX_FOLLOWED { 0 } else { MAX_NEAR };
             for &fact in facts.iter().take(MAX_FOLLOWED) {
-                let new: Vec<Id> = self.of(fact).into_iter().flatten().copied().filter(|it| !variables.contains(it)).collect();
+                let new: Vec<Id> =
+                    self.of(fact).into_iter().flatten().copied().filter(|it| !variables.contains(it)).collect();
                 if new.is_empty() || variables.len() + new.len() <= limit {
                     variables.extend(new);
                     near.push(fact);

@@ -324,9 +324,12 @@ impl Arithmetic {
             (Binary::Rem, Some(divisor)) if divisor != 0 => {
                 Form::sum(&[(&left, 1), (&self.truncated(graph, a, divisor)?, divisor.checked_neg()?)], 0)
             }
-            (Binary::And | Binary::Or | Binary::Xor, Some(mask)) if mask.unsigned_abs() < 1 << 100 && borders(mask).count() <= MAX_BORDERS => {
+            (Binary::And | Binary::Or | Binary::Xor, Some(mask))
+                if mask.unsigned_abs() < 1 << 100 && borders(mask).count() <= MAX_BORDERS =>
+            {
                 let common = self.masked(graph, a, mask)?;
-                let [own, shared] = if op == Binary::And { [0, 1] } else { [1, if op == Binary::Or { -1 } else { -2 }] };
+                let [own, shared] =
+                    if op == Binary::And { [0, 1] } else { [1, if op == Binary::Or { -1 } else { -2 }] };
                 Form::sum(&[(&left, own), (&right, own), (&common, shared)], 0)
             }
             _ => self.nonlinear.apply(&mut self.constraints, op, [left, right], range),

@@ -75,7 +75,8 @@ pub enum Method {
 }
 
 impl Method {
-    pub const ALL: [Method; 5] = [Method::Integers, Method::Clauses, Method::Bdds, Method::Intervals, Method::Splitting];
+    pub const ALL: [Method; 5] =
+        [Method::Integers, Method::Clauses, Method::Bdds, Method::Intervals, Method::Splitting];
 }
 
 /// A graph with solvers that start when they are first needed and then keep what they learn.
@@ -159,7 +160,9 @@ impl<'a> Solver<'a> {
         let have_competed = self.has_run.iter().filter(|&&has_run| has_run).count() > 1;
         let favourite = self.winner.filter(|_| have_competed).unwrap_or_else(|| self.likely_winner());
         // Local parts cost little whichever solver suits them, and all others would read the whole graph.
-        let is_local = is_wide(&self.graph) && self.missed_parts <= MAX_MISSES + self.refuted_parts && !self.has_failed[Method::Splitting as usize];
+        let is_local = is_wide(&self.graph)
+            && self.missed_parts <= MAX_MISSES + self.refuted_parts
+            && !self.has_failed[Method::Splitting as usize];
         let streak = self.streak.min(if favourite == Method::Integers { 1 } else { MAX_STREAK });
         let head_start = (HEAD_START + 150 * self.graph.count() as u64) * (1 + streak);
         let (mut spent, mut is_stuck) = ([0; Method::ALL.len()], self.has_failed);

@@ -110,7 +110,8 @@ impl Light {
         };
         let before = count(&self.solver);
         let conflict = (4 * TICKS_PER_CONFLICT).max(CONFLICT_TICKS_PER_VARIABLE * variables);
-        self.solver.cb_mut().conflicts_left = FEWEST_CONFLICTS.min(1 + LONGEST_FORCED_RUN / conflict).max(ticks / conflict);
+        self.solver.cb_mut().conflicts_left =
+            FEWEST_CONFLICTS.min(1 + LONGEST_FORCED_RUN / conflict).max(ticks / conflict);
         let answer = self.solver.solve_limited_th(theory, assumptions);
         meter.charge(count(&self.solver) - before + std::mem::take(&mut self.work) + 300);
         (answer != lbool::UNDEF).then(|| answer == lbool::TRUE)

@@ -84,7 +84,9 @@ impl Splitting {
         while let Some(task) = self.tasks.pop() {
             let case = match task {
                 // The solvers of the whole keep what they learn, so a large part is better left to them.
-                Task::Part(claim) => Case::of_part(query, &claim).filter(|it| 2 * it.graph.count() < query.graph.count()),
+                Task::Part(claim) => {
+                    Case::of_part(query, &claim).filter(|it| 2 * it.graph.count() < query.graph.count())
+                }
                 Task::Whole => {
                     let variables = query.graph.variables().iter().map(|&(id, _)| (id, id));
                     Case::within(query.graph, query.goal, variables, None, 0)
@@ -197,7 +199,9 @@ impl Case {
                 selects[operand.index()] |= selects[id.index()] || !graph.is_bool(id);
             }
             match *graph.node(id) {
-                Node::AtMost(base, at) | Node::Equals(base, at) if selects[id.index()] => conditions.push((base, at, id)),
+                Node::AtMost(base, at) | Node::Equals(base, at) if selects[id.index()] => {
+                    conditions.push((base, at, id))
+                }
                 Node::Var if selects[id.index()] && graph.is_bool(id) => conditions.push((id, 0, id)),
                 Node::Binary(Binary::Mul | Binary::Div | Binary::Rem, _, b) => is_linear &= graph.value(b).is_some(),
                 Node::Float(..) => is_linear = false,
