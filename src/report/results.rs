@@ -116,7 +116,7 @@ pub struct Finding {
     /// For a proved `cover`: a run that gets there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub requirements: Vec<Requirement>,
     /// Beside that of the counterexample.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
