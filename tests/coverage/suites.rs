@@ -110,6 +110,32 @@ fn gcov_misses_just_the_unreachable_branch() {
 }
 
 #[test]
+fn a_test_links_with_the_real_source_and_notices_a_change_to_it() {
+    let (sandbox, _) = door(&[]);
+    let script = "gcc out/Door_test_1.c door.c -o test && ./test";
+    shell(&sandbox, script).exits(0);
+    sandbox.write("door.c", DOOR.replace("== 20", "== 21"));
+    shell(&sandbox, script).exits(1).complains("`phase` is not as expected");
+}
+
+#[test]
+fn a_test_runs_on_an_8_bit_chip() {
+    if !has("avr-gcc") || !has("simavr") {
+        return;
+    }
+    let (sandbox, _) = door(&["--target", "avr"]);
+    let start = "#include <avr/io.h>
+        int test(void);
+        static void say(const char *text) { while (*text) { while (!(UCSR0A & 1 << UDRE0)) {} UDR0 = *text++; } }
+        int main(void) { UCSR0B = 1 << TXEN0; say(test() ? \"failed\\n\" : \"passed\\n\"); __asm__(\"cli\\nsleep\"); }";
+    let script = "avr-gcc -mmcu=atmega328p -Os -Wall -Werror -Dmain=test -c out/Door_test_1.c
+        avr-gcc -mmcu=atmega328p -Os start.c Door_test_1.o door.c -o test
+        simavr -m atmega328p -f 16000000 test 2>&1";
+    shell(sandbox.write("start.c", start), script).exits(0).prints("passed");
+    shell(sandbox.write("door.c", DOOR.replace("== 20", "== 21")), script).exits(0).prints("failed");
+}
+
+#[test]
 fn a_masked_condition_has_no_pair() {
     let model = "reactor R { input a, b : bool  output y : bool  {= y = (a || b) && !a; =} }";
     let finished = Sandbox::with_model(model).run(&["tests", "model.sys", "-o", "out"]).exits(0);

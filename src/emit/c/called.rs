@@ -48,7 +48,8 @@ pub fn called_bodies<'a>(subject: &Subject<'a>, prefix: &str, purpose: Purpose, 
         Transfer::Compare => is_certificate && !subject.step.is_paired && !is_annotated,
         Transfer::Load => is_certificate || subject.step.is_paired || is_annotated,
         Transfer::Bound => is_certificate,
-        Transfer::Set | Transfer::Store => true,
+        Transfer::Store => !purpose.is_test(),
+        Transfer::Set => true,
     };
     let mut stems = Names::new(|_| false);
     let called = |(id, paths): (usize, Vec<&'a str>)| {

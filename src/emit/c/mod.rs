@@ -49,6 +49,13 @@ enum Purpose<'a> {
     Reproducer(Rerun<'a>),
 }
 
+impl Purpose<'_> {
+    /// Its run is known to be free of run-time errors, so it does not look into the C, and links with the user's build.
+    fn is_test(self) -> bool {
+        matches!(self, Purpose::Reproducer(Rerun { is_test: true, .. }))
+    }
+}
+
 /// A trace for a compiled program to follow.
 #[derive(Clone, Copy)]
 struct Rerun<'a> {
@@ -115,7 +122,7 @@ fn program(subject: &Subject, purpose: Purpose) -> Harness {
         let Called { id, errors: name, analysis, mirrors, .. } = called;
         // Only the search for a lasso compares the state of one step with that of another.
         let (names, watched) = ([name, &model.bodies[id.0].reactor, &*paster.prefix], subject.step.in_loop.is_some());
-        let function = analysis.function(names, selection, &mirrors.cells, watched);
+        let function = analysis.function(names, selection, &mirrors.cells, watched).filter(|_| !purpose.is_test());
         bodies.extend(called.functions(model, &paster, function.is_some()));
         errors.extend(function);
     }
