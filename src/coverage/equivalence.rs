@@ -1,18 +1,18 @@
 //! Whether a mutant changes an output: it runs beside the original, on the same inputs, in one system.
 //!
-//! At first the two share their registers, and the system also checks that they leave the same values in them. Most
-//! equivalent mutants pass that check, which needs no invariant that relates two states.
+//! The two share each register in which no run has told them apart, and the system also checks that they leave the same
+//! value in it. Most equivalent mutants then need no invariant that relates two states. This is signal correspondence:
+//! van Eijk, "Sequential Equivalence Checking Based on Structural Similarities" (2000).
 
 use super::hunt::without_checks;
-use super::run::{Key, NamedRun, input_keys, keys};
+use super::run::{Key, NamedRun, input_keys, register_keys};
 use crate::cfront::{FaultKind, LoopBounds};
 use crate::declaration::Role;
 use crate::engine::{self, Limits, Outcome};
 use crate::ir::{Gate, GateKind, Import, Register, Run, StepEnd, System, Term};
 use crate::model::{Behaviour, Depth, Model, path};
-use crate::obligation::{Exercise, Expansion, FailureKind, Undecided};
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use crate::obligation::{Exercise, Expansion, FailureKind, Step, Undecided};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The unchanged code in one exercise.
 pub struct Reference {
@@ -42,7 +42,7 @@ pub struct Difference {
 /// What it means that a check of the joint system fails.
 enum Mismatch {
     Output(String),
-    State,
+    State(Key),
     /// With the mutant's own gate.
     Code(usize),
 }
@@ -52,10 +52,20 @@ struct Joint {
     inputs: Vec<Key>,
     /// By gate.
     checks: FxHashMap<usize, Mismatch>,
+    /// The next values of the registers that both have and that they do not share.
+    pairs: Vec<(Key, Term, Term)>,
 }
 
-fn register_keys(expansion: &Expansion) -> Vec<Key> {
-    keys(&expansion.step, expansion.step.registers.iter().map(|register| register.var))
+/// One mutant against the unchanged code.
+pub struct Comparison<'a> {
+    reference: &'a Reference,
+    mutant: &'a Model,
+    step: Step,
+    loop_bounds: LoopBounds,
+    /// It shares no register.
+    side_by_side: Joint,
+    /// The registers in which the two are known to differ.
+    apart: FxHashSet<Key>,
 }
 
 fn observed(model: &Model, exercise: &Exercise, expansion: &Expansion) -> Vec<Observed> {
@@ -85,49 +95,16 @@ impl Reference {
         Reference { exercise, loop_bounds, doubt, system, inputs, registers, observed }
     }
 
-    /// `None` if it is proved that the `mutant` always gives the same outputs. The `seeds` are tried first.
-    pub fn compare(
-        &self,
-        mutant: &Model,
-        seeds: &[Arc<NamedRun>],
-        limits: &Limits,
-    ) -> Result<Option<Difference>, Undecided> {
-        let (step, mut loop_bounds, mut shares_state) = (self.exercise.lower(mutant), self.loop_bounds.clone(), true);
-        loop {
-            let expansion = step.expand_within(&mutant.program, &loop_bounds, limits)?;
-            let Joint { system, inputs, checks } = self.join(mutant, &expansion, shares_state);
-            let replayed = |seed: &Arc<NamedRun>| {
-                let mut run = Run::new(&system);
-                let mut ends = seed.rows(&inputs).map(|row| run.step(&row)).zip(1..);
-                let (end, step) = ends.find(|(end, _)| *end != StepEnd::Continues)?;
-                if let StepEnd::Violated(gate) = end { Some((step, gate)) } else { None }
-            };
-            let (step, gate) = match seeds.iter().filter_map(replayed).min() {
-                Some(found) => found,
-                None => match engine::check(&system, limits) {
-                    Outcome::Violated { trace, gate, .. } => (trace.length(), gate),
-                    Outcome::Proved(_) => return self.doubt.clone().map_or(Ok(None), Err),
-                    Outcome::Unknown(stop) => return Err(stop.into()),
-                    Outcome::Fault { reason } => panic!("{reason}"),
-                },
-            };
-            match &checks[&gate] {
-                Mismatch::Output(output) => return Ok(Some(Difference { output: output.clone(), step })),
-                Mismatch::State => shares_state = false,
-                &Mismatch::Code(gate) => {
-                    let failure = expansion.failure(gate);
-                    if failure.kind != FailureKind::Code(FaultKind::LoopBound) || !loop_bounds.deepen(failure.span) {
-                        return Err(Undecided::Obstacle(failure.clone()));
-                    }
-                }
-            }
-        }
+    pub fn compare<'a>(&'a self, mutant: &'a Model) -> Comparison<'a> {
+        let (step, loop_bounds) = (self.exercise.lower(mutant), self.loop_bounds.clone());
+        let side_by_side = self.join(mutant, &step.expand(&mutant.program, &loop_bounds), |_| false);
+        Comparison { reference: self, mutant, step, loop_bounds, side_by_side, apart: FxHashSet::default() }
     }
 
-    fn join(&self, mutant: &Model, expansion: &Expansion, shares_state: bool) -> Joint {
+    fn join(&self, mutant: &Model, expansion: &Expansion, is_shared: impl Fn(&Key) -> bool) -> Joint {
         let (theirs, mut import) = (&expansion.system, Import::new(&expansion.system.terms));
         let mut joint =
-            Joint { system: self.system.clone(), inputs: self.inputs.clone(), checks: FxHashMap::default() };
+            Joint { system: self.system.clone(), inputs: self.inputs.clone(), checks: FxHashMap::default(), pairs: Vec::new() };
         let known: FxHashMap<_, _> = self.inputs.iter().zip(&self.system.inputs).collect();
         let System { terms, inputs, .. } = &mut joint.system;
         for (key, &var) in input_keys(expansion).into_iter().zip(&theirs.inputs) {
@@ -140,14 +117,14 @@ impl Reference {
             import.bind(var, terms.var(own));
         }
         let mut registers = Vec::new();
-        for (key, register) in register_keys(expansion).iter().zip(&theirs.registers) {
+        for (key, register) in register_keys(expansion).into_iter().zip(&theirs.registers) {
             let word = theirs.terms.word(register.var);
             let is_alike =
-                |own: &&Register| shares_state && (terms.word(own.var), own.initial) == (word, register.initial);
-            let twin = self.registers.get(key).filter(is_alike);
+                |own: &&Register| is_shared(&key) && (terms.word(own.var), own.initial) == (word, register.initial);
+            let twin = self.registers.get(&key).filter(is_alike);
             let var = twin.map_or_else(|| terms.new_var(word), |twin| twin.var);
             import.bind(register.var, terms.var(var));
-            registers.push((Register { var, ..*register }, twin));
+            registers.push((key, Register { var, ..*register }, twin));
         }
 
         let outputs: Vec<_> = self.observed.iter().zip(observed(mutant, &self.exercise, expansion)).collect();
@@ -166,14 +143,68 @@ impl Reference {
             }
         }
         compare_outputs(&mut joint, &mut import, false);
-        for (register, twin) in registers {
+        for (key, register, twin) in registers {
             let next = import.term(&mut joint.system.terms, register.next);
             match twin {
-                Some(twin) => joint.check_equal(twin.next, next, Mismatch::State),
-                None => joint.system.registers.push(Register { next, ..register }),
+                Some(twin) => joint.check_equal(twin.next, next, Mismatch::State(key)),
+                None => {
+                    joint.system.registers.push(Register { next, ..register });
+                    joint.pairs.extend(self.registers.get(&key).map(|own| (key, own.next, next)));
+                }
             }
         }
         joint
+    }
+}
+
+impl Comparison<'_> {
+    /// The first step of the run, from 1, in which an output differs or the mutant fails, and that output.
+    pub fn try_run(&mut self, named: &NamedRun) -> Option<(usize, Option<Difference>)> {
+        let Joint { system, inputs, checks, pairs } = &mut self.side_by_side;
+        let mut run = Run::new(system);
+        for (row, step) in named.rows(inputs).zip(1..) {
+            match run.step(&row) {
+                StepEnd::Continues => {}
+                StepEnd::Stopped(_) => return None,
+                StepEnd::Violated(gate) => {
+                    let output = if let Mismatch::Output(output) = &checks[&gate] { Some(output.clone()) } else { None };
+                    return Some((step, output.map(|output| Difference { output, step })));
+                }
+            }
+            let differing = pairs.extract_if(.., |&mut (_, a, b)| run.values().value(a) != run.values().value(b));
+            self.apart.extend(differing.map(|(key, ..)| key));
+        }
+        None
+    }
+
+    /// As far as is known, the two also keep the same state.
+    pub fn is_in_step(&self) -> bool {
+        self.apart.is_empty()
+    }
+
+    /// `None` if it is proved that the mutant always gives the same outputs.
+    pub fn decide(&mut self, limits: &Limits) -> Result<Option<Difference>, Undecided> {
+        loop {
+            let expansion = self.step.expand_within(&self.mutant.program, &self.loop_bounds, limits)?;
+            let joint = self.reference.join(self.mutant, &expansion, |key| !self.apart.contains(key));
+            let (step, gate) = match engine::check(&joint.system, limits) {
+                Outcome::Violated { trace, gate, .. } => (trace.length(), gate),
+                Outcome::Proved(_) => return self.reference.doubt.clone().map_or(Ok(None), Err),
+                Outcome::Unknown(stop) => return Err(stop.into()),
+                Outcome::Fault { reason } => panic!("{reason}"),
+            };
+            match &joint.checks[&gate] {
+                Mismatch::Output(output) => return Ok(Some(Difference { output: output.clone(), step })),
+                Mismatch::State(key) => _ = self.apart.insert(key.clone()),
+                &Mismatch::Code(gate) => {
+                    let failure = expansion.failure(gate);
+                    let is_bound = failure.kind == FailureKind::Code(FaultKind::LoopBound);
+                    if !is_bound || !self.loop_bounds.deepen(failure.span) {
+                        return Err(Undecided::Obstacle(failure.clone()));
+                    }
+                }
+            }
+        }
     }
 }
 

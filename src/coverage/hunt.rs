@@ -7,15 +7,22 @@ use super::goal::{Probes, points};
 use super::run::NamedRun;
 use crate::cfront::{LoopBounds, Site};
 use crate::engine::{self, Limits, Outcome};
-use crate::ir::{Gate, GateKind, Run, System, Term, Trace};
+use crate::ir::{FoldedTrace, Gate, GateKind, Run, System, Term, Trace};
 use crate::model::Model;
 use crate::obligation::{Failure, Search, Step, Undecided};
 use crate::runner::Budget;
 
 /// For a question that only saves a run, or that asks about many goals at once.
 const QUICK_TICKS: u64 = 200_000_000;
-/// A test lists its steps, so a goal behind a longer timer stays open.
-const MAX_STEPS: usize = 1_000_000;
+
+/// What is spent on one goal at most.
+#[derive(Clone, Copy)]
+pub struct Thrift {
+    /// Within the time limit.
+    pub ticks: Option<u64>,
+    /// A run lists its steps, so a goal behind a longer timer stays open.
+    pub steps: usize,
+}
 
 #[derive(Clone, Debug)]
 pub enum Reach {
@@ -41,7 +48,7 @@ pub struct Catch {
 }
 
 /// Each of the `others` is reached where any of its variables holds. A run counts only while it passes all checks.
-pub fn hunt(model: &Model, step: &Step, sites: &[&Site], others: &[Vec<Term>], budget: &Budget) -> Catch {
+pub fn hunt(model: &Model, step: &Step, sites: &[&Site], others: &[Vec<Term>], thrift: Thrift, budget: &Budget) -> Catch {
     let probing = LoopBounds::default().exact().probing(sites.iter().flat_map(|site| points(site)));
     let (count, limits) = (sites.len() + others.len(), budget.limits(1));
     let mut search = match Search::new(model, step, probing, &limits) {
@@ -66,7 +73,7 @@ pub fn hunt(model: &Model, step: &Step, sites: &[&Site], others: &[Vec<Term>], b
     let inputs = NamedRun::new(expansion, Trace::default());
     let doubt = violation.as_ref().map(|(failure, _)| Undecided::Obstacle(failure.clone())).or(search.conclude().err());
 
-    let mut hunt = Hunt { system, goals, budget, runs: Vec::new(), reach: vec![None; count] };
+    let mut hunt = Hunt { system, goals, thrift, budget, runs: Vec::new(), reach: vec![None; count] };
     hunt.settle_all();
     hunt.drop_needless_runs();
     // The runs that the checker could not follow may get anywhere.
@@ -86,9 +93,14 @@ pub fn without_checks(system: &System) -> System {
     system
 }
 
+fn listed(trace: &FoldedTrace, at_most: usize) -> Option<Trace> {
+    Some(trace).filter(|trace| trace.length() <= at_most)?.unfolded(at_most)
+}
+
 struct Hunt<'a> {
     system: System,
     goals: Vec<Term>,
+    thrift: Thrift,
     budget: &'a Budget,
     runs: Vec<Test>,
     reach: Vec<Option<Reach>>,
@@ -113,8 +125,8 @@ impl Hunt<'_> {
             if group.is_empty() {
                 continue;
             }
-            match self.ask(&group, None, (group.len() > 1).then_some(QUICK_TICKS)) {
-                Outcome::Violated { trace, .. } => match trace.unfolded(MAX_STEPS) {
+            match self.ask(&group, None, if group.len() > 1 { Some(QUICK_TICKS) } else { self.thrift.ticks }) {
+                Outcome::Violated { trace, .. } => match listed(&trace, self.thrift.steps) {
                     Some(trace) => {
                         self.begin_run(trace);
                         groups.push(group);
@@ -150,7 +162,7 @@ impl Hunt<'_> {
         loop {
             self.extend(&mut test, more);
             more = match self.ask(&self.open(), Some(&test.state), Some(QUICK_TICKS)) {
-                Outcome::Violated { trace, .. } => match trace.unfolded(MAX_STEPS) {
+                Outcome::Violated { trace, .. } => match listed(&trace, self.thrift.steps - test.trace.steps.len()) {
                     Some(trace) => trace,
                     None => return self.runs.push(test),
                 },

@@ -3,20 +3,29 @@
 //! The runs that cover the branches are found first. They notice most mutants without a search, and show which code
 //! needs no mutants because no run gets there.
 
-use super::equivalence::{Difference, Reference};
-use super::hunt::{Reach, hunt};
+use super::equivalence::{Comparison, Difference, Reference};
+use super::hunt::{Reach, Thrift, hunt};
 use super::run::NamedRun;
 use super::trial::{Judge, Judgement, trial};
 use super::{needs_mending, owners};
 use crate::cfront::{Inventory, Mutation, Owner, Site, SiteKind};
 use crate::diagnostic::Diagnostic;
+use crate::engine::Limits;
 use crate::model::{Behaviour, Depth, Model};
 use crate::obligation::{Claim, Exercise, Obligation, Undecided};
 use crate::runner::{Budget, text_digest, threads};
 use crate::source::Span;
 use rustc_hash::FxHashSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Every mutant repeats the runs, and a goal that is missed only costs a search.
+const THRIFT: Thrift = Thrift { ticks: Some(300_000_000), steps: 5_000 };
+/// The obligations see this much more of a run after it has told a mutant from the code.
+const STEPS_AFTER: usize = 64;
+/// For the first try at proving that a mutant is equivalent.
+const GLANCE_TICKS: u64 = 30_000_000;
+/// An unnoticed mutant is listed either way, so the search for a difference gets the time limit divided by this.
+const COMPARISON_SHARE: u32 = 5;
 
 pub enum Fate {
     Noticed,
@@ -41,7 +50,8 @@ pub struct Analysis {
 struct Subject {
     reference: Reference,
     owners: FxHashSet<Owner>,
-    seeds: Vec<Arc<NamedRun>>,
+    /// The shortest first.
+    seeds: Vec<NamedRun>,
 }
 
 /// Each thread changes a copy of the model, which it gets from `reload`.
@@ -127,13 +137,14 @@ impl Subject {
         let owners = owners(model, &step);
         let is_wanted = |site: &Site| owners.contains(&site.owner) && !matches!(site.kind, SiteKind::Decides { .. });
         let (indices, wanted): (Vec<usize>, Vec<&Site>) = sites.iter().enumerate().filter(|it| is_wanted(it.1)).unzip();
-        let catch = hunt(model, &step, &wanted, &[], budget);
+        let catch = hunt(model, &step, &wanted, &[], THRIFT, budget);
         if let Some((failure, step)) = &catch.violation {
             return Err(needs_mending(failure, *step));
         }
         let reached = indices.into_iter().zip(catch.reach).filter(|(_, reach)| !matches!(reach, Reach::Unreachable));
         let reference = Reference::new(model, exercise.clone(), catch.loop_bounds, catch.doubt);
-        let seeds = catch.runs.into_iter().map(Arc::new).collect();
+        let mut seeds = catch.runs;
+        seeds.sort_by_key(NamedRun::length);
         Ok((Subject { reference, owners, seeds }, reached.map(|(index, _)| index).collect()))
     }
 }
@@ -141,21 +152,48 @@ impl Subject {
 fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Subject], budget: &Budget) -> Fate {
     let judges: Vec<_> = judges.iter().filter(|judge| judge.owners.contains(&mutation.owner)).collect();
     let subjects: Vec<_> = subjects.iter().filter(|subject| subject.owners.contains(&mutation.owner)).collect();
-    let seeds: Vec<_> = subjects.iter().flat_map(|subject| subject.seeds.iter().cloned()).collect();
     let original = model.program.mutate(mutation);
-    let fate = match trial(model, &judges, &seeds, budget) {
-        Judgement::Noticed => Fate::Noticed,
-        Judgement::Unnoticed => compare(model, &subjects, budget),
-        Judgement::Open(obligation, undecided) => Fate::Unjudged(obligation, undecided),
-    };
+    let fate = examine(model, &judges, &subjects, budget);
     model.program.restore(original);
     fate
 }
 
-fn compare(mutant: &Model, subjects: &[&Subject], budget: &Budget) -> Fate {
-    let mut fate = Fate::Equivalent;
+fn examine(mutant: &Model, judges: &[&Judge], subjects: &[&Subject], budget: &Budget) -> Fate {
+    let (mut open, mut suspect, mut difference) = (Vec::new(), None, None);
     for Subject { reference, seeds, .. } in subjects {
-        match reference.compare(mutant, seeds, &budget.limits(1)) {
+        let mut comparison = reference.compare(mutant);
+        if suspect.is_none()
+            && let Some((seed, (step, found))) = seeds.iter().find_map(|it| Some((it, comparison.try_run(it)?)))
+        {
+            (suspect, difference) = (Some((seed, step + STEPS_AFTER)), found);
+        }
+        open.push(comparison);
+    }
+    // No obligation can notice a mutant that does all that the code does, and that is mostly easier to prove.
+    if suspect.is_none() && !open.is_empty() && open.iter().all(Comparison::is_in_step) {
+        let limits = Limits { effort: Some(GLANCE_TICKS), ..budget.limits(1) };
+        let mut is_alike = |it: &mut Comparison| {
+            it.decide(&limits).is_ok_and(|found| {
+                difference = found;
+                difference.is_none() && it.is_in_step()
+            })
+        };
+        if open.iter_mut().all(&mut is_alike) {
+            return Fate::Equivalent;
+        }
+    }
+    match (trial(mutant, judges, suspect, budget), difference) {
+        (Judgement::Noticed, _) => Fate::Noticed,
+        (Judgement::Open(obligation, undecided), _) => Fate::Unjudged(obligation, undecided),
+        (Judgement::Unnoticed, Some(difference)) => Fate::Survived(difference),
+        (Judgement::Unnoticed, None) => compare(open, budget),
+    }
+}
+
+fn compare(comparisons: Vec<Comparison>, budget: &Budget) -> Fate {
+    let mut fate = Fate::Equivalent;
+    for mut comparison in comparisons {
+        match comparison.decide(&budget.limits(COMPARISON_SHARE)) {
             Ok(Some(difference)) => return Fate::Survived(difference),
             Ok(None) => {}
             Err(undecided) => fate = Fate::Uncompared(undecided),

@@ -1,6 +1,6 @@
 //! The tests of one reactor: its goals, the runs that get to them, and their files.
 
-use super::hunt::{Catch, Reach, hunt};
+use super::hunt::{Catch, Reach, Thrift, hunt};
 use super::owners;
 use super::run::{NamedRun, input_keys};
 use crate::cfront::{Site, SiteKind};
@@ -15,6 +15,8 @@ use crate::runner::Budget;
 use crate::source::Span;
 use std::collections::BTreeMap;
 use std::io;
+
+const THRIFT: Thrift = Thrift { ticks: None, steps: 1_000_000 };
 
 pub enum Aim {
     Stated(Stated),
@@ -60,7 +62,7 @@ impl<'m> Suite<'m> {
         let sites: Vec<&Site> = inventory.sites.iter().filter(is_wanted).collect();
         // Code without a branch, under no contract, still deserves one step.
         let others: Vec<_> = stated.values().cloned().chain([vec![Term::TRUE]]).collect();
-        let catch = hunt(model, &step, &sites, &others, budget);
+        let catch = hunt(model, &step, &sites, &others, THRIFT, budget);
 
         let in_code = sites.iter().map(|site| (site.span, Aim::Code(site.kind.clone())));
         let aims = in_code.chain(stated.into_keys().map(|(span, kind)| (span, Aim::Stated(kind))));
