@@ -103,8 +103,12 @@ impl Reference {
 
     fn join(&self, mutant: &Model, expansion: &Expansion, is_shared: impl Fn(&Key) -> bool) -> Joint {
         let (theirs, mut import) = (&expansion.system, Import::new(&expansion.system.terms));
-        let mut joint =
-            Joint { system: self.system.clone(), inputs: self.inputs.clone(), checks: FxHashMap::default(), pairs: Vec::new() };
+        let mut joint = Joint {
+            system: self.system.clone(),
+            inputs: self.inputs.clone(),
+            checks: FxHashMap::default(),
+            pairs: Vec::new(),
+        };
         let known: FxHashMap<_, _> = self.inputs.iter().zip(&self.system.inputs).collect();
         let System { terms, inputs, .. } = &mut joint.system;
         for (key, &var) in input_keys(expansion).into_iter().zip(&theirs.inputs) {
@@ -167,7 +171,8 @@ impl Comparison<'_> {
                 StepEnd::Continues => {}
                 StepEnd::Stopped(_) => return None,
                 StepEnd::Violated(gate) => {
-                    let output = if let Mismatch::Output(output) = &checks[&gate] { Some(output.clone()) } else { None };
+                    let output =
+                        if let Mismatch::Output(output) = &checks[&gate] { Some(output.clone()) } else { None };
                     return Some((step, output.map(|output| Difference { output, step })));
                 }
             }

@@ -48,7 +48,14 @@ pub struct Catch {
 }
 
 /// Each of the `others` is reached where any of its variables holds. A run counts only while it passes all checks.
-pub fn hunt(model: &Model, step: &Step, sites: &[&Site], others: &[Vec<Term>], thrift: Thrift, budget: &Budget) -> Catch {
+pub fn hunt(
+    model: &Model,
+    step: &Step,
+    sites: &[&Site],
+    others: &[Vec<Term>],
+    thrift: Thrift,
+    budget: &Budget,
+) -> Catch {
     let probing = LoopBounds::default().exact().probing(sites.iter().flat_map(|site| points(site)));
     let (count, limits) = (sites.len() + others.len(), budget.limits(1));
     let mut search = match Search::new(model, step, probing, &limits) {
