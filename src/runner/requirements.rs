@@ -18,7 +18,8 @@ use std::time::Instant;
 /// At most this many failures are listed beside the first.
 const OTHER_FAILURES: usize = 20;
 /// For a search that no requirement waits for, in the checker's ticks: once a run-time error is known, and before.
-const EFFORT_FOR_MORE_ERRORS: u64 = 1_000_000_000;
+/// The first is divided by the square of the number of known errors, which bounds the sum.
+const EFFORT_FOR_MORE_ERRORS: u64 = 400_000_000;
 const EFFORT_FOR_FIRST_ERROR: u64 = 10_000_000;
 
 const DIFFERS: &str = "past the first failure the targets may differ; verify each by itself with `--target`";
@@ -142,7 +143,7 @@ impl Inquiry<'_, '_> {
     fn limits_for(&self, group: &[usize]) -> Limits {
         let (now, shares) = (Instant::now(), self.groups.len() + group.len().clamp(1, 2));
         let deadline = self.limits.deadline.map(|end| now + end.saturating_duration_since(now) / shares as u32);
-        let effort = if self.known.is_empty() { EFFORT_FOR_FIRST_ERROR } else { EFFORT_FOR_MORE_ERRORS };
+        let effort = EFFORT_FOR_MORE_ERRORS.checked_div(self.known.len().pow(2) as u64).unwrap_or(EFFORT_FOR_FIRST_ERROR);
         Limits { deadline, effort: group.is_empty().then_some(effort), ..self.limits.clone() }
     }
 
