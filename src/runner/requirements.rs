@@ -143,7 +143,8 @@ impl Inquiry<'_, '_> {
     fn limits_for(&self, group: &[usize]) -> Limits {
         let (now, shares) = (Instant::now(), self.groups.len() + group.len().clamp(1, 2));
         let deadline = self.limits.deadline.map(|end| now + end.saturating_duration_since(now) / shares as u32);
-        let effort = EFFORT_FOR_MORE_ERRORS.checked_div(self.known.len().pow(2) as u64).unwrap_or(EFFORT_FOR_FIRST_ERROR);
+        let effort =
+            EFFORT_FOR_MORE_ERRORS.checked_div(self.known.len().pow(2) as u64).unwrap_or(EFFORT_FOR_FIRST_ERROR);
         Limits { deadline, effort: group.is_empty().then_some(effort), ..self.limits.clone() }
     }
 

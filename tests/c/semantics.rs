@@ -92,6 +92,20 @@ fn run_time_errors() {
 }
 
 #[test]
+fn what_holds_on_one_path_is_not_taken_for_another() {
+    expect(&[
+        ("int t; if (x < 5) t = x; y = x < 5 ? t : x > 5;", 9, "1"),
+        ("int t = x; if (t > 9) t = 9; else if (t < 0) t = 0; y = (t <= 9) + 10 * (x <= 9) + 100 * (t == 4);", 20, "1"),
+        ("if (x == 3) y = 1; y += 10 * (x == 3) + 100 * (x > 3);", 4, "100"),
+        ("uint8_t b = x; if (b < 5) y = x < 5;", 257, "0"),
+        ("unsigned u = x; if (u - 1 < 5) y = 1; else y = 2 + (u > 5);", 0, "2"),
+        ("if (x > 0) goto on; y = 10; on: y += x > 0;", -1, "10"),
+        ("switch (x) { case 1: y = 10; case 2: y += x; }", 1, "11"),
+        ("if (x) y = 8 / x; y += 8 / x;", 0, "error `8 / x`: division by zero"),
+    ]);
+}
+
+#[test]
 fn control_flow() {
     let switch =
         "switch (x) { case 0: y += 1; default: y += 10; case 2: case 3: y += 100; break; case 4: return; } y += 1000;";

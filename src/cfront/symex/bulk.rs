@@ -94,7 +94,7 @@ impl Machine<'_> {
     /// For each chunk, where it lies in the runs whose size includes it.
     fn chunks(&mut self, targets: &[Target], bytes: Term, size: u64) -> Flow<Vec<Vec<Location>>> {
         let mut chunks = Vec::new();
-        for position in (0..self.terms.range(bytes).hi).step_by(size as usize) {
+        for position in (0..self.range_here(bytes).hi).step_by(size as usize) {
             let constant = self.terms.constant(position);
             let is_included = self.terms.lt(constant, bytes);
             let moved = |it: &Target| Target {

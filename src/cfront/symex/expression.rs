@@ -25,7 +25,10 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn value(&mut self, id: ExprId) -> Flow<Value> {
-        let value = self.nested(|this| this.evaluate(id))?;
+        let mut value = self.nested(|this| this.evaluate(id))?;
+        if let (Value::Scalar(Scalar::Int(number)), Some(_)) = (&mut value, self.tree[id].ty.word()) {
+            *number = self.settled(*number);
+        }
         self.probe(id, if let Value::Scalar(Scalar::Int(number)) = value { number } else { Term::ZERO });
         Ok(value)
     }
@@ -274,7 +277,8 @@ impl<'a> Machine<'a> {
         let old = self.load_from(target, &place)?.into_scalar();
         let right = (&self.tree[value].ty, self.unordered(start, span, |this| this.scalar(value))?);
         let new = if ty.is_arithmetic() {
-            let left = Scalar::Int(self.convert(old.term(), ty, operand, Conversion::Usual, span)?);
+            let old = if ty.word().is_some() { self.settled(old.term()) } else { old.term() };
+            let left = Scalar::Int(self.convert(old, ty, operand, Conversion::Usual, span)?);
             let result = self.binary(op, (operand, left), right, span)?.term();
             Scalar::Int(self.convert(result, operand, ty, Conversion::Assignment, span)?)
         } else {

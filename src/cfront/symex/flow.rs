@@ -7,10 +7,11 @@
 //! return 3;` the term `a ? 1 : b ? 2 : 3`.
 
 use super::Machine;
+use super::bounds::Fact;
 use super::memory::{Changes, Mark};
 use super::value::Cell;
 use crate::cfront::tree::LabelId;
-use crate::ir::Term;
+use crate::ir::{Range, Term};
 use std::collections::BTreeMap;
 
 /// No run goes on from here: all have jumped or failed.
@@ -57,6 +58,7 @@ struct Join {
 #[derive(Clone, Copy)]
 struct Start {
     memory: Mark,
+    bounds: usize,
     conjuncts: usize,
     time: u64,
 }
@@ -71,6 +73,10 @@ struct Condition {
 pub struct Record {
     condition: Condition,
     changes: Changes,
+    /// The ranges that its runs have for the changed numbers, in their order.
+    ranges: Vec<Option<Range>>,
+    /// Some others, which may be about cells that it leaves alone.
+    facts: Vec<Fact>,
     /// Of a `goto`.
     to: LabelId,
 }
@@ -78,7 +84,8 @@ pub struct Record {
 impl Record {
     /// Of the runs with `condition` that have changed nothing.
     pub fn unchanged(condition: Term) -> Record {
-        Record { condition: Condition { exact: condition, short: condition }, changes: Changes::new(), to: 0 }
+        let (changes, ranges, facts) = Default::default();
+        Record { condition: Condition { exact: condition, short: condition }, changes, ranges, facts, to: 0 }
     }
 
     pub fn condition(&self) -> Term {
@@ -110,11 +117,17 @@ impl Path {
 
 impl Machine<'_> {
     fn start(&mut self) -> Start {
-        Start { memory: self.memory.mark(), conjuncts: self.path.conjuncts.len(), time: self.path.tick() }
+        Start {
+            memory: self.memory.mark(),
+            bounds: self.bounds.mark(),
+            conjuncts: self.path.conjuncts.len(),
+            time: self.path.tick(),
+        }
     }
 
     fn restore(&mut self, start: Start) {
         self.memory.undo(start.memory);
+        self.bounds.undo(start.bounds);
         self.path.conjuncts.truncate(start.conjuncts);
     }
 
@@ -123,6 +136,7 @@ impl Machine<'_> {
         if condition != Term::TRUE {
             let time = self.path.tick();
             self.path.conjuncts.push(Conjunct { condition, guard, escaped_to, time });
+            self.bounds.learn(self.terms, condition);
         }
         if guard == Term::FALSE { Err(Stopped) } else { Ok(()) }
     }
@@ -134,6 +148,7 @@ impl Machine<'_> {
         label: Label,
         branch: impl FnOnce(&mut Self) -> Flow<()>,
     ) -> Flow<()> {
+        let condition = self.settled(condition);
         if condition == Term::FALSE {
             return Ok(());
         }
@@ -173,9 +188,11 @@ impl Machine<'_> {
             }
             join.prefixes.push((conjunct.time, condition));
         }
-        let mark = join.start.memory;
-        self.spend(self.memory.writes_since(mark) / 4)?;
-        Ok(Record { condition, changes: self.memory.changes(mark), to: 0 })
+        let start = join.start;
+        self.spend(self.memory.writes_since(start.memory) / 4)?;
+        let changes = self.memory.changes(start.memory);
+        let ranges = changes.iter().map(|(_, cell)| cell.number().map(|number| self.range_here(number))).collect();
+        Ok(Record { condition, changes, ranges, facts: self.bounds.latest(start.bounds), to: 0 })
     }
 
     fn open(&mut self) -> Label {
@@ -249,6 +266,26 @@ impl Machine<'_> {
         changes.into_iter().filter(|(cell, value)| self.memory.get(*cell) != value).collect()
     }
 
+    /// The range of a cell over all the records, some of which give it `values`.
+    fn hull(&self, records: &[Record], cell: usize, values: &[(usize, &Cell)]) -> Option<Range> {
+        let changed = |&(index, _): &(usize, &Cell)| {
+            let Record { changes, ranges, .. } = &records[index];
+            ranges[changes.partition_point(|change| change.0 < cell)]
+        };
+        let mut hull = values.iter().map(changed).reduce(|a, b| Some(a?.hull(b?)))??;
+        if values.len() < records.len() {
+            let before = self.memory.get(cell).number()?;
+            let outside = self.range_here(before);
+            if records.len() > FEW_RECORDS {
+                return Some(hull.hull(outside));
+            }
+            for (_, record) in records.iter().enumerate().filter(|(index, _)| values.iter().all(|it| it.0 != *index)) {
+                hull = hull.hull(record.facts.iter().find(|fact| fact.0 == before).map_or(outside, |fact| fact.1));
+            }
+        }
+        Some(hull)
+    }
+
     fn merge(&mut self, records: &[Record]) -> Flow<()> {
         let mut written: BTreeMap<usize, Vec<(usize, &Cell)>> = BTreeMap::new();
         for (index, record) in records.iter().enumerate() {
@@ -256,7 +293,7 @@ impl Machine<'_> {
         }
         for (cell, mut values) in written {
             self.spend(values.len())?;
-            let before = self.memory.get(cell).clone();
+            let (before, hull) = (self.memory.get(cell).clone(), self.hull(records, cell, &values));
             let mut merged = values.pop_if(|(index, _)| *index == records.len() - 1).map(|(_, last)| last.clone());
             if records.len() <= FEW_RECORDS || records.len() <= 2 * (values.len() + 1) {
                 let mut rest = merged.take().unwrap_or_else(|| before.clone());
@@ -272,6 +309,9 @@ impl Machine<'_> {
                 };
                 let rest = values.into_iter().chain(last).rev().fold(before, select);
                 self.memory.set(cell, rest);
+            }
+            if let Some((number, hull)) = self.memory.get(cell).number().zip(hull) {
+                self.bounds.note(self.terms, number, hull);
             }
         }
         Ok(())

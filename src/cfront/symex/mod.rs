@@ -7,6 +7,7 @@ mod access;
 mod address;
 mod arithmetic;
 mod bits;
+mod bounds;
 mod bulk;
 mod call;
 mod character;
@@ -120,6 +121,7 @@ struct Machine<'a> {
     memory: Memory,
     shapes: FxHashMap<Type, Option<Rc<[Slot]>>>,
     path: flow::Path,
+    bounds: bounds::Bounds,
     accesses: order::Accesses,
     bindings: FxHashMap<LocalId, ObjectId>,
     globals: FxHashMap<GlobalId, ObjectId>,
@@ -202,6 +204,7 @@ impl<'a> Machine<'a> {
             memory: Memory::default(),
             shapes: FxHashMap::default(),
             path: flow::Path::default(),
+            bounds: bounds::Bounds::default(),
             accesses: order::Accesses::default(),
             bindings: FxHashMap::default(),
             globals: FxHashMap::default(),
@@ -299,6 +302,7 @@ impl<'a> Machine<'a> {
 
     /// Runs that get here fail unless `holds`.
     fn check(&mut self, holds: Term, fault: impl FnOnce(&Self) -> Fault) -> Flow<()> {
+        let holds = self.settled(holds);
         if holds == Term::TRUE {
             return Ok(());
         }
@@ -309,6 +313,7 @@ impl<'a> Machine<'a> {
         if guarded != Term::TRUE {
             self.events.push(Event::Check { holds: guarded, fault });
         }
+        self.bounds.learn(self.terms, holds);
         if holds == Term::FALSE { Err(Stopped) } else { Ok(()) }
     }
 

@@ -108,9 +108,9 @@ impl Offset {
         terms.eq(a, b)
     }
 
-    /// The indices that it may have while it lies from `lo` to `hi`.
-    pub fn indices(self, terms: &Terms, lo: i128, hi: i128) -> std::ops::RangeInclusive<i128> {
-        let (range, step) = (terms.range(self.index), self.step.max(1));
+    /// The indices in `range` with which it lies from `lo` to `hi`.
+    pub fn indices(self, range: Range, lo: i128, hi: i128) -> std::ops::RangeInclusive<i128> {
+        let step = self.step.max(1);
         range.lo.max(-(self.base - lo).div_euclid(step))..=range.hi.min((hi - self.base).div_euclid(step))
     }
 }

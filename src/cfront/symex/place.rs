@@ -111,7 +111,8 @@ impl Machine<'_> {
                 locations.push(Location { guard, object: Object::Device(address), offset: 0, via });
                 continue;
             }
-            for index in offset.indices(self.terms, start, end.range(self.terms).hi - i128::from(size)) {
+            let end = end.range(self.terms).hi - i128::from(size);
+            for index in offset.indices(self.range_here(offset.index), start, end) {
                 self.spend(1)?;
                 let constant = self.terms.constant(index);
                 let selected = self.terms.eq(offset.index, constant);

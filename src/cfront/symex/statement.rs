@@ -66,7 +66,7 @@ impl Machine<'_> {
             let constant = self.terms.constant(case.lo);
             let hit =
                 if case.lo == case.hi { self.terms.eq(value, constant) } else { self.terms.in_range(value, case) };
-            entries.push((label, hit));
+            entries.push((label, self.settled(hit)));
         }
         let listed = self.terms.disjunction(entries.iter().map(|&(_, hit)| hit));
         entries.push((switch.default, self.terms.not(listed)));

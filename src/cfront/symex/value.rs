@@ -58,6 +58,14 @@ impl Cell {
         Cell { value, defined: Term::TRUE, partly: Term::ZERO, stored_as: Term::ZERO }
     }
 
+    /// Absent for a pointer, and for a blank cell, which takes the value of any that it is merged with.
+    pub fn number(&self) -> Option<Term> {
+        match self.value {
+            Scalar::Int(number) if !self.is_blank() => Some(number),
+            _ => None,
+        }
+    }
+
     pub fn is_blank(&self) -> bool {
         self.defined == Term::FALSE && self.partly == Term::ZERO
     }
