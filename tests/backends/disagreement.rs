@@ -35,6 +35,16 @@ fn a_disagreement_beyond_the_depth_leaves_no_proof() {
 }
 
 #[test]
+fn a_library_function_that_cbmc_lacks_leaves_the_proof() {
+    let model = r#"{=
+        #include <string.h>
+        =} reactor R { input x : bool  output y : int {= y = strspn(x ? "12a" : "b", "12"); =} }"#;
+    if installed(Checker::Cbmc) {
+        Sandbox::with_model(model).verify(&BOTH).exits(0).prints("CBMC has no body for");
+    }
+}
+
+#[test]
 fn a_violation_behind_c_that_is_not_modelled_is_shown() {
     let model = "contract Low { input x : int8  output y : int  invariant low : y < 100 }
         reactor R { input x : int8  output y : int  contract Low {= double _Complex z = x; if (x == 9) y = 100; =} }";

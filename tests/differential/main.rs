@@ -115,7 +115,9 @@ fn trial(subject: &Subject, library: &Library, dice: &mut Dice, checker: &str) -
     }
     // Where the oracle has no verdict, only a short false alarm can be caught, and that comes quickly.
     let timeout = if matches!(truth, Truth::HoldsFor(_)) { "0.05" } else { "3" };
-    let options = ["--only", &obligation, "--checker", checker, "--depth", "4", "--timeout", timeout];
+    let limits = ["--depth", "4", "--timeout", timeout];
+    // The oracle runs on this machine. `tests/targets` covers the other data models.
+    let options = [&["--only", &obligation, "--checker", checker, "--target", "x86_64-linux"][..], &limits].concat();
     let goal = goal.filter(|goal| !matches!(goal, Truth::HoldsFor(_)));
     let run = Sandbox::with_model(&model).verify(&[&options[..], goal.map_or(&[], |_| &["--only", GOAL])].concat());
     let result = match run.status {

@@ -54,6 +54,13 @@ struct Failure {
     inputs: Vec<i128>,
 }
 
+impl Failure {
+    /// The run calls a function that CBMC's C library does not have.
+    fn lacks_body(&self) -> bool {
+        self.property.contains(".no-body.")
+    }
+}
+
 pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
     let request = session.request;
     if c::enforced(&request.subject).is_some() {
@@ -73,7 +80,7 @@ pub fn check(session: &mut Session) -> Result<Answer, Trouble> {
         let Some(failure) = attempt? else {
             return Ok(Answer::Proved { method: format!("induction on the built-in checker's invariant{UNSEEN}") });
         };
-        objection = Some(failure.description);
+        objection = (!failure.lacks_body()).then_some(failure.description);
     }
     match (search(session), objection) {
         (Ok(Answer::Bounded { .. }) | Err(Trouble::OutOfTime(_)), Some(objection)) => {
@@ -157,9 +164,8 @@ fn confirm(session: &Session, failure: &Failure, needs: &Needs, steps: usize) ->
     let inputs = describe_inputs(subject, &own, &failure.inputs);
     Err(match mismatch {
         // CBMC knows no more of a function without a body than we do.
-        Mismatch::Obstacle(obstacle) if failure.property.contains(".no-body.") => {
-            Trouble::Unmodelled(obstacle.message.clone())
-        }
+        Mismatch::Obstacle(obstacle) if failure.lacks_body() => Trouble::Unmodelled(obstacle.message.clone()),
+        _ if failure.lacks_body() => Trouble::Unmodelled(format!("CBMC has {}", failure.description)),
         Mismatch::Obstacle(obstacle) => Trouble::Objection(Diagnostic::error(obstacle.span, text).with_help(inputs)),
         // The instrumentation has false alarms, such as a fresh `bool` that holds any byte. So have stubs and other targets.
         _ if needs.is_approximate => Trouble::Objection(Diagnostic::unlocated(text).with_help(inputs)),
