@@ -41,6 +41,15 @@ fn a_global_that_uncalled_code_may_change_is_arbitrary() {
 }
 
 #[test]
+fn a_global_of_the_environment_is_one_input_also_where_the_first_step_differs() {
+    let text = "int ticks, *seen; void tick(void) { ticks++; } static int last;
+        @ if (seen) assert(*seen == ticks); seen = &last; last = ticks;";
+    let run = Sandbox::with_model(&model("", text)).verify(&["--target", "avr"]).exits(1);
+    assert_eq!(run.verdicts(), ["PO_R_no_errors violated 2"]);
+    assert!(!run.json().to_string().contains("ticks#2"));
+}
+
+#[test]
 fn a_volatile_keeps_its_value_only_for_its_one_writer() {
     expect(
         "",

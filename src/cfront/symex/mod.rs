@@ -140,6 +140,8 @@ struct Machine<'a> {
     events: Vec<Event>,
     probes: Vec<Probe>,
     outside_calls: u32,
+    /// By name, what the environment gives to a run that excludes this one. Sharing them keeps traces narrow.
+    spare_choices: FxHashMap<String, (crate::ir::Var, Origin)>,
     iterations: u32,
     operations: usize,
     depth: usize,
@@ -220,6 +222,7 @@ impl<'a> Machine<'a> {
             events: Vec::new(),
             probes: Vec::new(),
             outside_calls: 0,
+            spare_choices: FxHashMap::default(),
             iterations: 0,
             operations: 0,
             depth: 0,
@@ -261,6 +264,11 @@ impl<'a> Machine<'a> {
 
     /// The same, for a value that may be a float.
     fn choose_number(&mut self, word: Word, format: Option<Format>, name: String, origin: Origin, guard: Term) -> Term {
+        if let Some((var, own)) = self.spare_choices.remove(&name)
+            && (self.terms.word(var), &own) == (word, &origin)
+        {
+            return self.terms.var(var);
+        }
         let path = if matches!(origin, Origin::Environment(_)) { self.path.entry } else { self.path.guard() };
         let (var, reached) = (self.terms.new_var(word), self.terms.and(path, guard));
         self.events.push(Event::Choose { var, format, name, origin, reached });

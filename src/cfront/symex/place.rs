@@ -147,7 +147,7 @@ impl Machine<'_> {
         }
         let name = |this: &Self| this.tree.types.name(&ty.ty);
         self.exclude(mistyped, span, |this| {
-            format!("this breaks strict aliasing: there is no `{}` where it points; use `memcpy`", name(this))
+            format!("this breaks strict aliasing: there is no `{}` where it points; use `memcpy`, or give `-fno-strict-aliasing` in `--cc` if the build has it", name(this))
         })?;
         self.exclude(unaligned, span, |this| format!("this object need not be aligned for `{}`", name(this)))?;
         let is_aligned = self.terms.not(misaligned);

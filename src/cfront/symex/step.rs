@@ -7,12 +7,13 @@ use super::pointer::Object;
 use super::summary::Summary;
 use super::value::Cell;
 use super::{Environment, Footprint, Key, Machine, Settings};
-use crate::cfront::Effect;
 use crate::cfront::sema::Reactor;
 use crate::cfront::tree::*;
 use crate::cfront::types::{Kind, Slot, Type};
+use crate::cfront::{Effect, Event, Origin};
 use crate::declaration::Role;
 use crate::ir::{Term, Terms};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// What is known at the start of a step.
@@ -67,19 +68,30 @@ pub fn step(
     let (variables, state) = arguments.split_at(reactor.variables.iter().map(|(_, cells)| cells.len()).sum());
     let (started, parts) = if plan.is_peeled { (state[0], &state[1..]) } else { (Term::TRUE, state) };
     let mut outside_calls = 0;
-    let mut run = |terms: &mut Terms, phase, entry| {
+    let mut run = |terms: &mut Terms, phase, entry, spare_choices| {
         let mut machine = Machine::new(tree, terms, Some(settings));
-        (machine.path.entry, machine.outside_calls) = (entry, outside_calls);
+        (machine.path.entry, machine.outside_calls, machine.spare_choices) = (entry, outside_calls, spare_choices);
         let results =
             machine.carry(reactor, plan, phase, variables, parts).ok().filter(|_| machine.exhausted.is_none());
         outside_calls = machine.outside_calls;
         machine.finish(results.unwrap_or_else(|| [variables, parts].concat()))
     };
     if !plan.is_peeled {
-        return run(terms, Phase::From(&plan.kept), Term::TRUE);
+        return run(terms, Phase::From(&plan.kept), Term::TRUE, FxHashMap::default());
     }
     let is_first = terms.not(started);
-    let (mut first, later) = (run(terms, Phase::First, is_first), run(terms, Phase::From(&plan.kept), started));
+    let mut first = run(terms, Phase::First, is_first, FxHashMap::default());
+    let mut spare_choices = FxHashMap::default();
+    // Of one for `init` and one for the step, the step's is shared.
+    for event in first.events.iter_mut().rev() {
+        if let Event::Choose { var, name, origin: origin @ Origin::Environment(_), reached, .. } = event {
+            spare_choices.entry(name.clone()).or_insert_with(|| {
+                *reached = Term::TRUE;
+                (*var, origin.clone())
+            });
+        }
+    }
+    let later = run(terms, Phase::From(&plan.kept), started, spare_choices);
     let mut results: Vec<Term> =
         later.results.iter().zip(&first.results).map(|(&a, &b)| terms.ite(started, a, b)).collect();
     results.insert(variables.len(), Term::TRUE);
