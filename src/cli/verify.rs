@@ -56,6 +56,9 @@ struct CheckingOptions {
     /// Give the proof kernel the whole time limit, and report a proof that it does not certify as unknown
     #[arg(long)]
     certify: bool,
+    /// Show where the time of each obligation went
+    #[arg(long)]
+    stats: bool,
     /// How many steps a bounded checker explores
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::new(DEFAULT_DEPTH).unwrap_or(NonZeroUsize::MIN))]
     depth: NonZeroUsize,
@@ -117,6 +120,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         part: arguments.obligations.part(),
         checkers: checking.checkers()?,
         must_certify: checking.certify,
+        stats: checking.stats,
         depth: checking.depth.get(),
         output: arguments.output.clone(),
         formats: arguments.emit.clone(),

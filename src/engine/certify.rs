@@ -1,5 +1,6 @@
 //! Hands a proof to the [kernel](crate::kernel), with hints, a solver and a budget.
 
+use super::buffers::Buffered;
 use super::cases::{cases, is_bdd};
 use super::cone::Cone;
 use super::solver::KernelSolver;
@@ -22,6 +23,8 @@ pub enum Uncertified {
     /// The SAT solver's answer did not pass the kernel's check.
     BadAnswer,
     Stopped(Stop),
+    /// The kernel has checked the proof for a view of the buffers, but cannot check the view.
+    Abstracted,
 }
 
 impl Proof {
@@ -69,6 +72,10 @@ impl Allowance {
     }
 
     pub fn certify(&self, system: &System, proof: &Proof) -> Result<(), Uncertified> {
+        if let Some((view, inner)) = proof.abstraction.as_deref() {
+            let buffered = Buffered::of(system).ok_or(Uncertified::Refuted(Flaw::Malformed))?;
+            return self.certify(&buffered.abstraction(*view), inner).and(Err(Uncertified::Abstracted));
+        }
         let budget = Budget(&|ticks| self.spend(ticks));
         let answer = match &proof.states {
             Some(states) => states.check(system, budget),

@@ -2,12 +2,14 @@
 
 mod bdd;
 mod bmc;
+mod buffers;
 mod cases;
 mod certify;
 mod circuit;
 mod concrete;
 mod cone;
 mod decomposition;
+mod diagnosis;
 mod houdini;
 mod ic3;
 mod intervals;
@@ -26,16 +28,17 @@ mod work;
 pub use certify::{Uncertified, certify};
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
+pub use diagnosis::{Standing, diagnose};
 pub use recheck::replay;
 pub use solver::Method;
 pub use stage::Stage;
 pub use store::{Evidence, key};
-pub use work::Stop;
+pub use work::{Spending, Stop};
 
 use crate::ir::{FoldedTrace, Import, Op, System, Term, Terms};
 use crate::kernel::States;
 use rewrite::{Id, Rewriter, nearest};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use solver::Solver;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -105,6 +108,8 @@ pub struct Proof {
     pub depth: usize,
     /// The states that the lemmas allow, if a search has listed them. The list is then checked in their place.
     pub states: Option<States>,
+    /// A proof for the system with this view of its buffers. It is then checked in place of the lemmas.
+    pub abstraction: Option<Box<(buffers::View, Proof)>>,
     /// The ticks that the search for it took.
     pub effort: u64,
     /// For people: how the proof was found.
@@ -118,6 +123,19 @@ impl Proof {
             terms.new_var(system.terms.word(register.var));
         }
         Proof { terms, depth: 1, method: method.to_owned(), ..Proof::default() }
+    }
+
+    /// A proof for the system, from this one for a view of its buffers.
+    fn abstracting(self, system: &System, view: buffers::View) -> Proof {
+        let outer = Proof::empty(system, &format!("{}, on {}", self.method, view.describe()));
+        Proof { abstraction: Some(Box::new((view, self))), ..outer }
+    }
+
+    /// Adds the lemmas of another proof about the same registers.
+    fn extend(&mut self, other: &Proof) {
+        let known: FxHashSet<Term> = self.lemmas.iter().copied().collect();
+        let lemmas = self.adopt(other);
+        self.lemmas.extend(lemmas.into_iter().filter(|lemma| !known.contains(lemma)));
     }
 
     /// The terms that stand for the registers of the cone.
@@ -141,13 +159,29 @@ impl Proof {
     }
 }
 
+/// What a search has learnt and spent, whatever its outcome.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// No trace of at most this length violates a check.
+    pub safe_steps: usize,
+    /// They are inductive, but have not been rechecked.
+    pub lemmas: Proof,
+    pub work: Vec<Spending>,
+}
+
 pub fn check(system: &System, limits: &Limits) -> Outcome {
-    portfolio::decide(system, &Stage::ALL, limits)
+    check_with(system, &Stage::ALL, limits)
+}
+
+/// As [`check`]. If it `must_certify`, it looks only for proofs that the kernel can certify.
+pub fn check_and_account(system: &System, must_certify: bool, limits: &Limits) -> (Outcome, Account) {
+    let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|&stage| !must_certify || stage != Stage::Buffers).collect();
+    portfolio::decide(system, &stages, limits)
 }
 
 /// For testing a stage without the others.
 pub fn check_with(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    portfolio::decide(system, stages, limits)
+    portfolio::decide(system, stages, limits).0
 }
 
 /// Checks a proof from any source. The error says why it is no proof, or which limit was reached.

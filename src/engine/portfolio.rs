@@ -2,6 +2,7 @@
 
 use super::bdd::search_symbolically;
 use super::bmc::{bmc, k_induction};
+use super::buffers::{Buffered, LONG, View};
 use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink};
 use super::cone::Cone;
 use super::decomposition::decompose;
@@ -13,9 +14,8 @@ use super::recheck::{Flaw, recheck, replay};
 use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
 use super::stage::{Milestone, Stage, StageResult};
 use super::work::{Meter, Runner};
-use super::{Limits, Outcome, Proof, Stop};
-use crate::ir::{FoldedTrace, System, Term, Trace};
-use rustc_hash::FxHashSet;
+use super::{Account, Limits, Outcome, Proof, Stop};
+use crate::ir::{FoldedTrace, System, Trace};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::Pin;
 
@@ -41,17 +41,21 @@ struct Portfolio<'a> {
     schedule: Schedule,
     /// Inductive lemmas that were not enough for a proof.
     invariant: RefCell<Proof>,
+    publish: Publish<'a>,
 }
 
-pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    decide_on(system, stages, &Cell::new(0), &Meter::new(limits))
+/// Is told of each set of inductive lemmas.
+type Publish<'a> = &'a dyn Fn(&Proof);
+
+pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> (Outcome, Account) {
+    let (meter, safe_steps, lemmas) = (Meter::new(limits), Cell::new(0), RefCell::new(Proof::empty(system, "")));
+    let outcome = decide_on(system, stages, &safe_steps, &|proof| lemmas.borrow_mut().extend(proof), &meter);
+    (outcome, Account { safe_steps: safe_steps.get(), lemmas: lemmas.into_inner(), work: meter.into_ledger() })
 }
 
-fn decide_on(system: &System, stages: &[Stage], safe_steps: &Cell<usize>, meter: &Meter) -> Outcome {
-    let is_promising = Cell::new(false);
-    let portfolio = Portfolio::new(system, stages, safe_steps, meter);
-    let (mut runners, is_promising) = (portfolio.runners(), &is_promising);
-    runners.extend((stages == Stage::ALL).then(|| portfolio.accelerator(is_promising)));
+fn decide_on(system: &System, stages: &[Stage], safe_steps: &Cell<usize>, publish: Publish, meter: &Meter) -> Outcome {
+    let portfolio = Portfolio { publish, ..Portfolio::new(system, stages, safe_steps, meter) };
+    let mut runners = portfolio.runners();
     match meter.run(meter.race(&mut runners)) {
         Ok(Some(StageResult::Proof(rechecked))) => {
             Outcome::Proved(Proof { effort: meter.spent(), ..rechecked.into_proof() })
@@ -91,6 +95,7 @@ impl<'a> Portfolio<'a> {
             safe_steps,
             max_steps: Cell::new(usize::MAX),
             invariant: RefCell::new(Proof::empty(system, "")),
+            publish: &|_| {},
         }
     }
 
@@ -121,21 +126,9 @@ impl<'a> Portfolio<'a> {
                     result => Some(result),
                 }
             };
-            Runner::new(share, work).after(self.schedule.delay(stage))
+            Runner::new(share, work).after(self.schedule.delay(stage)).booked_to(stage)
         };
         self.stages.iter().map(runner).collect()
-    }
-
-    /// It runs on the system as it was given, since a trace is folded for one system.
-    fn accelerator(&'a self, is_promising: &'a Cell<bool>) -> Runner<'a, StageResult> {
-        let share = move |spent| {
-            let like = if is_promising.get() { Stage::OneStepInduction } else { Stage::Probing };
-            let is_racing = self.schedule.phase.get() == Phase::Race;
-            let weight = if self.schedule.finishing.get() == Some(Stage::Latches) { 24 } else { 2 };
-            if is_racing { weight * self.schedule.of(like, spent, self.meter.spent()) } else { 0 }
-        };
-        let work = async { accelerate(self.tape(), is_promising, self.meter).await.map(StageResult::Folded) };
-        Runner::new(share, work).after(self.schedule.delay(Stage::Probing))
     }
 
     fn run(&'a self, stage: Stage) -> Pin<Box<dyn Future<Output = Option<StageResult>> + 'a>> {
@@ -165,6 +158,10 @@ impl<'a> Portfolio<'a> {
                 ic3(self.tape(), bits, proof, self.safe_steps, meter).await
             })),
             Stage::LinearIc3 => Box::pin(self.with_lemmas(async |proof| self.linear_ic3(proof).await)),
+            Stage::Acceleration => Box::pin(async {
+                accelerate(self.tape(), &schedule.is_acceleration_promising, meter).await.map(StageResult::Folded)
+            }),
+            Stage::Buffers => Box::pin(self.without_cells()),
             Stage::Probing => {
                 Box::pin(async { probe(self.tape(), self.walker(), meter).await.map(StageResult::Trace) })
             }
@@ -229,8 +226,11 @@ impl<'a> Portfolio<'a> {
     async fn without_latches(&self) -> Option<StageResult> {
         let cut = Cut::of(self.system, self.meter).await?;
         self.schedule.finishing.set(Some(Stage::Latches));
-        let stages: Vec<Stage> = self.stages.iter().copied().filter(|&stage| stage != Stage::Latches).collect();
-        let portfolio = Portfolio { is_cut: true, ..Portfolio::new(&cut.system, &stages, self.safe_steps, self.meter) };
+        let stages: Vec<Stage> =
+            self.stages.iter().copied().filter(|&stage| stage != Stage::Latches && !stage.is_for_original()).collect();
+        let publish = &|proof: &Proof| (self.publish)(&cut.lift(proof));
+        let portfolio =
+            Portfolio { is_cut: true, publish, ..Portfolio::new(&cut.system, &stages, self.safe_steps, self.meter) };
         portfolio.share(&cut.invariant);
         let result = self.meter.race(&mut portfolio.runners()).await?;
         Some(match result {
@@ -240,14 +240,36 @@ impl<'a> Portfolio<'a> {
         })
     }
 
+    /// Runs all the other stages on each abstraction of the buffers. Alone, it does so for short ones too.
+    async fn without_cells(&self) -> Option<StageResult> {
+        self.meter.charge(TICKS_PER_TERM * self.system.terms.count() as u64);
+        let buffered = Buffered::of(self.system).filter(|it| it.longest() >= LONG || self.stages.len() == 1)?;
+        self.schedule.longest_buffer.set(buffered.longest());
+        let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|stage| !stage.is_for_original()).collect();
+        let prove = async |view: View| {
+            let (smaller, safe_steps) = (buffered.abstraction(view), Cell::new(0));
+            let portfolio = Portfolio::new(&smaller, &stages, &safe_steps, self.meter);
+            let result = self.meter.race(&mut portfolio.runners()).await?;
+            match result {
+                StageResult::Proof(rechecked) => {
+                    Some(StageResult::Unchecked(rechecked.into_proof().abstracting(self.system, view)))
+                }
+                StageResult::Fault(_) => Some(result),
+                _ => None,
+            }
+        };
+        self.meter.race(&mut View::ALL.map(|view| Runner::new(|_| 1, prove(view))).into()).await
+    }
+
     async fn decompose(&self) -> Option<StageResult> {
         // Lemmas can be put together only if they are inductive in one step.
-        let is_suited = |stage: &Stage| !matches!(stage, Stage::Decomposition | Stage::KInduction);
+        let is_suited =
+            |stage: &Stage| !matches!(stage, Stage::Decomposition | Stage::KInduction) && !stage.is_for_original();
         let stages: Vec<Stage> = self.stages.iter().copied().filter(is_suited).collect();
         let decide = |part: &System, effort| {
             let (meter, steps) =
                 (Meter::new(&Limits { effort: Some(effort), ..self.meter.limits.clone() }), Cell::new(0));
-            let outcome = decide_on(part, &stages, &steps, &meter);
+            let outcome = decide_on(part, &stages, &steps, &|_| {}, &meter);
             self.meter.charge(meter.spent());
             (outcome, steps.get())
         };
@@ -334,10 +356,8 @@ impl<'a> Portfolio<'a> {
 
     /// Gives inductive lemmas to the stages that can build on them.
     fn share(&self, proof: &Proof) {
-        let mut invariant = self.invariant.borrow_mut();
-        let known: FxHashSet<Term> = invariant.lemmas.iter().copied().collect();
-        let lemmas = invariant.adopt(proof);
-        invariant.lemmas.extend(lemmas.into_iter().filter(|lemma| !known.contains(lemma)));
+        self.invariant.borrow_mut().extend(proof);
+        (self.publish)(proof);
     }
 
     /// Runs a stage with the shared lemmas, and starts it again whenever there are more.

@@ -1,6 +1,7 @@
 //! The judge of every verdict. A trace is replayed on the plain evaluator, and a proof is checked by fresh solvers
 //! that know nothing of how it was found. A list of states is evaluated by the kernel instead.
 
+use super::buffers::Buffered;
 use super::cases::{cases, is_bdd};
 use super::certify::{Allowance, Uncertified};
 use super::cone::Cone;
@@ -47,6 +48,10 @@ pub fn patience(trace: &FoldedTrace) -> usize {
 }
 
 pub async fn recheck(system: &System, proof: &Proof, meter: &Meter) -> Result<Rechecked, Flaw> {
+    if let Some((view, inner)) = proof.abstraction.as_deref() {
+        let smaller = Buffered::of(system).ok_or(Flaw::Malformed)?.abstraction(*view);
+        return Box::pin(recheck(&smaller, inner, meter)).await.map(|_| Rechecked(proof.clone()));
+    }
     if let Some(states) = &proof.states {
         // A lemma that is shorter than the list, such as a counter's range, is likely to be easy for solvers.
         let is_regular = proof.terms.count() < states.rows.len();
@@ -115,7 +120,7 @@ pub async fn examine(
         }
     }
     if is_inductive {
-        Ok((checks == Checks::Tested).then(|| Rechecked(Proof { states: None, ..proof.clone() })))
+        Ok((checks == Checks::Tested).then(|| Rechecked(Proof { states: None, abstraction: None, ..proof.clone() })))
     } else {
         Err(Flaw::Consecution)
     }

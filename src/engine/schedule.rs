@@ -67,6 +67,11 @@ const ANALYSIS_TICKS: u64 = 2500;
 const FEW_REGISTERS: usize = 64;
 /// Most proofs by IC3 on inequalities need no more work.
 const USUAL_IC3_TICKS: u64 = 100_000_000;
+/// The kernel cannot certify a proof without the cells of a buffer, so the other stages get a while to find one with them.
+const BUFFER_DELAY: u64 = 60_000;
+/// With more cells they seldom do. A proof without the cells usually takes far fewer ticks than these.
+const MANY_CELLS: usize = 400;
+const USUAL_BUFFER_TICKS: u64 = 400_000_000;
 /// Most proofs by k-induction need no more steps.
 const USUAL_DEPTH: usize = 5;
 
@@ -88,6 +93,10 @@ pub struct Schedule {
     /// Whether the system has an array or a long history, which guessing for each index suits.
     pub has_buffer: Cell<bool>,
     pub is_simulation_progressing: Cell<bool>,
+    /// Whether long leaps still lead to something new.
+    pub is_acceleration_promising: Cell<bool>,
+    /// In cells, once it is known.
+    pub longest_buffer: Cell<usize>,
     pub is_decomposition_promising: Cell<bool>,
     /// Whether IC3 on inequalities is held up by one hard query.
     pub is_ic3_stalled: Cell<bool>,
@@ -107,6 +116,8 @@ impl Schedule {
             level: Cell::new(Level::Global),
             has_buffer: Cell::default(),
             is_simulation_progressing: Cell::default(),
+            is_acceleration_promising: Cell::default(),
+            longest_buffer: Cell::default(),
             is_decomposition_promising: Cell::default(),
             is_ic3_stalled: Cell::default(),
             bounded_steps: Cell::default(),
@@ -144,7 +155,8 @@ impl Schedule {
             Stage::Simulation | Stage::Bmc | Stage::ExplicitReach | Stage::BddReach | Stage::LinearIc3 => {
                 wait::SEARCH * self.unit()
             }
-            Stage::KInduction | Stage::Probing => wait::INDUCTION * self.unit(),
+            Stage::KInduction | Stage::Probing | Stage::Acceleration => wait::INDUCTION * self.unit(),
+            Stage::Buffers => BUFFER_DELAY,
             Stage::Ic3 => wait::IC3 * self.unit(),
         }
     }
@@ -155,6 +167,7 @@ impl Schedule {
             (Phase::Opening, Stage::OneStepInduction | Stage::Simulation | Stage::Intervals) => {
                 self.merit(stage, spent)
             }
+            (Phase::Opening | Phase::Race, Stage::Buffers) => self.merit(stage, spent),
             (Phase::Opening, Stage::ExplicitReach) if self.has_heavy_code() => self.merit(stage, spent),
             // Without registers, one step is all there is.
             (Phase::Opening, _) if self.registers == 0 || total <= wait::OPENING * self.unit() => 0,
@@ -164,6 +177,8 @@ impl Schedule {
             (Phase::Shortening, Stage::Decomposition) => self.merit(stage, spent),
             (Phase::Shortening, _) => 0,
             _ if self.finishing.get() == Some(stage) => share::FINISHING,
+            // It does not run on the cut system, so it keeps up with all the stages that do.
+            (_, Stage::Acceleration) if self.finishing.get() == Some(Stage::Latches) => 8 * self.merit(stage, spent),
             _ if self.finishing.get().is_some() => self.merit(stage, spent).min(share::TRIAL),
             _ => self.merit(stage, spent) + share::MAX_LEVELLING.min(total / (wait::LEVELLING * self.unit())),
         }
@@ -189,6 +204,11 @@ impl Schedule {
             Stage::Simulation if is_hard => MAIN,
             Stage::Simulation => STEADY,
             Stage::Probing => TRICKLE,
+            Stage::Acceleration if self.is_acceleration_promising.get() => MAIN,
+            Stage::Acceleration => BACKGROUND,
+            Stage::Buffers if self.longest_buffer.get() < MANY_CELLS => BACKGROUND,
+            Stage::Buffers if spent < USUAL_BUFFER_TICKS => FINISHING,
+            Stage::Buffers => MAIN,
             Stage::Houdini => match self.level.get() {
                 Level::Global | Level::PerMode => LEADING,
                 Level::PerValue if self.has_buffer.get() => SUITED,

@@ -23,10 +23,14 @@ pub enum Stage {
     Ic3,
     LinearIc3,
     Probing,
+    /// Simulation that leaps over the steps in which only counters move.
+    Acceleration,
+    /// Runs the other stages on a system with a few registers in place of each long buffer.
+    Buffers,
 }
 
 impl Stage {
-    pub const ALL: [Stage; 13] = {
+    pub const ALL: [Stage; 15] = {
         use Stage::*;
         [
             OneStepInduction,
@@ -42,8 +46,36 @@ impl Stage {
             Ic3,
             LinearIc3,
             Probing,
+            Acceleration,
+            Buffers,
         ]
     };
+
+    /// Whether its result is of use only for the system that it ran on, and not for one that this was made from.
+    pub(super) fn is_for_original(self) -> bool {
+        matches!(self, Stage::Acceleration | Stage::Buffers)
+    }
+
+    /// As the manual calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::OneStepInduction => "one-step induction",
+            Stage::Intervals => "interval analysis",
+            Stage::Latches => "latches",
+            Stage::Decomposition => "decomposition",
+            Stage::Simulation => "simulation",
+            Stage::Houdini => "guessed invariants",
+            Stage::Bmc => "bounded model checking",
+            Stage::ExplicitReach => "explicit search",
+            Stage::BddReach => "symbolic search",
+            Stage::KInduction => "k-induction",
+            Stage::Ic3 => "IC3",
+            Stage::LinearIc3 => "IC3 on linear inequalities",
+            Stage::Probing => "simulation with a solver",
+            Stage::Acceleration => "acceleration",
+            Stage::Buffers => "buffers",
+        }
+    }
 }
 
 /// How far a breadth-first search has come.

@@ -1,5 +1,6 @@
 //! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
 
+use super::buffers::{Buffered, View};
 use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
 use crate::ir::{Binary, Float, FoldedTrace, Op, Row, System, Term, Trace, Word};
 use crate::kernel::States;
@@ -38,6 +39,8 @@ enum Stored {
         #[serde(default)]
         effort: u64,
     },
+    /// A proof for a view of the buffers.
+    Abstracted(View, Box<Stored>),
     Trace {
         steps: Vec<Vec<i128>>,
     },
@@ -76,11 +79,8 @@ impl Evidence {
     pub fn recheck(self, system: &System, limits: &Limits) -> Option<Outcome> {
         let confirmed = |trace| replay(system, &trace).map(|_| portfolio::confirm(system, trace, limits));
         match self.0 {
-            Stored::Proof { terms, lemmas, depth, method, states, effort } => {
-                let states = states.map(|(registers, rows)| States { registers, rows });
-                let proof = Proof { depth, states, effort, ..Proof::empty(system, &method) };
-                let proof = restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)?;
-                recheck(system, &proof, limits).ok().map(Outcome::Proved)
+            proof @ (Stored::Proof { .. } | Stored::Abstracted(..)) => {
+                recheck(system, &proof.into_proof(system)?, limits).ok().map(Outcome::Proved)
             }
             Stored::Trace { steps } => confirmed(Trace { steps }.into()),
             Stored::Folded { rows } => {
@@ -91,7 +91,26 @@ impl Evidence {
     }
 }
 
+impl Stored {
+    fn into_proof(self, system: &System) -> Option<Proof> {
+        match self {
+            Stored::Proof { terms, lemmas, depth, method, states, effort } => {
+                let states = states.map(|(registers, rows)| States { registers, rows });
+                let proof = Proof { depth, states, effort, ..Proof::empty(system, &method) };
+                restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)
+            }
+            Stored::Abstracted(view, inner) => {
+                Some(inner.into_proof(&Buffered::of(system)?.abstraction(view))?.abstracting(system, view))
+            }
+            Stored::Trace { .. } | Stored::Folded { .. } => None,
+        }
+    }
+}
+
 fn store(proof: &Proof) -> Stored {
+    if let Some((view, inner)) = proof.abstraction.as_deref() {
+        return Stored::Abstracted(*view, Box::new(store(inner)));
+    }
     let cone = proof.terms.cone(proof.lemmas.iter().copied());
     let places: FxHashMap<Term, usize> = cone.iter().enumerate().map(|(place, &term)| (term, place)).collect();
     let stored = |&term: &Term| match proof.terms.op(term) {

@@ -5,14 +5,14 @@
 //! the stage that has had the least for its share. Turns are measured in ticks, never in time, so the same query always
 //! gets the same answer. A tick is roughly a nanosecond.
 
-use super::Limits;
-use std::cell::Cell;
+use super::{Limits, Stage};
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::atomic::Ordering;
 use std::task::{Context, Poll, Waker};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const SHORTEST_TURN: u64 = 100_000;
 /// The memory is looked at this often.
@@ -65,6 +65,15 @@ pub struct Meter {
     pub limits: Limits,
     spent: Cell<u64>,
     turn_end: Cell<u64>,
+    ledger: RefCell<Vec<Spending>>,
+}
+
+/// The work of a stage, without that of the stages which it runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Spending {
+    pub stage: Stage,
+    pub ticks: u64,
+    pub time: Duration,
 }
 
 /// A stage in a race. It gives up by returning `None`.
@@ -75,11 +84,17 @@ pub struct Runner<'a, T> {
     spent: u64,
     /// Its ticks, each divided by its share at the time.
     clock: u64,
+    /// What its work is booked to.
+    account: Option<Stage>,
 }
 
 impl<'a, T> Runner<'a, T> {
     pub fn new(share: impl Fn(u64) -> u64 + 'a, stage: impl Future<Output = Option<T>> + 'a) -> Runner<'a, T> {
-        Runner { stage: Box::pin(stage), share: Box::new(share), spent: 0, clock: 0 }
+        Runner { stage: Box::pin(stage), share: Box::new(share), spent: 0, clock: 0, account: None }
+    }
+
+    pub fn booked_to(self, stage: Stage) -> Runner<'a, T> {
+        Runner { account: Some(stage), ..self }
     }
 
     /// Makes it wait until the others have had `ticks` for each of their shares.
@@ -90,7 +105,31 @@ impl<'a, T> Runner<'a, T> {
 
 impl Meter {
     pub fn new(limits: &Limits) -> Meter {
-        Meter { limits: limits.clone(), spent: Cell::new(0), turn_end: Cell::new(0) }
+        Meter { limits: limits.clone(), spent: Cell::new(0), turn_end: Cell::new(0), ledger: RefCell::default() }
+    }
+
+    pub fn into_ledger(self) -> Vec<Spending> {
+        self.ledger.into_inner()
+    }
+
+    /// The ticks and the time that are booked to any stage.
+    fn booked(&self) -> (u64, Duration) {
+        self.ledger.borrow().iter().fold((0, Duration::ZERO), |(ticks, time), it| (ticks + it.ticks, time + it.time))
+    }
+
+    /// Books to the stage what `turn` takes and does not book itself.
+    fn book<T>(&self, stage: Option<Stage>, turn: impl FnOnce() -> T) -> T {
+        let Some(stage) = stage else { return turn() };
+        let (spent, started, before) = (self.spent(), Instant::now(), self.booked());
+        let result = turn();
+        let (after, mut ledger) = (self.booked(), self.ledger.borrow_mut());
+        let place = ledger.iter().position(|it| it.stage == stage).unwrap_or(ledger.len());
+        if place == ledger.len() {
+            ledger.push(Spending { stage, ticks: 0, time: Duration::ZERO });
+        }
+        ledger[place].ticks += self.spent() - spent - (after.0 - before.0);
+        ledger[place].time += started.elapsed().saturating_sub(after.1 - before.1);
+        result
     }
 
     pub fn spent(&self) -> u64 {
@@ -171,7 +210,8 @@ impl Meter {
             let (index, share) = schedule.filter(|it| it.1 > 0).min_by_key(|it| runners[it.0].clock)?;
             let (runner, start, outer_end) = (&mut runners[index], self.spent(), self.turn_end.get());
             self.turn_end.set(outer_end.min(start + SHORTEST_TURN.max(runner.spent / 8)));
-            let progress = runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            let progress =
+                self.book(runner.account, || runner.stage.as_mut().poll(&mut Context::from_waker(Waker::noop())));
             self.turn_end.set(if self.turn_end.get() == 0 { 0 } else { outer_end });
             runner.spent += self.spent() - start;
             runner.clock += (self.spent() - start).div_ceil(share.max((runner.share)(runner.spent)));

@@ -1,6 +1,8 @@
 //! What a run found, as plain data. This is the JSON format, and every other format is drawn from it.
 
-use super::{Assumption, Configuration, Message, OtherFailure, Place, Recording, Requirement, SourceDigest};
+use super::{
+    Assumption, Configuration, Message, OtherFailure, Place, Progress, Recording, Requirement, SourceDigest, Work,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -121,6 +123,12 @@ pub struct Finding {
     /// Beside that of the counterexample.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_failures: Vec<OtherFailure>,
+    /// When unknown because the built-in checker came to a limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
+    /// With `--stats`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stats: Vec<Work>,
 }
 
 /// The verdict on one more target.
@@ -336,6 +344,8 @@ impl Finding {
             witness: None,
             requirements: Vec::new(),
             other_failures: Vec::new(),
+            progress: None,
+            stats: Vec::new(),
         }
     }
 }

@@ -4,15 +4,15 @@ use super::cache::Cache;
 use super::cross_check::{self, CheckerResult};
 use super::external::{self, Answer, Checker, Request};
 use super::reason::Obstruction;
-use super::{Budget, Reason, Settings, Task, blame, cover, explain, floats, premises};
+use super::{Budget, Reason, Settings, Task, blame, cover, explain, floats, premises, unknown};
 use crate::cfront::FaultKind;
 use crate::emit::{self, Subject};
-use crate::engine::{self, Limits, Outcome, Proof, Stop, Uncertified};
+use crate::engine::{self, Account, Limits, Outcome, Proof, Stop, Uncertified};
 use crate::ir::{FoldedTrace, System};
 use crate::obligation::{Claim, Effort, Failure, Search, Undecided, Vacuity};
 use crate::output::{Folder, PartFiles};
 use crate::report::terminal::counted;
-use crate::report::{BUILT_IN, Finding, Message, Verdict};
+use crate::report::{BUILT_IN, Finding, Message, Verdict, Work};
 use std::time::{Duration, Instant};
 
 /// Unless the built-in checker is asked for a verdict, it gets the time limit divided by this, to bound the loops
@@ -46,8 +46,8 @@ pub fn decide<'a>(
         Finding::unknown(task.name.clone(), task.about.clone(), settings.budget.describe(Stop::Cancelled));
     finding.targets.extend(task.model.target_name().map(str::to_owned));
     let (folder, part) = output.unzip();
-    let (twins, stop, error, warnings) = Default::default();
-    let mut job = Job { task, twins, settings, folder, part: part.as_ref(), finding, stop, error, warnings };
+    let (twins, account, stop, error, warnings) = Default::default();
+    let mut job = Job { task, twins, settings, folder, part: part.as_ref(), finding, account, stop, error, warnings };
     let fault =
         if settings.budget.is_cancelled() { None } else { super::threads::catching(|| job.run(open)).flatten().err() };
     let Job { mut finding, stop, error, warnings, .. } = job;
@@ -56,6 +56,11 @@ pub fn decide<'a>(
         finding = Finding { checkers: finding.checkers, targets: finding.targets, ..unknown };
     }
     finding.seconds = started.elapsed().as_secs_f64();
+    if settings.stats {
+        finding.stats.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        let seconds = (finding.seconds - finding.stats.iter().map(|work| work.seconds).sum::<f64>()).max(0.0);
+        finding.stats.push(Work { part: "the rest".to_owned(), seconds, ticks: None });
+    }
     Decision { finding, stop, fault, error, warnings }
 }
 
@@ -67,6 +72,8 @@ pub struct Job<'a> {
     folder: Option<&'a Folder>,
     part: Option<&'a PartFiles<'a>>,
     pub finding: Finding,
+    /// Of the built-in checker's last search, if that ran into a limit.
+    account: Option<Account>,
     stop: Option<Stop>,
     error: Option<anyhow::Error>,
     warnings: Vec<Message>,
@@ -87,6 +94,7 @@ impl<'a> Job<'a> {
             Ok(search) => search,
             Err(stop) => return self.give_up(stop),
         };
+        self.book("making the obligation", started.elapsed(), None);
         let is_cover = matches!(obligation.claim, Claim::Cover { .. });
         if is_cover {
             search.excused = Box::new(cover::is_beside_the_point);
@@ -112,8 +120,12 @@ impl<'a> Job<'a> {
         }
         let mut obstruction = Some(Obstruction::NoProof);
         if let Some(Outcome::Proved(proof)) = outcome {
+            let started = Instant::now();
             obstruction = self.certify(&expansion.system, proof, &self.limits_after(&built_in))?;
-            self.write(|part| emit::certificates(part, &subject, proof));
+            self.book("kernel", started.elapsed(), None);
+            if proof.abstraction.is_none() {
+                self.write(|part| emit::certificates(part, &subject, proof));
+            }
         }
 
         let (mut asked, mut unasked) = (Vec::new(), None);
@@ -124,6 +136,7 @@ impl<'a> Job<'a> {
         }
         for &checker in &self.settings.checkers.external {
             let result = self.ask(checker, subject, outcome)?;
+            self.book(checker.name(), Duration::from_secs_f64(result.seconds), None);
             let answer = if is_cover { cover::about_the_goal(result.answer, &subject) } else { result.answer };
             asked.push(CheckerResult { answer, ..result });
         }
@@ -151,7 +164,23 @@ impl<'a> Job<'a> {
             let hollow = obligation.hollow_parts(model, loop_bounds, Effort::Quick, limits);
             self.warnings.extend(hollow.iter().map(|warning| Message::new(warning, &model.sources)));
         }
-        self.judge_requirements(&subject, &strongest.answer, limits)
+        self.judge_requirements(&subject, &strongest.answer, limits)?;
+        let is_open = self.finding.verdict == Verdict::Unknown && self.settings.checkers.built_in && is_whole;
+        if let Some(account) = self.account.as_ref().filter(|_| is_open && !self.settings.budget.is_cancelled()) {
+            self.finding.progress =
+                Some(unknown::progress(&subject, account, &self.settings.budget.limits(FOLLOW_UP_SHARE)));
+        }
+        Ok(())
+    }
+
+    fn book(&mut self, part: &str, time: Duration, ticks: Option<u64>) {
+        let (stats, seconds) = (&mut self.finding.stats, time.as_secs_f64());
+        match stats.iter_mut().find(|work| work.part == part) {
+            Some(work) => {
+                (work.seconds, work.ticks) = (work.seconds + seconds, work.ticks.zip(ticks).map(|(a, b)| a + b))
+            }
+            None => stats.extend(self.settings.stats.then(|| Work { part: part.to_owned(), seconds, ticks })),
+        }
     }
 
     fn adopt_twins<'t: 'a>(&mut self, search: &Search, open: &mut Vec<&'t Task<'t>>) {
@@ -191,17 +220,25 @@ impl<'a> Job<'a> {
 
     /// Runs the built-in checker within the obligation's `whole` limits, and tells whether its outcome came from the cache.
     fn search(&mut self, search: &mut Search, whole: &Limits) -> bool {
+        let settings = self.settings;
         let helper = || {
-            let share = self.settings.budget.limits(HELPER_SHARE);
+            let share = settings.budget.limits(HELPER_SHARE);
             Limits { deadline: share.deadline.into_iter().chain(whole.deadline).min(), ..share }
         };
         let limits = if self.settings.checkers.built_in { whole.clone() } else { helper() };
         let mut cache = self.folder.map(|folder| Cache::open(folder, &self.task.about.stem));
-        let mut cached = false;
+        let (mut cached, must_certify) = (false, settings.must_certify);
         search.run(&limits, |system| {
             let recalled = cache.as_mut().and_then(|cache| cache.recall(system, &helper()));
+            let recalled = recalled
+                .filter(|it| !must_certify || !matches!(it, Outcome::Proved(Proof { abstraction: Some(_), .. })));
             cached = recalled.is_some();
-            recalled.unwrap_or_else(|| engine::check(system, &limits))
+            recalled.unwrap_or_else(|| {
+                let (outcome, account) = engine::check_and_account(system, must_certify, &limits);
+                account.work.iter().for_each(|work| self.book(work.stage.name(), work.time, Some(work.ticks)));
+                self.account = matches!(outcome, Outcome::Unknown(_)).then_some(account);
+                outcome
+            })
         });
         if let Some(cache) = cache.filter(|_| !cached) {
             self.write(|_| cache.keep(&search.outcome));
@@ -222,6 +259,7 @@ impl<'a> Job<'a> {
             Err(Uncertified::Refuted(flaw)) => {
                 Err(format!("the kernel refutes the proof by {}: {}", proof.method, flaw.describe()))
             }
+            Err(Uncertified::Abstracted) => Ok(Some(Obstruction::Abstracted)),
             Err(Uncertified::BadAnswer) => Ok(Some(Obstruction::BadAnswer)),
         }
     }

@@ -19,6 +19,7 @@ mod reason;
 mod requirements;
 mod targets;
 pub mod threads;
+mod unknown;
 
 pub use agenda::{Agenda, Task};
 pub use budget::Budget;
@@ -48,6 +49,8 @@ pub struct Settings {
     pub checkers: Checkers,
     /// The kernel gets the whole time limit, and what it does not certify is not proved.
     pub must_certify: bool,
+    /// Each finding says where its time went.
+    pub stats: bool,
     /// For the bounded checkers.
     pub depth: usize,
     pub output: Option<PathBuf>,

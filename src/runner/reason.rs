@@ -25,6 +25,7 @@ pub enum Obstruction {
     /// Only an external checker has a proof.
     NoProof,
     BadAnswer,
+    Abstracted,
     Stopped(Stop),
 }
 
@@ -64,6 +65,9 @@ impl Reason {
             }
             Reason::Uncertified(Obstruction::BadAnswer) => Diagnostic::unlocated(
                 "a proof was found, but not certified: the kernel rejects the SAT solver's answer",
+            ),
+            Reason::Uncertified(Obstruction::Abstracted) => Diagnostic::unlocated(
+                "a proof was found, but not certified: it leaves out the cells of a buffer, which the kernel cannot",
             ),
             Reason::Uncertified(Obstruction::Stopped(stop)) => {
                 Diagnostic::unlocated(format!("a proof was found, but not certified: {}", budget.describe(*stop)))

@@ -16,6 +16,10 @@ interface Trace { signals: Signal[]; monitors: Monitor[]; loop_start?: number; p
 interface Run { files?: string[]; trace: Trace }
 interface Counterexample extends Run { shortest: boolean; blame?: { text: string } }
 
+interface NamedValue { name: string; value: string }
+interface Check { failure: string; place: Place; example?: { cause: Message; state: NamedValue[]; inputs: NamedValue[] } }
+interface Progress { safe_steps: number; proved: Check[]; open: Check[] }
+
 /** The parts of the model that are shown with an obligation. */
 interface Scene {
   /** The dotted path of the instance that fails. */
@@ -37,6 +41,7 @@ interface Obligation {
   checkers: { checker: string; verdict: Verdict; detail: string }[];
   counterexample?: Counterexample;
   witness?: Run;
+  progress?: Progress;
   requirements?: { name: string; verdict: Verdict; text: string }[];
   targets?: string[];
   elsewhere?: { target: string; verdict: Verdict }[];

@@ -101,7 +101,7 @@ function drawObligation(obligation, step) {
   refill(main,
     Boolean(step) && index < 0 && notice(`This page has no step \`${step}\` of this obligation.`),
     summary(obligation),
-    controls ? controls.element : [grounds(obligation), requirementsCard([obligation])],
+    controls ? controls.element : [grounds(obligation), progressCard(obligation), requirementsCard([obligation])],
     html("div", { class: "cards" }, cards.map((it) => it.element)),
     controls && [requirementsCard([obligation]), card("Details", grounds(obligation))]);
   if (controls) controls.show(index < 0 ? steps.length - 1 : index);

@@ -3,6 +3,7 @@
 /** The worst comes first. @type {Record<Verdict, string>} */
 const SIGNS = { violated: "✗", unknown: "?", bounded: "≤", vacuous: "∅", proved: "✓" };
 const LINKS_SHOWN = 12;
+const CHECKS_SHOWN = 100;
 const everything = data.findings.flatMap((obligation) => [obligation, ...obligation.parts]);
 const byName = new Map(everything.map((obligation) => [obligation.name, obligation]));
 /** For each obligation, those that rely on it. @type {Map<string, string[]>} */
@@ -93,6 +94,23 @@ function requirementsCard(obligations) {
     return [pageLink(own.name, name), verdictBadges(own), text, pageLink(obligation.name)];
   }));
   return rows.length > 0 && card("Requirements", table(["Requirement", "Verdict", "Text", "Obligation"], rows));
+}
+
+/** How far the built-in checker came. @param {Obligation} obligation */
+function progressCard({ progress }) {
+  if (!progress) return false;
+  const { safe_steps, proved, open } = progress;
+  const values = (/** @type {NamedValue[]} */ all = []) => all.length > 0 && html("code", {}, all.map(({ name, value }) => `${name} = ${value}`).join(", "));
+  const row = (/** @type {Check} */ check, /** @type {boolean} */ isProved) => [
+    isProved ? badge("proved", "ruled out") : badge("unknown", "open"), prose(check.failure), `${check.place.file}:${check.place.line}`,
+    values(check.example?.state), values(check.example?.inputs)];
+  const rows = [...open.map((check) => row(check, false)), ...proved.map((check) => row(check, true))];
+  const advice = open.map((check) => check.example?.cause.help).find(Boolean);
+  return card("How far the checker came",
+    html("p", {}, safe_steps > 0 && `Nothing fails up to step ${safe_steps}. `, "What is ruled out cannot happen before something that is open."),
+    table(["Standing", "Failure", "Place", "In one step from", "With the inputs"], rows.slice(0, CHECKS_SHOWN)),
+    rows.length > CHECKS_SHOWN && dim(`The first ${CHECKS_SHOWN} of ${rows.length} checks`),
+    advice && html("p", {}, "Advice: ", prose(advice), "."));
 }
 
 /** What a verdict rests on. @param {Obligation} obligation */

@@ -19,4 +19,5 @@ mod stored;
 mod targets;
 mod terminal;
 mod timers;
+mod unknown;
 mod verdicts;

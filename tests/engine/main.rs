@@ -1,5 +1,6 @@
 //! The built-in checker: against exhaustive search, against wrong evidence, and on the benchmark's families.
 
+mod buffers;
 #[path = "../common/mod.rs"]
 mod common;
 mod differential;

@@ -49,7 +49,7 @@ struct Contract {
 impl<'a> Obligation<'a> {
     /// Without what differs from run to run.
     fn new(mut finding: Finding, index: &Index<'a>) -> Obligation<'a> {
-        finding.seconds = 0.0;
+        (finding.seconds, finding.stats) = (0.0, Vec::new());
         finding.checkers.iter_mut().for_each(|answer| (answer.seconds, answer.cached) = (0.0, false));
         let parts = finding.of_requirements().map(|(_, part)| part).chain(finding.of_other_failures());
         let parts = parts.map(|mut part| {
@@ -79,7 +79,8 @@ impl<'a> Obligation<'a> {
 
     fn places(&self) -> impl Iterator<Item = &Place> {
         let marks = self.finding.reason.iter().flat_map(|reason| &reason.marks).map(|mark| &mark.place);
-        marks.chain([&self.finding.about.place]).chain(self.scene.body.iter().map(|body| &body.place))
+        let open = self.finding.progress.iter().flat_map(|progress| &progress.open).map(|check| &check.place);
+        marks.chain(open).chain([&self.finding.about.place]).chain(self.scene.body.iter().map(|body| &body.place))
     }
 }
 

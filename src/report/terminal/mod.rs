@@ -1,6 +1,7 @@
 //! Results as text for a terminal, in ANSI colours that the output stream strips where they are unwanted.
 
 mod columns;
+mod progress;
 mod table;
 
 pub use table::{TableStyle, table};
@@ -64,7 +65,9 @@ pub fn write(out: &mut dyn Write, results: &Results, layout: Layout) -> io::Resu
             finding.of_requirements().map(|(_, part)| part).filter(|part| part.steps.is_some() && !finding.shows(part));
         [Cow::Borrowed(finding)].into_iter().chain(failed.chain(finding.of_other_failures()).map(Cow::Owned))
     });
-    let located = |finding: &Cow<Finding>| finding.reason.as_ref().is_some_and(|reason| reason.place().is_some());
+    let located = |finding: &Cow<Finding>| {
+        finding.progress.is_some() || finding.reason.as_ref().is_some_and(|reason| reason.place().is_some())
+    };
     for (count, finding) in explained.filter(located).enumerate() {
         writeln!(out)?;
         if count == EXPLAINED {
@@ -139,6 +142,7 @@ fn write_line(
             writeln!(out, " {DIM}{time:>8}{DIM:#}  {}", answer.detail)?;
         }
     }
+    progress::write_summary(out, finding)?;
     write_requirements(out, finding)?;
     finding.notes.iter().try_for_each(|note| writeln!(out, "{:10}{BOLD}note:{BOLD:#} {note}", ""))
 }
@@ -187,6 +191,7 @@ pub fn write_explanation(out: &mut dyn Write, finding: &Finding, layout: Layout)
     }
     let severity = if finding.verdict == Verdict::Violated { Severity::Error } else { Severity::Warning };
     writeln!(out, "{}", reason.render_as(severity, Some("cause")))?;
+    finding.progress.iter().try_for_each(|progress| progress::write_checks(out, progress))?;
     let Some(counterexample) = &finding.counterexample else { return Ok(()) };
     let paired = finding.about.kind == Kind::Noninterference;
     let style = TableStyle { cause: Some(reason), paired, width: layout.width, whole: TableStyle::BRIEF };

@@ -67,7 +67,11 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     fn proof(&self) -> Option<&'a Proof> {
-        if let Some(Outcome::Proved(proof)) = self.built_in { Some(proof) } else { None }
+        if let Some(Outcome::Proved(proof)) = self.built_in {
+            proof.abstraction.is_none().then_some(proof)
+        } else {
+            None
+        }
     }
 
     /// The built-in checker's violation, for a checker that reports one without a trace.
