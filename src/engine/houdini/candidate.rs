@@ -1,6 +1,7 @@
 //! The strongest invariant of a given shape that the known states satisfy.
 
 use super::flags::Flags;
+use super::floats::FloatBounds;
 use super::region::{Region, Widening};
 use super::vocabulary::{FEW_FLAGS, Level, Vocabulary, evaluate};
 use crate::engine::concrete::{Roles, States, Tape};
@@ -46,6 +47,7 @@ pub struct Candidate<'a> {
     cells: usize,
     has_halves: bool,
     pub flags: Flags,
+    floats: FloatBounds,
     rng: Rng,
     /// Ticks that have not been charged yet.
     pub work: u64,
@@ -82,6 +84,7 @@ impl<'a> Candidate<'a> {
                 .collect(),
             cells: 0,
             has_halves: true,
+            floats: FloatBounds::of(tape),
             flags: Flags::new(roles, &vocabulary.blank.registers(tape.cone)),
             work: if level == Level::Global { 0 } else { 100 * tape.system.terms.count() as u64 },
             tape,
@@ -168,7 +171,7 @@ impl<'a> Candidate<'a> {
     /// Brings the bounds and equations of all regions up to date.
     pub fn summarise(&mut self) {
         let patience = if self.level >= Level::Relational { 3 } else { 0 };
-        let widening = Widening { thresholds: &self.tape.thresholds, vocabulary: &self.vocabulary, patience };
+        let widening = Widening { thresholds: &self.tape.thresholds, floats: &self.floats, vocabulary: &self.vocabulary, patience };
         for (guard, region) in &mut self.regions {
             if *guard == Guard::Always {
                 region.pool_buffers(&self.vocabulary);

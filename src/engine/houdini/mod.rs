@@ -10,6 +10,7 @@
 mod affine;
 mod candidate;
 mod flags;
+mod floats;
 mod lemmas;
 mod region;
 mod vocabulary;

@@ -1,6 +1,7 @@
 //! What all known states that satisfy one condition have in common.
 
 use super::affine::Span;
+use super::floats::FloatBounds;
 use super::vocabulary::Vocabulary;
 use crate::engine::concrete::Role;
 use crate::engine::gcd;
@@ -57,6 +58,7 @@ pub struct Region {
 /// How bounds grow.
 pub struct Widening<'a> {
     pub thresholds: &'a [i128],
+    pub floats: &'a FloatBounds,
     pub vocabulary: &'a Vocabulary<'a>,
     /// How often a bound just follows the points before it jumps to a threshold.
     pub patience: u8,
@@ -191,11 +193,12 @@ impl Claim {
         if seen.within(self.bounds) {
             return;
         }
-        let Vocabulary { blank, features, registers, .. } = widening.vocabulary;
+        let Vocabulary { blank, features, registers, slots, .. } = widening.vocabulary;
         let limit = blank.terms.range(features[feature]);
         let own = registers.get(feature).filter(|_| widening.patience == 0).map_or(&[][..], |it| &it.thresholds);
         let patience = if feature < registers.len() { widening.patience } else { 0 };
-        let widened = match self.widenings.checked_sub(patience) {
+        let of_float = slots.get(feature).and_then(|&slot| widening.floats.widened(slot, seen, own, self.widenings));
+        let widened = of_float.unwrap_or_else(|| match self.widenings.checked_sub(patience) {
             None => seen,
             Some(_) if seen.hi.abs_diff(seen.lo) < EXACT_VALUES => seen,
             Some(jumps) => {
@@ -214,7 +217,7 @@ impl Claim {
                     .unwrap_or(limit);
                 Range { lo: lo.map_or(limit.lo, |lo| lo.max(limit.lo)), hi: hi.map_or(limit.hi, |hi| hi.min(limit.hi)) }
             }
-        };
+        });
         // An end that was not exceeded stays where it is.
         if seen.lo < self.bounds.lo {
             self.bounds.lo = widened.lo;

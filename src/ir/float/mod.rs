@@ -8,6 +8,7 @@ mod build;
 mod circuit;
 mod mixed;
 mod text;
+mod uses;
 
 pub use build::Rounding;
 pub use mixed::Number;
@@ -73,12 +74,9 @@ impl Format {
     }
 
     /// The ends of the stretches of a range in which sign and class stay the same.
-    fn turning_points(self, range: Range) -> impl Iterator<Item = i128> + Clone {
+    fn turning_points(self, range: Range) -> Vec<i128> {
         let inner = [0, 1, self.infinity() - 1, self.infinity()].into_iter().flat_map(|it| [it, !it]);
-        inner
-            .filter(move |&it| range.lo < it && it < range.hi)
-            .chain([range.lo])
-            .chain((range.lo < range.hi).then_some(range.hi))
+        inner.filter(|&it| range.lo < it && it < range.hi).chain([range.lo, range.hi]).collect()
     }
 }
 
@@ -162,14 +160,32 @@ impl Float {
     /// The least range of the result. Rounding is monotone, and so is each operation in each operand between
     /// turning points, so the extremes are among the results there.
     pub fn range(self, operands: [Range; 3]) -> Range {
-        let [a, b, c] = operands.map(|range| {
-            let range = range.intersect(self.domain()).unwrap_or(Range::point(0));
-            self.operand_format().unwrap_or(self.format).turning_points(range)
-        });
+        let ranges = operands.map(|range| range.intersect(self.domain()).unwrap_or(Range::point(0)));
+        match self.operand_format().filter(|format| !self.is_defined_on(*format, ranges)) {
+            Some(format) => self.hull(ranges.map(|range| format.turning_points(range)).each_ref().map(|it| &it[..])),
+            None => {
+                let ends = ranges.map(|range| [range.lo, range.hi]);
+                self.hull(ends.each_ref().map(|it| &it[usize::from(it[0] == it[1])..]))
+            }
+        }
+    }
+
+    /// Whether the ranges hold no infinity, no NaN, no divisor of 0 and no negative radicand, and so no turning point.
+    fn is_defined_on(self, format: Format, ranges @ [a, b, _]: [Range; 3]) -> bool {
+        let is_regular = match self.operation {
+            Operation::Div => b.lo > 0 || b.hi < -1,
+            Operation::Sqrt => a.lo >= -1,
+            _ => true,
+        };
+        is_regular && ranges.iter().all(|range| range.within(format.finite()))
+    }
+
+    /// Of the results for all combinations of these operands.
+    fn hull(self, [a, b, c]: [&[i128]; 3]) -> Range {
         let mut hull = Range { lo: i128::MAX, hi: i128::MIN };
-        for a in a {
-            for b in b.clone() {
-                hull = c.clone().fold(hull, |hull, c| hull.hull(Range::point(self.apply([a, b, c]))));
+        for &a in a {
+            for &b in b {
+                hull = c.iter().fold(hull, |hull, &c| hull.hull(Range::point(self.apply([a, b, c]))));
             }
         }
         hull

@@ -4,12 +4,19 @@
 //! Each node has a range. Ranges are carried forward through all operators and backward through comparisons and
 //! connectives. While a required range does not follow from the operands', a condition is decided or a range is halved.
 //! Intervals are inexact only where a value is used twice, so such values are halved first. Each range remembers the
-//! decisions that it rests on, and a contradiction skips the other half of any that it does not.
+//! decisions that it rests on, and a contradiction skips the other half of any that it does not. Before a box is
+//! halved, [`orders`] and [`relaxation`] try to refute it as a whole.
+
+mod feasibility;
+mod form;
+mod orders;
+mod relaxation;
 
 use super::Progress;
 use crate::engine::rewrite::{Graph, Id, Node, divide_range, nearest};
 use crate::engine::work::Meter;
-use crate::ir::{Binary, Range};
+
+use crate::ir::{Binary, Float, Format, Operation, Range};
 
 const TICKS_PER_VISIT: u64 = 8;
 const TICKS_PER_FLOAT: u64 = 150;
@@ -17,6 +24,9 @@ const TICKS_PER_FLOAT: u64 = 150;
 const MAX_SWEEPS: usize = 8;
 /// Of all the boxes on the way down, in nodes.
 const MAX_STORED: usize = 1 << 21;
+
+/// A box with more live nodes is only halved.
+const MAX_RELAXED: usize = 2000;
 
 /// A set of decisions by their depth. The deepest share one bit.
 type Causes = u128;
@@ -44,7 +54,10 @@ pub struct Intervals {
     cone: Vec<Id>,
     /// By node.
     bounds: Vec<Bound>,
+    /// By node, for those that seem to be floats.
+    formats: Vec<Option<Format>>,
     decisions: Vec<Decision>,
+    rng: fastrand::Rng,
     pub model: Option<Vec<i128>>,
 }
 
@@ -63,20 +76,28 @@ impl Intervals {
                 graph.node(id).operands().for_each(|operand| is_needed[operand.index()] = true);
             }
         }
-        let cone = graph.all().filter(|id| is_needed[id.index()]).collect();
-        Intervals { cone, bounds, decisions: Vec::new(), model: None }
+        let cone: Vec<Id> = graph.all().filter(|id| is_needed[id.index()]).collect();
+        Intervals { formats: formats(graph, &cone), cone, bounds, decisions: Vec::new(), rng: fastrand::Rng::with_seed(0), model: None }
     }
 
     pub fn solve(&mut self, graph: &Graph, goal: Id, ticks: u64, meter: &Meter) -> Progress {
         let end = meter.spent() + ticks;
         while meter.spent() < end {
-            if let Err(conflict) = self.propagate(graph, meter) {
+            if let Err(conflict) = self.propagate(graph, meter).and_then(|()| self.relate(graph, meter)) {
                 if !self.backtrack(conflict) {
                     return Progress::Answer(false);
                 }
             } else if let Some(node) = self.choose(graph) {
                 if self.decisions.len() * self.bounds.len() > MAX_STORED {
                     return Progress::Stuck;
+                }
+                // A bound that can be broken at all is mostly broken by extreme values.
+                let (corner, end) = (self.rng.u64(..), |range: Range, is_upper| if is_upper { range.hi } else { range.lo });
+                let values = graph.evaluate(|id| end(self.range(id), corner >> (id.index() % 64) & 1 == 1));
+                meter.charge(TICKS_PER_VISIT * self.bounds.len() as u64);
+                self.model = values.filter(|values| values[goal.index()] == 1);
+                if self.model.is_some() {
+                    return Progress::Answer(true);
                 }
                 self.halve(node);
             } else {
@@ -172,6 +193,26 @@ impl Intervals {
         Ok(())
     }
 
+    /// Looks for a contradiction between the values that the open nodes rest on.
+    fn relate(&self, graph: &Graph, meter: &Meter) -> Result<(), Causes> {
+        let mut is_live: Vec<bool> = self.bounds.iter().map(|bound| bound.is_open).collect();
+        for &id in self.cone.iter().rev() {
+            if is_live[id.index()] {
+                self.live_operands(graph.node(id)).into_iter().for_each(|operand| is_live[operand.index()] = true);
+            }
+        }
+        let live: Vec<Id> = self.cone.iter().copied().filter(|id| is_live[id.index()]).collect();
+        let mut work = 4 * TICKS_PER_VISIT * live.len() as u64;
+        let result = match live.len() {
+            ..=MAX_RELAXED => {
+                self.check_orders(graph, &live, &mut work).and_then(|()| self.check_relaxation(graph, &live, &mut work))
+            }
+            _ => Ok(()),
+        };
+        meter.charge(work);
+        result
+    }
+
     /// The operands that can still affect the node.
     fn live_operands(&self, node: &Node) -> Vec<Id> {
         match *node {
@@ -249,11 +290,15 @@ impl Intervals {
                 continue;
             }
             let node = graph.node(id);
-            for operand in self.live_operands(node).into_iter().filter(|&it| self.range(it).value().is_none()) {
-                if graph.is_bool(operand) {
+            let mut operands = self.live_operands(node);
+            // The fused arm reads what the plain one does, which would make all of that look shared.
+            let fused = fused_arm(graph, node).filter(|_| operands.len() == 3);
+            operands.retain(|&it| self.range(it).value().is_none() && Some(it) != fused);
+            for operand in operands {
+                if graph.is_bool(operand) && fused.is_none() {
                     return Some(operand);
                 }
-                let is_computed_with = !matches!(node, Node::AtMost(..) | Node::Equals(..));
+                let is_computed_with = !matches!(node, Node::AtMost(..) | Node::Equals(..)) && !graph.is_bool(operand);
                 uses[operand.index()] = uses[operand.index()].saturating_add(is_computed_with.into());
                 let (is_shared, range) = (uses[operand.index()] > 1, self.range(operand));
                 let rank = (is_shared, is_shared || *graph.node(operand) == Node::Var, range.hi.abs_diff(range.lo));
@@ -263,6 +308,28 @@ impl Intervals {
         }
         best.map(|(_, id)| id)
     }
+}
+
+/// Of a choice between a fused and a plain sum. They differ so little that the choice is made last.
+fn fused_arm(graph: &Graph, node: &Node) -> Option<Id> {
+    let Node::Ite(condition, a, b) = *node else { return None };
+    let is_fused = |&arm: &Id| matches!(graph.node(arm), Node::Float(float, _) if float.operation == Operation::Fma);
+    [a, b].into_iter().find(is_fused).filter(|_| *graph.node(condition) == Node::Var)
+}
+
+fn formats(graph: &Graph, cone: &[Id]) -> Vec<Option<Format>> {
+    let mut uses = Float::uses_among(graph.count());
+    let varying = |all: Vec<Id>| all.into_iter().filter(|&it| graph.value(it).is_none()).map(Id::index);
+    for &id in cone {
+        match (graph.node(id), orders::complemented(graph.node(id))) {
+            (&Node::Float(float, operands), _) => uses.operator(float, id.index(), varying(operands.into())),
+            (&Node::Ite(_, a, b), _) => uses.alike(varying(vec![id, a, b])),
+            (_, Some(inner)) => uses.alike(varying(vec![id, inner])),
+            (node @ Node::Sum(sum), _) if sum.terms.len() == 2 => uses.alike(varying(node.operands().collect())),
+            _ => {}
+        }
+    }
+    uses.formats()
 }
 
 fn sum_range(mut terms: impl Iterator<Item = (Range, i128)>, offset: i128) -> Option<Range> {
