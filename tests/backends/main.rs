@@ -10,6 +10,7 @@ mod btor2;
 mod cases;
 mod disagreement;
 mod experiments;
+mod floats;
 mod folder;
 mod modules;
 mod pasting;

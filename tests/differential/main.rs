@@ -15,6 +15,7 @@ mod common;
 mod contract;
 mod dice;
 mod features;
+mod floats;
 mod formula;
 mod function;
 mod native;

@@ -160,8 +160,9 @@ fn comparisons_and_roundings_are_those_of_the_processor() {
 
 /// A random formula on two floats with few values each, and whether any of these satisfy it.
 fn random_query(rng: &mut Rng) -> (Terms, Term, bool) {
-    let (format, mut terms) = (Format::SINGLE, Terms::default());
-    let edges = edges(Float { operation: Operation::Add, format });
+    let (format, mut terms) = ([Format::SINGLE, Format::DOUBLE][rng.usize(..2)], Terms::default());
+    let ordinary = [0.1, -0.7, 1.0, 3.0, -100.0].map(|it| format.encode(it));
+    let edges = if rng.bool() { edges(Float { operation: Operation::Add, format }) } else { ordinary.into() };
     let vars = [(); 2].map(|()| terms.new_var(format.word()));
     let domains = vars.map(|_| edges[rng.usize(..edges.len())]).map(|centre| Range { lo: centre - 5, hi: centre + 5 });
     let (mut floats, mut truths) = (vars.map(|var| terms.var(var)).to_vec(), vec![Term::TRUE]);
@@ -170,7 +171,9 @@ fn random_query(rng: &mut Rng) -> (Terms, Term, bool) {
     for _ in 0..rng.usize(3..10) {
         let [a, b, c] = [(); 3].map(|()| floats[rng.usize(..floats.len())]);
         let [p, q] = [(); 2].map(|()| truths[rng.usize(..truths.len())]);
-        floats.push(match rng.u8(..7) {
+        floats.push(match rng.u8(..9) {
+            7 => terms.float(format, Operation::Sqrt, &[a]),
+            8 => terms.round_to_integral(format, Rounding::Nearest, a),
             0 => terms.float(format, Operation::Add, &[a, b]),
             1 => terms.float_subtract(format, a, b),
             2 => terms.float(format, Operation::Mul, &[a, b]),
@@ -220,6 +223,54 @@ fn intervals_and_clauses_agree_with_trying_all_values() {
         }
     }
     assert!(answers.iter().all(|&count| count > 100) && answers[0] + answers[1] > 600 * scale(), "{answers:?}");
+}
+
+/// A random formula on wide ranges that is known to hold at one point, where each comparison is as tight as can be.
+fn query_with_a_solution(rng: &mut Rng) -> (Terms, Term) {
+    let (format, mut terms) = ([Format::SINGLE, Format::DOUBLE][rng.usize(..2)], Terms::default());
+    let scale = f64::from(rng.i32(-20..20)).exp2();
+    let any = |rng: &mut Rng| format.encode((rng.f64() - 0.3) * scale);
+    let points = [(); 3].map(|()| (terms.new_var(format.word()), any(rng)));
+    let mut floats = points.map(|(var, _)| terms.var(var)).to_vec();
+    let mut ranges = Vec::from_iter(floats.iter().map(|&var| (var, 1 << rng.u8(..format.fraction_bits + 3))));
+    floats.push(terms.constant(any(rng)));
+    for _ in 0..rng.usize(2..6) {
+        let (operation, [a, b, c]) = (rng.usize(..6), [(); 3].map(|()| floats[rng.usize(..floats.len())]));
+        floats.push(match operation {
+            0 => terms.float(format, Operation::Add, &[a, b]),
+            1 => terms.float_subtract(format, a, b),
+            2 => terms.float(format, Operation::Mul, &[a, b]),
+            3 => terms.float(format, Operation::Div, &[a, b]),
+            4 => terms.float(format, Operation::Fma, &[a, b, c]),
+            _ => terms.float_extreme(format, Binary::Max, a, b),
+        });
+        ranges.push((floats[floats.len() - 1], 0));
+    }
+    let orders = [(); 3].map(|()| terms.float_le(format, floats[rng.usize(..floats.len())], floats[rng.usize(..3)]));
+    let mut values = Evaluator::new(&terms);
+    points.into_iter().for_each(|(var, value)| values.set(var, value));
+    values.update();
+    let facts = ranges.into_iter().chain(orders.map(|it| (it, 0)));
+    let facts: Vec<_> = facts.map(|(term, width)| (term, values.value(term), width)).collect();
+    let within = |(term, value, width): (Term, i128, i128)| {
+        let lo = value - rng.i128(0..=width);
+        terms.in_range(term, Range { lo, hi: lo + width })
+    };
+    let parts: Vec<Term> = facts.into_iter().map(within).collect();
+    let goal = terms.conjunction(parts);
+    (terms, goal)
+}
+
+#[test]
+fn intervals_never_refute_what_has_a_solution() {
+    let (mut rng, limits) = (Rng::with_seed(4), Limits { effort: Some(1_000_000), ..Limits::default() });
+    let answers = (0..200 * scale()).map(|round| {
+        let (terms, goal) = query_with_a_solution(&mut rng);
+        let answer = engine::satisfy_with(&terms, goal, Some(Method::Intervals), &limits);
+        assert!(!matches!(answer, Satisfiable::No), "in round {round}");
+        answer
+    });
+    assert!(answers.filter(|answer| matches!(answer, Satisfiable::Yes(_))).count() > 20 * scale());
 }
 
 /// `y += gain * (x - y)` for `x` in 0 to 100, with a check that `y` stays there.

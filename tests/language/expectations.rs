@@ -65,6 +65,13 @@ fn cases_of_existing_c() {
 }
 
 #[test]
+fn cases_of_floats() {
+    let models = files(Path::new("tests/float-cases"), "sys", false);
+    assert!(models.len() > 10);
+    models.iter().for_each(|model| check(model));
+}
+
+#[test]
 fn the_kernel_certifies_nearly_all_proofs() {
     let (mut proofs, mut by_default, mut on_demand) = (0, 0, 0);
     for model in ["tests/cases", "examples"].into_iter().flat_map(|folder| files(Path::new(folder), "sys", true)) {

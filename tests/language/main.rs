@@ -7,6 +7,7 @@ mod data;
 mod errors;
 mod expectations;
 mod explanations;
+mod floats;
 mod hollow;
 mod limits;
 mod lint;

@@ -2,18 +2,20 @@
 
 use super::Purpose;
 use super::called::Called;
-use crate::cfront::Origin;
+use crate::cfront::{Aspect, Origin};
 use crate::emit::Subject;
-use crate::ir::{Float, Format};
+use crate::ir::Format;
 
 /// Why a program for this purpose would not mean what the obligation does.
 pub fn obstacle(subject: &Subject, called: &[Called], purpose: Purpose) -> Option<String> {
     let (model, is_paired) = (subject.model, subject.step.is_paired);
     let is_double_narrow = model.target.model.double.supported() != Some(Format::DOUBLE);
-    let is_compiled = matches!(purpose, Purpose::Reproducer(_));
-    // A checker takes every `double` of the user's for 64 bits, and the target's compiler takes ours for 32.
-    let misreads = |float: Float| !is_compiled || float.format == Format::DOUBLE;
-    if is_double_narrow && subject.expansion.step.terms.floats().any(misreads) {
+    let is_misread = || match purpose {
+        // The target's compiler takes a `double` of ours for 32 bits, and a checker takes one of the user's for 64.
+        Purpose::Reproducer(_) => subject.expansion.step.terms.floats().any(|float| float.format == Format::DOUBLE),
+        _ => !called.is_empty() && model.program.translations().iter().any(|it| it.aspects.contains(&Aspect::Floats)),
+    };
+    if is_double_narrow && is_misread() {
         return Some("a `double` has only 32 bits on this target".to_owned());
     }
     called.iter().find_map(|called| {

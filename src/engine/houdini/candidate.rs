@@ -171,7 +171,12 @@ impl<'a> Candidate<'a> {
     /// Brings the bounds and equations of all regions up to date.
     pub fn summarise(&mut self) {
         let patience = if self.level >= Level::Relational { 3 } else { 0 };
-        let widening = Widening { thresholds: &self.tape.thresholds, floats: &self.floats, vocabulary: &self.vocabulary, patience };
+        let widening = Widening {
+            thresholds: &self.tape.thresholds,
+            floats: &self.floats,
+            vocabulary: &self.vocabulary,
+            patience,
+        };
         for (guard, region) in &mut self.regions {
             if *guard == Guard::Always {
                 region.pool_buffers(&self.vocabulary);

@@ -39,7 +39,8 @@ impl FloatBounds {
         let formats = uses.formats();
         let written = terms.all().filter_map(|term| terms.value(term)).chain(registers().map(|it| it.initial));
         let readings = written.flat_map(|it| {
-            let floats = [Format::SINGLE, Format::DOUBLE].into_iter().filter(move |format| format.finite().contains(it));
+            let floats =
+                [Format::SINGLE, Format::DOUBLE].into_iter().filter(move |format| format.finite().contains(it));
             floats.map(move |format| format.decode(it)).chain((it.unsigned_abs() < 1 << 20).then_some(it as f64))
         });
         let constants = readings.filter(|it| ORDINARY.contains(&it.abs())).flat_map(|it| [it, -it]).collect();

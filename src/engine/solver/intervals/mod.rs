@@ -77,7 +77,14 @@ impl Intervals {
             }
         }
         let cone: Vec<Id> = graph.all().filter(|id| is_needed[id.index()]).collect();
-        Intervals { formats: formats(graph, &cone), cone, bounds, decisions: Vec::new(), rng: fastrand::Rng::with_seed(0), model: None }
+        Intervals {
+            formats: formats(graph, &cone),
+            cone,
+            bounds,
+            decisions: Vec::new(),
+            rng: fastrand::Rng::with_seed(0),
+            model: None,
+        }
     }
 
     pub fn solve(&mut self, graph: &Graph, goal: Id, ticks: u64, meter: &Meter) -> Progress {
@@ -92,7 +99,8 @@ impl Intervals {
                     return Progress::Stuck;
                 }
                 // A bound that can be broken at all is mostly broken by extreme values.
-                let (corner, end) = (self.rng.u64(..), |range: Range, is_upper| if is_upper { range.hi } else { range.lo });
+                let (corner, end) =
+                    (self.rng.u64(..), |range: Range, is_upper| if is_upper { range.hi } else { range.lo });
                 let values = graph.evaluate(|id| end(self.range(id), corner >> (id.index() % 64) & 1 == 1));
                 meter.charge(TICKS_PER_VISIT * self.bounds.len() as u64);
                 self.model = values.filter(|values| values[goal.index()] == 1);

@@ -70,7 +70,11 @@ impl Intervals {
         let (Range { lo, hi }, causes) = (self.range(id), self.causes([id]));
         sides.into_iter().flat_map(move |([a, b], if_equal)| {
             let at_most = (hi <= if_equal).then_some(Order { pair: [a, b], is_strict: hi < if_equal, causes });
-            at_most.into_iter().chain((lo >= if_equal).then_some(Order { pair: [b, a], is_strict: lo > if_equal, causes }))
+            at_most.into_iter().chain((lo >= if_equal).then_some(Order {
+                pair: [b, a],
+                is_strict: lo > if_equal,
+                causes,
+            }))
         })
     }
 
@@ -78,9 +82,9 @@ impl Intervals {
     fn outweighed(&self, id: Id, node: &Node) -> Option<Order> {
         let &Node::Float(Float { operation: Operation::Add, format }, [a, b, _]) = node else { return None };
         let (range, [a, b]) = (self.range(id), [a, b].map(Signed::from));
-        let pair = if range.lo > 0 { [!b, a] } else { (range.hi < -1).then_some([a, !b])? };
+        let pair = if range.lo >= 0 { [!b, a] } else { (range.hi < 0).then_some([a, !b])? };
         let applies = self.bounds[id.index()].is_open && range.within(format.numbers());
-        applies.then(|| Order { pair, is_strict: true, causes: self.causes([id]) })
+        applies.then(|| Order { pair, is_strict: range.lo != 0, causes: self.causes([id]) })
     }
 
     /// How a result that is no NaN compares with `own`, one of its operands.
@@ -123,7 +127,8 @@ impl Intervals {
         let mut edges = Vec::new();
         for Order { pair, is_strict, causes } in orders {
             let [(a, first), (b, second)] = pair.map(|side| self.root(graph, side));
-            edges.extend([(a, b), (!b, !a)].map(|(from, to)| (from, to, u32::from(is_strict), causes | first | second)));
+            edges
+                .extend([(a, b), (!b, !a)].map(|(from, to)| (from, to, u32::from(is_strict), causes | first | second)));
         }
         // For each value, the most strict steps on a way up to it.
         let (mut heights, mut latest) = (FxHashMap::<Signed, (u32, Causes)>::default(), None);

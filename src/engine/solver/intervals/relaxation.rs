@@ -97,7 +97,9 @@ impl Relaxation<'_> {
                 Some(format) => return if is_open { self.compare(id, format) } else { None },
                 None => {
                     let offset = Form::constant(1.0).times(sum.offset as f64);
-                    let add = |sum: Form, &(term, factor): &(Id, i128)| Some(sum.plus(factor as f64, &self.value(term, None)?.form));
+                    let add = |sum: Form, &(term, factor): &(Id, i128)| {
+                        Some(sum.plus(factor as f64, &self.value(term, None)?.form))
+                    };
                     sum.terms.iter().try_fold(offset, add)?
                 }
             },
