@@ -12,6 +12,8 @@ use std::cell::Cell;
 
 /// By default the kernel gets the search's effort and this much more.
 const EXTRA_EFFORT: u64 = 100_000_000;
+/// The kernel has only circuits for floats, and on those it answers soon or not at all.
+const EXTRA_EFFORT_ON_FLOATS: u64 = 5_000_000;
 /// The clock and the memory are looked at this often.
 const LOOK_INTERVAL: u64 = 4_000_000;
 
@@ -29,8 +31,9 @@ pub enum Uncertified {
 
 impl Proof {
     /// The ticks that the kernel gets for it, unless the user insists on a certificate.
-    pub fn kernel_effort(&self) -> u64 {
-        self.effort.saturating_add(EXTRA_EFFORT)
+    pub fn kernel_effort(&self, system: &System) -> u64 {
+        let has_circuits = self.states.is_none() && system.terms.floats().next().is_some();
+        self.effort.saturating_add(if has_circuits { EXTRA_EFFORT_ON_FLOATS } else { EXTRA_EFFORT })
     }
 }
 

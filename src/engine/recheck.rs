@@ -56,7 +56,7 @@ pub async fn recheck(system: &System, proof: &Proof, meter: &Meter) -> Result<Re
         // A lemma that is shorter than the list, such as a counter's range, is likely to be easy for solvers.
         let is_regular = proof.terms.count() < states.rows.len();
         let effort =
-            Some(if is_regular { proof.effort } else { proof.kernel_effort().saturating_mul(EVALUATION_SHARE) });
+            Some(if is_regular { proof.effort } else { proof.kernel_effort(system).saturating_mul(EVALUATION_SHARE) });
         let allowance = Allowance::new(&Limits { effort, ..meter.limits.clone() });
         let answer = allowance.certify(system, proof);
         meter.charge(allowance.spent());

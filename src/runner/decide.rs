@@ -251,7 +251,7 @@ impl<'a> Job<'a> {
         let limits = if self.settings.must_certify {
             self.settings.budget.limits(1)
         } else {
-            Limits { effort: Some(proof.kernel_effort()), ..rest.clone() }
+            Limits { effort: Some(proof.kernel_effort(system)), ..rest.clone() }
         };
         match engine::certify(system, proof, &limits) {
             Ok(()) => Ok(None),

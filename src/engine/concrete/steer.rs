@@ -13,6 +13,9 @@ use fastrand::Rng;
 /// The tries at each conjunct of the assumptions.
 const REPAIRS: usize = 4;
 
+/// A bisection over the values of a float.
+const TICKS_PER_PREIMAGE: u64 = 10_000;
+
 type Goals = Vec<(Id, Range)>;
 
 impl Machine<'_> {
@@ -106,6 +109,7 @@ impl Machine<'_> {
                 continue;
             }
             if *self.tape.graph.node(id) != Node::Var {
+                self.work += if matches!(self.tape.graph.node(id), Node::Float(..)) { TICKS_PER_PREIMAGE } else { 0 };
                 self.invert(id, wanted, rng, &mut goals);
                 continue;
             }

@@ -5,7 +5,7 @@
 
 use super::fuel::Fuel;
 use crate::engine::Stop;
-use crate::ir::{Binary, Op, Term, Terms, Var};
+use crate::ir::{Binary, Op, Operation, Term, Terms, Var};
 use rustc_hash::FxHashSet;
 
 /// For one variable: how many comparisons are solved for it, and how many of the operands beside it are tried.
@@ -80,7 +80,25 @@ impl Projection<'_, '_> {
             let [above, below] = [Binary::Add, Binary::Sub].map(|op| self.terms.try_binary(op, root, Term::ONE));
             [Some(root), above, below]
         };
-        Ok(roots.into_iter().flat_map(near).flatten().chain(neighbours.into_iter().take(MAX_NEIGHBOURS)).collect())
+        let solved: Vec<Term> = roots.into_iter().flat_map(near).flatten().collect();
+        let floats = self.other_floats(cone, &reads_var);
+        Ok(floats.into_iter().chain(solved).chain(neighbours.into_iter().take(MAX_NEIGHBOURS)).collect())
+    }
+
+    /// If float operators read the variable: the other values that they work on, in its format. A comparison of floats
+    /// is not linear, but an output that follows an input or its own past may as well equal it.
+    fn other_floats(&mut self, cone: &[Term], reads_var: &FxHashSet<Term>) -> Vec<Term> {
+        let (own, mut format, mut others) = (self.terms.var(self.var), None, Vec::new());
+        for &term in cone {
+            let Op::Float(float, operands) = self.terms.op(term) else { continue };
+            format = format.or(float.operand_format().filter(|_| operands.contains(&own)));
+            let values = operands.into_iter().map(|it| (it, float.operand_format()));
+            let values = values.chain((float.operation != Operation::ToInteger).then_some((term, Some(float.format))));
+            let is_other = |it: Term| !reads_var.contains(&it) && self.terms.value(it).is_none();
+            others.extend(values.filter(|&(it, format)| is_other(it) && format.is_some()));
+        }
+        let Some(format) = format else { return Vec::new() };
+        others.into_iter().take(MAX_ROOTS).map(|other| self.terms.rounded(other, format)).collect()
     }
 
     fn root(&mut self, a: Term, b: Term) -> Option<Term> {

@@ -130,9 +130,17 @@ impl Intervals {
         1 << (self.decisions.len() - 1).min(Causes::BITS as usize - 1)
     }
 
+    /// Where the range of a float passes between finite numbers, an infinity and NaNs, if it does.
+    fn end_of_class(&self, id: Id) -> Option<i128> {
+        let (infinity, Range { lo, hi }) = (self.formats[id.index()]?.infinity(), self.range(id));
+        [infinity - 1, !infinity, infinity, !infinity - 1].into_iter().find(|end| (lo..hi).contains(end))
+    }
+
     /// The half that is nearer to 0 comes first.
     fn halve(&mut self, node: Id) {
-        let [lower, upper] = self.range(node).halves();
+        let range = self.range(node);
+        let classes = |hi| [Range { hi, ..range }, Range { lo: hi + 1, ..range }];
+        let [lower, upper] = self.end_of_class(node).map_or_else(|| range.halves(), classes);
         let (first, rest) = if lower.hi < 0 { (upper, lower) } else { (lower, upper) };
         self.decisions.push(Decision { bounds: self.bounds.clone(), node, rest, first_conflict: None });
         self.demand(node, first, self.latest_decision()).expect("a half is not empty");
@@ -287,12 +295,13 @@ impl Intervals {
         }
     }
 
-    /// What to halve: an undecided condition below an open node if there is one, else the widest value there.
+    /// What to halve: an undecided condition below an open node if there is one, else a variable there that may
+    /// or may not be finite, else the widest value.
     fn choose(&self, graph: &Graph) -> Option<Id> {
         let open = self.cone.iter().filter(|id| self.bounds[id.index()].is_open);
         let (mut pending, mut uses) = (open.copied().collect::<Vec<_>>(), vec![0u8; self.bounds.len()]);
         let mut is_visited = vec![false; self.bounds.len()];
-        let mut best: Option<((bool, bool, u128), Id)> = None;
+        let mut best: Option<((bool, bool, bool, u128), Id)> = None;
         while let Some(id) = pending.pop() {
             if std::mem::replace(&mut is_visited[id.index()], true) {
                 continue;
@@ -309,7 +318,9 @@ impl Intervals {
                 let is_computed_with = !matches!(node, Node::AtMost(..) | Node::Equals(..)) && !graph.is_bool(operand);
                 uses[operand.index()] = uses[operand.index()].saturating_add(is_computed_with.into());
                 let (is_shared, range) = (uses[operand.index()] > 1, self.range(operand));
-                let rank = (is_shared, is_shared || *graph.node(operand) == Node::Var, range.hi.abs_diff(range.lo));
+                let is_variable = *graph.node(operand) == Node::Var;
+                let is_mixed = is_variable && self.end_of_class(operand).is_some();
+                let rank = (is_mixed, is_shared, is_shared || is_variable, range.hi.abs_diff(range.lo));
                 best = best.max(Some((rank, operand)));
                 pending.push(operand);
             }
