@@ -3,7 +3,7 @@
 use super::bdd::search_symbolically;
 use super::bmc::{bmc, k_induction};
 use super::buffers::{Buffered, LONG, View};
-use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink};
+use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink, swarm};
 use super::cone::Cone;
 use super::decomposition::decompose;
 use super::houdini::{Guesser, Level};
@@ -19,6 +19,8 @@ use crate::ir::{FoldedTrace, System, Trace};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::Pin;
 
+const LONG_TRACE: usize = 1000;
+const TICKS_PAST_LONG_TRACE: u64 = 500_000_000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
 /// A folded trace of at most this many steps is spelled out, and simplified like any other.
 const UNFOLDED_STEPS: usize = 2000;
@@ -161,6 +163,7 @@ impl<'a> Portfolio<'a> {
             Stage::Acceleration => Box::pin(async {
                 accelerate(self.tape(), &schedule.is_acceleration_promising, meter).await.map(StageResult::Folded)
             }),
+            Stage::Swarm => Box::pin(async { swarm(self.tape(), meter).await.map(StageResult::Trace) }),
             Stage::Buffers => Box::pin(self.without_cells()),
             Stage::Probing => {
                 Box::pin(async { probe(self.tape(), self.walker(), meter).await.map(StageResult::Trace) })
@@ -188,9 +191,11 @@ impl<'a> Portfolio<'a> {
     /// Replays the trace, or a shorter one if there is one within [`SHORTEST_STEPS`].
     fn violation(&'a self, mut trace: FoldedTrace, mut runners: Vec<Runner<'_, StageResult>>) -> Outcome {
         self.schedule.phase.set(Phase::Shortening);
+        // Heavy code may never let the searches exclude a short trace, and they have long tried beside this one.
+        let last_tick = if trace.length() > LONG_TRACE { self.meter.spent() + TICKS_PAST_LONG_TRACE } else { u64::MAX };
         loop {
             self.max_steps.set(SHORTEST_STEPS.min(trace.length() - 1));
-            let excluded = || self.safe_steps.get() >= self.max_steps.get();
+            let excluded = || self.safe_steps.get() >= self.max_steps.get() || self.meter.spent() > last_tick;
             match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
                 Some(StageResult::Trace(other)) if other.steps.len() < trace.length() => trace = self.shrunk(other),
                 Some(StageResult::Trace(_)) => {}

@@ -44,6 +44,8 @@ mod wait {
     /// Stages with a costly setup, which also gain from Houdini's lemmas.
     pub const INDUCTION: u64 = 48;
     pub const IC3: u64 = 64;
+    /// One long run takes as long as most models do in all.
+    pub const SWARM: u64 = 128;
     /// How long one-step induction runs alone.
     pub const OPENING: u64 = 10_000;
     /// Each share grows by 1 in this time.
@@ -72,6 +74,9 @@ const BUFFER_DELAY: u64 = 60_000;
 /// With more cells they seldom do. A proof without the cells usually takes far fewer ticks than these.
 const MANY_CELLS: usize = 400;
 const USUAL_BUFFER_TICKS: u64 = 400_000_000;
+/// In a step with more terms, the solvers seldom get deep enough for a slow drift. Long runs usually show one in this time.
+const SWARM_TERMS: usize = 1500;
+const USUAL_SWARM_TICKS: u64 = 1_000_000_000;
 /// Most proofs by k-induction need no more steps.
 const USUAL_DEPTH: usize = 5;
 
@@ -156,6 +161,7 @@ impl Schedule {
                 wait::SEARCH * self.unit()
             }
             Stage::KInduction | Stage::Probing | Stage::Acceleration => wait::INDUCTION * self.unit(),
+            Stage::Swarm => wait::SWARM * self.unit(),
             Stage::Buffers => BUFFER_DELAY,
             Stage::Ic3 => wait::IC3 * self.unit(),
         }
@@ -204,6 +210,8 @@ impl Schedule {
             Stage::Simulation if is_hard => MAIN,
             Stage::Simulation => STEADY,
             Stage::Probing => TRICKLE,
+            Stage::Swarm if self.terms > SWARM_TERMS && spent < USUAL_SWARM_TICKS => LEADING,
+            Stage::Swarm => TRICKLE,
             Stage::Acceleration if self.is_acceleration_promising.get() => MAIN,
             Stage::Acceleration => BACKGROUND,
             Stage::Buffers if self.longest_buffer.get() < MANY_CELLS => BACKGROUND,

@@ -23,6 +23,8 @@ pub enum Stage {
     Ic3,
     LinearIc3,
     Probing,
+    /// Long runs with some inputs held and the others noisy.
+    Swarm,
     /// Simulation that leaps over the steps in which only counters move.
     Acceleration,
     /// Runs the other stages on a system with a few registers in place of each long buffer.
@@ -30,7 +32,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 15] = {
+    pub const ALL: [Stage; 16] = {
         use Stage::*;
         [
             OneStepInduction,
@@ -48,12 +50,13 @@ impl Stage {
             Probing,
             Acceleration,
             Buffers,
+            Swarm,
         ]
     };
 
     /// Whether its result is of use only for the system that it ran on, and not for one that this was made from.
     pub(super) fn is_for_original(self) -> bool {
-        matches!(self, Stage::Acceleration | Stage::Buffers)
+        matches!(self, Stage::Acceleration | Stage::Buffers | Stage::Swarm)
     }
 
     /// As the manual calls it.
@@ -73,6 +76,7 @@ impl Stage {
             Stage::LinearIc3 => "IC3 on linear inequalities",
             Stage::Probing => "simulation with a solver",
             Stage::Acceleration => "acceleration",
+            Stage::Swarm => "long noisy runs",
             Stage::Buffers => "buffers",
         }
     }

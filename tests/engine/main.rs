@@ -10,6 +10,7 @@ mod folding;
 mod kernel;
 mod random;
 mod rewriting;
+mod swarm;
 mod symbolic;
 mod verdicts;
 mod wide;
