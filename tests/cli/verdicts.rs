@@ -80,7 +80,7 @@ fn loops_are_unrolled_until_they_end() {
 
 #[test]
 fn what_the_checker_cannot_follow_is_unknown_at_its_place() {
-    for obstacle in ["while (x == 7) {}", "if (x == 7) y = (int)(x * 0.5);"] {
+    for obstacle in ["while (x == 7) {}", r#"if (x == 7) __asm__("cpuid");"#] {
         let run = verify(&body(obstacle)).exits(3);
         assert_eq!(run.obligation("PO_R_fulfills_Any")["reason"]["marks"][0]["place"]["line"], 3, "{run}");
         let beyond = verify(&body(&format!("{obstacle} if (x == 9) y += 400;"))).exits(1);
