@@ -1,7 +1,7 @@
 //! One step of a system as clauses. The features of a state are the bits of its registers and the comparisons that the
 //! system makes, which let one clause do the work of many.
 
-use super::encoding::{Cube, Encoding, Entry, Literal};
+use super::encoding::{Cube, Encoding, Entry, Literal, Purpose};
 use crate::engine::Proof;
 use crate::engine::circuit::Wire;
 use crate::engine::concrete::{Register, Roles};
@@ -146,8 +146,8 @@ impl Encoding for Bits<'_> {
         Some(self.solve(&[frame, self.violated]).await)
     }
 
-    async fn enters(&mut self, frame: Lit, cube: &[Literal], from_outside: bool) -> Option<Entry> {
-        let outside = from_outside.then(|| self.temporary(&self.negation(cube, false)));
+    async fn enters(&mut self, frame: Lit, cube: &[Literal], purpose: Purpose) -> Option<Entry> {
+        let outside = (purpose != Purpose::Propagating).then(|| self.temporary(&self.negation(cube, false)));
         let first: Vec<Lit> = outside.into_iter().chain([frame, self.passed]).collect();
         Some(self.refute(&first, cube, true).await.map_or(Entry::Possible, Entry::Blocked))
     }

@@ -36,6 +36,17 @@ pub enum Entry {
     Blocked(Cube),
 }
 
+/// Why IC3 looks for a step into a cube.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The step starts outside the cube.
+    Blocking,
+    /// As for blocking, but IC3 can do without an answer that is hard to get.
+    Generalising,
+    /// The step may start anywhere in the frame.
+    Propagating,
+}
+
 /// One step of a system. A frame is a literal that switches on some clauses. A method returns `None` if the solver
 /// cannot answer.
 pub trait Encoding {
@@ -56,8 +67,8 @@ pub trait Encoding {
     /// Whether a check can fail in a step from the frame. If so, that step is the model.
     async fn violates(&mut self, frame: Lit) -> Option<bool>;
 
-    /// Looks for a step into the cube from a state of the frame, which lies outside the cube if `from_outside`.
-    async fn enters(&mut self, frame: Lit, cube: &[Literal], from_outside: bool) -> Option<Entry>;
+    /// Looks for a step into the cube from a state of the frame.
+    async fn enters(&mut self, frame: Lit, cube: &[Literal], purpose: Purpose) -> Option<Entry>;
 
     /// A cube around the model's state. Each of its states has a step into `target`, or without one to a violation.
     async fn predecessors(&mut self, target: Option<&[Literal]>) -> Option<Cube>;

@@ -8,10 +8,13 @@
 //! cost does not depend on word widths, and it learns relations among several registers.
 
 mod bits;
+mod elapsed;
 mod encoding;
+mod fallback;
 mod inequalities;
 mod precision;
 mod projection;
+mod weakening;
 
 pub use bits::Bits;
 pub use inequalities::Inequalities;
@@ -24,7 +27,7 @@ use super::unroll::{Checks, Start, Unrolling};
 use super::work::Meter;
 use crate::ir::{Term, Terms, Trace};
 use batsat::Lit;
-use encoding::{Cube, Encoding, Entry, Literal};
+use encoding::{Cube, Encoding, Entry, Literal, Purpose};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -126,8 +129,8 @@ impl<E: Encoding> Ic3<'_, E> {
 
     /// Looks for a step from the frame before `level` into a cube that excludes the initial state. So does the part
     /// of it that is blocked.
-    async fn enters(&mut self, cube: &[Literal], level: usize) -> Option<Entry> {
-        let mut entry = self.encoding.enters(self.frames[level - 1].switch, cube, true).await?;
+    async fn enters(&mut self, cube: &[Literal], level: usize, purpose: Purpose) -> Option<Entry> {
+        let mut entry = self.encoding.enters(self.frames[level - 1].switch, cube, purpose).await?;
         if let Entry::Blocked(core) = &mut entry
             && !core.iter().any(|literal| self.excludes_start(literal))
         {
@@ -140,7 +143,7 @@ impl<E: Encoding> Ic3<'_, E> {
     /// A part of the cube that may be blocked at `level`, if one is found.
     async fn blocked_part(&mut self, cube: &[Literal], level: usize) -> Option<Cube> {
         cube.iter().find(|literal| self.excludes_start(literal))?;
-        match self.enters(cube, level).await? {
+        match self.enters(cube, level, Purpose::Generalising).await? {
             Entry::Blocked(core) => Some(core),
             Entry::Possible => None,
         }
@@ -162,7 +165,7 @@ impl<E: Encoding> Ic3<'_, E> {
             self.meter.charge(self.frames[level..].iter().map(|it| 25 * it.cubes.len() as u64).sum());
             let blocked = match blocked {
                 Some(distance) => level + distance,
-                None => match self.enters(&cube, level).await? {
+                None => match self.enters(&cube, level, Purpose::Blocking).await? {
                     Entry::Blocked(part) => self.learn(part, level).await?,
                     Entry::Possible => {
                         let cube = self.encoding.predecessors(Some(&cube)).await?;
@@ -219,7 +222,7 @@ impl<E: Encoding> Ic3<'_, E> {
             self.tidy()?;
             for cube in self.frames[level].cubes.clone() {
                 if self.frames[level].cubes.contains(&cube)
-                    && let Entry::Blocked(_) = self.encoding.enters(self.frames[level].switch, &cube, false).await?
+                    && let Entry::Blocked(_) = self.encoding.enters(self.frames[level].switch, &cube, Purpose::Propagating).await?
                 {
                     self.add_cube(cube, level + 1)?;
                 }

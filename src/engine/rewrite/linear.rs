@@ -89,7 +89,7 @@ impl Graph {
         (magnitude < MAX_MAGNITUDE).then_some(Linear { terms, offset })
     }
 
-    pub(super) fn weighted(&mut self, parts: &[(Id, i128)], offset: i128) -> Option<Id> {
+    pub fn weighted(&mut self, parts: &[(Id, i128)], offset: i128) -> Option<Id> {
         let form = self.flatten(parts, offset)?;
         Some(self.sum(form))
     }

@@ -6,6 +6,7 @@
 
 use super::Progress;
 use super::nonlinear::{Nonlinear, bound_fraction};
+use super::sat::Light;
 use super::simplex::Unknown;
 use super::theory::{Constraints, Form, Relaxed, Use};
 use crate::engine::rewrite::{Graph, Id, Node, nearest};
@@ -81,12 +82,13 @@ impl Arithmetic {
         self.solve_under(graph, &[literal], |values, _| values[goal.index()] == 1, ticks, meter)
     }
 
-    /// `accepts` judges a possible model. It gets the values of all nodes, and whether a variable had to be rounded.
+    /// `accepts` judges a possible model. It gets the values of all nodes. If some had to be rounded, it also gets the
+    /// SAT solver, whose literals may then disagree with them.
     pub fn solve_under(
         &mut self,
         graph: &Graph,
         assumptions: &[Lit],
-        accepts: impl Fn(&[i128], bool) -> bool,
+        accepts: impl Fn(&[i128], Option<&Light>) -> bool,
         ticks: u64,
         meter: &Meter,
     ) -> Option<Progress> {
@@ -96,17 +98,22 @@ impl Arithmetic {
             Relaxed::Feasible => {}
         }
         meter.charge(25 * graph.count() as u64);
-        let fraction = self.narrowest_fraction();
-        self.model = graph.evaluate(|id| self.guess(graph, id)).filter(|values| accepts(values, fraction.is_some()));
+        let fractions = self.narrowest_fractions();
+        let rounded = fractions.first().map(|_| &self.constraints.sat);
+        self.model = graph.evaluate(|id| self.guess(graph, id)).filter(|values| accepts(values, rounded));
         if self.model.is_some() {
             return Some(Progress::Answer(true));
         }
         self.rounds += 1;
-        if let Some(unknown) = fraction {
+        let parts: Vec<_> = self.constraints.bounds.simplex.fractional_parts().take(fractions.len()).collect();
+        for (entries, bound) in parts {
+            self.constraints.at_most(&Form { entries, offset: 0 }, bound)?;
+        }
+        for &unknown in &fractions {
             // Branch and bound: the new atom makes the solver choose a side.
             self.constraints.atom(unknown, self.constraints.bounds.simplex.value(unknown).0, Use::InClauses);
         }
-        let mut refined = fraction.is_some() || self.nonlinear.refine(&mut self.constraints)?;
+        let mut refined = !fractions.is_empty() || self.nonlinear.refine(&mut self.constraints)?;
         if !refined || self.rounds.is_multiple_of(ROUNDS_PER_SIZE) {
             refined |= self.translate_postponed(graph)?;
         }
@@ -157,10 +164,15 @@ impl Arithmetic {
         nearest(graph.range(variable), value)
     }
 
-    fn narrowest_fraction(&self) -> Option<Unknown> {
+    /// The unknowns to branch on. Most are quotients that have nothing to do with each other, so the longer a query
+    /// takes, the more are taken at once.
+    fn narrowest_fractions(&self) -> Vec<Unknown> {
         let bounds = &self.constraints.bounds;
-        let fractions = (0..bounds.simplex.count()).filter(|&unknown| !bounds.simplex.value(unknown).1);
-        fractions.min_by_key(|&unknown| bounds.in_model[unknown].hi.abs_diff(bounds.in_model[unknown].lo))
+        let is_fraction = |&unknown: &Unknown| !bounds.simplex.value(unknown).1;
+        let mut fractions: Vec<Unknown> = (0..bounds.simplex.count()).filter(is_fraction).collect();
+        fractions.sort_by_key(|&unknown| bounds.in_model[unknown].hi.abs_diff(bounds.in_model[unknown].lo));
+        fractions.truncate(1 + self.rounds as usize);
+        fractions
     }
 
     fn assert(&mut self, id: Id, range: Range) -> Option<()> {

@@ -11,8 +11,7 @@ use batsat::Lit;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// Each call branches on at most this many values that are no integers, so that bit-blasting soon gets its turn.
-const MAX_BRANCHES: usize = 40;
+const TICKS_PER_BRANCH: u64 = 20_000;
 const TICKS_PER_LITERAL: u64 = 100;
 
 pub struct KernelSolver<'a> {
@@ -76,22 +75,28 @@ impl LemmaSearch {
     /// `Feasible` means over the integers. After an overflow the answer is `None` for good.
     fn run(&mut self, clauses: &mut Clauses, goal: Literal, ticks: u64, allowance: &Allowance) -> Option<Relaxed> {
         let end = allowance.spent().saturating_add(ticks);
-        for _ in 0..MAX_BRANCHES {
+        loop {
             let is_loaded = !self.has_overflowed && self.load(clauses).is_some();
             let left = end.saturating_sub(allowance.spent());
             let answer = is_loaded.then(|| self.constraints.solve(&[self.literal(-goal)], left, &allowance.meter));
             self.has_overflowed = !matches!(answer, Some(Some(_)));
             self.submit(clauses, allowance);
             let simplex = &self.constraints.bounds.simplex;
-            let mut values = self.unknowns.iter().map(|&unknown| simplex.value(unknown)).enumerate();
-            match (answer.flatten()?, values.find(|(_, (_, is_exact))| !is_exact)) {
-                (Relaxed::Feasible, Some((unknown, (bound, _)))) => {
-                    clauses.atom(Inequality { parts: vec![(unknown, 1)], bound });
+            let fractions = self.unknowns.iter().enumerate().filter(|it| !simplex.value(*it.1).1);
+            let width = |it: &(usize, &Unknown)| self.constraints.bounds.in_model.get(*it.1).map(|it| it.hi.abs_diff(it.lo));
+            match (answer.flatten()?, fractions.min_by_key(width).map(|(place, &it)| (place, simplex.value(it).0))) {
+                (Relaxed::Feasible, Some((unknown, bound))) => {
+                    let own = |&(unknown, factor): &(Unknown, i128)| Some((self.unknowns.binary_search(&unknown).ok()?, factor));
+                    let sum = |(sum, bound): (Entries, i128)| Some((sum.iter().map(own).collect::<Option<_>>()?, bound));
+                    let (parts, bound) = simplex.fractional_parts().find_map(sum).unwrap_or((vec![(unknown, 1)], bound));
+                    clauses.atom(Inequality { parts, bound });
                 }
                 (answer, _) => return Some(answer),
             }
+            if !allowance.spend(TICKS_PER_BRANCH) || allowance.spent() >= end {
+                return Some(Relaxed::Unfinished);
+            }
         }
-        Some(Relaxed::Unfinished)
     }
 
     fn literal(&self, literal: Literal) -> Lit {

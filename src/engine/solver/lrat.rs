@@ -12,6 +12,8 @@ const TICKS_PER_CALL: u64 = 5000;
 const TICKS_PER_CLAUSE: u64 = 300;
 const TICKS_PER_CONFLICT: u64 = 5000;
 const TICKS_PER_PROPAGATION: u64 = 50;
+/// In a large formula a conflict takes much propagation, and a turn must not overrun.
+const CONFLICT_TICKS_PER_CLAUSE: u64 = 2;
 const TICKS_PER_ANTECEDENT: u64 = 30;
 const FEWEST_CONFLICTS: u64 = 50;
 /// This bounds the memory for the unchecked part of the proof.
@@ -93,7 +95,7 @@ impl Solver for LratSolver<'_> {
             clause.iter().chain(&[0]).for_each(|&literal| self.solver.add(literal));
         }
         self.allowance.spend(TICKS_PER_CALL + TICKS_PER_CLAUSE * (clauses.count() - self.unseen) as u64);
-        let conflicts = ticks.min(self.allowance.left()) / (2 * TICKS_PER_CONFLICT);
+        let conflicts = ticks.min(self.allowance.left()) / (2 * TICKS_PER_CONFLICT).max(CONFLICT_TICKS_PER_CLAUSE * clauses.count() as u64);
         self.solver.limit("conflicts", conflicts.clamp(FEWEST_CONFLICTS, MOST_CONFLICTS) as i32);
         self.solver.assume(-goal);
         let before = self.search_ticks();

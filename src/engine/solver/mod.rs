@@ -19,6 +19,7 @@ mod theory;
 pub use arithmetic::Arithmetic;
 pub use bitwise::Bitwise;
 pub use farkas::KernelSolver;
+pub use sat::Light;
 pub use theory::{Form, Use};
 
 use super::bdd::Order;

@@ -148,6 +148,21 @@ impl Simplex {
         }
     }
 
+    /// Sums with a fractional value, each with that value rounded down. Where `2x - 2y + z` is tight, branching on `x`
+    /// and `y` may drift without end, while one branch on `x - y` settles it.
+    pub fn fractional_parts(&self) -> impl Iterator<Item = (Entries, i128)> {
+        let whole = |unknown| Some(self.value(unknown)).filter(|it| it.1).map(|it| it.0);
+        let asserted = self.columns.iter().enumerate().filter(|(_, column)| column.asserted > 0 && !column.is_dormant);
+        asserted.filter_map(move |(unknown, column)| {
+            let (sum, total) = (column.definition.as_ref()?, whole(unknown)?);
+            let divisor = sum.iter().filter(|it| whole(it.0).is_none()).fold(0, |divisor, it| gcd(divisor, it.1));
+            let (part, rest): (Entries, Entries) = (divisor > 1).then(|| sum.iter().partition(|it| it.1 % divisor == 0))?;
+            let left = rest.iter().try_fold(total, |left, it| left.checked_sub(multiply(it.1, whole(it.0)?)?))?;
+            let divided = || part.iter().map(|&(unknown, factor)| (unknown, factor / divisor)).collect();
+            (part.len() > 1 && left % divisor != 0).then(|| (divided(), left.div_euclid(divisor)))
+        })
+    }
+
     /// A point to [`Simplex::retract`] to.
     pub fn mark(&self) -> usize {
         self.replaced.len()
