@@ -1,5 +1,6 @@
 //! The built-in checker. It sees a [`System`] and nothing of the language.
 
+mod ahead;
 mod bdd;
 mod bmc;
 mod buffers;
@@ -8,6 +9,7 @@ mod certify;
 mod circuit;
 mod concrete;
 mod cone;
+mod cores;
 mod decomposition;
 mod diagnosis;
 mod houdini;
@@ -18,6 +20,7 @@ mod portfolio;
 mod recheck;
 mod rewrite;
 mod schedule;
+mod search;
 mod solver;
 mod stage;
 mod store;
@@ -28,6 +31,7 @@ mod work;
 pub use certify::{Uncertified, certify};
 pub use circuit::{Aig, Latch};
 pub use cone::simplify;
+pub use cores::{Busy, Cores};
 pub use diagnosis::{Standing, diagnose};
 pub use recheck::replay;
 pub use solver::Method;
@@ -73,6 +77,8 @@ pub struct Limits {
     /// Counted work for one call, in ticks of roughly a nanosecond. Unlike a deadline, it ends the same query at
     /// the same point on every machine.
     pub effort: Option<u64>,
+    /// Those that are idle speed the check up, and never change its course.
+    pub cores: Cores,
 }
 
 #[derive(Clone, Debug)]

@@ -1,18 +1,18 @@
 //! Runs the stages side by side and turns the first result into a verdict.
 
-use super::bdd::search_symbolically;
-use super::bmc::{bmc, k_induction};
+use super::ahead::run_ahead;
+use super::bmc::bmc;
 use super::buffers::{Buffered, LONG, View};
-use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, search_breadth_first, shrink, swarm};
+use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, shrink, swarm};
 use super::cone::Cone;
 use super::decomposition::decompose;
 use super::houdini::{Guesser, Level};
-use super::ic3::{Bits, Inequalities, Precision, ic3};
 use super::intervals::Intervals;
 use super::latch::Cut;
 use super::recheck::{Flaw, recheck, replay};
 use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
-use super::stage::{Milestone, Stage, StageResult};
+use super::search::{Notes, Search};
+use super::stage::{Stage, StageResult};
 use super::work::{Meter, Runner};
 use super::{Account, Limits, Outcome, Proof, Stop};
 use crate::ir::{FoldedTrace, System, Trace};
@@ -134,7 +134,7 @@ impl<'a> Portfolio<'a> {
     }
 
     fn run(&'a self, stage: Stage) -> Pin<Box<dyn Future<Output = Option<StageResult>> + 'a>> {
-        let Portfolio { system, cone, schedule, meter, .. } = self;
+        let Portfolio { schedule, meter, .. } = self;
         match stage {
             Stage::OneStepInduction => Box::pin(self.induct_one_step()),
             Stage::Intervals => Box::pin(self.intervals()),
@@ -143,23 +143,14 @@ impl<'a> Portfolio<'a> {
             Stage::Simulation => Box::pin(self.simulate()),
             Stage::Houdini => Box::pin(self.houdini()),
             Stage::Bmc => Box::pin(self.bmc()),
-            Stage::ExplicitReach => {
-                Box::pin(search_breadth_first(self.tape(), |it| self.note(&schedule.explicit, it), meter))
-            }
+            Stage::ExplicitReach => Box::pin(self.search(stage, Search::Explicit)),
             Stage::BddReach => {
-                let seen = |slot| self.walker().borrow().extent(slot);
-                Box::pin(search_symbolically(self.roles(), seen, |it| self.note(&schedule.symbolic, it), meter))
+                let seen = (0..self.cone.registers.len()).map(|slot| self.walker().borrow().extent(slot));
+                Box::pin(self.search(stage, Search::Symbolic(seen.collect())))
             }
-            Stage::KInduction => {
-                Box::pin(self.with_lemmas(async |proof| {
-                    k_induction(system, cone, proof, &schedule.induction_depth, meter).await
-                }))
-            }
-            Stage::Ic3 => Box::pin(self.with_lemmas(async |mut proof| {
-                let bits = Bits::new(self.roles(), &mut proof, meter).await;
-                ic3(self.tape(), bits, proof, self.safe_steps, meter).await
-            })),
-            Stage::LinearIc3 => Box::pin(self.with_lemmas(async |proof| self.linear_ic3(proof).await)),
+            Stage::KInduction => Box::pin(self.with_lemmas(stage, Search::KInduction)),
+            Stage::Ic3 => Box::pin(self.with_lemmas(stage, Search::Ic3)),
+            Stage::LinearIc3 => Box::pin(self.with_lemmas(stage, Search::LinearIc3)),
             Stage::Acceleration => Box::pin(async {
                 accelerate(self.tape(), &schedule.is_acceleration_promising, meter).await.map(StageResult::Folded)
             }),
@@ -178,9 +169,12 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    fn note(&self, search: &Cell<Option<Milestone>>, milestone: Milestone) {
-        search.set(Some(milestone));
-        self.note_safe(milestone.steps);
+    async fn search(&'a self, stage: Stage, search: Search) -> Option<StageResult> {
+        let report = |notes: &Notes| {
+            self.schedule.note(stage, notes);
+            self.note_safe(notes.safe_steps.get());
+        };
+        run_ahead(search, self.roles(), report, self.meter).await
     }
 
     fn shrunk(&'a self, trace: Trace) -> FoldedTrace {
@@ -282,19 +276,6 @@ impl<'a> Portfolio<'a> {
         decompose(self.system, &self.cone, decide, note, self.safe_steps, self.meter).await
     }
 
-    /// A coarse search ends without a result when it finds a run that the system does not have.
-    async fn linear_ic3(&'a self, proof: Proof) -> Option<StageResult> {
-        for precision in Precision::ALL {
-            if let Some(step) =
-                Inequalities::new(self.tape(), &proof, precision, &self.schedule.is_ic3_stalled, self.meter)
-                && let Some(result) = ic3(self.tape(), step, proof.clone(), self.safe_steps, self.meter).await
-            {
-                return Some(result);
-            }
-        }
-        None
-    }
-
     async fn bmc(&self) -> Option<StageResult> {
         let reached = |steps| {
             self.schedule.bounded_steps.set(steps);
@@ -366,12 +347,12 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Runs a stage with the shared lemmas, and starts it again whenever there are more.
-    async fn with_lemmas(&self, stage: impl AsyncFn(Proof) -> Option<StageResult>) -> Option<StageResult> {
+    async fn with_lemmas(&'a self, stage: Stage, search: fn(Proof) -> Search) -> Option<StageResult> {
         loop {
             let proof = self.invariant.borrow().clone();
             let known = proof.lemmas.len();
             let has_more = || self.invariant.borrow().lemmas.len() > known;
-            match self.meter.until(has_more, stage(proof)).await {
+            match self.meter.until(has_more, self.search(stage, search(proof))).await {
                 Some(None) if !has_more() => return None,
                 Some(Some(result)) => return Some(result),
                 _ => {}

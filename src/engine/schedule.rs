@@ -2,6 +2,7 @@
 //! and by what it has spent. The figures were tuned on the benchmark; none affects a verdict.
 
 use super::houdini::Level;
+use super::search::Notes;
 use super::stage::{Milestone, Stage};
 use std::cell::Cell;
 
@@ -104,11 +105,11 @@ pub struct Schedule {
     pub longest_buffer: Cell<usize>,
     pub is_decomposition_promising: Cell<bool>,
     /// Whether IC3 on inequalities is held up by one hard query.
-    pub is_ic3_stalled: Cell<bool>,
+    is_ic3_stalled: Cell<bool>,
     pub bounded_steps: Cell<usize>,
-    pub explicit: Cell<Option<Milestone>>,
-    pub symbolic: Cell<Option<Milestone>>,
-    pub induction_depth: Cell<usize>,
+    explicit: Cell<Option<Milestone>>,
+    symbolic: Cell<Option<Milestone>>,
+    induction_depth: Cell<usize>,
     terms: usize,
     registers: usize,
 }
@@ -131,6 +132,16 @@ impl Schedule {
             induction_depth: Cell::default(),
             terms,
             registers,
+        }
+    }
+
+    pub fn note(&self, stage: Stage, notes: &Notes) {
+        match stage {
+            Stage::ExplicitReach => self.explicit.set(notes.milestone.get()),
+            Stage::BddReach => self.symbolic.set(notes.milestone.get()),
+            Stage::KInduction => self.induction_depth.set(notes.induction_depth.get()),
+            Stage::LinearIc3 => self.is_ic3_stalled.set(notes.is_stalled.get()),
+            _ => {}
         }
     }
 

@@ -188,6 +188,12 @@ impl Meter {
         }
     }
 
+    /// Gives `work` one turn, whose length depends only on what this meter has counted.
+    pub fn run_slice<T>(&self, work: Pin<&mut impl Future<Output = T>>) -> Poll<T> {
+        self.turn_end.set(self.spent() + (self.spent() / 16).clamp(SHORTEST_TURN, LONGEST_TURN / 2));
+        work.poll(&mut Context::from_waker(Waker::noop()))
+    }
+
     /// The result of `work`, unless it takes more than about `ticks`.
     pub async fn within<T>(&self, ticks: u64, work: impl Future<Output = Option<T>>) -> Option<T> {
         let timer = async { Some(None) };

@@ -1,6 +1,6 @@
 //! What a run may spend.
 
-use crate::engine::{Limits, Memory};
+use crate::engine::{Cores, Limits, Memory};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ impl Budget {
     /// The limits for a check that starts now and gets one `share`-th of the time.
     pub fn limits(&self, share: u32) -> Limits {
         let deadline = Instant::now().checked_add(self.timeout / share);
-        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), effort: None }
+        Limits { deadline, memory: self.memory, cancelled: self.cancelled.clone(), effort: None, cores: self.cores() }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -28,8 +28,10 @@ impl Budget {
 
     /// How many threads to use on this many pieces of work.
     pub fn threads(&self, pieces: usize) -> usize {
-        static PROCESSORS: std::sync::LazyLock<usize> =
-            std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-        if pieces < 2 { 1 } else { self.jobs.unwrap_or_else(|| *PROCESSORS) }
+        if pieces < 2 { 1 } else { self.cores().count() }
+    }
+
+    fn cores(&self) -> Cores {
+        self.jobs.map_or(Cores::All, Cores::Exactly)
     }
 }

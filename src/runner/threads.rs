@@ -1,5 +1,6 @@
 //! Threads with room for deeply nested C, and panics turned into values.
 
+use crate::engine::Busy;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Scope, ScopedJoinHandle};
@@ -41,6 +42,7 @@ pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 pub fn parallel_map<T: Send>(count: usize, jobs: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let next = AtomicUsize::new(0);
     let worker = || {
+        let _busy = Busy::begin();
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         claimed.take_while(|&index| index < count).map(|index| (index, work(index))).collect::<Vec<_>>()
     };

@@ -5,6 +5,7 @@ mod buffers;
 mod common;
 mod differential;
 mod families;
+mod firmware;
 mod floats;
 mod folding;
 mod kernel;

@@ -46,11 +46,13 @@ impl Elapsed {
     /// `slot`, to what the `known` forms then say. All forms are at most 0.
     pub fn bounds(self, slot: usize, known: &[Form], state: impl Fn(usize) -> i128) -> [Form; 3] {
         let ([a, b], largest) = (self.stamps, self.word.range().hi);
-        let difference = |sign: i128, offset| {
-            Form { entries: if a < b { vec![(a, sign), (b, -sign)] } else { vec![(b, -sign), (a, sign)] }, offset }
+        let difference = |sign: i128, offset| Form {
+            entries: if a < b { vec![(a, sign), (b, -sign)] } else { vec![(b, -sign), (a, sign)] },
+            offset,
         };
         let (sign, turn) = if state(a) < state(b) { (difference(1, 1), largest + 1) } else { (difference(-1, 0), 0) };
-        let limits = |sign| known.iter().filter(move |it| it.entries == difference(sign, 0).entries).map(|it| it.offset);
+        let limits =
+            |sign| known.iter().filter(move |it| it.entries == difference(sign, 0).entries).map(|it| it.offset);
         let lo = limits(-1).map(|offset| offset + turn).fold(0, i128::max);
         let hi = limits(1).map(|offset| turn - offset).fold(largest, i128::min);
         [sign, Form { entries: vec![(slot, -1)], offset: lo }, Form { entries: vec![(slot, 1)], offset: -hi }]

@@ -38,7 +38,8 @@ impl Fallback {
         self.assumptions.last().inspect(|&&earlier| self.solver.cnf.sat.add(&[!earlier]));
         let switch = self.solver.cnf.sat.implied_literal();
         for cube in excluded {
-            let clause: Vec<Lit> = cube.iter().map(|&id| !self.solver.literal(&self.graph, id)).chain([!switch]).collect();
+            let clause: Vec<Lit> =
+                cube.iter().map(|&id| !self.solver.literal(&self.graph, id)).chain([!switch]).collect();
             self.solver.cnf.sat.add(&clause);
         }
         self.assumptions = wanted.iter().map(|&id| self.solver.literal(&self.graph, id)).chain([switch]).collect();

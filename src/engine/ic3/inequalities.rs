@@ -205,7 +205,8 @@ impl<'a> Inequalities<'a> {
                 Progress::Answer(is_possible) => {
                     self.head_start = (self.head_start << u32::from(by_bits > 0)).min(*HEAD_START.end());
                     let (constraints, assumed) = (&self.solver.constraints, &assumptions[frames.len() + 1..]);
-                    let is_needed = |it: &(&Literal, &Lit)| *it.1 != constraints.always && constraints.sat.needed(*it.1);
+                    let is_needed =
+                        |it: &(&Literal, &Lit)| *it.1 != constraints.always && constraints.sat.needed(*it.1);
                     let core = || target.iter().zip(assumed).filter(is_needed).map(|it| *it.0).collect();
                     return Some(if is_possible { Entry::Possible } else { Entry::Blocked(core()) });
                 }

@@ -222,7 +222,8 @@ impl<E: Encoding> Ic3<'_, E> {
             self.tidy()?;
             for cube in self.frames[level].cubes.clone() {
                 if self.frames[level].cubes.contains(&cube)
-                    && let Entry::Blocked(_) = self.encoding.enters(self.frames[level].switch, &cube, Purpose::Propagating).await?
+                    && let Entry::Blocked(_) =
+                        self.encoding.enters(self.frames[level].switch, &cube, Purpose::Propagating).await?
                 {
                     self.add_cube(cube, level + 1)?;
                 }

@@ -83,12 +83,17 @@ impl LemmaSearch {
             self.submit(clauses, allowance);
             let simplex = &self.constraints.bounds.simplex;
             let fractions = self.unknowns.iter().enumerate().filter(|it| !simplex.value(*it.1).1);
-            let width = |it: &(usize, &Unknown)| self.constraints.bounds.in_model.get(*it.1).map(|it| it.hi.abs_diff(it.lo));
+            let width =
+                |it: &(usize, &Unknown)| self.constraints.bounds.in_model.get(*it.1).map(|it| it.hi.abs_diff(it.lo));
             match (answer.flatten()?, fractions.min_by_key(width).map(|(place, &it)| (place, simplex.value(it).0))) {
                 (Relaxed::Feasible, Some((unknown, bound))) => {
-                    let own = |&(unknown, factor): &(Unknown, i128)| Some((self.unknowns.binary_search(&unknown).ok()?, factor));
-                    let sum = |(sum, bound): (Entries, i128)| Some((sum.iter().map(own).collect::<Option<_>>()?, bound));
-                    let (parts, bound) = simplex.fractional_parts().find_map(sum).unwrap_or((vec![(unknown, 1)], bound));
+                    let own = |&(unknown, factor): &(Unknown, i128)| {
+                        Some((self.unknowns.binary_search(&unknown).ok()?, factor))
+                    };
+                    let sum =
+                        |(sum, bound): (Entries, i128)| Some((sum.iter().map(own).collect::<Option<_>>()?, bound));
+                    let (parts, bound) =
+                        simplex.fractional_parts().find_map(sum).unwrap_or((vec![(unknown, 1)], bound));
                     clauses.atom(Inequality { parts, bound });
                 }
                 (answer, _) => return Some(answer),

@@ -95,7 +95,8 @@ impl Solver for LratSolver<'_> {
             clause.iter().chain(&[0]).for_each(|&literal| self.solver.add(literal));
         }
         self.allowance.spend(TICKS_PER_CALL + TICKS_PER_CLAUSE * (clauses.count() - self.unseen) as u64);
-        let conflicts = ticks.min(self.allowance.left()) / (2 * TICKS_PER_CONFLICT).max(CONFLICT_TICKS_PER_CLAUSE * clauses.count() as u64);
+        let conflicts = ticks.min(self.allowance.left())
+            / (2 * TICKS_PER_CONFLICT).max(CONFLICT_TICKS_PER_CLAUSE * clauses.count() as u64);
         self.solver.limit("conflicts", conflicts.clamp(FEWEST_CONFLICTS, MOST_CONFLICTS) as i32);
         self.solver.assume(-goal);
         let before = self.search_ticks();

@@ -156,7 +156,8 @@ impl Simplex {
         asserted.filter_map(move |(unknown, column)| {
             let (sum, total) = (column.definition.as_ref()?, whole(unknown)?);
             let divisor = sum.iter().filter(|it| whole(it.0).is_none()).fold(0, |divisor, it| gcd(divisor, it.1));
-            let (part, rest): (Entries, Entries) = (divisor > 1).then(|| sum.iter().partition(|it| it.1 % divisor == 0))?;
+            let (part, rest): (Entries, Entries) =
+                (divisor > 1).then(|| sum.iter().partition(|it| it.1 % divisor == 0))?;
             let left = rest.iter().try_fold(total, |left, it| left.checked_sub(multiply(it.1, whole(it.0)?)?))?;
             let divided = || part.iter().map(|&(unknown, factor)| (unknown, factor / divisor)).collect();
             (part.len() > 1 && left % divisor != 0).then(|| (divided(), left.div_euclid(divisor)))

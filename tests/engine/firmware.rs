@@ -1,0 +1,130 @@
+//! Shapes of real firmware for IC3 on inequalities, and the same search on one core and on several.
+
+use cagen::engine::{Cores, Limits, Outcome, Stage, check_and_account, check_with};
+use cagen::ir::{Binary, Gate, GateKind, Register, System, Term, Word};
+
+#[derive(Default)]
+struct Builder(System);
+
+impl Builder {
+    fn input(&mut self, bits: u8) -> Term {
+        let var = self.0.terms.new_var(Word::unsigned(bits));
+        self.0.inputs.push(var);
+        self.0.terms.var(var)
+    }
+
+    fn register(&mut self, bits: u8) -> Term {
+        let var = self.0.terms.new_var(Word::unsigned(bits));
+        self.0.registers.push(Register { var, initial: 0, next: self.0.terms.var(var) });
+        self.0.terms.var(var)
+    }
+
+    fn set(&mut self, register: Term, next: Term) {
+        let System { terms, registers, .. } = &mut self.0;
+        let register = registers.iter_mut().find(|it| terms.var(it.var) == register).expect("it is a register");
+        register.next = terms.wrap(terms.word(register.var), next);
+    }
+
+    fn with(&mut self, a: Term, op: Binary, b: i128) -> Term {
+        let b = self.0.terms.constant(b);
+        self.0.terms.binary(op, a, b)
+    }
+
+    fn checking(mut self, holds: Term) -> System {
+        self.0.gates.push(Gate { kind: GateKind::Check, holds });
+        self.0
+    }
+}
+
+fn by_inequalities(system: &System) -> Outcome {
+    check_with(system, &[Stage::LinearIc3], &Limits { effort: Some(200_000_000), ..Limits::default() })
+}
+
+/// It receives as many bytes as the header says, if the header's checksum is right and the length at most `longest`.
+fn receiver(longest: i128) -> System {
+    let mut it = Builder::default();
+    let (byte, [crc, length, count], is_receiving) =
+        (it.input(8), [16; 3].map(|bits| it.register(bits)), it.register(1));
+    let mut sum = it.0.terms.binary(Binary::Xor, crc, byte);
+    for _ in 0..8 {
+        let (low, half) = (it.with(sum, Binary::And, 1), it.with(sum, Binary::Shr, 1));
+        let mixed = it.with(half, Binary::Xor, 0xa001);
+        sum = it.0.terms.ite(low, mixed, half);
+    }
+    let (is_right, fits) = (it.with(sum, Binary::Le, 0x7000), it.with(byte, Binary::Le, longest));
+    let (starts, goes_on) = (it.0.terms.and(is_right, fits), it.0.terms.lt(count, length));
+    let raised = it.with(count, Binary::Add, 1);
+    for (register, then, otherwise) in
+        [(is_receiving, goes_on, starts), (length, length, byte), (count, raised, Term::ZERO)]
+    {
+        let next = it.0.terms.ite(is_receiving, then, otherwise);
+        it.set(register, next);
+    }
+    it.set(crc, sum);
+    let is_inside = it.with(count, Binary::Le, 3);
+    let holds = it.0.terms.implies(is_receiving, is_inside);
+    it.checking(holds)
+}
+
+#[test]
+fn a_checksum_does_not_hide_a_bound_on_a_length() {
+    assert!(matches!(by_inequalities(&receiver(3)), Outcome::Proved(_)));
+    assert!(matches!(by_inequalities(&receiver(4)), Outcome::Violated { .. }));
+}
+
+/// An output goes off after 5,000 ms by a clock that wraps. A second stamp claims that it was on for at most `limit`.
+fn timeout(limit: i128) -> System {
+    let mut it = Builder::default();
+    let (start, passed, [now, own, second], is_on) =
+        (it.input(1), it.input(3), [32; 3].map(|bits| it.register(bits)), it.register(1));
+    let later = it.0.terms.binary(Binary::Add, now, passed);
+    let [own_age, second_age] = [own, second].map(|stamp| {
+        let (next, age) = (it.0.terms.ite(start, later, stamp), it.0.terms.binary(Binary::Sub, later, stamp));
+        it.set(stamp, next);
+        it.0.terms.wrap(Word::unsigned(32), age)
+    });
+    let (is_young, is_in_time) = (it.with(own_age, Binary::Le, 5000), it.with(second_age, Binary::Le, limit));
+    let stays_on = it.0.terms.and(is_on, is_young);
+    let next = it.0.terms.or(start, stays_on);
+    it.set(is_on, next);
+    it.set(now, later);
+    let holds = it.0.terms.implies(is_on, is_in_time);
+    it.checking(holds)
+}
+
+#[test]
+fn a_timeout_is_proved_across_the_wrap_of_its_clock() {
+    assert!(matches!(by_inequalities(&timeout(5007)), Outcome::Proved(_)));
+    assert!(!matches!(by_inequalities(&timeout(5006)), Outcome::Proved(_)));
+}
+
+/// Three counters that hand tokens on, the last of which must not reach `limit`.
+fn relay(limit: i128) -> System {
+    let mut it = Builder::default();
+    let mut arrives = it.input(1);
+    let mut holds = Term::TRUE;
+    for _ in 0..3 {
+        let (count, wants) = (it.register(32), it.input(1));
+        let is_full = it.with(count, Binary::Eq, 9);
+        let (raised, leaves) = (it.0.terms.binary(Binary::Add, count, arrives), it.0.terms.and(is_full, wants));
+        let kept = it.0.terms.ite(is_full, count, raised);
+        let next = it.0.terms.ite(leaves, Term::ZERO, kept);
+        it.set(count, next);
+        (arrives, holds) = (leaves, it.with(count, Binary::Le, limit));
+    }
+    it.checking(holds)
+}
+
+#[test]
+fn idle_cores_change_neither_the_outcome_nor_the_work_of_any_stage() {
+    for system in [relay(8), receiver(3), timeout(5007), timeout(5006)] {
+        let [alone, helped] = [Cores::One, Cores::Exactly(64)].map(|cores| {
+            let limits = Limits { effort: Some(60_000_000), cores, ..Limits::default() };
+            let (outcome, account) = check_and_account(&system, false, &limits);
+            let work: Vec<_> = account.work.iter().map(|it| (it.stage, it.ticks)).collect();
+            let direct = check_with(&system, &[Stage::Ic3, Stage::LinearIc3, Stage::KInduction], &limits);
+            (format!("{outcome:?} {direct:?}"), work)
+        });
+        assert!(alone == helped, "{:?} and {:?}", alone.1, helped.1);
+    }
+}
