@@ -1,6 +1,6 @@
 //! C as firmware has it: who owns a global, `volatile`, stubs, linking and large buffers.
 
-use crate::common::Sandbox;
+use crate::common::{Sandbox, has};
 
 const PROVED: &str = "proved";
 const VIOLATED: &str = "violated 1";
@@ -118,6 +118,19 @@ fn what_a_library_or_an_optimiser_may_choose_is_arbitrary() {
             (PROVED, "#include <errno.h>\n@ errno = EINVAL; assert(errno != 0);"),
         ],
     );
+}
+
+/// CBMC takes `abort` for the end of a run, and its `memcmp` has just one result.
+#[test]
+fn cbmc_sees_the_errors_that_its_own_library_hides() {
+    let headers = "#include <stdlib.h>\n#include <string.h>\n";
+    for body in ["if (b == 7) abort();", "if (b == 7) exit(1);", "assert(memcmp(\"b\", \"a\", 1) == 1);"] {
+        if has("cbmc") {
+            let sandbox = Sandbox::with_model(&model("", &format!("{headers} @ {body}")));
+            let run = sandbox.verify(&["--checker", "cbmc", "--depth", "1", "--target", "x86_64-linux"]);
+            assert_eq!(run.verdicts(), ["PO_R_no_errors violated 1"], "{body}");
+        }
+    }
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Machine<'_> {
         let (value, range) = (self.terms.ite(is_negative, opposite, magnitude), word.range());
         let fits = self.terms.in_range(if word.signed { value } else { magnitude }, range);
         if is_atoi {
-            self.require(fits, Cause::Overflow, span, |_| "the number in this string is too large".to_owned())?;
+            self.require(fits, Cause::Other, span, |_| "the number in this string is too large".to_owned())?;
             return Ok(value);
         }
 

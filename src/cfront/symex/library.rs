@@ -87,7 +87,7 @@ impl Machine<'_> {
                 } else {
                     "this is declared unreachable".into()
                 };
-                return self.require(Term::FALSE, Cause::Assertion, span, |_| message).and(Err(Stopped));
+                return self.require(Term::FALSE, Cause::Other, span, |_| message).and(Err(Stopped));
             }
             Print(_) | Sprintf | Snprintf => Scalar::Int(self.print(function, call)?),
             Arbitrary => Scalar::Int(self.unspecified(call)),

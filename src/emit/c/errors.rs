@@ -74,6 +74,20 @@ impl<'a> Analysis<'a> {
             });
             terms.lower_some_floats(needs_circuit, conditions.chain(&mut effect.results));
         }
+        // CBMC's library makes one of the choices that C leaves open, and so would not see what the others lead to.
+        let unspecified = effect.events.iter().filter_map(|event| match event {
+            Event::Choose { var, origin: Origin::Unspecified, .. } => Some(*var),
+            _ => None,
+        });
+        let unspecified: std::collections::BTreeSet<Var> = unspecified.collect();
+        let is_unspecified = dependents(&terms, |var| unspecified.contains(&var));
+        for event in &mut effect.events {
+            if let Event::Check { holds, fault } = event
+                && is_unspecified[holds.index()]
+            {
+                fault.cause = Cause::Other;
+            }
+        }
         let is_open = dependents(&terms, |var| var.index() >= arguments.len());
         // All of a function's checks rest on its preconditions.
         let (determined, open) = effect.events.into_iter().partition(
