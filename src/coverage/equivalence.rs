@@ -11,8 +11,15 @@ use crate::declaration::Role;
 use crate::engine::{self, Limits, Outcome};
 use crate::ir::{Gate, GateKind, Import, Register, Run, StepEnd, System, Term};
 use crate::model::{Behaviour, Depth, Model, path};
-use crate::obligation::{Exercise, Expansion, FailureKind, Step, Undecided};
+use crate::obligation::{Exercise, Expansion, FailureKind, Undecided};
+use crate::runner::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// For one question to the checker.
+const GLANCE_TICKS: u64 = 40_000_000;
+const SHORT_TICKS: u64 = 300_000_000;
+/// A longer run to a difference in the state is not followed.
+const MAX_FORK_STEPS: usize = 20_000;
 
 /// The unchanged code in one exercise.
 pub struct Reference {
@@ -39,6 +46,15 @@ pub struct Difference {
     pub step: usize,
 }
 
+/// How long a comparison may take.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patience {
+    Glance,
+    Short,
+    /// The whole time limit.
+    Full,
+}
+
 /// What it means that a check of the joint system fails.
 enum Mismatch {
     Output(String),
@@ -60,12 +76,13 @@ struct Joint {
 pub struct Comparison<'a> {
     reference: &'a Reference,
     mutant: &'a Model,
-    step: Step,
     loop_bounds: LoopBounds,
     /// It shares no register.
     side_by_side: Joint,
     /// The registers in which the two are known to differ.
     apart: FxHashSet<Key>,
+    /// States of `side_by_side` in which more of them have come apart, each with the steps that lead there.
+    forks: Vec<(usize, Vec<i128>)>,
 }
 
 fn observed(model: &Model, exercise: &Exercise, expansion: &Expansion) -> Vec<Observed> {
@@ -98,7 +115,7 @@ impl Reference {
     pub fn compare<'a>(&'a self, mutant: &'a Model) -> Comparison<'a> {
         let (step, loop_bounds) = (self.exercise.lower(mutant), self.loop_bounds.clone());
         let side_by_side = self.join(mutant, &step.expand(&mutant.program, &loop_bounds), |_| false);
-        Comparison { reference: self, mutant, step, loop_bounds, side_by_side, apart: FxHashSet::default() }
+        Comparison { reference: self, mutant, loop_bounds, side_by_side, apart: FxHashSet::default(), forks: Vec::new() }
     }
 
     fn join(&self, mutant: &Model, expansion: &Expansion, is_shared: impl Fn(&Key) -> bool) -> Joint {
@@ -177,9 +194,27 @@ impl Comparison<'_> {
                 }
             }
             let differing = pairs.extract_if(.., |&mut (_, a, b)| run.values().value(a) != run.values().value(b));
+            let known = self.apart.len();
             self.apart.extend(differing.map(|(key, ..)| key));
+            self.forks.extend((self.apart.len() > known).then(|| (step, run.state().to_vec())));
         }
         None
+    }
+
+    /// The way to a difference in the state is often the hard part of one to a difference in an output.
+    fn search_past_forks(&mut self, limits: &Limits) -> Option<Difference> {
+        let Joint { system, checks, .. } = &self.side_by_side;
+        let (steps, state) = self.forks.drain(..).next_back()?;
+        let mut system = system.clone();
+        system.registers.iter_mut().zip(state).for_each(|(register, value)| register.initial = value);
+        match engine::check(&system, &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() }) {
+            Outcome::Violated { trace, gate, .. } => match &checks[&gate] {
+                Mismatch::Output(output) => Some(Difference { output: output.clone(), step: steps + trace.length() }),
+                _ => None,
+            },
+            Outcome::Fault { reason } => panic!("{reason}"),
+            Outcome::Proved(_) | Outcome::Unknown(_) => None,
+        }
     }
 
     /// As far as is known, the two also keep the same state.
@@ -188,19 +223,34 @@ impl Comparison<'_> {
     }
 
     /// `None` if it is proved that the mutant always gives the same outputs.
-    pub fn decide(&mut self, limits: &Limits) -> Result<Option<Difference>, Undecided> {
+    pub fn decide(&mut self, patience: Patience, budget: &Budget) -> Result<Option<Difference>, Undecided> {
+        let limits = &Limits { effort: (patience != Patience::Full).then_some(SHORT_TICKS), ..budget.limits(1) };
+        let step = self.reference.exercise.lower(self.mutant);
         loop {
-            let expansion = self.step.expand_within(&self.mutant.program, &self.loop_bounds, limits)?;
+            let expansion = step.expand_within(&self.mutant.program, &self.loop_bounds, limits)?;
             let joint = self.reference.join(self.mutant, &expansion, |key| !self.apart.contains(key));
-            let (step, gate) = match engine::check(&joint.system, limits) {
-                Outcome::Violated { trace, gate, .. } => (trace.length(), gate),
+            let mut outcome = engine::check(&joint.system, &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() });
+            if matches!(outcome, Outcome::Unknown(_)) {
+                if let Some(difference) = self.search_past_forks(limits) {
+                    return Ok(Some(difference));
+                }
+                if patience != Patience::Glance {
+                    outcome = engine::check(&joint.system, limits);
+                }
+            }
+            let (trace, gate) = match outcome {
+                Outcome::Violated { trace, gate, .. } => (trace, gate),
                 Outcome::Proved(_) => return self.reference.doubt.clone().map_or(Ok(None), Err),
                 Outcome::Unknown(stop) => return Err(stop.into()),
                 Outcome::Fault { reason } => panic!("{reason}"),
             };
             match &joint.checks[&gate] {
-                Mismatch::Output(output) => return Ok(Some(Difference { output: output.clone(), step })),
-                Mismatch::State(key) => _ = self.apart.insert(key.clone()),
+                Mismatch::Output(output) => return Ok(Some(Difference { output: output.clone(), step: trace.length() })),
+                Mismatch::State(key) => {
+                    let run = trace.unfolded(MAX_FORK_STEPS).map(|it| NamedRun::with_inputs(joint.inputs, it));
+                    run.and_then(|run| self.try_run(&run));
+                    self.apart.insert(key.clone());
+                }
                 &Mismatch::Code(gate) => {
                     let failure = expansion.failure(gate);
                     let is_bound = failure.kind == FailureKind::Code(FaultKind::LoopBound);

@@ -3,29 +3,25 @@
 //! The runs that cover the branches are found first. They notice most mutants without a search, and show which code
 //! needs no mutants because no run gets there.
 
-use super::equivalence::{Comparison, Difference, Reference};
+use super::equivalence::{Comparison, Difference, Patience, Reference};
 use super::hunt::{Reach, Thrift, hunt};
 use super::run::NamedRun;
 use super::trial::{Judge, Judgement, trial};
 use super::{needs_mending, owners};
 use crate::cfront::{Inventory, Mutation, Owner, Site, SiteKind};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Limits;
 use crate::model::{Behaviour, Depth, Model};
 use crate::obligation::{Claim, Exercise, Obligation, Undecided};
 use crate::runner::{Budget, text_digest, threads};
 use crate::source::Span;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Every mutant repeats the runs, and a goal that is missed only costs a search.
 const THRIFT: Thrift = Thrift { ticks: Some(300_000_000), steps: 5_000 };
 /// The obligations see this much more of a run after it has told a mutant from the code.
 const STEPS_AFTER: usize = 64;
-/// For the first try at proving that a mutant is equivalent.
-const GLANCE_TICKS: u64 = 30_000_000;
-/// An unnoticed mutant is listed either way, so the search for a difference gets the time limit divided by this.
-const COMPARISON_SHARE: u32 = 5;
 
 pub enum Fate {
     Noticed,
@@ -76,22 +72,27 @@ pub fn analyse(
         may_be_reached.extend(reached);
     }
 
-    let (next, digest) = (AtomicUsize::new(0), text_digest(std::slice::from_ref(model)));
-    let work = |_| {
-        let mut mutant = reload().filter(|copy| text_digest(std::slice::from_ref(copy)) == digest)?;
-        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let fates = claimed.map_while(|index| mutations.get(index).map(|it| (index, it))).map(|(index, mutation)| {
-            let is_reached = may_be_reached.contains(&mutation.site);
-            (index, if is_reached { fate(&mut mutant, mutation, &judges, &subjects, budget) } else { Fate::Unreached })
-        });
-        Some(fates.collect::<Vec<_>>())
-    };
-    let workers = budget.threads(mutations.len()).min(mutations.len());
-    let fates: Option<Vec<_>> = threads::parallel_map(workers, workers, work).into_iter().collect();
-    let fates = fates.ok_or_else(|| Diagnostic::unlocated("the model's files have changed during the run"))?;
-    let mut fates: Vec<_> = fates.into_iter().flatten().collect();
-    fates.sort_by_key(|&(index, _)| (mutations[index].span.file, mutations[index].span.start, index));
-    let mutants = fates.into_iter().map(|(index, fate)| (mutations[index], fate)).collect();
+    let (digest, mut fates) = (text_digest(std::slice::from_ref(model)), BTreeMap::new());
+    let mut open: Vec<usize> = (0..mutations.len()).filter(|&it| may_be_reached.contains(&mutations[it].site)).collect();
+    for patience in [Patience::Short, Patience::Full] {
+        let next = AtomicUsize::new(0);
+        let work = |_| {
+            let mut mutant = reload().filter(|copy| text_digest(std::slice::from_ref(copy)) == digest)?;
+            let claimed = std::iter::from_fn(|| open.get(next.fetch_add(1, Ordering::Relaxed)).copied());
+            let judged = |index: usize| (index, fate(&mut mutant, &mutations[index], &judges, &subjects, patience, budget));
+            Some(claimed.map(judged).collect::<Vec<_>>())
+        };
+        let workers = budget.threads(open.len()).min(open.len());
+        for found in threads::parallel_map(workers, workers, work) {
+            fates.extend(found.ok_or_else(|| Diagnostic::unlocated("the model's files have changed during the run"))?);
+        }
+        // An unnoticed mutant is listed either way, so a long comparison pays only if the exit status hangs on it.
+        let has_survivor = fates.values().any(|fate| matches!(fate, Fate::Survived(_)));
+        open.retain(|index| !has_survivor && matches!(fates[index], Fate::Uncompared(_)));
+    }
+    let with_fate = |(mutation, index)| (mutation, fates.remove(&index).unwrap_or(Fate::Unreached));
+    let mut mutants: Vec<(Mutation, Fate)> = mutations.into_iter().zip(0..).map(with_fate).collect();
+    mutants.sort_by_key(|(mutation, _)| (mutation.span.file, mutation.span.start));
     Ok(Analysis { mutants, unreached: stretches(&sites, &may_be_reached) })
 }
 
@@ -149,16 +150,16 @@ impl Subject {
     }
 }
 
-fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Subject], budget: &Budget) -> Fate {
+fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Subject], patience: Patience, budget: &Budget) -> Fate {
     let judges: Vec<_> = judges.iter().filter(|judge| judge.owners.contains(&mutation.owner)).collect();
     let subjects: Vec<_> = subjects.iter().filter(|subject| subject.owners.contains(&mutation.owner)).collect();
     let original = model.program.mutate(mutation);
-    let fate = examine(model, &judges, &subjects, budget);
+    let fate = examine(model, &judges, &subjects, patience, budget);
     model.program.restore(original);
     fate
 }
 
-fn examine(mutant: &Model, judges: &[&Judge], subjects: &[&Subject], budget: &Budget) -> Fate {
+fn examine(mutant: &Model, judges: &[&Judge], subjects: &[&Subject], patience: Patience, budget: &Budget) -> Fate {
     let (mut open, mut suspect, mut difference) = (Vec::new(), None, None);
     for Subject { reference, seeds, .. } in subjects {
         let mut comparison = reference.compare(mutant);
@@ -171,9 +172,8 @@ fn examine(mutant: &Model, judges: &[&Judge], subjects: &[&Subject], budget: &Bu
     }
     // No obligation can notice a mutant that does all that the code does, and that is mostly easier to prove.
     if suspect.is_none() && !open.is_empty() && open.iter().all(Comparison::is_in_step) {
-        let limits = Limits { effort: Some(GLANCE_TICKS), ..budget.limits(1) };
         let mut is_alike = |it: &mut Comparison| {
-            it.decide(&limits).is_ok_and(|found| {
+            it.decide(Patience::Glance, budget).is_ok_and(|found| {
                 difference = found;
                 difference.is_none() && it.is_in_step()
             })
@@ -186,14 +186,14 @@ fn examine(mutant: &Model, judges: &[&Judge], subjects: &[&Subject], budget: &Bu
         (Judgement::Noticed, _) => Fate::Noticed,
         (Judgement::Open(obligation, undecided), _) => Fate::Unjudged(obligation, undecided),
         (Judgement::Unnoticed, Some(difference)) => Fate::Survived(difference),
-        (Judgement::Unnoticed, None) => compare(open, budget),
+        (Judgement::Unnoticed, None) => compare(open, patience, budget),
     }
 }
 
-fn compare(comparisons: Vec<Comparison>, budget: &Budget) -> Fate {
+fn compare(comparisons: Vec<Comparison>, patience: Patience, budget: &Budget) -> Fate {
     let mut fate = Fate::Equivalent;
     for mut comparison in comparisons {
-        match comparison.decide(&budget.limits(COMPARISON_SHARE)) {
+        match comparison.decide(patience, budget) {
             Ok(Some(difference)) => return Fate::Survived(difference),
             Ok(None) => {}
             Err(undecided) => fate = Fate::Uncompared(undecided),

@@ -56,7 +56,11 @@ pub struct NamedRun {
 
 impl NamedRun {
     pub fn new(expansion: &Expansion, trace: Trace) -> NamedRun {
-        NamedRun { columns: input_keys(expansion).into_iter().zip(0..).collect(), trace }
+        NamedRun::with_inputs(input_keys(expansion), trace)
+    }
+
+    pub fn with_inputs(inputs: Vec<Key>, trace: Trace) -> NamedRun {
+        NamedRun { columns: inputs.into_iter().zip(0..).collect(), trace }
     }
 
     /// Another run of the same system.
