@@ -115,7 +115,14 @@ impl Reference {
     pub fn compare<'a>(&'a self, mutant: &'a Model) -> Comparison<'a> {
         let (step, loop_bounds) = (self.exercise.lower(mutant), self.loop_bounds.clone());
         let side_by_side = self.join(mutant, &step.expand(&mutant.program, &loop_bounds), |_| false);
-        Comparison { reference: self, mutant, loop_bounds, side_by_side, apart: FxHashSet::default(), forks: Vec::new() }
+        Comparison {
+            reference: self,
+            mutant,
+            loop_bounds,
+            side_by_side,
+            apart: FxHashSet::default(),
+            forks: Vec::new(),
+        }
     }
 
     fn join(&self, mutant: &Model, expansion: &Expansion, is_shared: impl Fn(&Key) -> bool) -> Joint {
@@ -245,7 +252,9 @@ impl Comparison<'_> {
                 Outcome::Fault { reason } => panic!("{reason}"),
             };
             match &joint.checks[&gate] {
-                Mismatch::Output(output) => return Ok(Some(Difference { output: output.clone(), step: trace.length() })),
+                Mismatch::Output(output) => {
+                    return Ok(Some(Difference { output: output.clone(), step: trace.length() }));
+                }
                 Mismatch::State(key) => {
                     let run = trace.unfolded(MAX_FORK_STEPS).map(|it| NamedRun::with_inputs(joint.inputs, it));
                     run.and_then(|run| self.try_run(&run));

@@ -73,13 +73,15 @@ pub fn analyse(
     }
 
     let (digest, mut fates) = (text_digest(std::slice::from_ref(model)), BTreeMap::new());
-    let mut open: Vec<usize> = (0..mutations.len()).filter(|&it| may_be_reached.contains(&mutations[it].site)).collect();
+    let mut open: Vec<usize> =
+        (0..mutations.len()).filter(|&it| may_be_reached.contains(&mutations[it].site)).collect();
     for patience in [Patience::Short, Patience::Full] {
         let next = AtomicUsize::new(0);
         let work = |_| {
             let mut mutant = reload().filter(|copy| text_digest(std::slice::from_ref(copy)) == digest)?;
             let claimed = std::iter::from_fn(|| open.get(next.fetch_add(1, Ordering::Relaxed)).copied());
-            let judged = |index: usize| (index, fate(&mut mutant, &mutations[index], &judges, &subjects, patience, budget));
+            let judged =
+                |index: usize| (index, fate(&mut mutant, &mutations[index], &judges, &subjects, patience, budget));
             Some(claimed.map(judged).collect::<Vec<_>>())
         };
         let workers = budget.threads(open.len()).min(open.len());
@@ -150,7 +152,14 @@ impl Subject {
     }
 }
 
-fn fate(model: &mut Model, mutation: &Mutation, judges: &[Judge], subjects: &[Subject], patience: Patience, budget: &Budget) -> Fate {
+fn fate(
+    model: &mut Model,
+    mutation: &Mutation,
+    judges: &[Judge],
+    subjects: &[Subject],
+    patience: Patience,
+    budget: &Budget,
+) -> Fate {
     let judges: Vec<_> = judges.iter().filter(|judge| judge.owners.contains(&mutation.owner)).collect();
     let subjects: Vec<_> = subjects.iter().filter(|subject| subject.owners.contains(&mutation.owner)).collect();
     let original = model.program.mutate(mutation);

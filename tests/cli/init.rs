@@ -129,6 +129,16 @@ fn what_the_module_must_be_handed_is_registered() {
 }
 
 #[test]
+fn an_array_of_structs_keeps_its_count_and_a_callback_leaves_them_alone() {
+    let code = "struct key { int (*read)(void *); uint8_t down; }; struct pad { struct key *keys; uint8_t count; };
+        void pad_init(struct pad *pad, struct key *keys, uint8_t count) { pad->keys = keys; pad->count = count; }
+        void pad_scan(struct pad *pad, uint8_t *report) {
+            int used = 9;
+            for (struct key *key = pad->keys; key < pad->keys + pad->count; key++) report[used++] = key->down = key->read(key); }";
+    check(&with_module(code), "--step pad_scan --init pad_init", &["&keys, 1);", "output report : uint8[32]"], 0);
+}
+
+#[test]
 fn what_a_hook_reads_is_an_input() {
     let code = "struct frame { uint8_t id : 4, size; }; static int (*hook)(const struct frame *);
         static int share(const struct frame *frame) { return 100 / frame->size; }

@@ -11,6 +11,8 @@ use crate::ir::Word;
 /// The elements of a buffer that a step is given, and of one that the module keeps, unless the code needs more.
 const STEP_BUFFER: i128 = 8;
 const LASTING_BUFFER: i128 = 16;
+/// Of one that a step fills without being told its length.
+const RESULT_BUFFER: i128 = 32;
 /// A larger constant is not taken for the length of a buffer.
 const MAX_BUFFER: i128 = 1024;
 
@@ -78,11 +80,13 @@ impl Drafter<'_> {
                 arguments.push(self.given(phase, name, &ty.ty));
                 continue;
             };
-            // Nothing else can follow a `void *`, and a struct or a number that is not indexed needs none.
+            // An initialisation only stores its arrays. Its first struct is the module's own, and no array.
+            let may_be_array =
+                pointer.is_indexed || phase == Phase::Init && (handle.is_none() || !arguments.is_empty());
             let is_its_length = |(next, _): &(LocalId, _)| {
                 let Local { name, ty } = &tree[*next];
                 let is_raw = pointee.ty == Type::Void && matches!(ty.ty, Type::Int(it) if !it.word.signed);
-                (is_raw || is_length(name, &ty.ty)) && (pointer.is_indexed || phase == Phase::Init && handle.is_none())
+                may_be_array && (is_raw || is_length(name, &ty.ty))
             };
             let length = pending.next_if(is_its_length).map(|(length, _)| &tree[length]);
             let (argument, elements) = match (handle, phase, &pointee.ty) {
@@ -218,11 +222,12 @@ impl Drafter<'_> {
         self.tree.types.model.exact(Word::unsigned(8)).map_or(Type::Bool, |it| self.tree.types.integer(it))
     }
 
-    /// A stub could write anything into a struct that it is given, so such a callback gets a body.
+    /// A stub would write anything into the module's struct, so a callback that may be given one gets a body.
     fn callback(&mut self, name: &str, signature: SignatureId) -> String {
         let (name, signature) = (self.fresh(&[name.to_owned()]), self.tree.types.signature(signature));
         let mut parameters = signature.parameters.iter().flatten().filter_map(Type::pointee);
-        if !parameters.any(|pointee| matches!(pointee.ty, Type::Record(_)) && !pointee.qualifiers.constant) {
+        if !parameters.any(|pointee| matches!(pointee.ty, Type::Record(_) | Type::Void) && !pointee.qualifiers.constant)
+        {
             self.wrapper.definitions.push(self.speller.function(signature, &name, &[]) + ";");
             self.wrapper.stubs.push(name.clone());
             return name;
@@ -253,6 +258,7 @@ impl Drafter<'_> {
         let elements = match needed {
             _ if !pointer.is_indexed && *ty != Type::Void => 1,
             Some(needed) if !has_length && needed > 2 => needed,
+            _ if !has_length && write > Write::Nothing => RESULT_BUFFER,
             _ => needed.unwrap_or(0).max(STEP_BUFFER),
         };
         let element = if *ty == Type::Void { self.byte() } else { ty.clone() };

@@ -6,11 +6,9 @@ use crate::source::Span;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
-const STEP_WORDS: [&str; 17] = [
-    "step", "update", "tick", "ticks", "run", "process", "poll", "task", "loop", "cycle", "execute", "exec", "handler",
-    "control", "compute", "hook", "isr",
-];
-const INIT_WORDS: [&str; 7] = ["init", "initialize", "initialise", "setup", "create", "begin", "open"];
+const STEP_WORDS: &str = "step update tick ticks run process poll scan task loop cycle periodic execute exec handler \
+    control compute service dispatch yield hook isr";
+const INIT_WORDS: &str = "init initialize initialise setup create begin open";
 
 pub struct Candidate<'a> {
     pub name: &'a str,
@@ -53,10 +51,10 @@ impl Program {
         let mut ranked = Vec::new();
         for routine in self.public_functions() {
             let Routine { name, span, .. } = &tree[routine];
-            let says = |known: &[&str]| words(name).iter().any(|word| known.contains(&word.as_str()));
+            let says = |known: &str| words(name).iter().any(|word| known.split(' ').any(|it| it == word));
             let size = tree.closure([routine]).routines.iter().map(|it| sizes[it.0]).sum::<usize>();
-            let weight = size * if says(&STEP_WORDS) { 4 } else { 1 } / if called.contains(&routine) { 2 } else { 1 };
-            ranked.push((Reverse(weight), Candidate { name, span: *span, is_init: says(&INIT_WORDS) }));
+            let weight = size * if says(STEP_WORDS) { 4 } else { 1 } / if called.contains(&routine) { 2 } else { 1 };
+            ranked.push((Reverse(weight), Candidate { name, span: *span, is_init: says(INIT_WORDS) }));
         }
         ranked.sort_by_key(|(weight, candidate)| (*weight, candidate.span));
         ranked.into_iter().map(|(_, candidate)| candidate).collect()
