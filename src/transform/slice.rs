@@ -6,7 +6,7 @@ use crate::cfront::{Target, option_definition};
 use crate::diagnostic::Diagnostic;
 use crate::emit::c::unit_text::UnitText;
 use crate::emit::c::user::Paster;
-use crate::model::{Contract, Model, Selection, Setting};
+use crate::model::{Contract, GhostKind, Model, Selection, Setting};
 use crate::source::{FileId, Span};
 use crate::syntax::{Block, GuardEntry, Item, Member, Rule};
 use rustc_hash::FxHashMap;
@@ -119,6 +119,12 @@ impl<'a> Slicer<'a> {
         }
         let lists_initial = block.members.iter().any(|member| matches!(member.node, Member::Initial(_)));
         let mut starts = contract.modes.iter().zip(&is_mentioned).any(|(mode, &mentioned)| mode.initial && mentioned);
+        let texts = block.members.iter().map(|member| self.model.sources.text(member.span));
+        let names_modes = texts.flat_map(super::words).collect::<String>().contains("dwell(");
+        let is_timed = |mode| {
+            let mut kinds = contract.ghosts.iter().map(|ghost| &ghost.kind);
+            names_modes && kinds.any(|kind| matches!(kind, GhostKind::Dwell(modes) if modes.contains(&mode)))
+        };
         let written = block.members.iter().filter_map(|member| match &member.node {
             Member::Transition(written) => Some(written),
             _ => None,
@@ -130,10 +136,12 @@ impl<'a> Slicer<'a> {
             }
             // A mode exists only by being mentioned, and the contract cannot do without these.
             let mut stand_ins = String::new();
-            for mode in [transition.from, transition.to].into_iter().filter(|&mode| contract.modes[mode].initial) {
-                if (lists_initial || !starts) && !std::mem::replace(&mut is_mentioned[mode], true) {
+            for mode in [transition.from, transition.to] {
+                let is_initial = contract.modes[mode].initial;
+                let is_needed = is_initial && (lists_initial || !starts) || is_timed(mode);
+                if is_needed && !std::mem::replace(&mut is_mentioned[mode], true) {
                     stand_ins += &format!("{0} -> {0} :: FALSE ==> TRUE ", contract.modes[mode].name);
-                    starts = true;
+                    starts |= is_initial;
                 }
             }
             match stand_ins.is_empty() {

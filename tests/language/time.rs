@@ -91,3 +91,15 @@ fn a_vertical_tab_is_no_blank() {
     load("contract\u{c}C\t{\r\n}");
     refused("contract\u{b}C { }", "U+000B");
 }
+
+#[test]
+fn a_slice_keeps_a_mode_that_dwell_names() {
+    let sandbox = crate::common::Sandbox::with_model(
+        "variants plain, busy
+         contract C { input x : bool  invariant brief : dwell(B) <= 1
+             s -> s :: true ==> true  #[busy] s -> B :: x ==> true  #[busy] B -> s :: true ==> true }
+         reactor R { input x : bool  contract C  {= =} }",
+    );
+    let slice = sandbox.run(&["vvslice", "model.sys", "--variant", "plain"]).exits(0).stdout;
+    assert_eq!(crate::common::verify(&slice).verdicts(), ["PO_R_fulfills_C proved"]);
+}
