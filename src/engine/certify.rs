@@ -1,6 +1,5 @@
 //! Hands a proof to the [kernel](crate::kernel), with hints, a solver and a budget.
 
-use super::buffers::Buffered;
 use super::cases::{cases, is_bdd};
 use super::cone::Cone;
 use super::solver::KernelSolver;
@@ -76,8 +75,8 @@ impl Allowance {
 
     pub fn certify(&self, system: &System, proof: &Proof) -> Result<(), Uncertified> {
         if let Some((view, inner)) = proof.abstraction.as_deref() {
-            let buffered = Buffered::of(system).ok_or(Uncertified::Refuted(Flaw::Malformed))?;
-            return self.certify(&buffered.abstraction(*view), inner).and(Err(Uncertified::Abstracted));
+            let smaller = view.of(system).ok_or(Uncertified::Refuted(Flaw::Malformed))?;
+            return self.certify(&smaller, inner).and(Err(Uncertified::Abstracted));
         }
         let budget = Budget(&|ticks| self.spend(ticks));
         let answer = match &proof.states {

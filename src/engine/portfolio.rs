@@ -22,8 +22,10 @@ use std::pin::Pin;
 const LONG_TRACE: usize = 1000;
 const TICKS_PAST_LONG_TRACE: u64 = 500_000_000;
 const MAX_WALKER_BYTES: usize = 256 << 20;
-/// A folded trace of at most this many steps is spelled out, and simplified like any other.
-const UNFOLDED_STEPS: usize = 2000;
+/// A folded trace of at most this many steps is spelled out, and simplified like any other. In a large system
+/// they are fewer, so that a run evaluates at most this many terms.
+const UNFOLDED_STEPS: usize = 100_000;
+const UNFOLDED_TERMS: usize = 40_000_000;
 
 /// What the stages share. The parts that only some need are made when the first of these starts.
 struct Portfolio<'a> {
@@ -64,7 +66,8 @@ fn decide_on(system: &System, stages: &[Stage], safe_steps: &Cell<usize>, publis
         }
         Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(trace), runners),
         Ok(Some(StageResult::Folded(trace))) => {
-            portfolio.violation(trace.unfolded(UNFOLDED_STEPS).map_or(trace, |it| portfolio.shrunk(it)), runners)
+            let steps = (UNFOLDED_TERMS / system.terms.count()).clamp(SHORTEST_STEPS + 1, UNFOLDED_STEPS);
+            portfolio.violation(trace.unfolded(steps).map_or(trace, |it| portfolio.shrunk(it)), runners)
         }
         Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
         Ok(Some(StageResult::Unchecked(_))) => unreachable!("a runner rechecks its stage's proof"),
@@ -244,18 +247,21 @@ impl<'a> Portfolio<'a> {
         self.meter.charge(TICKS_PER_TERM * self.system.terms.count() as u64);
         let buffered = Buffered::of(self.system).filter(|it| it.longest() >= LONG || self.stages.len() == 1)?;
         self.schedule.longest_buffer.set(buffered.longest());
-        let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|stage| !stage.is_for_original()).collect();
+        let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|&stage| stage != Stage::Buffers).collect();
         let prove = async |view: View| {
-            let (smaller, safe_steps) = (buffered.abstraction(view), Cell::new(0));
-            let portfolio = Portfolio::new(&smaller, &stages, &safe_steps, self.meter);
-            let result = self.meter.race(&mut portfolio.runners()).await?;
-            match result {
+            let (smaller, safe_steps) = (buffered.abstraction(view)?, Cell::new(0));
+            let portfolio = Portfolio::new(&smaller.system, &stages, &safe_steps, self.meter);
+            let trace = match self.meter.race(&mut portfolio.runners()).await? {
                 StageResult::Proof(rechecked) => {
-                    Some(StageResult::Unchecked(rechecked.into_proof().abstracting(self.system, view)))
+                    return Some(StageResult::Unchecked(rechecked.into_proof().abstracting(self.system, view)));
                 }
-                StageResult::Fault(_) => Some(result),
-                _ => None,
-            }
+                StageResult::Trace(trace) => trace,
+                StageResult::Folded(trace) => trace.unfolded(UNFOLDED_STEPS)?,
+                other => return Some(other),
+            };
+            // What the smaller system cannot do, the original cannot either.
+            self.note_safe(safe_steps.get());
+            smaller.confirm(self.system, &trace, self.meter).await.map(StageResult::Trace)
         };
         self.meter.race(&mut View::ALL.map(|view| Runner::new(|_| 1, prove(view))).into()).await
     }

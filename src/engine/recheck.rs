@@ -1,7 +1,6 @@
 //! The judge of every verdict. A trace is replayed on the plain evaluator, and a proof is checked by fresh solvers
 //! that know nothing of how it was found. A list of states is evaluated by the kernel instead.
 
-use super::buffers::Buffered;
 use super::cases::{cases, is_bdd};
 use super::certify::{Allowance, Uncertified};
 use super::cone::Cone;
@@ -49,7 +48,7 @@ pub fn patience(trace: &FoldedTrace) -> usize {
 
 pub async fn recheck(system: &System, proof: &Proof, meter: &Meter) -> Result<Rechecked, Flaw> {
     if let Some((view, inner)) = proof.abstraction.as_deref() {
-        let smaller = Buffered::of(system).ok_or(Flaw::Malformed)?.abstraction(*view);
+        let smaller = view.of(system).ok_or(Flaw::Malformed)?;
         return Box::pin(recheck(&smaller, inner, meter)).await.map(|_| Rechecked(proof.clone()));
     }
     if let Some(states) = &proof.states {

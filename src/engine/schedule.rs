@@ -74,10 +74,12 @@ const USUAL_IC3_TICKS: u64 = 100_000_000;
 const BUFFER_DELAY: u64 = 60_000;
 /// With more cells they seldom do. A proof without the cells usually takes far fewer ticks than these.
 const MANY_CELLS: usize = 400;
-const USUAL_BUFFER_TICKS: u64 = 400_000_000;
+const USUAL_BUFFER_TICKS: u64 = 1_200_000_000;
 /// In a step with more terms, the solvers seldom get deep enough for a slow drift. Long runs usually show one in this time.
 const SWARM_TERMS: usize = 1500;
 const USUAL_SWARM_TICKS: u64 = 1_000_000_000;
+/// Lemmas for each index of a buffer take this many ticks, and a third as many bytes, for each pair of cells.
+const TICKS_PER_PAIR: u64 = 3000;
 /// Most proofs by k-induction need no more steps.
 const USUAL_DEPTH: usize = 5;
 
@@ -155,6 +157,12 @@ impl Schedule {
         self.registers > 0 && self.terms > HEAVY_TERMS * (self.registers + 4)
     }
 
+    /// Guessing for each index of a long buffer cannot pause, so it waits until the other stages have had as much.
+    fn cost_per_index(&self) -> u64 {
+        let is_long = self.has_buffer.get() && self.registers >= MANY_CELLS;
+        if is_long { TICKS_PER_PAIR * self.registers.pow(2) as u64 } else { 0 }
+    }
+
     /// The unit of waiting times, in ticks. Houdini's equations take time quadratic in the registers.
     fn unit(&self) -> u64 {
         (self.size() + self.registers.pow(2) as u64 / 16) * 50 / 64
@@ -193,6 +201,7 @@ impl Schedule {
             (Phase::Shortening, Stage::ExplicitReach | Stage::BddReach) => self.merit(stage, spent).min(share::STEADY),
             (Phase::Shortening, Stage::Decomposition) => self.merit(stage, spent),
             (Phase::Shortening, _) => 0,
+            (_, Stage::Houdini) if self.level.get() >= Level::PerValue && total < self.cost_per_index() => 0,
             _ if self.finishing.get() == Some(stage) => share::FINISHING,
             // It does not run on the cut system, so it keeps up with all the stages that do.
             (_, Stage::Acceleration) if self.finishing.get() == Some(Stage::Latches) => 8 * self.merit(stage, spent),

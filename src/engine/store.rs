@@ -1,6 +1,6 @@
 //! Proofs and traces in a form that can be kept between runs. Nothing that is read back is trusted.
 
-use super::buffers::{Buffered, View};
+use super::buffers::View;
 use super::{Limits, Outcome, Proof, portfolio, recheck, replay};
 use crate::ir::{Binary, Float, FoldedTrace, Op, Row, System, Term, Trace, Word};
 use crate::kernel::States;
@@ -99,9 +99,7 @@ impl Stored {
                 let proof = Proof { depth, states, effort, ..Proof::empty(system, &method) };
                 restore(proof, &terms, &lemmas).filter(|_| depth <= MAX_DEPTH)
             }
-            Stored::Abstracted(view, inner) => {
-                Some(inner.into_proof(&Buffered::of(system)?.abstraction(view))?.abstracting(system, view))
-            }
+            Stored::Abstracted(view, inner) => Some(inner.into_proof(&view.of(system)?)?.abstracting(system, view)),
             Stored::Trace { .. } | Stored::Folded { .. } => None,
         }
     }

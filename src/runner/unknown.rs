@@ -60,6 +60,11 @@ fn example(&Subject { model, expansion, .. }: &Subject, gate: usize, standing: &
             .map(move |(&active, mode)| (expansion.in_system(active), name(&mode.name)))
     });
     let modes: FxHashMap<Term, String> = modes.collect();
+    let nexts: FxHashMap<Term, Term> = system.registers.iter().map(|it| (system.terms.var(it.var), it.next)).collect();
+    let past = |next: Term| {
+        let newer = std::iter::successors(Some(next), |term| nexts.get(term).copied()).take(nexts.len());
+        newer.zip(1..).find_map(|(term, steps)| Some((signals.get(&term)?, steps)))
+    };
     let mut before = Vec::new();
     for ((register, named), &value) in system.registers.iter().zip(&expansion.step.registers).zip(state) {
         let (name, value) = match (modes.get(&system.terms.var(register.var)), signals.get(&register.next)) {
@@ -67,7 +72,10 @@ fn example(&Subject { model, expansion, .. }: &Subject, gate: usize, standing: &
             (Some(mode), _) => (mode.clone(), (value != 0).to_string()),
             (_, Some(signal)) if signal.role == Role::Input => (format!("old({})", signal.path()), signal.show(value)),
             (_, Some(signal)) => (signal.path(), signal.show(value)),
-            (None, None) => (expansion.step.name(named.var).to_owned(), value.to_string()),
+            (None, None) => match past(register.next) {
+                Some((signal, steps)) => (format!("old({}, {steps})", signal.path()), signal.show(value)),
+                None => (expansion.step.name(named.var).to_owned(), value.to_string()),
+            },
         };
         before.push(NamedValue { name, value });
     }

@@ -68,6 +68,7 @@ function failureOnPaper(obligation) {
   if (last) pictures.forEach((picture) => picture.show(last));
   return html("article", {},
     summary(obligation),
+    progressCard(obligation),
     grounds(obligation),
     html("section", { class: `card ${verdict}` }, excerpts(reason?.marks.length ? reason.marks : [{ place: about.place }], trace ? bodyOf(scene) : [])),
     pictures.map((picture) => picture.element),

@@ -192,8 +192,9 @@ fn runs_that_are_all_released_early_draw_a_warning() {
 
 #[test]
 fn a_search_for_warnings_that_gives_up_is_told() {
-    let far =
-        "ghost n : int64 next old(n) + 1  s -> s :: n != 1000000000000 ==> true  s -> On :: n = 1000000000000 ==> true";
+    // It is further than any trace goes.
+    let far = "ghost n : int64 next old(n) + 1
+        s -> s :: n != 100000000000000000 ==> true  s -> On :: n = 100000000000000000 ==> true";
     let sandbox = Sandbox::with_model(&format!("{LATCH}contract Far {{ {far}  On -> On :: n < 5 ==> true }}"));
     let run = |arguments: &[&str]| sandbox.run(&[arguments, &["--timeout", "1", "model.sys"]].concat());
     let note = "it is open whether `Far` has a mode that lacks a transition";

@@ -70,6 +70,7 @@ fn a_proof_without_the_cells_holds_with_them() {
         let (system, limits) = (ring(seed), Limits { effort: Some(20_000_000), ..Limits::default() });
         match (check_with(&system, &[Stage::Buffers], &limits), explore(&system).is_ok()) {
             (Outcome::Proved(_), true) => proved[usize::from(seed % 4 < 2)] += 1,
+            (Outcome::Violated { .. }, false) => violated += 1,
             (Outcome::Unknown(_), is_safe) => violated += usize::from(!is_safe),
             (outcome, _) => panic!("seed {seed}: {outcome:?}"),
         }
@@ -103,4 +104,18 @@ fn a_long_delay_is_proved_only_if_it_is_right() {
     };
     delay(700).exits(0);
     delay(701).exits(1);
+}
+
+#[test]
+fn a_running_sum_is_matched_with_that_of_its_contract() {
+    let contract = "ghost sum : int32 := 0 next old(sum) + x - old(x, 1000)  invariant mean : y = sum / 1000";
+    let body = "total += x - buf[i]; buf[i] = x; i = (i + 1) % 1000; y = total / 1000;";
+    model(contract, "i : uint16, total : int32", body).verify(&[]).exits(0);
+}
+
+#[test]
+fn a_failure_that_needs_a_full_buffer_is_found() {
+    let body = "total += x - buf[i]; buf[i] = x; i = (i + 1) % 1000; y = total / 999;";
+    let finished = model("s -> s :: x <= 4095 ==> y <= 4095", "i : uint16, total : int32", body).verify(&[]).exits(1);
+    assert!(finished.obligation("PO_R_fulfills_C")["steps"].as_u64() >= Some(1000));
 }

@@ -109,6 +109,15 @@ impl Layer {
         }
     }
 
+    /// Some value that it stores or shifts in.
+    pub fn newcomer(&self) -> Option<Term> {
+        match self {
+            Layer::Stored { value, .. } | Layer::Shifted(value) => Some(*value),
+            Layer::Choice(_, a, b) => a.newcomer().or_else(|| b.newcomer()),
+            Layer::Old | Layer::Filled(_) => None,
+        }
+    }
+
     /// The index of some store.
     pub fn index(&self) -> Option<Term> {
         match self {

@@ -2,16 +2,19 @@
 //!
 //! A buffer is an array that is written at an index, or a chain of delays. In the smaller system a read gives any
 //! value that agrees with those registers. So it can follow every run of the original, and if no check of it fails,
-//! none of the original does. Its traces mean nothing.
+//! none of the original does. One of its traces need not be a trace of the original.
 
+mod cursor;
 mod find;
 mod layer;
+mod queues;
 mod sums;
 mod tracking;
 
 pub use find::LONG;
 
-use crate::ir::{Gate, Op, Register, System, Term, Var, Word};
+use super::work::Meter;
+use crate::ir::{Gate, Op, Register, Run, StepEnd, System, Term, Trace, Var, Word};
 use find::{Buffer, branches, buffers};
 use layer::{Layer, Selection};
 use rustc_hash::FxHashMap;
@@ -19,20 +22,29 @@ use serde::{Deserialize, Serialize};
 
 /// A step that reads more cells than this needs them all.
 const MAX_READS: usize = 12;
+/// For a step of the plain evaluator.
+const TICKS_PER_TERM: u64 = 6;
 
 /// What is kept of each buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum View {
     Sums,
+    Queues,
     Tracking,
 }
 
 impl View {
-    pub const ALL: [View; 2] = [View::Sums, View::Tracking];
+    pub const ALL: [View; 3] = [View::Queues, View::Sums, View::Tracking];
+
+    /// The smaller system.
+    pub fn of(self, system: &System) -> Option<System> {
+        Some(Buffered::of(system)?.abstraction(self)?.system)
+    }
 
     pub fn describe(self) -> &'static str {
         match self {
             View::Sums => "the sum and bounds of each buffer",
+            View::Queues => "buffers that take the same values",
             View::Tracking => "one cell of a buffer for each read",
         }
     }
@@ -44,7 +56,7 @@ trait Keeper {
     fn old_value(&mut self, system: &mut System, buffer: usize, position: Term) -> Term;
 
     /// Adds its registers and gates, when the system has all others. The layers are the buffers' next values.
-    fn finish(self, system: &mut System, layers: &[Layer]);
+    fn finish(&mut self, system: &mut System, layers: &[Layer]);
 }
 
 /// The value of a layer at the position that `at` selects from `first` to `last`, or else at `last`.
@@ -128,19 +140,38 @@ impl<'a> Buffered<'a> {
         })
     }
 
-    /// The smaller system.
-    pub fn abstraction(&self, view: View) -> System {
+    /// `None` if the view does not apply.
+    pub fn abstraction(&self, view: View) -> Option<Abstraction> {
         let mut draft = Draft { buffered: self, system: System::default(), copies: FxHashMap::default() };
-        match view {
-            View::Sums => {
-                let keeper = sums::Sums::new(&mut draft.system, &self.buffers);
-                draft.finish(keeper)
+        let mut keeper: Box<dyn Keeper> = match view {
+            View::Sums => Box::new(sums::Sums::new(&mut draft.system, &self.buffers)),
+            View::Queues => Box::new(queues::Queues::new(&mut draft)?),
+            View::Tracking => Box::new(tracking::Tracking::new(&mut draft)),
+        };
+        Some(draft.finish(&mut *keeper))
+    }
+}
+
+pub struct Abstraction {
+    pub system: System,
+    /// For each input of the original, its place among those of the system.
+    inputs: Vec<Option<usize>>,
+}
+
+impl Abstraction {
+    /// Runs the original on the inputs of a trace of the smaller system, up to a violation if there is one.
+    pub async fn confirm(&self, original: &System, trace: &Trace, meter: &Meter) -> Option<Trace> {
+        let (mut run, mut steps) = (Run::new(original), Vec::new());
+        for row in &trace.steps {
+            let inputs: Vec<i128> = self.inputs.iter().map(|place| place.map_or(0, |place| row[place])).collect();
+            let end = run.step(&inputs);
+            steps.push(inputs);
+            if end != StepEnd::Continues {
+                return matches!(end, StepEnd::Violated(_)).then_some(Trace { steps });
             }
-            View::Tracking => {
-                let keeper = tracking::Tracking::new(&mut draft);
-                draft.finish(keeper)
-            }
+            meter.spend(TICKS_PER_TERM * original.terms.count() as u64).await;
         }
+        None
     }
 }
 
@@ -166,7 +197,7 @@ impl Draft<'_> {
         self.copies[&term]
     }
 
-    fn finish(mut self, mut keeper: impl Keeper) -> System {
+    fn finish(mut self, keeper: &mut dyn Keeper) -> Abstraction {
         let Buffered { system: source, buffers, reads, kept } = self.buffered;
         for &term in kept {
             let Some(Read { buffer, layer, at, first, last }) = reads.get(&term) else {
@@ -185,8 +216,11 @@ impl Draft<'_> {
             let copy = copies.get(&term).filter(|_| !reads.contains_key(&term))?;
             if let Op::Var(var) = system.terms.op(*copy) { Some(var) } else { None }
         };
+        let mut inputs = Vec::new();
         for &input in &source.inputs {
-            system.inputs.extend(var(&system, input));
+            let copy = var(&system, input);
+            inputs.push(copy.map(|_| system.inputs.len()));
+            system.inputs.extend(copy);
         }
         for register in &source.registers {
             if let Some(var) = var(&system, register.var) {
@@ -196,7 +230,7 @@ impl Draft<'_> {
         system.gates = source.gates.iter().map(|gate| Gate { holds: copies[&gate.holds], ..*gate }).collect();
         let layers: Vec<Layer> = buffers.iter().map(|buffer| buffer.next.map(&|term| copies[&term])).collect();
         keeper.finish(&mut system, &layers);
-        system
+        Abstraction { system, inputs }
     }
 }
 

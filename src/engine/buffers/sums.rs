@@ -29,6 +29,11 @@ impl<'a> Sums<'a> {
         };
         Sums { summaries: buffers.iter().map(summary).collect() }
     }
+
+    /// The positions that are read, and the old values there.
+    pub fn reads(&self, buffer: usize) -> &[(Term, Term)] {
+        &self.summaries[buffer].reads
+    }
 }
 
 impl Keeper for Sums<'_> {
@@ -36,8 +41,8 @@ impl Keeper for Sums<'_> {
         self.summaries[buffer].old_value(system, position)
     }
 
-    fn finish(self, system: &mut System, layers: &[Layer]) {
-        for (mut summary, layer) in self.summaries.into_iter().zip(layers) {
+    fn finish(&mut self, system: &mut System, layers: &[Layer]) {
+        for (summary, layer) in self.summaries.iter_mut().zip(layers) {
             let (initial, length) = (summary.buffer.initial, summary.buffer.cells.len() as i128);
             let nexts = summary.after(system, layer);
             for ((var, initial), next) in
