@@ -20,6 +20,16 @@ fn field(name: &str) -> String {
     if ["while", "double"].contains(&name) { format!("{name}_") } else { name.to_owned() }
 }
 
+/// A cell of `simulate` as C.
+fn literal(value: &str) -> String {
+    match value {
+        "inf" | "-inf" => value.replace("inf", "__builtin_inf()"),
+        "NaN" => "__builtin_nan(\"\")".to_owned(),
+        _ if value.parse::<i128>().is_ok() => format!("{value}ULL"),
+        _ => value.to_owned(),
+    }
+}
+
 /// Statements that check a monitor's modes against a cell of `simulate`, and that then let it watch the step.
 fn watch(model: &Model, reactor: &Reactor, binding: &Binding, monitor: &str, unit: &str, modes: &str) -> [String; 2] {
     let contract = model.contract(binding.contract);
@@ -75,12 +85,11 @@ fn replay(sample: &Sample, reactor: &Reactor) -> Option<String> {
             // The start of `:= any` is set once, after `init`.
             let start = column.strip_prefix("initial.");
             let column = start.unwrap_or(column);
-            let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-            let value = format!("(__typeof__(s.{column})){value}{}", if is_number { "ULL" } else { "" });
+            let value = format!("(__typeof__(s.{column})){}", literal(value));
             match is_input(column) || start.is_some() {
                 true if start.is_some() && index > 0 => {}
                 true => before += &format!("s.{column} = {value};"),
-                false => after += &format!("CHECK(s.{column} == {value});"),
+                false => after += &format!("CHECK(SAME(s.{column}, {value}));"),
             }
         }
         for (index, binding) in reactor.contracts.iter().enumerate() {
@@ -108,6 +117,7 @@ fn agrees_with_simulate(samples: impl Iterator<Item = Sample>) {
         for external in said.split('`').filter_map(|word| word.strip_prefix("next_")) {
             driver += &format!("void next_{external}({external}_state *state) {{ (void)state; }}\n");
         }
+        driver += "#define SAME(a, b) ((a) == (b) || (__builtin_isnan((double)(a)) && __builtin_isnan((double)(b))))\n";
         driver += "#define CHECK(c) { if (!(c)) { __builtin_printf(\"%d: %s\", __LINE__, #c); return 1; } }\nint main(void) {\n";
         driver.extend(sample.model.reactors.iter().filter_map(|reactor| replay(&sample, reactor)));
         sandbox.write("out/test-driver.c", driver + "}\n");
