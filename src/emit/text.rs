@@ -22,6 +22,7 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "test.c",
     "function.c",
     "floats.c",
+    "library.c",
     "user.c",
     "unit.c",
     "stubs.c",

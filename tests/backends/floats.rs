@@ -29,6 +29,13 @@ fn cbmc_confirms_float_invariants_and_follows_float_stubs() {
 }
 
 #[test]
+fn cbmc_gets_the_functions_of_the_library_that_it_lacks() {
+    if installed(Checker::Cbmc) {
+        assert_eq!(answers(Checker::Cbmc, "library", "x86_64-linux"), ["proved"]);
+    }
+}
+
+#[test]
 fn cbmc_is_not_asked_about_a_double_of_32_bits() {
     if installed(Checker::Cbmc) {
         assert_eq!(answers(Checker::Cbmc, "avr", "avr"), ["unknown", "unknown"]);

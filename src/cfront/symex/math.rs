@@ -3,7 +3,7 @@
 use super::Machine;
 use super::call::Call;
 use super::flow::Flow;
-use crate::cfront::tree::math::{Class, Elementary, MAX, Math, TINY};
+use crate::cfront::tree::math::{Class, Elementary, Math};
 use crate::cfront::types::Type;
 use crate::cfront::{Liberty, Origin};
 use crate::ir::{Binary, Format, Operation, Range, Term, Word};
@@ -74,12 +74,7 @@ impl Machine<'_> {
         let origin = Origin::Library { function, format, arguments };
         let any =
             self.choose_number(format.word(), Some(format), format!("{}.result", function.name()), origin, Term::TRUE);
-        let ordinal = |value: f64| match value.abs() {
-            MAX => format.encode(f64::INFINITY.copysign(value)) - value.signum() as i128,
-            TINY => 1,
-            _ => format.encode(value),
-        };
-        let (mut applies, mut inside) = (self.terms.is_number(format, b), any);
+        let (mut applies , mut inside) = (self.terms.is_number(format, b), any);
         if function.name() == "fmod" {
             // The remainder is nearer to zero than the divisor is, and no further than the dividend.
             let (divisor, is_zero) = (self.terms.float_abs(b), self.terms.is_float_zero(b));
@@ -97,10 +92,8 @@ impl Machine<'_> {
         } else {
             a
         };
-        let result = function.bounds().iter().rev().fold(any, |otherwise, bound| {
-            let [lo, hi, least, most] = bound.map(ordinal);
-            let (is_covered, bounded) =
-                (self.terms.in_range(a, Range { lo, hi }), self.terms.clamp(inside, least, most));
+        let result = function.bounds(format).rev().fold(any, |otherwise, [covered, Range { lo, hi }]| {
+            let (is_covered, bounded) = (self.terms.in_range(a, covered), self.terms.clamp(inside, lo, hi));
             let holds = self.terms.and(is_covered, applies);
             self.terms.ite(holds, bounded, otherwise)
         });

@@ -1,6 +1,6 @@
 //! The functions of `<math.h>` whose meaning is built in.
 
-use crate::ir::{Format, Rounding};
+use crate::ir::{Format, Range, Rounding};
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// IEEE 754 fixes the results of all but the last.
@@ -28,9 +28,9 @@ type Entry = (&'static str, fn(f32, f32) -> f32, fn(f64, f64) -> f64, &'static [
 
 const INF: f64 = f64::INFINITY;
 /// Stands for the largest finite number of either format.
-pub const MAX: f64 = f64::MAX;
+const MAX : f64 = f64::MAX;
 /// Stands for the least positive number of either format.
-pub const TINY: f64 = f64::MIN_POSITIVE;
+const TINY : f64 = f64::MIN_POSITIVE;
 
 const WAVE: &[Bound] = &[[-MAX, MAX, -1.0, 1.0]];
 const EXPONENTIAL: &[Bound] = &[[-INF, 0.0, 0.0, 1.0], [0.0, 80.0, 1.0, 1e35], [0.0, INF, 1.0, INF]];
@@ -72,9 +72,20 @@ impl Elementary {
         ELEMENTARY[self.0].0
     }
 
-    /// The first that covers the first argument applies, unless the second is NaN. If none does, any result may come.
-    pub fn bounds(self) -> &'static [Bound] {
-        ELEMENTARY[self.0].3
+    pub fn is_binary(self) -> bool {
+        self.0 >= FIRST_BINARY
+    }
+
+    /// Ordinals of the first argument, with those of the result. The first pair that covers the argument applies, unless
+    /// the second argument is NaN. If none does, any result may come.
+    pub fn bounds(self, format: Format) -> impl DoubleEndedIterator<Item = [Range; 2]> {
+        let ordinal = move |value: f64| match value.abs() {
+            MAX => format.encode(INF.copysign(value)) - value.signum() as i128,
+            TINY => 1,
+            _ => format.encode(value),
+        };
+        let ranges = move |bound: &Bound| [0, 2].map(|at| Range { lo: ordinal(bound[at]), hi: ordinal(bound[at + 1]) });
+        ELEMENTARY[self.0].3.iter().map(ranges)
     }
 
     /// As the library of this computer has it.

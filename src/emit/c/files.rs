@@ -69,6 +69,11 @@ pub struct Draft<'a> {
     pub obstacle: Option<String>,
 }
 
+/// The `text` of a file with `code` after its first comment.
+fn after_heading(code: &str, text: String) -> String {
+    if code.is_empty() { text } else { text.replacen("\n */\n", &format!("\n */\n{code}\n"), 1) }
+}
+
 impl Draft<'_> {
     /// `call` is about an annotated function, and goes to the translation unit that holds its span.
     pub fn finish(mut self, template: &str, suffix: &str, values: Value, call: Option<(Span, Value)>) -> Harness {
@@ -105,10 +110,7 @@ impl Draft<'_> {
                 ..common.clone()
             }
         };
-        let with_floats = |text: String| {
-            let definitions = float::definitions(&text, |word| plain_type(model, word));
-            if definitions.is_empty() { text } else { text.replacen("\n */\n", &format!("\n */\n{definitions}\n"), 1) }
-        };
+        let with_floats = |text: String| after_heading(&float::definitions(&text, |word| plain_type(model, word)), text);
         let stem = file.strip_suffix(".c").unwrap_or(&file);
         let mut files = Vec::new();
         for (unit, text) in units.iter().enumerate() {
@@ -138,6 +140,8 @@ impl Draft<'_> {
             template,
             context! { commands, prelude => paster.own.prelude(), ..merge_maps([ending(None), values]) },
         );
+        let checked = self.called.iter().filter(|_| self.script.is_none());
+        let text = after_heading(&float::library(checked.flat_map(|it| it.analysis.choices()).map(|it| it.0)), text);
         files.insert(0, (file.clone(), paster.number_lines(&with_floats(text), &file)));
         Harness { files, headers, needs: self.needs, obstacle: None }
     }

@@ -300,6 +300,9 @@ impl Intervals {
     fn choose(&self, graph: &Graph) -> Option<Id> {
         let open = self.cone.iter().filter(|id| self.bounds[id.index()].is_open);
         let (mut pending, mut uses) = (open.copied().collect::<Vec<_>>(), vec![0u8; self.bounds.len()]);
+        // An order between two values is only seen once it is decided which sums they are.
+        let orders = pending.iter().flat_map(|&id| self.compared(id, graph.node(id))).filter(|order| order.is_strict);
+        let ordered: Vec<Id> = orders.flat_map(|order| order.pair).map(|side| self.root(graph, side).0.id).collect();
         let mut is_visited = vec![false; self.bounds.len()];
         let mut best: Option<((bool, bool, bool, u128), Id)> = None;
         while let Some(id) = pending.pop() {
@@ -309,7 +312,7 @@ impl Intervals {
             let node = graph.node(id);
             let mut operands = self.live_operands(node);
             // The fused arm reads what the plain one does, which would make all of that look shared.
-            let fused = fused_arm(graph, node).filter(|_| operands.len() == 3);
+            let fused = fused_arm(graph, node).filter(|_| operands.len() == 3 && !ordered.contains(&id));
             operands.retain(|&it| self.range(it).value().is_none() && Some(it) != fused);
             for operand in operands {
                 if graph.is_bool(operand) && fused.is_none() {
