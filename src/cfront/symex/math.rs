@@ -74,7 +74,7 @@ impl Machine<'_> {
         let origin = Origin::Library { function, format, arguments };
         let any =
             self.choose_number(format.word(), Some(format), format!("{}.result", function.name()), origin, Term::TRUE);
-        let (mut applies , mut inside) = (self.terms.is_number(format, b), any);
+        let (mut applies, mut inside) = (self.terms.is_number(format, b), any);
         if function.name() == "fmod" {
             // The remainder is nearer to zero than the divisor is, and no further than the dividend.
             let (divisor, is_zero) = (self.terms.float_abs(b), self.terms.is_float_zero(b));

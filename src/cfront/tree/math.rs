@@ -28,9 +28,9 @@ type Entry = (&'static str, fn(f32, f32) -> f32, fn(f64, f64) -> f64, &'static [
 
 const INF: f64 = f64::INFINITY;
 /// Stands for the largest finite number of either format.
-const MAX : f64 = f64::MAX;
+const MAX: f64 = f64::MAX;
 /// Stands for the least positive number of either format.
-const TINY : f64 = f64::MIN_POSITIVE;
+const TINY: f64 = f64::MIN_POSITIVE;
 
 const WAVE: &[Bound] = &[[-MAX, MAX, -1.0, 1.0]];
 const EXPONENTIAL: &[Bound] = &[[-INF, 0.0, 0.0, 1.0], [0.0, 80.0, 1.0, 1e35], [0.0, INF, 1.0, INF]];

@@ -110,7 +110,8 @@ impl Draft<'_> {
                 ..common.clone()
             }
         };
-        let with_floats = |text: String| after_heading(&float::definitions(&text, |word| plain_type(model, word)), text);
+        let with_floats =
+            |text: String| after_heading(&float::definitions(&text, |word| plain_type(model, word)), text);
         let stem = file.strip_suffix(".c").unwrap_or(&file);
         let mut files = Vec::new();
         for (unit, text) in units.iter().enumerate() {

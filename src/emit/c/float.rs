@@ -28,8 +28,11 @@ pub fn library<'a>(origins: impl Iterator<Item = &'a Origin>) -> String {
         _ => None,
     });
     let definitions = BTreeMap::from_iter(called).into_iter().map(|((name, format), function)| {
-        let within = |value, range: Range| format!("{0}LL <= {1} && {1} <= {2}LL", range.lo, ordinal(Some(format), value), range.hi);
-        let bounds: Vec<_> = function.bounds(format).map(|[x, result]| vec![within("x", x), within("result", result)]).collect();
+        let within = |value, range: Range| {
+            format!("{0}LL <= {1} && {1} <= {2}LL", range.lo, ordinal(Some(format), value), range.hi)
+        };
+        let bounds: Vec<_> =
+            function.bounds(format).map(|[x, result]| vec![within("x", x), within("result", result)]).collect();
         let (ty, suffix, is_binary) = (format.name(), format.suffix(), function.is_binary());
         render("library.c", context! { name, ty, suffix, is_binary, bounds })
     });
