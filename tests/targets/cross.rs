@@ -48,8 +48,8 @@ fn emulator(target: &Target) -> &'static [&'static str] {
     }
 }
 
-/// For each program and input.
-fn compiled(target: &Target, compiler: &str, options: &[String], programs: &[String]) -> Vec<Outcome> {
+/// For each program and input. Nothing where avr-gcc 5 misjudges the reach of a branch, which it now and then does.
+fn compiled(target: &Target, compiler: &str, options: &[String], programs: &[String]) -> Option<Vec<Outcome>> {
     let sandbox = Sandbox::new();
     let calls: String = (0..programs.len()).map(|id| format!("run(p{id});")).collect();
     let inputs = INPUTS.map(|input| format!("{input}u")).join(", ");
@@ -61,14 +61,18 @@ fn compiled(target: &Target, compiler: &str, options: &[String], programs: &[Str
     let mut words = compiler.split(' ').chain(linking.split(' ')).chain(options.iter().map(String::as_str));
     let mut gcc = Command::new(words.next().unwrap());
     gcc.args(words).args(["-w", "-ffreestanding", "all.c", "-o", "all", "-lgcc"]);
-    Finished::of(gcc.current_dir(sandbox.path(""))).exits(0);
+    let built = Finished::of(gcc.current_dir(sandbox.path("")));
+    if built.stderr.contains("relocation truncated to fit: R_AVR") {
+        return None;
+    }
+    built.exits(0);
     let emulator = emulator(target);
     let run = Finished::of(Command::new(emulator[0]).args(&emulator[1..]).arg(sandbox.path("all"))).exits(0);
     let outcome = |word: &str| match &word[..1] {
         "!" => Outcome::Overflow,
         _ => Outcome::Value(u32::from_str_radix(&word[1..9], 16).unwrap()),
     };
-    (run.stdout + &run.stderr).split('@').skip(1).map(outcome).collect()
+    Some((run.stdout + &run.stderr).split('@').skip(1).map(outcome).collect())
 }
 
 fn read(target: &Target, programs: &[String]) -> Program {
@@ -132,7 +136,8 @@ fn programs_compute_what_the_cross_compilers_make_of_them() {
         options.push(if rng.usize(..4) == 0 { "-O1" } else { "-O0" }.to_owned());
         let target = target.with_options(&options).unwrap();
         let programs: Vec<String> = (0..BATCH).map(|id| program(id, &mut rng)).collect();
-        let (real, read) = (compiled(&target, compiler, &options, &programs), read(&target, &programs));
+        let Some(real) = compiled(&target, compiler, &options, &programs) else { continue };
+        let read = read(&target, &programs);
         assert_eq!(real.len(), BATCH * INPUTS.len());
         for (id, real) in real.chunks(INPUTS.len()).enumerate() {
             let ours = predicted(&read, BodyId(id));
