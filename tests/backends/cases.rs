@@ -44,7 +44,10 @@ fn score(checker: Checker, folder: &str, seconds: &str) -> Score {
             .extend(text.lines().filter_map(|line| line.strip_prefix("// args: ")).flat_map(str::split_whitespace));
         let finished = cagen(&arguments);
         assert!(matches!(finished.status, Some(0 | 1 | 3)), "{}: {finished}", model.display());
-        for found in finished.json()["obligations"].as_array().unwrap() {
+        // The proof of a `cover` is a run, which may be longer than the depth.
+        for found in
+            finished.json()["obligations"].as_array().unwrap().iter().filter(|it| it["about"]["kind"] != "cover")
+        {
             let answer = found["checkers"].as_array().unwrap().iter().find(|answer| answer["checker"] == name).unwrap();
             let (count, shortfalls) = match found["verdict"].as_str().unwrap() {
                 "proved" => (&mut score.proved, &mut score.unconfirmed),
