@@ -15,6 +15,10 @@ const TICKS_PER_PROPAGATION: u64 = 50;
 /// In a large formula a conflict takes much propagation, and a turn must not overrun.
 const CONFLICT_TICKS_PER_CLAUSE: u64 = 2;
 const TICKS_PER_ANTECEDENT: u64 = 30;
+/// CaDiCaL's simplification is not counted, and on more clauses it takes several times as long as the search.
+const MAX_SIMPLIFIED: usize = 100_000;
+/// A propagation takes a tick longer for so many variables, as they outgrow the processor's caches.
+const VARIABLES_PER_TICK: u64 = 1000;
 const FEWEST_CONFLICTS: u64 = 50;
 /// This bounds the memory for the unchecked part of the proof.
 const MOST_CONFLICTS: u64 = 32_000;
@@ -59,9 +63,10 @@ impl<'a> LratSolver<'a> {
         LratSolver { solver, log, numbers: FxHashMap::default(), unseen: 0, allowance }
     }
 
-    fn search_ticks(&self) -> u64 {
+    fn search_ticks(&mut self) -> u64 {
+        let slowness = (self.solver.vars() as u64 / VARIABLES_PER_TICK).min(2 * TICKS_PER_PROPAGATION);
         let statistic = |name| self.solver.get_statistic_value(name) as u64;
-        statistic("conflicts") * TICKS_PER_CONFLICT + statistic("propagations") * TICKS_PER_PROPAGATION
+        statistic("conflicts") * TICKS_PER_CONFLICT + statistic("propagations") * (TICKS_PER_PROPAGATION + slowness)
     }
 
     /// Hands the new lines to the kernel, and returns the conclusion if there is one. A line that the kernel refuses
@@ -91,6 +96,10 @@ impl<'a> LratSolver<'a> {
 
 impl Solver for LratSolver<'_> {
     fn solve(&mut self, clauses: &mut Clauses, goal: Literal, ticks: u64) -> Answer {
+        // Options can be set only before the first clause.
+        if self.solver.vars() == 0 && self.unseen == 0 && clauses.count() > MAX_SIMPLIFIED {
+            self.solver.set("inprocessing", 0);
+        }
         for clause in (self.unseen..clauses.count()).filter_map(|number| clauses.get(number)) {
             clause.iter().chain(&[0]).for_each(|&literal| self.solver.add(literal));
         }
