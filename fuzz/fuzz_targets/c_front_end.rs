@@ -27,7 +27,9 @@ fn run(text: &str) {
     let text = &sources.file(file).text;
     let (shared_end, body_start) = text.find('@').map_or((0, 0), |at| (at, at + 1));
     let variable = |name: &str, role, word, length: Option<usize>| {
-        Variable::new(name.to_owned(), role, Type { scalar: Scalar::Int(word), length }, Span::new(file, 0, 0))
+        let scalar = Type::Scalar(Scalar::Int(word));
+        let ty = length.map_or(scalar.clone(), |length| Type::Array(scalar.into(), length));
+        Variable::new(name.to_owned(), role, ty, Span::new(file, 0, 0))
     };
     let variables = vec![
         variable("x", Role::Input, Word::signed(32), None),
@@ -42,7 +44,7 @@ fn run(text: &str) {
     match Program::parse(&mut sources, &code, &Default::default(), target) {
         Err(rejection) => rejection.errors.iter().for_each(|error| show(error, &sources)),
         Ok(program) => {
-            let own = bodies[0].variables.iter().flat_map(|it| std::iter::repeat_n(it.ty.scalar.word(), it.ty.cells()));
+            let own = bodies[0].variables.iter().flat_map(|it| (0..it.ty.cells()).map(|at| it.ty.cell(at).word()));
             let words: Vec<Word> = own.chain(program.state(BodyId(0)).cells.iter().map(|cell| cell.word)).collect();
             call(&program, Callee::Body(BodyId(0)), &words, &sources);
             (0..program.annotated_functions().len())

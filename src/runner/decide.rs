@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 const HELPER_SHARE: u32 = 4;
 /// After an answer that took all the time, the check for vacuity or the run on the real code still gets the time limit
 /// divided by this.
-const FOLLOW_UP_SHARE: u32 = 20;
+const FOLLOW_UP_SHARE: u32 = 30;
 
 pub struct Decision {
     pub finding: Finding,
