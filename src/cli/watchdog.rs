@@ -19,8 +19,8 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 /// So that a short run is over before the system is asked for its limits.
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
-/// The program itself needs about this much, so a lower limit stops only the searches.
-const LEAST_MEMORY: u64 = 32 << 20;
+/// The program itself can need nearly this much, so a lower limit stops only the searches.
+const LEAST_MEMORY: u64 = 48 << 20;
 
 /// The bytes of `--memory`, or 0.
 static GIVEN_MEMORY: AtomicU64 = AtomicU64::new(0);
