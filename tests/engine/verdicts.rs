@@ -203,3 +203,9 @@ fn each_limit_ends_the_search_with_its_reason() {
         assert!(matches!(outcome, Outcome::Unknown(stop) if stop == expected), "{outcome:?}");
     }
 }
+
+#[test]
+fn a_solver_that_has_overflowed_is_not_asked_again() {
+    let finished = crate::common::verify(include_str!("simplex-overflow.sys")).exits(1);
+    assert_eq!(finished.verdicts(), ["PO_R0_fulfills_Top violated 4"]);
+}

@@ -269,13 +269,16 @@ impl Constraints {
         Some(())
     }
 
-    /// `None` after an overflow, from which there is no recovery.
+    /// `None` after an overflow, and from then on: it may have left a pivot half done.
     pub fn solve(&mut self, assumptions: &[Lit], ticks: u64, meter: &Meter) -> Option<Relaxed> {
+        if matches!(self.bounds.failure, Some(Failure::Overflow)) {
+            return None;
+        }
         self.bounds.max_work = self.bounds.simplex.work + 2 * ticks;
         let answer = self.sat.solve(&mut self.bounds, assumptions, ticks, meter);
         meter.charge(std::mem::take(&mut self.bounds.simplex.work));
-        match (self.bounds.failure.take(), answer) {
-            (Some(Failure::Overflow), _) => None,
+        match (self.bounds.failure.take_if(|it| !matches!(it, Failure::Overflow)), answer) {
+            _ if self.bounds.failure.is_some() => None,
             (_, Some(false)) => Some(Relaxed::Infeasible),
             (None, Some(true)) => Some(Relaxed::Feasible),
             _ => Some(Relaxed::Unfinished),
