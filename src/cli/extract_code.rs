@@ -30,8 +30,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     if arguments.output == Path::new("-") {
         return Err(Refusal::new("`extract-code` writes several files, so `--output` takes a folder and not `-`"));
     }
-    let model = arguments.code.load(&arguments.file)?;
-    let files = extract::extract(&model, &arguments.variants.selection(), &arguments.code.options()?);
+    let options = arguments.code.options()?;
+    let model = arguments.code.load_with(&arguments.file, &options)?;
+    let files = extract::extract(&model, &arguments.variants.selection(), &options);
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
     let files: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
     Folder::open(&arguments.output, arguments.code.read.inputs())?.write_extracted(&arguments.file, &files)?;

@@ -30,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let (budget, options) = (arguments.limits.budget(Default::default()), arguments.code.options()?);
-    let model = &arguments.code.load(&arguments.file)?;
+    let model = &arguments.code.load_with(&arguments.file, &options)?;
     let located = |error| Refusal::located(&error, &model.sources);
     if model.bodies.is_empty() {
         return Err(Refusal::new("the model has no reactor with a body, so there is no C to change"));

@@ -76,7 +76,12 @@ impl CodeOptions {
     }
 
     pub fn load(&self, file: &Path) -> Result<Model, Refusal> {
-        let loaded = model::load(file, &self.options()?);
+        self.load_with(file, &self.options()?)
+    }
+
+    /// For a command that needs the `options` too, which may have taken a large compilation database to read.
+    pub fn load_with(&self, file: &Path, options: &cfront::Options) -> Result<Model, Refusal> {
+        let loaded = model::load(file, options);
         match &loaded {
             Ok(model) => model.each_target().for_each(|model| self.read.add(&model.sources)),
             Err(rejected) => self.read.add(&rejected.sources),

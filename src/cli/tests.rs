@@ -36,7 +36,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         return Err(Refusal::new("`tests` writes several files, so `--output` takes a folder and not `-`"));
     }
     let (budget, selection) = (arguments.limits.budget(Default::default()), arguments.variants.selection());
-    let model = &arguments.code.load(&arguments.file)?;
+    let options = arguments.code.options()?;
+    let model = &arguments.code.load_with(&arguments.file, &options)?;
     let named: Vec<_> = arguments.entry.iter().map(|name| find_reactor(model, name)).collect::<Result<_, _>>()?;
     let entries = if named.is_empty() { coverage::default_entries(model) } else { named };
     if entries.is_empty() {
@@ -47,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let suites = threads::parallel_map(entries.len(), budget.threads(entries.len()), generate).into_iter();
     let suites: Vec<Suite> = suites.collect::<Result<_, _>>().map_err(|it| Refusal::located(&it, &model.sources))?;
 
-    let (files, mut obstacles) = (folder.model(model, &arguments.code.options()?)?, Vec::new());
+    let (files, mut obstacles) = (folder.model(model, &options)?, Vec::new());
     for suite in &suites {
         let part = files.part(&format!("tests of {}", suite.reactor()));
         obstacles.extend(suite.write_files(|file, content| part.write(file, content).map(drop))?);
