@@ -11,7 +11,7 @@ use super::{Claim, Effort, Failure, Obligation, Search};
 use crate::cfront::LoopBounds;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Limits, Outcome};
-use crate::ir::{Gate, GateKind, Run, StepEnd, System, Term};
+use crate::ir::{Gate, Run, StepEnd, System, Term};
 use crate::model::{Formula, Model, Property, ReactorId};
 use crate::source::Span;
 use std::collections::BTreeMap;
@@ -94,14 +94,11 @@ impl Obligation {
             builder.check(absent, Failure::unexplained());
         }
         let expansion = builder.step.expand_within(&model.program, loop_bounds, limits).ok()?;
-        let mut system = expansion.system.clone();
-        let targets = system.gates.split_off(system.gates.len() - 2 * goals.len());
-        for (index, gate) in system.gates.iter_mut().enumerate() {
-            // The proof has shown that these hold, and assuming them helps the checker.
-            if gate.kind == GateKind::Check && !expansion.failure(index).is_obstacle() {
-                gate.kind = GateKind::Assume;
-            }
-        }
+        let first_target = expansion.system.gates.len() - 2 * goals.len();
+        let targets = expansion.system.gates[first_target..].to_vec();
+        // The proof has shown that these hold, and assuming them helps the checker.
+        let mut system = super::search::assuming(&expansion, |failure| !failure.is_obstacle()).into_owned();
+        system.gates.truncate(first_target);
         let (ticks, questions, failures) = match effort {
             Effort::Quick => (QUICK_TICKS, 48, 3),
             Effort::Thorough => (THOROUGH_TICKS, 4096, 16),
