@@ -50,7 +50,7 @@ fn measure(command: &mut Command) -> Result<(Duration, Option<i32>)> {
 fn cbmc(file: &Path, holds: bool, limit: u64) -> Result<String> {
     let Ok(text) = std::fs::read_to_string(file) else { return Ok("–".to_owned()) };
     let options = text.lines().find_map(|line| line.strip_prefix(" *     cbmc ")).context("the file has no command")?;
-    let script = format!("ulimit -t {limit}; exec cbmc {} --stop-on-fail {options}", cagen::emit::c::CBMC_OPTIONS);
+    let script = format!("ulimit -t {limit}; exec cbmc {} --stop-on-fail {options}", cagen_emit::c::CBMC_OPTIONS);
     let (time, status) = measure(Command::new("sh").args(["-c", &script]).current_dir(file.with_file_name("")))?;
     ensure!(status.is_none_or(|it| it == if holds { 0 } else { 10 }), "CBMC disagrees on {}", file.display());
     Ok(if status.is_some() { time.as_millis().to_string() } else { format!("over {}", 1000 * limit) })

@@ -13,54 +13,44 @@
 //!
 //! The results serialise to the JSON of `cagen verify --format json`, which the manual describes.
 
-mod api;
+pub use cagen_cfront::{Options, Target};
+pub use cagen_report::{Counterexample, Finding, Mark, Message, Place, Recording, Results, Status, Verdict};
 
-pub use api::{Model, load, verify};
-pub use cfront::{Options, Target};
-pub use report::{Counterexample, Finding, Mark, Message, Place, Recording, Results, Status, Verdict};
+use cagen_runner::{Budget, Checkers, Settings, threads};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-// No part of the API: the program, the tests and the fuzzers reach in here. `docs/architecture.md` maps these.
-#[doc(hidden)]
-pub mod cfront;
-#[doc(hidden)]
-pub mod cli;
-#[doc(hidden)]
-pub mod coverage;
-#[doc(hidden)]
-pub mod declaration;
-#[doc(hidden)]
-pub mod diagnostic;
-#[doc(hidden)]
-pub mod draw;
-#[doc(hidden)]
-pub mod emit;
-#[doc(hidden)]
-pub mod engine;
-#[doc(hidden)]
-pub mod extract;
-#[doc(hidden)]
-pub mod ir;
-#[doc(hidden)]
-pub mod kernel;
-#[doc(hidden)]
-pub mod lsp;
-#[doc(hidden)]
-pub mod model;
-#[doc(hidden)]
-pub mod obligation;
-#[doc(hidden)]
-pub mod os;
-#[doc(hidden)]
-pub mod output;
-#[doc(hidden)]
-pub mod report;
-#[doc(hidden)]
-pub mod runner;
-#[doc(hidden)]
-pub mod simulation;
-#[doc(hidden)]
-pub mod source;
-#[doc(hidden)]
-pub mod syntax;
-#[doc(hidden)]
-pub mod transform;
+/// A model that is free of errors.
+#[derive(Debug)]
+pub struct Model {
+    path: PathBuf,
+    options: Options,
+    checked: cagen_model::Model,
+}
+
+/// Reads a `.sys` file and all that it includes, as `cagen check` does.
+pub fn load(path: impl AsRef<Path>, options: Options) -> Result<Model, Vec<Message>> {
+    let path = path.as_ref().to_owned();
+    match threads::with_large_stack(|| cagen_model::load(&path, &options)) {
+        Ok(checked) => Ok(Model { path, options, checked }),
+        Err(rejected) => Err(rejected.errors.iter().map(|error| Message::new(error, &rejected.sources)).collect()),
+    }
+}
+
+/// Decides all obligations with the built-in checker, which gets the `timeout` for each. It writes no file.
+pub fn verify(model: &Model, timeout: Duration) -> Results {
+    let settings = Settings {
+        c_options: model.options.clone(),
+        checkers: Checkers { built_in: true, external: Vec::new() },
+        budget: Budget { timeout, ..Budget::default() },
+        ..Settings::default()
+    };
+    let (started, models) = (Instant::now(), std::slice::from_ref(&model.checked));
+    let mut results = Results { files: vec![model.path.to_string_lossy().into_owned()], ..Results::new() };
+    let ended =
+        threads::with_large_stack(|| cagen_runner::verify(models, &settings, &Default::default(), &mut results));
+    results.errors.extend(ended.err());
+    results.seconds = started.elapsed().as_secs_f64();
+    results.conclude();
+    results
+}

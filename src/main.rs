@@ -1,6 +1,8 @@
+mod cli;
+
 #[global_allocator]
-static ALLOCATOR: cagen::os::Allocator = cagen::os::Allocator { on_failure: cagen::cli::out_of_memory };
+static ALLOCATOR: cagen_os::Allocator = cagen_os::Allocator { on_failure: cli::out_of_memory };
 
 fn main() -> std::process::ExitCode {
-    cagen::cli::main()
+    cli::main()
 }

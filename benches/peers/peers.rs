@@ -81,7 +81,7 @@ impl Peer {
                 let (steps, harness) = (violated_after.filter(|&steps| steps <= MAX_UNWOUND_STEPS)?, file(".c")?);
                 let (bound, unwinding) = (format!("-DCAGEN_STEPS={steps}"), format!("main.0:{}", steps + 1));
                 let mut arguments = vec![&bound[..], "--unwindset", &unwinding, "--unwind", "300", "--stop-on-fail"];
-                arguments.extend(cagen::emit::c::CBMC_OPTIONS.split_whitespace().chain([&harness[..]]));
+                arguments.extend(cagen_emit::c::CBMC_OPTIONS.split_whitespace().chain([&harness[..]]));
                 call("cbmc", &arguments, None, "VERIFICATION FAILED")
             }
         }

@@ -88,7 +88,7 @@ impl<'a> Contest<'a> {
 /// A checker's name and the times of its answers, in order. With several peers, the best of them in each row is one more.
 pub fn answers(rows: &[Row]) -> Vec<(String, Vec<f64>)> {
     let mut checkers: Vec<&str> = rows.iter().map(|row| &row.checker[..]).collect();
-    cagen::report::remove_repeats(&mut checkers);
+    cagen_report::remove_repeats(&mut checkers);
     let of = |checker: &str| rows.iter().filter(|row| row.checker == checker).filter_map(Row::decided_in).collect();
     let has_full_times = |checker: &&&str| !rows.iter().any(|row| row.checker == **checker && row.verdict == OUTRUN);
     let mut answers: Vec<(String, Vec<f64>)> =

@@ -2,13 +2,12 @@
 
 #![no_main]
 
-use cagen::cfront::{Body, BodyId, Callee, Code, Event, FunctionId, LoopBounds, Program, STANDARD_HEADERS, Target};
-use cagen::declaration::{Role, Scalar, Type, Variable};
-use cagen::diagnostic::Diagnostic;
-use cagen::ir::{Terms, Word};
-use cagen::report::Message;
-use cagen::runner::threads::with_large_stack;
-use cagen::source::{Sources, Span};
+use cagen_cfront::{Body, BodyId, Callee, Code, Event, FunctionId, LoopBounds, Program, STANDARD_HEADERS, Target};
+use cagen_declaration::{Role, Scalar, Type, Variable};
+use cagen_source::{Diagnostic, Sources, Span};
+use cagen_ir::{Terms, Word};
+use cagen_report::Message;
+use cagen_runner::threads::with_large_stack;
 use std::path::Path;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

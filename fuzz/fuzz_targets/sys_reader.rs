@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use cagen::obligation::{Scope, plan};
-use cagen::report::Message;
-use cagen::runner::threads::with_large_stack;
-use cagen::source::Sources;
+use cagen_obligation::{Scope, plan};
+use cagen_report::Message;
+use cagen_runner::threads::with_large_stack;
+use cagen_source::Sources;
 use std::path::Path;
 
 const LOWERED: usize = 8;
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn read(text: &str) {
     let mut sources = Sources::default();
     let root = sources.add(Path::new("model.sys"), text);
-    match cagen::model::load_source(sources, root, &Default::default()) {
+    match cagen_model::load_source(sources, root, &Default::default()) {
         Err(rejected) => {
             assert!(!rejected.errors.is_empty());
             rejected

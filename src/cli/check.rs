@@ -2,10 +2,10 @@
 
 use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
-use crate::obligation::Scope;
-use crate::report::Status;
-use crate::report::terminal::counted;
-use crate::runner::Agenda;
+use cagen_obligation::Scope;
+use cagen_report::Status;
+use cagen_report::terminal::counted;
+use cagen_runner::Agenda;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 

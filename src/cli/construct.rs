@@ -2,8 +2,7 @@
 
 use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::{Refusal, derived};
-use crate::report::Status;
-use crate::transform;
+use cagen_report::Status;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -31,6 +30,6 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
     let reactor = find_reactor(&model, &arguments.reactor)?;
-    let text = transform::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
+    let text = cagen_transform::construct(&model, reactor, &arguments.variants.selection(), arguments.with_model);
     derived::write(&arguments.code, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

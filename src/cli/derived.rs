@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::options::CodeOptions;
 use super::output::Target;
-use crate::report::Status;
+use cagen_report::Status;
 use std::path::Path;
 
 pub fn write(code: &CodeOptions, path: &Path, text: &str) -> Result<Status, Refusal> {

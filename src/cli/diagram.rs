@@ -2,9 +2,9 @@
 
 use super::options::{CodeOptions, VariantOptions, find_named};
 use super::{Refusal, derived};
-use crate::draw::{self, Diagram, Subject};
-use crate::model::{ContractId, Model, ReactorId};
-use crate::report::Status;
+use cagen_draw::{Diagram, Subject};
+use cagen_model::{ContractId, Model, ReactorId};
+use cagen_report::Status;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -48,11 +48,11 @@ struct DiagramOptions {
 }
 
 pub fn dot(arguments: &Dot) -> Result<Status, Refusal> {
-    arguments.options.run(draw::dot)
+    arguments.options.run(cagen_draw::dot)
 }
 
 pub fn tikz(arguments: &Tikz) -> Result<Status, Refusal> {
-    arguments.options.run(|diagrams| draw::tikz(diagrams, arguments.fragment))
+    arguments.options.run(|diagrams| cagen_draw::tikz(diagrams, arguments.fragment))
 }
 
 impl DiagramOptions {
@@ -62,7 +62,7 @@ impl DiagramOptions {
             let setting = model.setting(&self.variants.selection());
             let setting = setting.map_err(|error| Refusal::located(&error, &model.sources))?;
             let entry = self.entry.as_deref().map(|name| find_subject(&model, name)).transpose()?;
-            derived::write(&self.code, &self.output, &print(&draw::diagrams(&model, entry, &setting)))
+            derived::write(&self.code, &self.output, &print(&cagen_draw::diagrams(&model, entry, &setting)))
         };
         if self.watch { Ok(self.code.read.repeat(std::slice::from_ref(&self.file), |_| once())) } else { once() }
     }

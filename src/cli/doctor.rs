@@ -1,6 +1,6 @@
 //! `cagen doctor`: which external checkers were found, and how to get the rest.
 
-use crate::runner::external::{Checker, HELPERS, Tool};
+use cagen_runner::external::{Checker, HELPERS, Tool};
 use std::io::{self, Write};
 
 pub fn run(out: &mut dyn Write) -> io::Result<()> {

@@ -2,11 +2,10 @@
 
 use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, output};
-use crate::extract;
-use crate::model::Behaviour;
-use crate::output::Folder;
-use crate::report::Status;
-use crate::report::terminal::counted;
+use cagen_model::Behaviour;
+use cagen_output::Folder;
+use cagen_report::Status;
+use cagen_report::terminal::counted;
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -32,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     }
     let options = arguments.code.options()?;
     let model = arguments.code.load_with(&arguments.file, &options)?;
-    let files = extract::extract(&model, &arguments.variants.selection(), &options);
+    let files = cagen_extract::extract(&model, &arguments.variants.selection(), &options);
     let files = files.map_err(|error| Refusal::located(&error, &model.sources))?;
     let files: Vec<_> = files.iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
     Folder::open(&arguments.output, arguments.code.read.inputs())?.write_extracted(&arguments.file, &files)?;

@@ -3,12 +3,10 @@
 use super::options::CodeOptions;
 use super::output::{self, Target};
 use super::{Refusal, input};
-use crate::model::Rejected;
-use crate::output::Inputs;
-use crate::report::{Message, Status};
-use crate::source::{MAX_FILE_BYTES, Sources};
-use crate::syntax;
-use crate::transform;
+use cagen_model::Rejected;
+use cagen_output::Inputs;
+use cagen_report::{Message, Status};
+use cagen_source::{MAX_FILE_BYTES, Sources};
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -81,9 +79,9 @@ impl Arguments {
 fn formatted(path: &Path, saved: &str) -> Result<String, Refusal> {
     let mut sources = Sources::default();
     let file = sources.add(path, saved);
-    let Some(text) = transform::format(&sources.file(file).text) else {
+    let Some(text) = cagen_transform::format(&sources.file(file).text) else {
         let mut errors = Vec::new();
-        syntax::parse(&sources, file, &mut errors);
+        cagen_syntax::parse(&sources, file, &mut errors);
         return Err(Rejected { sources, errors }.into());
     };
     let has_crlf = saved.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));

@@ -2,8 +2,8 @@
 
 use super::Refusal;
 use super::output::{self, Target};
-use crate::report::terminal::{self, Layout};
-use crate::report::{self, Message, Results, Status};
+use cagen_report::terminal::{self, Layout};
+use cagen_report::{Message, Results, Status};
 use clap::{Args, ValueEnum};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -39,9 +39,9 @@ impl FormatOptions {
         let layout = Layout { width: output::width(io::stdout()), quiet: self.quiet, folder };
         match self.format {
             Format::Text => to.show(|out| terminal::write(out, results, layout)),
-            Format::Json => to.write(|out| report::write_json(out, results)),
-            Format::Junit => to.write(|out| report::junit::write(out, results)),
-            Format::Sarif => to.write(|out| report::sarif::write(out, results)),
+            Format::Json => to.write(|out| cagen_report::json::write(out, results)),
+            Format::Junit => to.write(|out| cagen_report::junit::write(out, results)),
+            Format::Sarif => to.write(|out| cagen_report::sarif::write(out, results)),
         }
     }
 }
@@ -58,7 +58,7 @@ pub fn gather(
     if let Err(refusal) = Refusal::catching(|| work(&mut results)) {
         refusal.add_to(&mut results);
     }
-    report::remove_repeats(&mut results.errors);
+    cagen_report::remove_repeats(&mut results.errors);
     results.seconds = started.elapsed().as_secs_f64();
     results.conclude();
     results

@@ -2,10 +2,10 @@
 
 use super::options::CodeOptions;
 use super::{Refusal, output};
-use crate::cfront::Candidate;
-use crate::report::Status;
-use crate::transform::{Module, Order};
 use anyhow::Context;
+use cagen_cfront::Candidate;
+use cagen_report::Status;
+use cagen_transform::{Module, Order};
 use clap::{Args, ValueHint};
 use std::fs::{self, File};
 use std::io::{self, Write};

@@ -1,7 +1,7 @@
 //! Files other than models that a command reads.
 
 use super::Refusal;
-use crate::source::read_at_most;
+use cagen_source::read_at_most;
 use std::io;
 use std::path::Path;
 

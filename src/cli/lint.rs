@@ -3,10 +3,10 @@
 use super::format::{Format, FormatOptions};
 use super::options::{CodeOptions, LimitOptions, VariantOptions};
 use super::{Refusal, output};
-use crate::obligation::{Effort, Scope};
-use crate::report::terminal::{self, counted};
-use crate::report::{Results, Status};
-use crate::runner::{Agenda, lint, threads};
+use cagen_obligation::{Effort, Scope};
+use cagen_report::terminal::{self, counted};
+use cagen_report::{Results, Status};
+use cagen_runner::{Agenda, lint, threads};
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 

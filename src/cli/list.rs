@@ -2,8 +2,8 @@
 
 use super::options::{CodeOptions, ObligationOptions};
 use super::{Refusal, output};
-use crate::report::Status;
-use crate::runner::Agenda;
+use cagen_report::Status;
+use cagen_runner::Agenda;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 

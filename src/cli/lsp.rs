@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::options::CodeOptions;
-use crate::report::Status;
+use cagen_report::Status;
 use clap::Args;
 
 /// Serve an editor: errors as you type, navigation, and verdicts on save
@@ -15,6 +15,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let after_command = std::env::args_os().skip(2).collect();
-    crate::lsp::serve(arguments.code.options()?, after_command).map_err(|error| Refusal::new(format!("{error:#}")))?;
+    cagen_lsp::serve(arguments.code.options()?, after_command).map_err(|error| Refusal::new(format!("{error:#}")))?;
     Ok(Status::Success)
 }

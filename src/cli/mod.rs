@@ -31,9 +31,8 @@ mod watchdog;
 
 pub use watchdog::out_of_memory;
 
-use crate::os;
-use crate::report::Status;
-use crate::runner::threads;
+use cagen_report::Status;
+use cagen_runner::threads;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use refusal::Refusal;
 use std::ffi::OsString;
@@ -128,7 +127,7 @@ fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 }
 
 pub fn main() -> ExitCode {
-    os::set_up_process();
+    cagen_os::set_up_process();
     std::panic::set_hook(Box::new(|panic| {
         output::to_stderr(|out| writeln!(out, "cagen has a bug; please report it with the model: {panic}"));
     }));

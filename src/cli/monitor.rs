@@ -3,11 +3,10 @@
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_named};
 use super::playback::{Form, Playback, PlaybackOptions, Source};
-use crate::declaration::Role;
-use crate::model::ContractId;
-use crate::obligation;
-use crate::report::Status;
-use crate::report::terminal::TableStyle;
+use cagen_declaration::Role;
+use cagen_model::ContractId;
+use cagen_report::Status;
+use cagen_report::terminal::TableStyle;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -39,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let names: Vec<_> = model.contracts.iter().map(|contract| contract.name.as_str()).collect();
     let contract = ContractId(find_named(&arguments.contract, &names, "contract")?);
     model.demand_one_meaning().map_err(|error| Refusal::located(&error, &model.sources))?;
-    let step = obligation::monitoring(model, contract, &arguments.variants.selection());
+    let step = cagen_obligation::monitoring(model, contract, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let (given, usual_form, whole) = (&[Role::Input, Role::Output], Form::Table, TableStyle::BRIEF);
     let playback = Playback { model, step, given, usual_form, whole, persists: false, steps: None, notes: Vec::new() };

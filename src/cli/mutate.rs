@@ -2,10 +2,8 @@
 
 use super::options::{CodeOptions, LimitOptions, VariantOptions};
 use super::{Refusal, output};
-use crate::coverage;
-use crate::model;
-use crate::obligation::{self, Scope};
-use crate::report::Status;
+use cagen_obligation::Scope;
+use cagen_report::Status;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -36,9 +34,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
         return Err(Refusal::new("the model has no reactor with a body, so there is no C to change"));
     }
     let scope = Scope { selection: arguments.variants.selection(), monolithic: false };
-    let obligations = obligation::plan(model, &scope).map_err(located)?.obligations;
-    let reload = || model::load(&arguments.file, &options).ok();
-    let analysis = coverage::analyse(model, &obligations, &budget, reload).map_err(located)?;
+    let obligations = cagen_obligation::plan(model, &scope).map_err(located)?.obligations;
+    let reload = || cagen_model::load(&arguments.file, &options).ok();
+    let analysis = cagen_coverage::analyse(model, &obligations, &budget, reload).map_err(located)?;
     output::to_stdout(|out| analysis.write(out, model, arguments.all))?;
     Ok(analysis.status())
 }

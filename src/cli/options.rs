@@ -2,15 +2,13 @@
 
 use super::watch::Watched;
 use super::{Refusal, watchdog};
-use crate::cfront::{self, CompileCommands, Target};
-use crate::diagnostic::Diagnostic;
-use crate::engine::Memory;
-use crate::model::{self, Model, ReactorId, Selection};
-use crate::obligation::Scope;
-use crate::os;
-use crate::report::terminal;
-use crate::runner::{Budget, Part, Shard};
-use crate::source::Sources;
+use cagen_cfront::{CompileCommands, Target};
+use cagen_engine::Memory;
+use cagen_model::{Model, ReactorId, Selection};
+use cagen_obligation::Scope;
+use cagen_report::terminal;
+use cagen_runner::{Budget, Part, Shard};
+use cagen_source::{Diagnostic, Sources};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 use std::num::NonZeroUsize;
@@ -45,14 +43,14 @@ pub struct CodeOptions {
 }
 
 impl CodeOptions {
-    pub fn options(&self) -> Result<cfront::Options, Refusal> {
+    pub fn options(&self) -> Result<cagen_cfront::Options, Refusal> {
         if let (Some(command), None) = (&self.cc, self.asked.get()) {
             let _ = self.asked.set(Target::of_compiler(command)?);
         }
         let named = self.targets.iter().filter_map(|name| Target::named(name));
         let commands = self.compile_commands.as_deref().map(CompileCommands::read).transpose()?;
         self.read.add_paths(commands.iter().map(|commands| commands.path().to_owned()));
-        Ok(cfront::Options {
+        Ok(cagen_cfront::Options {
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),
             targets: named.chain(self.asked.get().cloned()).collect(),
@@ -80,8 +78,8 @@ impl CodeOptions {
     }
 
     /// For a command that needs the `options` too, which may have taken a large compilation database to read.
-    pub fn load_with(&self, file: &Path, options: &cfront::Options) -> Result<Model, Refusal> {
-        let loaded = model::load(file, options);
+    pub fn load_with(&self, file: &Path, options: &cagen_cfront::Options) -> Result<Model, Refusal> {
+        let loaded = cagen_model::load(file, options);
         match &loaded {
             Ok(model) => model.each_target().for_each(|model| self.read.add(&model.sources)),
             Err(rejected) => self.read.add(&rejected.sources),
@@ -99,7 +97,7 @@ impl CodeOptions {
                 Err(fault) => return Err(fault),
             }
         }
-        crate::report::remove_repeats(&mut errors);
+        cagen_report::remove_repeats(&mut errors);
         if models.len() == files.len() { Ok(models) } else { Err(Refusal::Errors(errors)) }
     }
 }
@@ -165,7 +163,7 @@ impl LimitOptions {
     /// The memory limit holds for the whole process from now on.
     pub fn budget(&self, cancelled: Arc<AtomicBool>) -> Budget {
         self.memory.into_iter().for_each(watchdog::limit_memory);
-        let memory = self.memory.map_or(Memory::Asked(os::default_memory), Memory::Bytes);
+        let memory = self.memory.map_or(Memory::Asked(cagen_os::default_memory), Memory::Bytes);
         Budget { jobs: self.jobs.map(usize::from), timeout: self.timeout, memory, cancelled }
     }
 }

@@ -1,9 +1,8 @@
 //! Where text goes: the standard streams and single files.
 
-use crate::os;
-use crate::output::{Inputs, buffered, write_file};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
+use cagen_output::{Inputs, buffered, write_file};
 use std::io::{self, StdoutLock, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -90,6 +89,6 @@ fn touch_stdout() -> StdoutLock<'static> {
 }
 
 /// The columns of the terminal on `stream`, or a usual width if it is none.
-pub fn width(stream: impl os::Stream) -> usize {
-    os::terminal_columns(stream).unwrap_or(DEFAULT_WIDTH)
+pub fn width(stream: impl cagen_os::Stream) -> usize {
+    cagen_os::terminal_columns(stream).unwrap_or(DEFAULT_WIDTH)
 }

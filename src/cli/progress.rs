@@ -1,8 +1,8 @@
 //! Live progress on a terminal. It is wiped before the results are printed.
 
 use super::{output, watchdog};
-use crate::report::terminal::style;
-use crate::runner::{Progress, Standing};
+use cagen_report::terminal::style;
+use cagen_runner::{Progress, Standing};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};

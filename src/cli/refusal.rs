@@ -1,11 +1,10 @@
 //! Why a command stopped short of its result.
 
 use super::output;
-use crate::diagnostic::Diagnostic;
-use crate::model::Rejected;
-use crate::report::{Message, Results, Status, terminal};
-use crate::runner::threads;
-use crate::source::Sources;
+use cagen_model::Rejected;
+use cagen_report::{Message, Results, Status, terminal};
+use cagen_runner::threads;
+use cagen_source::{Diagnostic, Sources};
 
 #[derive(Debug)]
 pub enum Refusal {

@@ -4,11 +4,9 @@ use super::format::FormatOptions;
 use super::options::CodeOptions;
 use super::output::{self, Target};
 use super::{Refusal, input};
-use crate::model::Model;
-use crate::report::{self, FORMAT_VERSION, Results, Status, html, terminal};
-use crate::runner;
+use cagen_model::Model;
+use cagen_report::{Results, Status, html, json, terminal};
 use clap::{Args, ValueHint};
-use std::io;
 use std::path::{Path, PathBuf};
 
 /// The largest file of results that is read.
@@ -40,12 +38,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let (mut parts, mut unread) = (Vec::new(), Vec::new());
     for file in &arguments.files {
-        match read(file) {
+        match input::text(file, MAX_RESULTS_BYTES).and_then(|text| json::read(&text)) {
             Ok(found) => parts.extend(found.into_iter().map(|part| (file.display().to_string(), part))),
             Err(error) => unread.push(input::unreadable(file, &error)),
         }
     }
-    let mut results = report::merge(parts);
+    let mut results = cagen_report::merge(parts);
     unread.into_iter().for_each(|refusal| refusal.add_to(&mut results));
     results.deny_warnings |= arguments.deny_warnings;
     let models = arguments
@@ -70,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 /// The page shows the source and draws diagrams, so it needs the very models that the results are about.
 fn load_models(results: &Results, code: &CodeOptions) -> Result<Vec<Model>, Refusal> {
     let models = code.load_all(&results.files.iter().map(PathBuf::from).collect::<Vec<_>>())?;
-    if !results.fingerprint.starts_with(&runner::text_digest(&models)) {
+    if !results.fingerprint.starts_with(&cagen_runner::text_digest(&models)) {
         return Err(Refusal::new("no page is written for the results: the models here are not those they are about"));
     }
     Ok(models)
@@ -84,27 +82,4 @@ fn write_page(page: Target, results: &Results, models: Option<&[Model]>) -> anyh
         None => return Ok(()),
     };
     page.write(|out| out.write_all(text.as_bytes()))
-}
-
-fn read(file: &Path) -> io::Result<Vec<Results>> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        format_version: u32,
-    }
-
-    let text = input::text(file, MAX_RESULTS_BYTES)?;
-    let documents = || serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-    let parts = documents().into_iter().collect::<Result<Vec<Results>, _>>();
-    let versions: Vec<_> = match &parts {
-        Ok(parts) => parts.iter().map(|part| part.format_version).collect(),
-        Err(_) => documents().into_iter().map_while(Result::ok).map(|it: Versioned| it.format_version).collect(),
-    };
-    let problem = match (versions.into_iter().find(|&version| version != FORMAT_VERSION), parts) {
-        (Some(version), _) => format!("it has format version {version}, and this cagen reads {FORMAT_VERSION}"),
-        (_, Err(error)) if error.is_eof() => "it is cut short; the run that wrote it did not finish".to_owned(),
-        (_, Err(error)) => format!("it is not what `cagen verify --format json` prints ({error})"),
-        (_, Ok(parts)) if parts.is_empty() => "it is empty; the run that wrote it did not finish".to_owned(),
-        (_, Ok(parts)) => return Ok(parts),
-    };
-    Err(io::Error::other(problem))
 }

@@ -3,11 +3,11 @@
 use super::Refusal;
 use super::options::{CodeOptions, VariantOptions, find_reactor};
 use super::playback::{Form, Playback, PlaybackOptions, Source};
-use crate::cfront::LoopBounds;
-use crate::declaration::Role;
-use crate::model::{Model, ReactorId};
-use crate::obligation::{self, Step};
-use crate::report::{RECORDED_STEPS, Status};
+use cagen_cfront::LoopBounds;
+use cagen_declaration::Role;
+use cagen_model::{Model, ReactorId};
+use cagen_obligation::Step;
+use cagen_report::{RECORDED_STEPS, Status};
 use clap::{Args, ValueHint};
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -47,7 +47,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = &arguments.code.load(&arguments.file)?;
     let reactor = find_reactor(model, &arguments.entry)?;
-    let step = obligation::simulation(model, reactor, &arguments.variants.selection());
+    let step = cagen_obligation::simulation(model, reactor, &arguments.variants.selection());
     let step = &step.map_err(|error| Refusal::located(&error, &model.sources))?;
     let usual_form = if io::stdout().is_terminal() { Form::Table } else { Form::Csv };
     let steps = arguments.steps.map(usize::from).or(arguments.inputs.is_none().then_some(RANDOM_STEPS));
@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 /// Whether the reactor's `step` is another one on the `other` target.
 fn differs(model: &Model, step: &Step, other: &Model, reactor: ReactorId, arguments: &Arguments) -> bool {
     let system = |model: &Model, step: &Step| step.expand(&model.program, &LoopBounds::default().exact()).system;
-    let twin = obligation::simulation(other, reactor, &arguments.variants.selection());
+    let twin = cagen_obligation::simulation(other, reactor, &arguments.variants.selection());
     let Ok(twin) = twin else { return true };
     let (own, theirs) = (system(model, step), system(other, &twin));
     own.content() != theirs.content()

@@ -2,10 +2,10 @@
 
 use super::options::{CodeOptions, LimitOptions, VariantOptions, find_reactor};
 use super::{Refusal, output};
-use crate::coverage::{self, Suite};
-use crate::output::Folder;
-use crate::report::Status;
-use crate::runner::threads;
+use cagen_coverage::Suite;
+use cagen_output::Folder;
+use cagen_report::Status;
+use cagen_runner::threads;
 use clap::{Args, ValueHint};
 use std::path::{Path, PathBuf};
 
@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let options = arguments.code.options()?;
     let model = &arguments.code.load_with(&arguments.file, &options)?;
     let named: Vec<_> = arguments.entry.iter().map(|name| find_reactor(model, name)).collect::<Result<_, _>>()?;
-    let entries = if named.is_empty() { coverage::default_entries(model) } else { named };
+    let entries = if named.is_empty() { cagen_coverage::default_entries(model) } else { named };
     if entries.is_empty() {
         return Err(Refusal::new("the model has no reactor with a body, so there is nothing to test"));
     }

@@ -3,11 +3,10 @@
 use super::format::{self, FormatOptions};
 use super::options::{CodeOptions, LimitOptions, ObligationOptions};
 use super::{Refusal, progress, watchdog};
-use crate::emit;
-use crate::output::Folder;
-use crate::report::{BUILT_IN, Message, Results, Status, html};
-use crate::runner::external::{Checker, DEFAULT_DEPTH};
-use crate::runner::{self, Checkers, Settings};
+use cagen_output::Folder;
+use cagen_report::{BUILT_IN, Message, Results, Status, html};
+use cagen_runner::external::{Checker, DEFAULT_DEPTH};
+use cagen_runner::{Checkers, Settings};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 use std::num::NonZeroUsize;
@@ -27,7 +26,7 @@ pub struct Arguments {
     output: Option<PathBuf>,
     /// Write the obligations in these formats too, beside C and SMV
     #[arg(long, value_name = "FORMAT", value_delimiter = ',', requires = "output")]
-    emit: Vec<emit::Format>,
+    emit: Vec<cagen_emit::Format>,
     #[command(flatten)]
     format: FormatOptions,
     /// Fail on a warning
@@ -131,7 +130,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
         Folder::open(root, Default::default())?.withdraw(html::FILE)?;
     }
     let models = code.load_all(&arguments.files)?;
-    progress::showing(!arguments.format.quiet, |progress| runner::verify(&models, &settings, progress, results))?;
+    progress::showing(!arguments.format.quiet, |progress| cagen_runner::verify(&models, &settings, progress, results))?;
     if !arguments.watch {
         // Taking a large model apart costs a tenth of reading it, and the process is about to end.
         std::mem::forget(models);

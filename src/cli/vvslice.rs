@@ -2,8 +2,7 @@
 
 use super::options::{CodeOptions, VariantOptions};
 use super::{Refusal, derived};
-use crate::report::Status;
-use crate::transform;
+use cagen_report::Status;
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
 
@@ -25,6 +24,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let model = arguments.code.load(&arguments.file)?;
-    let text = transform::slice(&model, &arguments.variants.selection());
+    let text = cagen_transform::slice(&model, &arguments.variants.selection());
     derived::write(&arguments.code, &arguments.output, &text.map_err(|error| Refusal::located(&error, &model.sources))?)
 }

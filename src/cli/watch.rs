@@ -1,10 +1,9 @@
 //! `--watch`: runs a command again whenever a file that it read is saved.
 
 use super::{Refusal, output, watchdog};
-use crate::os;
-use crate::output::Inputs;
-use crate::report::Status;
-use crate::source::Sources;
+use cagen_output::Inputs;
+use cagen_report::Status;
+use cagen_source::Sources;
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -20,7 +19,7 @@ type Stamp = Option<(SystemTime, u64, u64)>;
 
 fn stamp(path: &Path) -> Stamp {
     let metadata = std::fs::metadata(path).ok()?;
-    Some((metadata.modified().ok()?, metadata.len(), os::file_serial(&metadata)))
+    Some((metadata.modified().ok()?, metadata.len(), cagen_os::file_serial(&metadata)))
 }
 
 /// The files that a command has read, as they were then.

@@ -3,10 +3,9 @@
 
 use super::format::{self, Format, FormatOptions};
 use super::output;
-use crate::engine::Stop;
-use crate::os;
-use crate::report::{Message, Results, Status, terminal};
-use crate::runner::{Progress, threads};
+use cagen_engine::Stop;
+use cagen_report::{Message, Results, Status, terminal};
+use cagen_runner::{Progress, threads};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError, Weak};
@@ -38,9 +37,9 @@ pub fn start() {
             } else if calm.elapsed() > GRACE {
                 end(Cause::Interrupt);
             }
-            let room = memory_limit().max(LEAST_MEMORY).checked_sub(os::resident_memory());
+            let room = memory_limit().max(LEAST_MEMORY).checked_sub(cagen_os::resident_memory());
             let room = room.unwrap_or_else(|| end(Cause::MemoryLimit));
-            thread::sleep(os::time_to_fill(room).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            thread::sleep(cagen_os::time_to_fill(room).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     });
 }
@@ -51,12 +50,12 @@ pub fn limit_memory(bytes: u64) {
 
 fn memory_limit() -> u64 {
     let given = Some(GIVEN_MEMORY.load(Ordering::Relaxed)).filter(|&bytes| bytes > 0);
-    given.or_else(os::default_memory).unwrap_or(u64::MAX)
+    given.or_else(cagen_os::default_memory).unwrap_or(u64::MAX)
 }
 
 /// From now on an interrupt sets this flag, so that the run can stop its checkers and report what it has.
 pub fn interrupt_flag() -> Arc<AtomicBool> {
-    for signal in os::interrupt_signals() {
+    for signal in cagen_os::interrupt_signals() {
         // Where no handler can be set, the signal just keeps ending the process.
         _ = signal_hook::flag::register(signal, INTERRUPTED.clone());
     }

@@ -2,7 +2,7 @@
 
 use crate::common::Sandbox;
 use crate::{installed, shell};
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 
 const ANNOTATED: &str = "
     {=

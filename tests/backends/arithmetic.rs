@@ -5,13 +5,13 @@
 
 use crate::common::Sandbox;
 use crate::{btor2, counter, installed, shell};
-use cagen::cfront::{LoopBounds, Options};
-use cagen::emit::{self, Format, Subject};
-use cagen::engine::{Limits, Outcome};
-use cagen::ir::{Binary, Evaluator, Op, Term, Terms, Trace, Word};
-use cagen::obligation::{self, Action, Failure, FailureKind, Scope, Step};
-use cagen::output::{Folder, PartFiles};
-use cagen::runner::external::{self, Answer, Checker, Request};
+use cagen_cfront::{LoopBounds, Options};
+use cagen_emit::{Format, Subject};
+use cagen_engine::{Limits, Outcome};
+use cagen_ir::{Binary, Evaluator, Op, Term, Terms, Trace, Word};
+use cagen_obligation::{Action, Failure, FailureKind, Scope, Step};
+use cagen_output::{Folder, PartFiles};
+use cagen_runner::external::{self, Answer, Checker, Request};
 use fastrand::Rng;
 
 const OPERATORS: [Binary; 14] = {
@@ -86,8 +86,8 @@ fn pinned_step(seed: u64, shape: Shape) -> (Step, Trace) {
 
 fn for_each_step(shape: Shape, test: impl Fn(&Sandbox, &PartFiles, &Subject, &Trace)) {
     let sandbox = Sandbox::with_model(&counter(3));
-    let model = &cagen::model::load(&sandbox.path("model.sys"), &Options::default()).unwrap();
-    let mut obligation = obligation::plan(model, &Scope::default()).unwrap().obligations.remove(0);
+    let model = &cagen_model::load(&sandbox.path("model.sys"), &Options::default()).unwrap();
+    let mut obligation = cagen_obligation::plan(model, &Scope::default()).unwrap().obligations.remove(0);
     obligation.name = "PO".to_owned();
     let folder = Folder::open(&sandbox.path(""), Default::default()).unwrap();
     let part = folder.model(model, &Options::default()).unwrap().part("PO");
@@ -124,7 +124,7 @@ const WIDE: Shape = Shape { seeds: 8, terms: 400, bits: 128, operators: &OPERATO
 #[test]
 fn gcc_computes_every_term_without_a_warning_or_undefined_behaviour() {
     for_each_step(WIDE, |sandbox, part, subject, trace| {
-        emit::reproducer(part, subject, &trace.clone().into(), &mut Vec::new()).unwrap();
+        cagen_emit::reproducer(part, subject, &trace.clone().into(), &mut Vec::new()).unwrap();
         let compile = "gcc -std=gnu11 -Wall -Werror -fsanitize=undefined -fno-sanitize-recover PO.trace.c -o trace";
         shell(sandbox, compile).exits(0);
         shell(sandbox, "./trace").complains("all values agree");
@@ -134,7 +134,7 @@ fn gcc_computes_every_term_without_a_warning_or_undefined_behaviour() {
 #[test]
 fn btor2_means_the_same() {
     for_each_step(Shape { seeds: 40, ..WIDE }, |sandbox, part, subject, trace| {
-        emit::artefacts(part, subject, &[Format::Btor2]).unwrap();
+        cagen_emit::artefacts(part, subject, &[Format::Btor2]).unwrap();
         assert_eq!(btor2::first_bad_step(&sandbox.read("PO.btor2"), &trace.steps), Some(1));
     });
 }
@@ -167,7 +167,7 @@ fn z3_computes_every_term_on_integers() {
     }
     let shape = Shape { terms: 200, operators: &[Add, Sub, Mul, Div, Rem, Min, Max, Eq, Le], ..WIDE };
     for_each_step(shape, |sandbox, part, subject, _| {
-        assert_eq!(emit::artefacts(part, subject, &[Format::HornInt]).unwrap(), [""; 0]);
+        assert_eq!(cagen_emit::artefacts(part, subject, &[Format::HornInt]).unwrap(), [""; 0]);
         // Spacer gives up on a variable divisor, but the general solver needs only one instance of the clauses.
         assert_eq!(shell(sandbox, "grep -v set-logic PO.int.smt2 | z3 -in -T:60").stdout, "unsat\n");
     });

@@ -2,7 +2,7 @@
 
 use crate::common::Sandbox;
 use crate::{COUNTER, assert_agreement, counter, installed, shell};
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 
 const ALL_FORMATS: [&str; 8] = ["--emit", "btor2", "--emit", "aiger", "--emit", "horn", "--emit", "horn-int"];
 

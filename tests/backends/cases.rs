@@ -2,7 +2,7 @@
 
 use crate::common::{cagen, project_path};
 use crate::installed;
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 use std::path::PathBuf;
 
 /// The bound for the checkers that have one. They must find every violation within it.

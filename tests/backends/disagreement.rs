@@ -2,7 +2,7 @@
 
 use crate::common::{Finished, Sandbox};
 use crate::installed;
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 
 const BOTH: [&str; 2] = ["--checker", "builtin,cbmc"];
 

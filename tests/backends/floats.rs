@@ -2,7 +2,7 @@
 
 use crate::common::cagen;
 use crate::installed;
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 
 /// The checker's own verdict on each obligation of a case.
 fn answers(checker: Checker, case: &str, target: &str) -> Vec<String> {

@@ -16,7 +16,7 @@ mod modules;
 mod pasting;
 mod stand_ins;
 
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 use common::{Finished, Sandbox};
 use std::io::Write;
 use std::process::Command;

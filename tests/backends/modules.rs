@@ -2,7 +2,7 @@
 
 use crate::common::{Sandbox, has};
 use crate::{assert_agreement, installed, shell};
-use cagen::runner::external::Checker;
+use cagen_runner::external::Checker;
 
 /// `Good` keeps `y <= limit`, and `Bad` is the same reactor with a limit that is one less.
 fn pair(head: &str, members: &str, limit: u32) -> Sandbox {

@@ -1,11 +1,11 @@
 //! Runs one step of a body with the variables `input x : int`, `output y : int64` and `state s : uint8[4]`.
 
-use cagen::cfront::{
+use cagen_cfront::{
     Body, BodyId, Callee, Code, Event, FaultKind, LoopBounds, Options, Program, Rejection, arbitrary_cells,
 };
-use cagen::declaration::{Constant, Role, Scalar, Type, Variable};
-use cagen::ir::{Evaluator, Terms, Word};
-use cagen::source::{Sources, Span};
+use cagen_declaration::{Constant, Role, Scalar, Type, Variable};
+use cagen_ir::{Evaluator, Terms, Word};
+use cagen_source::{Sources, Span};
 use std::path::Path;
 
 /// `y` after the step, or what stopped it and where. Shared code comes before a `@`.
@@ -41,7 +41,7 @@ fn outcome(code: &str, x: i128) -> String {
     let program = match Program::parse(&mut sources, &code, &Options::default(), &Default::default()) {
         Ok(program) => program,
         Err(Rejection { errors, .. }) => {
-            let show = |error: &cagen::diagnostic::Diagnostic| {
+            let show = |error: &cagen_source::Diagnostic| {
                 let (text, help) =
                     (error.span.map_or("", |span| sources.text(span)), error.help.as_deref().unwrap_or(""));
                 format!("invalid `{text}`: {} {help}", error.message)

@@ -2,8 +2,8 @@
 
 use crate::common::Sandbox;
 use crate::random::{explore, seeds};
-use cagen::engine::{Limits, Outcome, Stage, check_with};
-use cagen::ir::{Binary, Gate, GateKind, Register, System, Term, Terms, Word};
+use cagen_engine::{Limits, Outcome, Stage, check_with};
+use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Terms, Word};
 use fastrand::Rng;
 
 const CELL: Word = Word::BOOL;

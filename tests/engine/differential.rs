@@ -1,8 +1,8 @@
 use crate::random::{Builder, assignments, explore, seeds, successors, system};
-use cagen::engine::{
+use cagen_engine::{
     Aig, Limits, Method, Outcome, Proof, Satisfiable, Stage, check_with, recheck, replay, satisfy_with,
 };
-use cagen::ir::{Evaluator, Op, Range, Register, Run, StepEnd, System, Term, Terms, Word};
+use cagen_ir::{Evaluator, Op, Range, Register, Run, StepEnd, System, Term, Terms, Word};
 
 /// How many questions got an answer. A checker that answers none is never wrong, so each test needs a share.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,7 +1,7 @@
 //! Shapes of real firmware for IC3 on inequalities, and the same search on one core and on several.
 
-use cagen::engine::{Cores, Limits, Outcome, Stage, check_and_account, check_with};
-use cagen::ir::{Binary, Gate, GateKind, Register, System, Term, Word};
+use cagen_engine::{Cores, Limits, Outcome, Stage, check_and_account, check_with};
+use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Word};
 
 #[derive(Default)]
 struct Builder(System);

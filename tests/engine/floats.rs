@@ -1,7 +1,7 @@
 //! The float operators: their circuits and ranges against the processor, and proofs about them.
 
-use cagen::engine::{self, Limits, Method, Outcome, Satisfiable};
-use cagen::ir::{
+use cagen_engine::{Limits, Method, Outcome, Satisfiable};
+use cagen_ir::{
     Binary, Evaluator, Float, Format, Gate, GateKind, Op, Operation, Range, Register, Rounding, System, Term, Terms,
 };
 use fastrand::Rng;
@@ -206,7 +206,7 @@ fn intervals_and_clauses_agree_with_trying_all_values() {
     for round in 0..600 * scale() {
         let (terms, goal, is_possible) = random_query(&mut rng);
         for method in [Method::Intervals].into_iter().chain((round % 10 == 0).then_some(Method::Clauses)) {
-            match engine::satisfy_with(&terms, goal, Some(method), &limits) {
+            match cagen_engine::satisfy_with(&terms, goal, Some(method), &limits) {
                 Satisfiable::Unknown => {}
                 Satisfiable::Yes(model) => {
                     let mut values = Evaluator::new(&terms);
@@ -266,7 +266,7 @@ fn intervals_never_refute_what_has_a_solution() {
     let (mut rng, limits) = (Rng::with_seed(4), Limits { effort: Some(1_000_000), ..Limits::default() });
     let answers = (0..200 * scale()).map(|round| {
         let (terms, goal) = query_with_a_solution(&mut rng);
-        let answer = engine::satisfy_with(&terms, goal, Some(Method::Intervals), &limits);
+        let answer = cagen_engine::satisfy_with(&terms, goal, Some(Method::Intervals), &limits);
         assert!(!matches!(answer, Satisfiable::No), "in round {round}");
         answer
     });
@@ -290,7 +290,7 @@ fn low_pass(gain: f64) -> System {
 #[test]
 fn a_filter_stays_in_range_unless_it_overshoots() {
     let limits = Limits { effort: Some(200_000_000), ..Limits::default() };
-    let [stable, overshooting] = [0.1, 1.01].map(|gain| engine::check(&low_pass(gain), &limits));
+    let [stable, overshooting] = [0.1, 1.01].map(|gain| cagen_engine::check(&low_pass(gain), &limits));
     assert!(matches!(stable, Outcome::Proved(_)), "{stable:?}");
     assert!(matches!(&overshooting, Outcome::Violated { trace, .. } if trace.length() == 1), "{overshooting:?}");
 }

@@ -1,7 +1,7 @@
 //! Leaps against the plain evaluator, which takes every step.
 
 use crate::random::{Builder, seeds};
-use cagen::ir::{Binary, FoldedTrace, Gate, GateKind, Misfit, Register, Row, Run, StepEnd, System, Term, Word};
+use cagen_ir::{Binary, FoldedTrace, Gate, GateKind, Misfit, Register, Row, Run, StepEnd, System, Term, Word};
 use fastrand::Rng;
 
 /// Counters that go up or down and are reloaded, under random conditions on them and on an input.

@@ -1,9 +1,9 @@
 //! The kernel against exhaustive search, and against solvers that lie.
 
 use crate::random::{Builder, assignments, explore, seeds, successors, system};
-use cagen::engine::{Limits, Outcome, Proof, Stage, Uncertified, certify, check_with};
-use cagen::ir::{Binary, Evaluator, Gate, GateKind, Range, System, Term, Terms, Word};
-use cagen::kernel::{Answer, Budget, Clauses, Flaw, Induction, Literal, Objection, Solver, States};
+use cagen_engine::{Limits, Outcome, Proof, Stage, Uncertified, certify, check_with};
+use cagen_ir::{Binary, Evaluator, Gate, GateKind, Range, System, Term, Terms, Word};
+use cagen_kernel::{Answer, Budget, Clauses, Flaw, Induction, Literal, Objection, Solver, States};
 
 fn verdict(system: &System, proof: &Proof) -> Result<(), Uncertified> {
     certify(system, proof, &Limits::default())
@@ -277,7 +277,7 @@ fn a_case_split_that_leaves_out_a_state_does_not_hide_it() {
     let (mut system, two) = (System { terms: terms.clone(), ..System::default() }, Range::point(2));
     let is_two = system.terms.in_range(terms.var(var), two);
     system.gates.push(Gate { kind: GateKind::Check, holds: system.terms.not(is_two) });
-    system.registers.push(cagen::ir::Register { var, initial: 0, next: terms.var(var) });
+    system.registers.push(cagen_ir::Register { var, initial: 0, next: terms.var(var) });
     let model = |clauses: &mut Clauses, _| Answer::Model(vec![true; clauses.last_variable() as usize]);
     assert_eq!(objection(&system, (&terms, &cases), model), Objection::Refuted(Flaw::Safety));
 }

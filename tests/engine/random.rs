@@ -1,6 +1,6 @@
 //! Small random systems, and their verdicts by exhaustive search on the plain evaluator.
 
-use cagen::ir::{Binary, Evaluator, Gate, GateKind, Op, Register, System, Term, Terms, Var, Word};
+use cagen_ir::{Binary, Evaluator, Gate, GateKind, Op, Register, System, Term, Terms, Var, Word};
 use fastrand::Rng;
 use std::collections::HashSet;
 

@@ -1,8 +1,8 @@
 //! The word-level rewriting against the evaluator. Most rules fire only where facts leave a variable a few values.
 
 use crate::random::{Builder, seeds};
-use cagen::engine::{Limits, Satisfiable, satisfy};
-use cagen::ir::{Evaluator, Import, Range, Term, Terms, Var};
+use cagen_engine::{Limits, Satisfiable, satisfy};
+use cagen_ir::{Evaluator, Import, Range, Term, Terms, Var};
 
 fn evaluated<'t>(terms: &'t Terms, vars: &[Var], point: &[i128]) -> Evaluator<'t> {
     let mut evaluator = Evaluator::new(terms);

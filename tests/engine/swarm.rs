@@ -1,7 +1,7 @@
 //! Long runs with some inputs held and the others noisy.
 
-use cagen::engine::{Limits, Outcome, Stage, check_with};
-use cagen::ir::{Binary, Gate, GateKind, Register, System, Term, Word};
+use cagen_engine::{Limits, Outcome, Stage, check_with};
+use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Word};
 
 /// The sum grows only when `edge` changes, and is lost when `gain` does.
 #[test]

@@ -1,7 +1,7 @@
 //! What the search with decision diagrams does only on systems that are too large for the random tests.
 
-use cagen::engine::{Limits, Outcome, Stage, check_with};
-use cagen::ir::{Binary, Gate, GateKind, Register, System, Term, Terms, Word};
+use cagen_engine::{Limits, Outcome, Stage, check_with};
+use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Terms, Word};
 
 const INT: Word = Word::signed(32);
 

@@ -1,7 +1,7 @@
 //! What stands between a stage's finding and a verdict: the recheck, the replay and the limits.
 
-use cagen::engine::{Evidence, Limits, Outcome, Proof, Stop, check, key, recheck, replay, simplify};
-use cagen::ir::{Binary, FoldedTrace, Gate, GateKind, Range, Register, System, Term, Terms, Trace, Word};
+use cagen_engine::{Evidence, Limits, Outcome, Proof, Stop, check, key, recheck, replay, simplify};
+use cagen_ir::{Binary, FoldedTrace, Gate, GateKind, Range, Register, System, Term, Terms, Trace, Word};
 use std::sync::atomic::Ordering;
 
 const BYTE: Word = Word::unsigned(8);
@@ -194,7 +194,7 @@ fn each_limit_ends_the_search_with_its_reason() {
     cancelled.cancelled.store(true, Ordering::Relaxed);
     let cases = [
         (Limits { deadline: Some(std::time::Instant::now()), ..Limits::default() }, Stop::Deadline),
-        (Limits { memory: cagen::engine::Memory::Bytes(1), ..Limits::default() }, Stop::Memory),
+        (Limits { memory: cagen_engine::Memory::Bytes(1), ..Limits::default() }, Stop::Memory),
         (Limits { effort: Some(5_000_000), ..Limits::default() }, Stop::Effort),
         (cancelled, Stop::Cancelled),
     ];

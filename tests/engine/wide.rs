@@ -1,8 +1,8 @@
 //! Wide, long and table-driven models, whose cost must follow their size. Effort is counted, so no test is timed.
 
 use crate::random::{explore, seeds, system};
-use cagen::engine::{Limits, Outcome, Stage, check, check_with};
-use cagen::ir::{Binary, Gate, GateKind, Import, Range, Register, System, Term, Terms, Word};
+use cagen_engine::{Limits, Outcome, Stage, check, check_with};
+use cagen_ir::{Binary, Gate, GateKind, Import, Range, Register, System, Term, Terms, Word};
 
 const INT: Word = Word::signed(32);
 

@@ -1,8 +1,7 @@
 //! The places that a failure points at, and what a proof relies on.
 
 use crate::common::Sandbox;
-use cagen::model;
-use cagen::obligation::{Scope, plan};
+use cagen_obligation::{Scope, plan};
 
 /// The text that the first failure of a model marks, with each mark's label.
 fn marks(model: &str) -> Vec<String> {
@@ -42,7 +41,7 @@ fn the_plan_says_what_is_relied_on_and_assumed() {
         reactor Shell { state a : Kept, b : Planned, c : Inlined }
         reactor Top { state shell : Shell  contract Any }",
     );
-    let model = model::load(&sandbox.path("model.sys"), &Default::default()).unwrap();
+    let model = cagen_model::load(&sandbox.path("model.sys"), &Default::default()).unwrap();
     let lines = |monolithic| {
         let plan = plan(&model, &Scope { monolithic, ..Scope::default() }).unwrap();
         assert_eq!(plan.assumed, ["Planned"]);

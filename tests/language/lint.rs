@@ -1,8 +1,8 @@
 //! The sanity checks of contracts.
 
-use cagen::diagnostic::Diagnostic;
-use cagen::model::{ContractId, Model, Selection};
-use cagen::obligation::{Effort, lint};
+use cagen_model::{ContractId, Model, Selection};
+use cagen_obligation::{Effort, lint};
+use cagen_source::Diagnostic;
 
 fn findings(members: &str, effort: Effort) -> (Model, Vec<Diagnostic>) {
     let model =

@@ -43,8 +43,8 @@ fn preimage(integer: &str) -> String {
     format!("{} = 0x123456789abcdef", (0..4).fold(format!("uint64({integer})"), mix))
 }
 
-fn load(text: &str) -> cagen::model::Model {
-    cagen::model::load(&common::Sandbox::with_model(text).path("model.sys"), &Default::default()).unwrap()
+fn load(text: &str) -> cagen_model::Model {
+    cagen_model::load(&common::Sandbox::with_model(text).path("model.sys"), &Default::default()).unwrap()
 }
 
 /// The files with an extension in a folder of the project and, if `nested`, in the folders below it.

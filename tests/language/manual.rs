@@ -31,38 +31,34 @@ fn models_give_the_verdicts_that_they_state() {
     }
 }
 
+/// The crates and libraries that one of our crates may import.
+fn dependencies(name: &str) -> Vec<String> {
+    let manifest = std::fs::read_to_string(project_path("crates").join(name).join("Cargo.toml")).unwrap();
+    let listed = manifest.split_once("[dependencies]").unwrap().1.lines().filter(|line| !line.is_empty());
+    listed.map(|line| line.split(['.', ' ']).next().unwrap().to_owned()).collect()
+}
+
 #[test]
-fn a_module_imports_only_from_those_above_it() {
+fn a_crate_imports_only_from_those_above_it() {
     let page = std::fs::read_to_string(project_path("docs/architecture.md")).unwrap();
-    let rows =
-        page.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_prefix("| ")?.split('|').next());
-    let names = rows.skip(1).flat_map(|cell| cell.split('`').skip(1).step_by(2));
-    let modules: Vec<&str> = names.map(|name| name.trim_end_matches('/')).collect();
-    for file in files(Path::new("src"), "rs", true) {
-        let top = file.strip_prefix(project_path("src")).unwrap().iter().next().unwrap().to_str().unwrap();
-        if ["lib.rs", "main.rs"].contains(&top) {
-            continue;
-        }
-        let place = modules.iter().position(|&module| module == top.trim_end_matches(".rs"));
-        let above = &modules[..=place.unwrap_or_else(|| panic!("the table lacks {top}"))];
-        let allowed = if ["ir", "kernel"].contains(&top) { &["ir"] } else { above };
-        let text = std::fs::read_to_string(&file).unwrap();
-        assert!(top != "kernel" || !text.contains("super::super"), "{}", file.display());
-        for path in text.split("crate::").skip(1) {
-            assert!(allowed.iter().any(|module| path.starts_with(module)), "{}: {path:.30}", file.display());
+    let rows = page.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_prefix("| `"));
+    let crates: Vec<&str> = rows.skip(1).filter_map(|row| row.split('`').next()).collect();
+    assert_eq!(crates.len(), std::fs::read_dir(project_path("crates")).unwrap().count());
+    for (place, name) in crates.iter().enumerate() {
+        for other in dependencies(name).iter().filter_map(|it| it.strip_prefix("cagen-")) {
+            assert!(crates[..place].contains(&other), "{name} imports {other}");
         }
     }
 }
 
 #[test]
 fn the_kernel_is_small_and_uses_no_solver() {
-    let texts = files(Path::new("src/kernel"), "rs", true).into_iter().map(|it| std::fs::read_to_string(it).unwrap());
-    let text: String = texts.collect();
+    let sources = files(Path::new("crates/kernel"), "rs", true);
+    let text: String = sources.into_iter().map(|it| std::fs::read_to_string(it).unwrap()).collect();
     assert!(text.lines().count() <= 2000, "the kernel has {} lines", text.lines().count());
-    for line in text.lines().filter_map(|line| line.strip_prefix("use ")) {
-        assert!(["super::", "crate::ir", "std::", "rustc_hash::"].iter().any(|it| line.starts_with(it)), "{line}");
-    }
     assert!(!text.contains("unsafe"));
+    assert_eq!(dependencies("kernel"), ["cagen-ir", "rustc-hash"]);
+    assert_eq!(dependencies("ir"), ["rustc-hash"]);
 }
 
 /// A command succeeds, unless it ends in a comment such as `# exits 1`.

@@ -2,10 +2,10 @@
 
 use crate::common::verify;
 use crate::verdicts;
-use cagen::engine::{self, Limits, Outcome};
-use cagen::ir::Evaluator;
-use cagen::model::Model;
-use cagen::obligation::{Scope, plan};
+use cagen_engine::{Limits, Outcome};
+use cagen_ir::Evaluator;
+use cagen_model::Model;
+use cagen_obligation::{Scope, plan};
 use fastrand::Rng;
 
 #[test]
@@ -53,7 +53,7 @@ fn is_realisable(model: &Model, effort: Option<u64>) -> Option<bool> {
     let obligation = &plan(model, &Scope::default()).unwrap().obligations[0];
     let step = obligation.lower_within(model, &Limits { effort, ..Limits::default() }).unwrap();
     let expansion = step.expand(&model.program, &obligation.loop_bounds());
-    match engine::check(&expansion.system, &Limits::default()) {
+    match cagen_engine::check(&expansion.system, &Limits::default()) {
         Outcome::Proved(_) => Some(true),
         Outcome::Violated { gate, .. } => (!expansion.failure(gate).is_obstacle()).then_some(false),
         outcome => panic!("{outcome:?}"),

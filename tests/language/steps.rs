@@ -1,8 +1,8 @@
 //! The shape of a step, where no verdict shows it but a checker's speed or a trace depends on it.
 
-use cagen::engine::{Limits, Stop};
-use cagen::model::path;
-use cagen::obligation::{Action, Scope, Step, Watch, plan};
+use cagen_engine::{Limits, Stop};
+use cagen_model::path;
+use cagen_obligation::{Action, Scope, Step, Watch, plan};
 use std::time::{Duration, Instant};
 
 /// Of the model's last obligation.

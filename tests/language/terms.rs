@@ -1,6 +1,6 @@
 //! The term constructors fold to what the operators mean, and their ranges hold.
 
-use cagen::ir::{Binary, Evaluator, Op, Term, Terms, Word};
+use cagen_ir::{Binary, Evaluator, Op, Term, Terms, Word};
 use proptest::prelude::*;
 
 const WORDS: [Word; 6] =

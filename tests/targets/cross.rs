@@ -5,10 +5,10 @@
 use crate::common::{Finished, Sandbox, has};
 use crate::known::installed;
 use crate::program::{COMMON, program};
-use cagen::cfront::{Body, BodyId, Callee, Cause, Code, Event, FaultKind, LoopBounds, Options, Program, Target};
-use cagen::declaration::{Role, Scalar, Type, Variable};
-use cagen::ir::{Evaluator, Term, Terms, Word};
-use cagen::source::{Sources, Span};
+use cagen_cfront::{Body, BodyId, Callee, Cause, Code, Event, FaultKind, LoopBounds, Options, Program, Target};
+use cagen_declaration::{Role, Scalar, Type, Variable};
+use cagen_ir::{Evaluator, Term, Terms, Word};
+use cagen_source::{Sources, Span};
 use std::collections::BTreeMap;
 use std::process::Command;
 

@@ -2,8 +2,8 @@
 
 use crate::common::{Sandbox, has};
 use crate::reading::check;
-use cagen::cfront::STANDARD_HEADERS;
-use cagen::cfront::target::{BitFields, Macros, Target};
+use cagen_cfront::STANDARD_HEADERS;
+use cagen_cfront::target::{BitFields, Macros, Target};
 use std::fmt::Write;
 use std::process::Command;
 

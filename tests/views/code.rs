@@ -1,7 +1,7 @@
 use crate::Sample;
 use crate::common::{Finished, Sandbox, cagen};
-use cagen::declaration::Role;
-use cagen::model::{Binding, Model, Reactor, Source};
+use cagen_declaration::Role;
+use cagen_model::{Binding, Model, Reactor, Source};
 use std::process::Command;
 
 /// Compiles all C files of `out/` into one program.
@@ -36,7 +36,7 @@ fn watch(model: &Model, reactor: &Reactor, binding: &Binding, monitor: &str, uni
     let is_active = |mode: &str| modes.split(' ').any(|active| active == mode);
     let before =
         contract.modes.iter().map(|it| format!("CHECK({monitor}.mode_{} == {});", it.name, is_active(&it.name)));
-    let copy = |(variable, source): (&cagen::declaration::Variable, &Source)| {
+    let copy = |(variable, source): (&cagen_declaration::Variable, &Source)| {
         let port = match source {
             Source::Port(port) => *port,
             Source::Constant(values) => return format!("{monitor}.{} = {};", field(&variable.name), values[0]),

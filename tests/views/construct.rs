@@ -1,5 +1,5 @@
 use crate::common::{Sandbox, cagen};
-use cagen::model::Behaviour;
+use cagen_model::Behaviour;
 use fastrand::Rng;
 
 #[test]

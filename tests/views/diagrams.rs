@@ -1,5 +1,4 @@
 use crate::common::{Finished, Sandbox, cagen};
-use cagen::draw;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -77,7 +76,7 @@ fn latex_accepts_documents_and_fragments() {
 
 fn pictures(model: &str) -> Vec<String> {
     let model = crate::Sample::load(&Sandbox::with_model(model).path("model.sys")).unwrap().model;
-    draw::diagrams(&model, None, &Default::default()).iter().map(draw::svg).collect()
+    cagen_draw::diagrams(&model, None, &Default::default()).iter().map(cagen_draw::svg).collect()
 }
 
 #[test]

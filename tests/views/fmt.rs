@@ -1,5 +1,5 @@
 use crate::common::Sandbox;
-use cagen::transform::format;
+use cagen_transform::format;
 
 #[test]
 fn formats_every_construct() {

@@ -11,7 +11,7 @@ mod fmt;
 mod report;
 mod slice;
 
-use cagen::model::{self, Model};
+use cagen_model::Model;
 use common::has;
 use std::path::Path;
 
@@ -25,7 +25,7 @@ struct Sample {
 
 impl Sample {
     fn load(path: &Path) -> Option<Sample> {
-        let model = model::load(path, &Default::default()).ok()?;
+        let model = cagen_model::load(path, &Default::default()).ok()?;
         let variants = model.families.iter().map(|family| format!("--variant={}", family.variants.last().unwrap()));
         let selection = variants.chain(["--model-version=v2.0".to_owned()]).collect();
         Some(Sample { path: path.to_str().unwrap().to_owned(), model, selection })

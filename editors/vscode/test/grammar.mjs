@@ -43,7 +43,7 @@ for (const name of readdirSync(new URL("../../../examples", import.meta.url), { 
 
 test("every keyword of the language has a pattern", () => {
   const patterns = tokenizerWords();
-  for (const [, keyword] of read("../../../grammar/sys.pest").matchAll(/^kw_(?!clock)(\w+)/gm)) assert.ok(patterns.has(keyword), keyword);
+  for (const [, keyword] of read("../../../crates/syntax/src/sys.pest").matchAll(/^kw_(?!clock)(\w+)/gm)) assert.ok(patterns.has(keyword), keyword);
 });
 
 function tokenizerWords() {
