@@ -41,6 +41,48 @@ fn a_global_that_uncalled_code_may_change_is_arbitrary() {
 }
 
 #[test]
+fn a_member_that_only_uncalled_code_changes_is_arbitrary() {
+    let globals = "static struct { uint8_t count, limit, low : 4, high : 4, table[3]; union { uint8_t a; int8_t c; } u; } s, all[2];";
+    let writes = "s.count++; s.low++; s.table[0] = b; all[b & 1].count++;";
+    for (verdict, other, read) in [
+        (VIOLATED, "s.limit = v;", "s.limit"),
+        (VIOLATED, "s.limit = v; s.count = 0;", "s.limit"),
+        (VIOLATED, "uint8_t *p = &s.limit; *p = v;", "s.limit"),
+        (VIOLATED, "s.high = v;", "s.high"),
+        (VIOLATED, "s.table[2] = v;", "s.table[2]"),
+        (VIOLATED, "s.u.a = v;", "s.u.c"),
+        (VIOLATED, "all[v].limit = v;", "all[1].limit"),
+        (PROVED, "s.limit = v;", "s.high"),
+        (PROVED, "s.table[2] = v;", "s.table[1]"),
+        (PROVED, "all[0].limit = v;", "all[1].limit"),
+        // These write the reactor's state too, so the result assumes that they are not called.
+        (PROVED, "s.table[v] = v;", "s.table[2]"),
+        (PROVED, "s = all[v];", "s.limit"),
+    ] {
+        expect(
+            "",
+            &[(verdict, &format!("{globals} void set(uint8_t v) {{ {other} }} @ {writes} assert({read} == 0);"))],
+        );
+    }
+}
+
+#[test]
+fn other_code_may_run_between_init_and_the_first_step() {
+    for (globals, limit) in [
+        ("static uint8_t count, limit;", "limit"),
+        ("static struct { uint8_t n, limit; } s;\n#define count s.n", "s.limit"),
+    ] {
+        let model = format!(
+            "{{=\n{globals}\nvoid set(uint8_t v) {{ {limit} = v; }} =}}
+            reactor R {{ state seen : uint8  init {{= seen = {limit}; =}}  {{= count++; assert(seen == {limit}); =}} }}"
+        );
+        let run = Sandbox::with_model(&model).verify(&["--checker", "builtin,cbmc"]).exits(1);
+        assert_eq!(run.verdicts(), ["PO_R_no_errors violated 1"]);
+        assert!(!run.json().to_string().contains("uncalled-writer"));
+    }
+}
+
+#[test]
 fn a_global_of_the_environment_is_one_input_also_where_the_first_step_differs() {
     let text = "int ticks, *seen; void tick(void) { ticks++; } static int last;
         @ if (seen) assert(*seen == ticks); seen = &last; last = ticks;";

@@ -60,12 +60,12 @@ pub fn survey(tree: &Tree, reactor: &Reactor, settings: Settings) -> Survey {
                 && !footprint.lent.contains(global)
                 && !writers.contains_key(global)
         };
-        let arbitrary = writers.keys().copied().filter(|global| !written.contains(global)).collect();
+        let arbitrary = others::owned(tree, &writers, &footprint.written);
         let environment =
             Environment { arbitrary, steady: footprint.written.iter().filter(is_steady).copied().collect() };
         let earlier = std::mem::replace(&mut plan.environment, environment);
         let mut changed = earlier.arbitrary.symmetric_difference(&plan.environment.arbitrary);
-        if earlier.steady == plan.environment.steady && !changed.any(|global| footprint.touched.contains(global)) {
+        if earlier.steady == plan.environment.steady && !changed.any(|it| footprint.touched.contains(&it.global)) {
             break;
         }
     }
@@ -87,7 +87,8 @@ fn needs_runs(tree: &Tree, reactor: &Reactor, own: &Closure) -> bool {
         |&routine: &RoutineId| tree[routine].facts.writes_through_pointer || tree[routine].library.is_some();
     reactor.init.is_some()
         || own.globals.iter().any(is_state)
-        || exposed.any(|&it| tree[it].storage == Storage::Variable(Role::Input)) && own.routines.iter().any(may_write)
+        || exposed.any(|it| tree[it.global].storage == Storage::Variable(Role::Input))
+            && own.routines.iter().any(may_write)
 }
 
 impl Surveyor<'_> {
@@ -196,9 +197,8 @@ fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumptio
             tree[**global],
             Global { storage: Storage::FileScope | Storage::StaticLocal(_), value: GlobalValue::Given(_), .. }
         ) && !tree[**global].is_constant()
-            && ![&survey.written, &survey.plan.environment.arbitrary, &survey.footprint.volatile]
-                .iter()
-                .any(|it| it.contains(global))
+            && !writers.contains_key(global)
+            && ![&survey.written, &survey.footprint.volatile].iter().any(|it| it.contains(global))
     };
     let constant = |&global: &GlobalId| Assumption {
         kind: AssumptionKind::Constant,
@@ -208,9 +208,10 @@ fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumptio
     let contested =
         writers.iter().filter(|(global, _)| survey.written.contains(global) && !tree[**global].ty.qualifiers.volatile);
     let uncalled = contested.flat_map(|(&global, writers)| {
+        let writers =
+            writers.iter().filter(|it| it.may_stray || !survey.plan.environment.arbitrary.contains(&it.region));
         writers
-            .iter()
-            .map(move |&it| of_function(AssumptionKind::UncalledWriter { global: tree.global_name(global) }, it))
+            .map(move |it| of_function(AssumptionKind::UncalledWriter { global: tree.global_name(global) }, it.routine))
     });
     let frozen = survey.footprint.touched.iter().filter(is_frozen).map(constant);
     BTreeSet::from_iter(outside.chain(frozen).chain(uncalled)).into_iter().collect()

@@ -66,9 +66,7 @@ impl Checker<'_> {
         if place.is_transient {
             return self.unsupported(self.tree[place.id].span, "a pointer into a temporary struct is not supported");
         }
-        if let Some(&ExprKind::Global(global)) = self.tree.root(place.id) {
-            self.context.facts.exposes.push(global);
-        }
+        self.context.facts.exposes.extend(self.tree.exposed_region(place.id));
         pointer(self)
     }
 

@@ -172,10 +172,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn note_write(&mut self, place: ExprId) {
-        match self.tree.root(place) {
-            Some(&ExprKind::Global(global)) => self.context.facts.writes.push(global),
-            root => self.context.facts.writes_through_pointer |= root.is_none(),
-        }
+        self.context.facts.writes.extend(self.tree.written_region(place));
+        self.context.facts.writes_through_pointer |= self.tree.root(place).is_none();
     }
 
     pub(super) fn comma(&mut self, first: ast::ExprId, second: ast::ExprId, span: Span) -> ExprId {

@@ -76,9 +76,16 @@ pub struct Settings<'a> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Environment {
     /// They have any value at the start of a step.
-    pub arbitrary: BTreeSet<GlobalId>,
+    pub arbitrary: BTreeSet<Region>,
     /// Even a `volatile` read of these gives what was last written.
     pub steady: FxHashSet<Key>,
+}
+
+impl Environment {
+    fn sets(&self, tree: &Tree, global: GlobalId, slot: Slot) -> bool {
+        let mut regions = self.arbitrary.range(Region::whole(global)..).take_while(|it| it.global == global);
+        regions.any(|&region| tree.covers(region, slot))
+    }
 }
 
 /// What runs may do.

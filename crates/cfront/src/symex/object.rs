@@ -92,8 +92,9 @@ impl Machine<'_> {
         let unknown = |reason: &str| format!("the value of `{name}` is not known: {reason}");
         let slots = self.shape(ty).ok_or_else(|| unknown(&self.why_shapeless(&ty.ty)))?;
         self.note(|footprint| footprint.touched.insert(id));
-        let is_arbitrary = self.settings.is_some_and(|settings| settings.environment.arbitrary.contains(&id));
-        let cells = match value {
+        let is_arbitrary =
+            self.settings.is_some_and(|settings| settings.environment.arbitrary.contains(&Region::whole(id)));
+        let mut cells = match value {
             GlobalValue::Unsupported(reason) => return Err(unknown(reason)),
             GlobalValue::Undefined => vec![Cell::defined(Scalar::ZERO); slots.len()],
             GlobalValue::Opaque if ty.ty.pointee().is_some() => {
@@ -103,16 +104,7 @@ impl Machine<'_> {
                 vec![self.any(slots[0], name.clone(), Origin::Unspecified, Term::TRUE)]
             }
             GlobalValue::Opaque => return Err(unknown("it belongs to the C library")),
-            GlobalValue::Given(_) if is_arbitrary => {
-                let any = |&slot: &Slot| match slot.volatile {
-                    true => Cell::defined(Scalar::ZERO),
-                    false => {
-                        let origin = Origin::Environment(self.tree.lvalue(id, slot));
-                        self.any(slot, self.tree.slot_name(id, slot), origin, Term::TRUE)
-                    }
-                };
-                slots.iter().map(any).collect()
-            }
+            GlobalValue::Given(_) if is_arbitrary => vec![Cell::defined(Scalar::ZERO); slots.len()],
             GlobalValue::Given(values) => {
                 // As when it was checked: without the reactor's arithmetic.
                 let settings = self.settings.take();
@@ -121,7 +113,34 @@ impl Machine<'_> {
                 cells.map_err(|Stopped| unknown("its initialiser is not supported"))?
             }
         };
+        self.set_by_environment(id, &slots).into_iter().for_each(|(index, value)| cells[index] = value);
         Ok((slots, cells))
+    }
+
+    /// New values for the cells of a global that belong to other code, by their indices. A `volatile` needs none.
+    fn set_by_environment(&mut self, id: GlobalId, slots: &[Slot]) -> Vec<(usize, Cell)> {
+        let (tree, Some(settings), GlobalValue::Given(_)) = (self.tree, self.settings, &self.tree[id].value) else {
+            return Vec::new();
+        };
+        let owned =
+            slots.iter().enumerate().filter(|(_, slot)| !slot.volatile && settings.environment.sets(tree, id, **slot));
+        let any = |(index, &slot): (usize, &Slot)| {
+            (index, self.any(slot, tree.slot_name(id, slot), Origin::Environment(tree.lvalue(id, slot)), Term::TRUE))
+        };
+        owned.map(any).collect()
+    }
+
+    /// Lets other code run, on the globals that have been touched so far.
+    pub(super) fn run_environment(&mut self) {
+        let mut touched: Vec<_> = self.globals.iter().map(|(&global, &object)| (global, object)).collect();
+        touched.sort_unstable_by_key(|it| it.0);
+        for (global, object) in touched {
+            let Allocation { start, slots, .. } = self.memory.allocation(object);
+            let (start, slots) = (*start, slots.clone().unwrap_or_default());
+            self.set_by_environment(global, &slots)
+                .into_iter()
+                .for_each(|(index, value)| self.memory.set(start + index, value));
+        }
     }
 
     fn filled(&mut self, slots: &[Slot], mut cells: Vec<Cell>, values: &Initialiser, span: Span) -> Flow<Vec<Cell>> {

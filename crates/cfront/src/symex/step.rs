@@ -183,9 +183,9 @@ impl Machine<'_> {
         let mark = self.memory.mark();
         let init = reactor.init.filter(|_| !matches!(phase, Phase::From(_)));
         for routine in init.into_iter().chain((!matches!(phase, Phase::Init)).then_some(reactor.step)) {
-            // Other code may run between `init` and the step.
-            let environment = self.at_run_time(self.latest)?.environment;
-            self.globals.retain(|global, _| !environment.arbitrary.contains(global));
+            if init.is_some() && routine == reactor.step {
+                self.run_environment();
+            }
             self.note(|footprint| footprint.called.insert(routine));
             self.inline(Call { routine, arguments: Vec::new(), result: &Type::Void, span: self.tree[routine].span })?;
         }
@@ -209,7 +209,9 @@ impl Machine<'_> {
         let (allocation, slot) = (self.memory.allocation_at(cell), self.slot_of(cell));
         let Owner::Global(global) = allocation.owner else { return None };
         let key = (global, cell - allocation.start);
-        let is_lost = slot.volatile && !self.settings?.environment.steady.contains(&key);
+        let environment = self.settings?.environment;
+        let is_lost =
+            if slot.volatile { !environment.steady.contains(&key) } else { environment.sets(self.tree, global, slot) };
         let is_kept = !is_lost
             && !matches!(self.tree[global].storage, Storage::Variable(_))
             && !matches!(self.tree[global].value, GlobalValue::Opaque);
@@ -232,10 +234,9 @@ impl Machine<'_> {
             let value = self.terms.constant(value);
             foreseen.push(self.terms.eq(results[position], value));
         }
-        for (key, slot, before, after) in changes.into_iter().filter(|change| !plan.kept.cells.contains_key(&change.0))
-        {
+        for (_, slot, before, after) in changes.into_iter().filter(|change| !plan.kept.cells.contains_key(&change.0)) {
             let (before, after) = (self.summary(slot, &before, true), self.lasting(&after, true));
-            let is_same = before.parts().next().is_none() && !plan.environment.arbitrary.contains(&key.0);
+            let is_same = before.parts().next().is_none();
             foreseen.push(if is_same { before.encode(self.terms, &after).1 } else { Term::FALSE });
         }
         for (&(global, index), summary) in &plan.kept.cells {

@@ -5,9 +5,11 @@
 mod code;
 mod library;
 pub mod math;
+mod region;
 
 pub use code::*;
 pub use library::{Class, Library};
+pub use region::Region;
 
 use super::types::{Qualified, SignatureId, Slot, Types};
 use super::{Lvalue, Scope};
@@ -182,9 +184,9 @@ pub struct Facts {
     pub calls: Vec<RoutineId>,
     pub addressed: Vec<RoutineId>,
     pub mentions: Vec<GlobalId>,
-    pub writes: Vec<GlobalId>,
-    /// The globals whose addresses it takes.
-    pub exposes: Vec<GlobalId>,
+    pub writes: Vec<Region>,
+    /// What it takes the addresses of.
+    pub exposes: Vec<Region>,
     pub writes_through_pointer: bool,
     pub annotates_loop: bool,
     pub unsupported: Vec<ExprId>,
@@ -258,20 +260,6 @@ impl Tree {
         let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter();
         let cycles = cycles.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]));
         cycles.flatten().map(|node| RoutineId(node.index())).filter(|it| it.0 < self.routines.len()).collect()
-    }
-
-    /// The variable or temporary that a place is part of, unless a pointer leads to it.
-    pub fn root(&self, mut place: ExprId) -> Option<&ExprKind> {
-        loop {
-            match &self[place].kind {
-                ExprKind::Member { base, .. } => place = *base,
-                ExprKind::Element { pointer, .. } => match self[*pointer].kind {
-                    ExprKind::Decay(array) => place = array,
-                    _ => return None,
-                },
-                root => return Some(root),
-            }
-        }
     }
 
     /// As traces and messages show it.
