@@ -34,6 +34,27 @@ fn contracts_compute_in_double_and_compare_exactly() {
 }
 
 #[test]
+fn fmax_need_not_ignore_a_signalling_nan() {
+    let model = |body: &str| {
+        format!(
+            "{{=\n#include <math.h>\n=}} contract C {{ input x : float  output y : float  s -> s :: true ==> y >= 0 }}
+            reactor R {{ input x : float  output y : float  contract C  {{= y = {body}; =}} }}"
+        )
+    };
+    for body in ["fminf(fmaxf(x, 0), 1)", "fmaxf(x * 2, 0)", "isnan(x) ? 0 : fmaxf(x, 0)", "fmaxf(NAN, 0)"] {
+        verdicts(&model(body), &["R_fulfills_C proved"]);
+    }
+    for body in ["fmaxf(0, -x)", "fmaxf(x * 1, 0)", "fmax(x, 0)", "fmaxf(fminf(x, x), 0)"] {
+        verdicts(&model(body), &["R_fulfills_C violated 1"]);
+    }
+    let sandbox = Sandbox::with_model(&model("fmaxf(x, 0)"));
+    sandbox.verify(&["--output", "out"]).exits(1).prints("a signalling NaN");
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        compile_and_run(&sandbox, "-fno-builtin PO_R_fulfills_C.trace.c").complains("violated in step 1");
+    }
+}
+
+#[test]
 fn floats_are_refused_where_only_integers_have_a_meaning() {
     let contract = |guarantee| format!("contract C {{ input x : float, a : int[2]  s -> s :: true ==> {guarantee} }}");
     refused(&contract("x << 1 = 0"), "expected an integer, found a floating-point number");

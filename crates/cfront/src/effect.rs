@@ -165,6 +165,8 @@ pub enum Liberty {
     Fusing,
     /// Which of two zeros `fmin` and `fmax` yield.
     Zero,
+    /// Whether `fmin` and `fmax` yield a NaN for a signalling one, as those of glibc do.
+    Signalling,
     /// The bits of a NaN that an operator yields.
     Nan,
     /// The value that stands for true.

@@ -15,6 +15,9 @@ pub fn liberties(subject: &Subject, trace: &FoldedTrace) -> Vec<String> {
         let (what, why) = match liberty {
             Liberty::Fusing => ("a fused multiply-add", "`-ffp-contract=off` rules that out"),
             Liberty::Zero => ("a certain one of two zeros", "C leaves open which is the less"),
+            Liberty::Signalling => {
+                ("a signalling NaN", "`fmin` and `fmax` need not ignore one, so test with `isnan` first")
+            }
             Liberty::Nan => ("a NaN with certain bits", "those differ between processors"),
             Liberty::Truth => ("another true value than 1", "C allows any"),
         };

@@ -18,6 +18,8 @@ pub struct Floats {
     patterns: FxHashMap<(Format, Term), Term>,
     /// What a function of the library has returned for these arguments.
     pub results: FxHashMap<(&'static str, Format, [Term; 2]), Term>,
+    /// For a result of `fmin` or `fmax`, when it may be a signalling NaN.
+    pub signalling: FxHashMap<(Format, Term), Term>,
     /// The operands in hand are literals, which every compiler folds by the rules.
     is_folding: bool,
 }

@@ -6,7 +6,7 @@ use super::flow::Flow;
 use crate::tree::math::{Class, Elementary, Math};
 use crate::types::Type;
 use crate::{Liberty, Origin};
-use cagen_ir::{Binary, Format, Operation, Range, Term, Word};
+use cagen_ir::{Binary, Format, Op, Operation, Range, Term, Word};
 use cagen_source::Span;
 
 impl Machine<'_> {
@@ -39,14 +39,51 @@ impl Machine<'_> {
         self.produced(format, computed, span)
     }
 
-    /// C leaves open which of two zeros is the less.
+    /// C leaves open which of two zeros is the less, and whether a signalling NaN yields to the other operand.
     fn extreme(&mut self, format: Format, which: Binary, a: Term, b: Term, span: Span) -> Term {
         let zeros = [self.terms.is_float_zero(a), self.terms.is_float_zero(b), self.terms.ne(a, b)];
         let is_open = self.terms.conjunction(zeros);
         let is_other = self.liberty(Word::BOOL, Liberty::Zero, is_open, span);
         let other = self.terms.constant(if which == Binary::Min { 0 } else { -1 });
         let (takes_other, plain) = (self.terms.and(is_open, is_other), self.terms.float_extreme(format, which, a, b));
-        self.terms.ite(takes_other, other, plain)
+        let yielding = self.terms.ite(takes_other, other, plain);
+
+        let signals = [a, b].map(|it| self.may_signal(format, it));
+        let signals = self.terms.or(signals[0], signals[1]);
+        let is_heeded = self.liberty(Word::BOOL, Liberty::Signalling, signals, span);
+        let (takes_nan, nan) = (self.terms.and(signals, is_heeded), self.terms.constant(format.nan()));
+        let result = self.terms.ite(takes_nan, nan, yielding);
+        let numbers = [a, b].map(|it| self.terms.is_number(format, it));
+        let has_number = self.terms.or(numbers[0], numbers[1]);
+        let passes_on = self.terms.ite(has_number, Term::FALSE, signals);
+        self.floats.signalling.entry((format, result)).or_insert(passes_on);
+        result
+    }
+
+    /// When a value may be a signalling NaN. An operator makes that quiet, but a compiler may leave out one that changes
+    /// no number, such as `x * 1.0`, and it may move a conversion past the call.
+    fn may_signal(&mut self, mut format: Format, mut value: Term) -> Term {
+        loop {
+            if let Some(&known) = self.floats.signalling.get(&(format, value)) {
+                return known;
+            }
+            value = match self.terms.op(value) {
+                Op::Float(float, [a, b, _]) => {
+                    match (float.operation, self.terms.value(b).map(|it| format.decode(it).abs())) {
+                        (Operation::Convert(from), _) => format = from,
+                        (Operation::Mul | Operation::Div, Some(1.0)) | (Operation::Add, Some(0.0)) => {}
+                        _ => return Term::FALSE,
+                    }
+                    a
+                }
+                _ => match self.negated(value) {
+                    Some(opposite) => opposite,
+                    None => break,
+                },
+            };
+        }
+        let magnitude = self.terms.float_abs(value);
+        self.terms.in_range(magnitude, Range { lo: format.infinity() + 1, hi: format.nan() - 1 })
     }
 
     /// From the limit on every float is an integer, so adding it rounds the fraction away.
