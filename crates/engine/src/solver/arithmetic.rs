@@ -367,15 +367,23 @@ impl Arithmetic {
             Node::Sum(sum) if sum.terms.len() == 1 && sum.offset == 0 => sum.terms[0],
             _ => (a, 1),
         };
-        let Node::Binary(Binary::Mul, x, y) = *graph.node(product) else { return Some(()) };
+        let (x, y, factor) = match *graph.node(product) {
+            Node::Binary(Binary::Mul, x, y) => (self.form(x), self.form(y), factor),
+            // A constant `x` has been multiplied into the sum. With a constant divisor too, all is linear.
+            _ if graph.value(b).is_none() => match self.form(a).factored() {
+                (part, scale @ 2..) => (Form::constant(1), part, scale),
+                _ => return Some(()),
+            },
+            _ => return Some(()),
+        };
         let whole = match (op, graph.value(b)) {
             (Binary::Div, _) => self.form(b),
             (Binary::Shr, Some(distance)) => Form::constant(1 << distance),
             _ => return Some(()),
         };
-        for (x, part, sign) in [(x, y, 1), (x, y, -1), (y, x, 1), (y, x, -1)] {
-            let x = Form::sum(&[(&self.form(x), factor.checked_mul(sign)?)], 0)?;
-            let part = Form::sum(&[(&self.form(part), sign)], 0)?;
+        for (x, part, sign) in [(&x, &y, 1), (&x, &y, -1), (&y, &x, 1), (&y, &x, -1)] {
+            let x = Form::sum(&[(x, factor.checked_mul(sign)?)], 0)?;
+            let part = Form::sum(&[(part, sign)], 0)?;
             bound_fraction(&mut self.constraints, &x, &part, &whole, quotient)?;
         }
         Some(())

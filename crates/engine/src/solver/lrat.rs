@@ -54,8 +54,9 @@ impl<'a> LratSolver<'a> {
     pub fn new(allowance: &'a Allowance) -> LratSolver<'a> {
         allowance.spend(TICKS_PER_SOLVER);
         let (mut solver, log) = (CaDiCal::new(), Rc::new(RefCell::new(Log::default())));
-        // Lucky phases look for models, and new variables would need RAT steps.
-        for option in ["lucky", "factor", "phase"] {
+        // Lucky phases look for models, and new variables would need RAT steps. Chronological backtracking makes long
+        // runs of conflicts without a decision, in which CaDiCaL looks neither at its limit nor at the clock.
+        for option in ["lucky", "factor", "phase", "chrono"] {
             solver.set(option, 0);
         }
         solver.connect_proof_tracer1(log.clone(), true, false);

@@ -47,6 +47,13 @@ impl Form {
         Form::sum(&[(self, 1), (other, -1)], 0)
     }
 
+    /// The form divided by the greatest common divisor of its numbers, and that divisor.
+    pub fn factored(mut self) -> (Form, i128) {
+        let divisor = self.entries.iter().fold(self.offset, |divisor, it| gcd(divisor, it.1)).max(1);
+        self.entries.iter_mut().for_each(|it| it.1 /= divisor);
+        (Form { offset: self.offset / divisor, ..self }, divisor)
+    }
+
     pub fn range(&self, of: impl Fn(Unknown) -> Range) -> Option<Range> {
         self.entries.iter().try_fold(Range::point(self.offset), |total, &(unknown, factor)| {
             Binary::Add.range(total, Binary::Mul.range(of(unknown), Range::point(factor))?)
