@@ -1,6 +1,6 @@
 //! Shapes of real firmware for IC3 on inequalities, and the same search on one core and on several.
 
-use cagen_engine::{Cores, Limits, Outcome, Stage, check_and_account, check_with};
+use cagen_engine::{Cores, Limits, Outcome, Request, Stage, check_and_account, check_with};
 use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Word};
 
 #[derive(Default)]
@@ -72,6 +72,63 @@ fn a_checksum_does_not_hide_a_bound_on_a_length() {
     assert!(matches!(by_inequalities(&receiver(4)), Outcome::Violated { .. }));
 }
 
+/// It counts the bytes of a frame up to its length, and stores them unless that is over `longest`.
+fn long_receiver(longest: i128) -> System {
+    let mut it = Builder::default();
+    let (header, [length, count], [is_receiving, stores]) =
+        (it.input(16), [16; 2].map(|bits| it.register(bits)), [1; 2].map(|bits| it.register(bits)));
+    let (raised, is_empty, fits) =
+        (it.with(count, Binary::Add, 1), it.with(header, Binary::Eq, 0), it.with(header, Binary::Le, longest));
+    let (starts, goes_on) = (it.0.terms.not(is_empty), it.0.terms.ne(raised, length));
+    for (register, then, otherwise) in
+        [(is_receiving, goes_on, starts), (length, length, header), (count, raised, Term::ZERO), (stores, stores, fits)]
+    {
+        let next = it.0.terms.ite(is_receiving, then, otherwise);
+        it.set(register, next);
+    }
+    let (writes, is_inside) = (it.0.terms.and(is_receiving, stores), it.with(count, Binary::Le, 49_999));
+    let holds = it.0.terms.implies(writes, is_inside);
+    it.checking(holds)
+}
+
+#[test]
+fn a_count_that_stops_at_a_length_is_bounded_without_counting() {
+    let few = Limits { effort: Some(10_000_000), ..Limits::default() };
+    assert!(matches!(check_with(&long_receiver(50_000), &[Stage::LinearIc3], &few), Outcome::Proved(_)));
+    assert!(matches!(check_with(&long_receiver(50_001), &[Stage::LinearIc3], &few), Outcome::Unknown(_)));
+}
+
+#[test]
+fn a_percentage_is_bounded_without_trying_its_operands() {
+    let percentage = |most| {
+        let mut it = Builder::default();
+        let (part, whole) = (it.input(24), it.input(24));
+        let (scaled, is_part) = (it.with(part, Binary::Mul, 100), it.0.terms.le(part, whole));
+        it.0.gates.push(Gate { kind: GateKind::Assume, holds: is_part });
+        let share = it.0.terms.binary(Binary::Div, scaled, whole);
+        let holds = it.with(share, Binary::Le, most);
+        check_with(&it.checking(holds), &Stage::ALL, &Limits { effort: Some(5_000_000), ..Limits::default() })
+    };
+    assert!(matches!(percentage(100), Outcome::Proved(_)));
+    assert!(matches!(percentage(99), Outcome::Violated { .. }));
+}
+
+#[test]
+fn a_trace_to_a_provisional_check_is_not_shortened() {
+    let mut it = Builder::default();
+    let (amount, total) = (it.input(8), it.register(32));
+    let next = it.0.terms.binary(Binary::Add, total, amount);
+    it.set(total, next);
+    let holds = it.with(total, Binary::Le, 4000);
+    let system = it.checking(holds);
+    let is_shortest = |provisional| {
+        let (outcome, _) = check_and_account(Request { provisional, ..(&system).into() }, &Limits::default());
+        let Outcome::Violated { shortest, .. } = outcome else { panic!("{outcome:?}") };
+        shortest
+    };
+    assert!(is_shortest(&[]) && !is_shortest(&[0]));
+}
+
 /// An output goes off after 5,000 ms by a clock that wraps. A second stamp claims that it was on for at most `limit`.
 fn timeout(limit: i128) -> System {
     let mut it = Builder::default();
@@ -120,7 +177,7 @@ fn idle_cores_change_neither_the_outcome_nor_the_work_of_any_stage() {
     for system in [relay(8), receiver(3), timeout(5007), timeout(5006)] {
         let [alone, helped] = [Cores::One, Cores::Exactly(64)].map(|cores| {
             let limits = Limits { effort: Some(60_000_000), cores, ..Limits::default() };
-            let (outcome, account) = check_and_account(&system, false, &limits);
+            let (outcome, account) = check_and_account((&system).into(), &limits);
             let work: Vec<_> = account.work.iter().map(|it| (it.stage, it.ticks)).collect();
             let direct = check_with(&system, &[Stage::Ic3, Stage::LinearIc3, Stage::KInduction], &limits);
             (format!("{outcome:?} {direct:?}"), work)

@@ -65,13 +65,13 @@ pub fn hunt(
             return Catch { runs: Vec::new(), reach, loop_bounds, doubt: Some(stop.into()), violation: None };
         }
     };
-    search.run(&limits, |system| cagen_engine::check(system, &limits));
+    search.run(&limits);
     let mut violation = None;
     if let Outcome::Violated { trace, gate, .. } = &search.outcome {
         violation = Some((search.expansion.failure(*gate).clone(), trace.length()));
         // The loops still need their bounds.
         search.excused = Box::new(|_| true);
-        search.run(&limits, |system| cagen_engine::check(system, &limits));
+        search.run(&limits);
     }
     let (expansion, loop_bounds) = (&search.expansion, search.loop_bounds.clone().probing([]));
     let (probes, mut system) = (Probes::of(expansion), without_checks(&expansion.system));

@@ -6,6 +6,8 @@ pub struct Cone {
     /// Indices into the system's lists, in order.
     pub registers: Vec<usize>,
     pub inputs: Vec<usize>,
+    /// For each term, whether it is in the cone.
+    pub terms: Vec<bool>,
 }
 
 impl Cone {
@@ -17,6 +19,7 @@ impl Cone {
         Cone {
             registers: (0..system.registers.len()).filter(|&index| matters(system.registers[index].var)).collect(),
             inputs: (0..system.inputs.len()).filter(|&index| matters(system.inputs[index])).collect(),
+            terms: seen,
         }
     }
 

@@ -179,15 +179,31 @@ pub fn check(system: &System, limits: &Limits) -> Outcome {
     check_with(system, &Stage::ALL, limits)
 }
 
-/// As [`check`]. If it `must_certify`, it looks only for proofs that the kernel can certify.
-pub fn check_and_account(system: &System, must_certify: bool, limits: &Limits) -> (Outcome, Account) {
-    let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|&stage| !must_certify || stage != Stage::Buffers).collect();
-    portfolio::decide(system, &stages, limits)
+/// A system, and what its outcome is needed for.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub system: &'a System,
+    /// The checks whose failure only asks for a finer system. Any trace to one of them will do, however long.
+    pub provisional: &'a [usize],
+    /// Only a proof that the kernel can certify will do.
+    pub must_certify: bool,
+}
+
+impl<'a> From<&'a System> for Request<'a> {
+    fn from(system: &'a System) -> Request<'a> {
+        Request { system, provisional: &[], must_certify: false }
+    }
+}
+
+/// As [`check`].
+pub fn check_and_account(request: Request, limits: &Limits) -> (Outcome, Account) {
+    let is_of_use = |&stage: &Stage| !request.must_certify || stage != Stage::Buffers;
+    portfolio::decide(request, &Stage::ALL.into_iter().filter(is_of_use).collect::<Vec<_>>(), limits)
 }
 
 /// For testing a stage without the others.
 pub fn check_with(system: &System, stages: &[Stage], limits: &Limits) -> Outcome {
-    portfolio::decide(system, stages, limits).0
+    portfolio::decide(system.into(), stages, limits).0
 }
 
 /// Checks a proof from any source. The error says why it is no proof, or which limit was reached.

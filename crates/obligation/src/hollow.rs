@@ -53,7 +53,7 @@ impl Obligation {
         let proved_bounds = || {
             let step = self.lower_within(model, limits).ok()?;
             let mut search = Search::new(model, &step, self.loop_bounds(), limits).ok()?;
-            search.run(limits, |system| cagen_engine::check(system, limits));
+            search.run(limits);
             (matches!(search.outcome, Outcome::Proved(_)) && search.obstacle.is_none())
                 .then(|| search.loop_bounds.clone())
         };

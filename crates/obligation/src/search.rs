@@ -3,7 +3,7 @@
 
 use super::{Expansion, Failure, FailureKind, Step};
 use cagen_cfront::{FaultKind, LoopBounds};
-use cagen_engine::{Limits, Outcome, Stop};
+use cagen_engine::{Limits, Outcome, Request, Stop};
 use cagen_ir::{FoldedTrace, GateKind, System};
 use cagen_model::Model;
 use std::borrow::Cow;
@@ -42,7 +42,7 @@ pub fn find_violation<'s>(
     limits: &Limits,
 ) -> Result<Option<Violation<'s>>, Undecided> {
     let mut search = Search::new(model, step, loop_bounds, limits)?;
-    search.run(limits, |system| cagen_engine::check(system, limits));
+    search.run(limits);
     search.conclude()
 }
 
@@ -62,6 +62,7 @@ pub struct Search<'s> {
 /// A place that some run gets to and that the checker cannot follow it past.
 pub struct Obstacle {
     pub failure: Failure,
+    /// No run gets there before this step.
     pub step: usize,
 }
 
@@ -79,8 +80,12 @@ impl<'s> Search<'s> {
         Ok(Search { model, step, excused, loop_bounds, expansion, outcome, obstacle: None })
     }
 
+    pub fn run(&mut self, limits: &Limits) {
+        self.run_with(limits, |request| cagen_engine::check_and_account(request, limits).0);
+    }
+
     /// The `limits` are for unrolling; `check` has its own.
-    pub fn run(&mut self, limits: &Limits, check: impl FnMut(&System) -> Outcome) {
+    pub fn run_with(&mut self, limits: &Limits, check: impl FnMut(Request) -> Outcome) {
         self.outcome = self.decide(limits, check).unwrap_or_else(Outcome::Unknown);
     }
 
@@ -96,7 +101,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn decide(&mut self, limits: &Limits, mut check: impl FnMut(&System) -> Outcome) -> Result<Outcome, Stop> {
+    fn decide(&mut self, limits: &Limits, mut check: impl FnMut(Request) -> Outcome) -> Result<Outcome, Stop> {
         let (mut endless, mut unconfirmed) = (Vec::new(), Vec::new());
         loop {
             let set_aside = |failure: &Failure| match failure.kind {
@@ -104,9 +109,16 @@ impl<'s> Search<'s> {
                 FailureKind::Code(FaultKind::LoopBound) => endless.contains(&failure.span),
                 _ => (self.excused)(failure) || unconfirmed.contains(&failure.span),
             };
-            let mut outcome = check(&assuming(&self.expansion, set_aside));
+            let system = &assuming(&self.expansion, set_aside);
+            let is_loop_bound = |&gate: &usize| {
+                system.gates[gate].kind == GateKind::Check
+                    && self.expansion.failure(gate).kind == FailureKind::Code(FaultKind::LoopBound)
+            };
+            let provisional: &Vec<usize> = &(0..system.gates.len()).filter(is_loop_bound).collect();
+            let mut outcome = check(Request { system, provisional, must_certify: false });
             let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };
-            let (mut failure, step) = (self.expansion.failure(*gate).clone(), trace.length());
+            let mut failure = self.expansion.failure(*gate).clone();
+            let step = if *shortest { trace.length() } else { 1 };
             if !failure.is_obstacle() {
                 let wanted = |failure: &Failure| !failure.is_obstacle() && !set_aside(failure);
                 match self.expansion.realistic((std::mem::take(trace), *gate), &wanted, limits) {
@@ -158,7 +170,7 @@ mod tests {
         let model = cagen_model::load_source(sources, file, &Default::default()).ok().unwrap();
         let (step, limits) = (Step::default(), Limits::default());
         let mut search = Search::new(&model, &step, LoopBounds::default(), &limits).unwrap();
-        search.run(&limits, |_| Outcome::Fault { reason: "a trace does not replay".to_owned() });
+        search.run_with(&limits, |_| Outcome::Fault { reason: "a trace does not replay".to_owned() });
         _ = search.conclude();
     }
 }

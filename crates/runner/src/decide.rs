@@ -228,13 +228,14 @@ impl<'a> Job<'a> {
         let limits = if self.settings.checkers.built_in { whole.clone() } else { helper() };
         let mut cache = self.folder.map(|folder| Cache::open(folder, &self.task.about.stem));
         let (mut cached, must_certify) = (false, settings.must_certify);
-        search.run(&limits, |system| {
-            let recalled = cache.as_mut().and_then(|cache| cache.recall(system, &helper()));
+        search.run_with(&limits, |request| {
+            let recalled = cache.as_mut().and_then(|cache| cache.recall(request.system, &helper()));
             let recalled = recalled
                 .filter(|it| !must_certify || !matches!(it, Outcome::Proved(Proof { abstraction: Some(_), .. })));
             cached = recalled.is_some();
             recalled.unwrap_or_else(|| {
-                let (outcome, account) = cagen_engine::check_and_account(system, must_certify, &limits);
+                let (outcome, account) =
+                    cagen_engine::check_and_account(cagen_engine::Request { must_certify, ..request }, &limits);
                 account.work.iter().for_each(|work| self.book(work.stage.name(), work.time, Some(work.ticks)));
                 self.account = matches!(outcome, Outcome::Unknown(_)).then_some(account);
                 outcome

@@ -7,7 +7,7 @@ use super::decide::Job;
 use super::external::Answer;
 use super::{Reason, Task, explain};
 use cagen_emit::Subject;
-use cagen_engine::{Limits, Outcome, Stop};
+use cagen_engine::{Limits, Outcome, Request, Stop};
 use cagen_ir::FoldedTrace;
 use cagen_obligation::{Failure, FailureKind, Obligation, Search, Undecided, Vacuity};
 use cagen_report::{Counterexample, Message, OtherFailure, Place, Requirement, Verdict};
@@ -169,7 +169,7 @@ impl Inquiry<'_, '_> {
         };
         search.excused = Box::new(move |failure| failure.kind == FailureKind::Property || is_known(failure));
         let mut is_first = false;
-        search.run(limits, |system| {
+        search.run_with(limits, |request @ Request { system, .. }| {
             let replayed = self
                 .first
                 .filter(|_| !group.is_empty())
@@ -179,7 +179,7 @@ impl Inquiry<'_, '_> {
                 Some((Found { trace, shortest, .. }, gate)) => {
                     Outcome::Violated { trace: trace.clone(), gate, shortest }
                 }
-                None => cagen_engine::check(system, limits),
+                None => cagen_engine::check_and_account(request, limits).0,
             }
         });
         let Search { loop_bounds, expansion, outcome, obstacle, .. } = &search;

@@ -95,7 +95,7 @@ impl<'a> Tape<'a> {
             registers: register_ids.iter().zip(nexts).zip(registers()).map(register).collect(),
             assumptions: assumptions.collect(),
             initial: registers().map(|register| register.initial).collect(),
-            thresholds: thresholds::of_system(system, &code),
+            thresholds: thresholds::of_system(system, cone, &code),
             gates,
             code,
             graph,

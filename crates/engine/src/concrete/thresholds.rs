@@ -1,12 +1,13 @@
 //! The constants of a system. Faults gather near them, and invariants have them as bounds.
 
+use crate::cone::Cone;
 use crate::rewrite::{Id, Node};
 use cagen_ir::{Op, System};
 
-/// The constants of the system and their neighbours, in order.
-pub fn of_system(system: &System, code: &[(Id, Node)]) -> Vec<i128> {
+/// The constants of the cone and their neighbours, in order.
+pub fn of_system(system: &System, cone: &Cone, code: &[(Id, Node)]) -> Vec<i128> {
     let written = system.terms.all().filter_map(|term| match system.terms.op(term) {
-        Op::Const(value) => Some(value),
+        Op::Const(value) if cone.terms[term.index()] => Some(value),
         _ => None,
     });
     let all = written.chain(comparisons(code).map(|it| it.1)).chain(system.registers.iter().map(|it| it.initial));

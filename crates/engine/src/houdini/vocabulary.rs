@@ -134,7 +134,7 @@ impl Reading<'_> {
         let mut copies: Vec<Option<Term>> = Vec::with_capacity(source.count());
         let mut comparisons = Vec::new();
         for term in source.all() {
-            let built = self.build(source.op(term), &copies);
+            let built = tape.cone.terms[term.index()].then(|| self.build(source.op(term), &copies)).flatten();
             if matches!(source.op(term), Op::Binary(Binary::Le | Binary::Eq, ..)) {
                 comparisons.extend(built);
             }

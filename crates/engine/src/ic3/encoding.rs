@@ -52,6 +52,8 @@ pub enum Purpose {
 pub trait Encoding {
     /// For people.
     const METHOD: &str;
+    /// Whether it has [`Encoding::conjectures`].
+    const CONJECTURES: bool = false;
 
     /// The values of the features in the initial state. The list may grow; at first, they identify that state.
     fn initial(&self) -> &[i128];
@@ -80,6 +82,11 @@ pub trait Encoding {
 
     /// Larger cubes that are worth a try when no literal can be dropped.
     fn weakenings(&mut self, _cube: &[Literal]) -> Vec<Cube> {
+        Vec::new()
+    }
+
+    /// Larger cubes that are worth a try in place of the last [`Encoding::predecessors`].
+    fn conjectures(&mut self, _predecessors: &[Literal]) -> Vec<Cube> {
         Vec::new()
     }
 

@@ -1,5 +1,6 @@
 //! One step of a system in linear integer arithmetic. The features of a state are weighted sums of its registers.
 
+use super::conjecture::in_any_round;
 use super::elapsed::{Elapsed, stamps};
 use super::encoding::{Cube, Encoding, Entry, Literal, Purpose};
 use super::fallback::Fallback;
@@ -49,6 +50,8 @@ pub struct Inequalities<'a> {
     literals: FxHashMap<(Literal, bool), Lit>,
     queries: usize,
     weakening: Weakening,
+    /// What the step from the last predecessors adds to each register.
+    moves: Vec<i128>,
     fallback: Option<Fallback>,
     head_start: u64,
     /// The most work that a query has needed.
@@ -100,6 +103,7 @@ impl<'a> Inequalities<'a> {
             solver: Arithmetic::new(meter),
             literals: FxHashMap::default(),
             queries: 0,
+            moves: Vec::new(),
             weakening: Weakening::default(),
             fallback: None,
             head_start: *HEAD_START.end(),
@@ -279,6 +283,7 @@ impl<'a> Inequalities<'a> {
 
 impl Encoding for Inequalities<'_> {
     const METHOD: &'static str = "IC3 on linear inequalities";
+    const CONJECTURES: bool = true;
 
     fn initial(&self) -> &[i128] {
         &self.initial
@@ -339,6 +344,8 @@ impl Encoding for Inequalities<'_> {
         let nexts =
             |form: &Form| form.entries.iter().map(|&(slot, factor)| (self.step.next[slot], factor)).collect::<Vec<_>>();
         let (model, numbers) = (self.solver.model.take()?, bounds.iter().flat_map(nexts).map(|it| it.0));
+        let registers = self.step.state.iter().zip(&self.step.next).take(self.registers.len());
+        self.moves = registers.map(|(now, next)| model[next.index()] - model[now.index()]).collect();
         let mut projection = Projection::new(&self.graph, &model, &self.variables, &self.reads_state, goal, numbers)?;
         for form in &bounds {
             projection.at_most(&projection.sum(nexts(form), form.offset)?, 1, 0)?;
@@ -366,6 +373,11 @@ impl Encoding for Inequalities<'_> {
         let replaced = |(old, new)| cube.iter().map(|&it| if it == old { new } else { it }).collect();
         larger.extend(self.weakening.leaps(cube, &self.initial).into_iter().map(replaced));
         larger
+    }
+
+    fn conjectures(&mut self, predecessors: &[Literal]) -> Vec<Cube> {
+        let before = predecessors.iter().filter_map(|&literal| self.form(literal)).collect();
+        in_any_round(before, &self.moves).into_iter().filter_map(|forms| self.cube(forms)).collect()
     }
 
     fn restart(&mut self, lemmas: usize) -> bool {

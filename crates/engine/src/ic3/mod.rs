@@ -8,6 +8,7 @@
 //! cost does not depend on word widths, and it learns relations among several registers.
 
 mod bits;
+mod conjecture;
 mod elapsed;
 mod encoding;
 mod fallback;
@@ -33,6 +34,11 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// For one cube. A test for equality has two ways to fail, and a count may have two tests.
+const MAX_PREDECESSORS: usize = 4;
+/// From so many proof obligations of one shape on, IC3 is taken to be counting.
+const RECURRING: u32 = 4;
+
 /// States that all lead to a violation.
 struct ProofObligation {
     cube: Cube,
@@ -52,6 +58,8 @@ struct Ic3<'a, E> {
     frames: Vec<Frame>,
     /// For each feature, how many lemmas have needed it. Generalising drops the others first.
     activity: FxHashMap<usize, u32>,
+    /// How many blocked proof obligations have had these bounds, at whatever values.
+    shapes: FxHashMap<Vec<(usize, bool)>, u32>,
     meter: &'a Meter,
 }
 
@@ -69,7 +77,8 @@ pub async fn ic3<E: Encoding>(
     let cubes: Vec<Cube> = encoding.initial().iter().enumerate().flat_map(differs).collect();
     let switch = encoding.frame(None);
     cubes.iter().try_for_each(|cube| encoding.exclude(switch, cube))?;
-    let mut search = Ic3 { encoding, frames: vec![Frame { switch, cubes }], activity: FxHashMap::default(), meter };
+    let (activity, shapes) = Default::default();
+    let mut search = Ic3 { encoding, frames: vec![Frame { switch, cubes }], activity, shapes, meter };
     let settled = loop {
         let top = search.frames.len() - 1;
         while search.encoding.violates(search.frames[top].switch).await? {
@@ -166,7 +175,10 @@ impl<E: Encoding> Ic3<'_, E> {
             let blocked = match blocked {
                 Some(distance) => level + distance,
                 None => match self.enters(&cube, level, Purpose::Blocking).await? {
-                    Entry::Blocked(part) => self.learn(part, level).await?,
+                    Entry::Blocked(part) => {
+                        self.conjecture(&cube).await?;
+                        self.learn(part, level).await?
+                    }
                     Entry::Possible => {
                         let cube = self.encoding.predecessors(Some(&cube)).await?;
                         obligations.push(ProofObligation { cube, successor: Some(index) });
@@ -178,6 +190,32 @@ impl<E: Encoding> Ic3<'_, E> {
             queue.extend((blocked < top).then_some((Reverse(blocked + 1), index)));
         }
         Some(None)
+    }
+
+    /// Where cubes of one shape keep coming up, looks at their predecessors outside the frames, and tries to block the
+    /// encoding's conjectures about them. It does so ever more seldom.
+    async fn conjecture(&mut self, cube: &[Literal]) -> Option<()> {
+        let count = self.shapes.entry(cube.iter().map(|it| (it.feature, it.is_lower)).collect()).or_default();
+        *count += 1;
+        if !E::CONJECTURES || *count < RECURRING || !count.is_power_of_two() {
+            return Some(());
+        }
+        let (anywhere, top) = (self.encoding.frame(None), self.frames.len() - 1);
+        for _ in 0..MAX_PREDECESSORS {
+            let Some(Entry::Possible) = self.encoding.enters(anywhere, cube, Purpose::Generalising).await else {
+                break;
+            };
+            let mut before = self.encoding.predecessors(Some(cube)).await?;
+            for larger in self.encoding.conjectures(&before) {
+                if let Some(part) = self.blocked_part(&larger, top).await {
+                    self.learn(part.clone(), top).await?;
+                    before = part;
+                    break;
+                }
+            }
+            self.encoding.exclude(anywhere, &before)?;
+        }
+        Some(())
     }
 
     /// Generalises a cube that is unreachable at `level`, and blocks it in as many frames as it can. Returns the last.

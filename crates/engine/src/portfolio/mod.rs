@@ -1,20 +1,19 @@
 //! Runs the stages side by side and turns the first result into a verdict.
 
+mod reductions;
+
 use super::ahead::run_ahead;
 use super::bmc::bmc;
-use super::buffers::{Buffered, LONG, View};
 use super::concrete::{Roles, TICKS_PER_TERM, Tape, Walker, accelerate, probe, shrink, swarm};
 use super::cone::Cone;
-use super::decomposition::decompose;
 use super::houdini::{Guesser, Level};
 use super::intervals::Intervals;
-use super::latch::Cut;
 use super::recheck::{Flaw, recheck, replay};
 use super::schedule::{Phase, SHORTEST_STEPS, Schedule};
 use super::search::{Notes, Search};
 use super::stage::{Stage, StageResult};
 use super::work::{Meter, Runner};
-use super::{Account, Limits, Outcome, Proof, Stop};
+use super::{Account, Limits, Outcome, Proof, Request, Stop};
 use cagen_ir::{FoldedTrace, System, Trace};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::Pin;
@@ -34,6 +33,8 @@ struct Portfolio<'a> {
     meter: &'a Meter,
     /// Whether the system was cut at its latches. Its proofs are then rechecked on the original.
     is_cut: bool,
+    /// See [`Request::provisional`].
+    provisional: &'a [usize],
     cone: Cone,
     tape: OnceCell<Tape<'a>>,
     roles: OnceCell<Roles<'a>>,
@@ -51,29 +52,11 @@ struct Portfolio<'a> {
 /// Is told of each set of inductive lemmas.
 type Publish<'a> = &'a dyn Fn(&Proof);
 
-pub fn decide(system: &System, stages: &[Stage], limits: &Limits) -> (Outcome, Account) {
+pub fn decide(Request { system, provisional, .. }: Request, stages: &[Stage], limits: &Limits) -> (Outcome, Account) {
     let (meter, safe_steps, lemmas) = (Meter::new(limits), Cell::new(0), RefCell::new(Proof::empty(system, "")));
-    let outcome = decide_on(system, stages, &safe_steps, &|proof| lemmas.borrow_mut().extend(proof), &meter);
+    let publish = &|proof: &Proof| lemmas.borrow_mut().extend(proof);
+    let outcome = Portfolio { publish, provisional, ..Portfolio::new(system, stages, &safe_steps, &meter) }.outcome();
     (outcome, Account { safe_steps: safe_steps.get(), lemmas: lemmas.into_inner(), work: meter.into_ledger() })
-}
-
-fn decide_on(system: &System, stages: &[Stage], safe_steps: &Cell<usize>, publish: Publish, meter: &Meter) -> Outcome {
-    let portfolio = Portfolio { publish, ..Portfolio::new(system, stages, safe_steps, meter) };
-    let mut runners = portfolio.runners();
-    match meter.run(meter.race(&mut runners)) {
-        Ok(Some(StageResult::Proof(rechecked))) => {
-            Outcome::Proved(Proof { effort: meter.spent(), ..rechecked.into_proof() })
-        }
-        Ok(Some(StageResult::Trace(trace))) => portfolio.violation(portfolio.shrunk(trace), runners),
-        Ok(Some(StageResult::Folded(trace))) => {
-            let steps = (UNFOLDED_TERMS / system.terms.count()).clamp(SHORTEST_STEPS + 1, UNFOLDED_STEPS);
-            portfolio.violation(trace.unfolded(steps).map_or(trace, |it| portfolio.shrunk(it)), runners)
-        }
-        Ok(Some(StageResult::Fault(reason))) => Outcome::Fault { reason },
-        Ok(Some(StageResult::Unchecked(_))) => unreachable!("a runner rechecks its stage's proof"),
-        Ok(None) => Outcome::Unknown(Stop::Exhausted),
-        Err(stop) => Outcome::Unknown(stop),
-    }
 }
 
 /// The verdict for a violating trace that was found earlier.
@@ -93,6 +76,7 @@ impl<'a> Portfolio<'a> {
             stages,
             meter,
             is_cut: false,
+            provisional: &[],
             cone,
             tape: OnceCell::new(),
             roles: OnceCell::new(),
@@ -102,6 +86,33 @@ impl<'a> Portfolio<'a> {
             invariant: RefCell::new(Proof::empty(system, "")),
             publish: &|_| {},
         }
+    }
+
+    fn outcome(&'a self) -> Outcome {
+        let mut runners = self.runners();
+        let trace = match self.meter.run(self.meter.race(&mut runners)) {
+            Ok(Some(StageResult::Proof(rechecked))) => {
+                return Outcome::Proved(Proof { effort: self.meter.spent(), ..rechecked.into_proof() });
+            }
+            Ok(Some(StageResult::Trace(trace))) => trace,
+            Ok(Some(StageResult::Folded(trace))) => {
+                let steps = (UNFOLDED_TERMS / self.system.terms.count()).clamp(SHORTEST_STEPS + 1, UNFOLDED_STEPS);
+                let Some(unfolded) = trace.unfolded(steps) else { return self.violation(trace, runners) };
+                unfolded
+            }
+            Ok(Some(StageResult::Fault(reason))) => return Outcome::Fault { reason },
+            Ok(Some(StageResult::Unchecked(_))) => unreachable!("a runner rechecks its stage's proof"),
+            Ok(None) => return Outcome::Unknown(Stop::Exhausted),
+            Err(stop) => return Outcome::Unknown(stop),
+        };
+        self.provisional_violation(&trace.clone().into()).unwrap_or_else(|| self.violation(self.shrunk(trace), runners))
+    }
+
+    /// Present if the trace needs no shortening.
+    fn provisional_violation(&self, trace: &FoldedTrace) -> Option<Outcome> {
+        self.provisional.first()?;
+        let gate = replay(self.system, trace).filter(|gate| self.provisional.contains(gate))?;
+        Some(Outcome::Violated { trace: trace.clone(), gate, shortest: self.safe_steps.get() + 1 >= trace.length() })
     }
 
     fn tape(&'a self) -> &'a Tape<'a> {
@@ -191,6 +202,9 @@ impl<'a> Portfolio<'a> {
         // Heavy code may never let the searches exclude a short trace, and they have long tried beside this one.
         let last_tick = if trace.length() > LONG_TRACE { self.meter.spent() + TICKS_PAST_LONG_TRACE } else { u64::MAX };
         loop {
+            if let Some(outcome) = self.provisional_violation(&trace) {
+                return outcome;
+            }
             self.max_steps.set(SHORTEST_STEPS.min(trace.length() - 1));
             let excluded = || self.safe_steps.get() >= self.max_steps.get() || self.meter.spent() > last_tick;
             match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
@@ -222,64 +236,6 @@ impl<'a> Portfolio<'a> {
             Err(Flaw::Safety) => None,
             Err(flaw) => Some(StageResult::flawed(&proof, flaw)),
         }
-    }
-
-    /// Runs the other stages on the system whose runs end at its latches.
-    async fn without_latches(&self) -> Option<StageResult> {
-        let cut = Cut::of(self.system, self.meter).await?;
-        self.schedule.finishing.set(Some(Stage::Latches));
-        let stages: Vec<Stage> =
-            self.stages.iter().copied().filter(|&stage| stage != Stage::Latches && !stage.is_for_original()).collect();
-        let publish = &|proof: &Proof| (self.publish)(&cut.lift(proof));
-        let portfolio =
-            Portfolio { is_cut: true, publish, ..Portfolio::new(&cut.system, &stages, self.safe_steps, self.meter) };
-        portfolio.share(&cut.invariant);
-        let result = self.meter.race(&mut portfolio.runners()).await?;
-        Some(match result {
-            StageResult::Proof(rechecked) => StageResult::Unchecked(cut.lift(&rechecked.into_proof())),
-            StageResult::Unchecked(proof) => StageResult::Unchecked(cut.lift(&proof)),
-            other => other,
-        })
-    }
-
-    /// Runs all the other stages on each abstraction of the buffers. Alone, it does so for short ones too.
-    async fn without_cells(&self) -> Option<StageResult> {
-        self.meter.charge(TICKS_PER_TERM * self.system.terms.count() as u64);
-        let buffered = Buffered::of(self.system).filter(|it| it.longest() >= LONG || self.stages.len() == 1)?;
-        self.schedule.longest_buffer.set(buffered.longest());
-        let stages: Vec<Stage> = Stage::ALL.into_iter().filter(|&stage| stage != Stage::Buffers).collect();
-        let prove = async |view: View| {
-            let (smaller, safe_steps) = (buffered.abstraction(view)?, Cell::new(0));
-            let portfolio = Portfolio::new(&smaller.system, &stages, &safe_steps, self.meter);
-            let trace = match self.meter.race(&mut portfolio.runners()).await? {
-                StageResult::Proof(rechecked) => {
-                    return Some(StageResult::Unchecked(rechecked.into_proof().abstracting(self.system, view)));
-                }
-                StageResult::Trace(trace) => trace,
-                StageResult::Folded(trace) => trace.unfolded(UNFOLDED_STEPS)?,
-                other => return Some(other),
-            };
-            // What the smaller system cannot do, the original cannot either.
-            self.note_safe(safe_steps.get());
-            smaller.confirm(self.system, &trace, self.meter).await.map(StageResult::Trace)
-        };
-        self.meter.race(&mut View::ALL.map(|view| Runner::new(|_| 1, prove(view))).into()).await
-    }
-
-    async fn decompose(&self) -> Option<StageResult> {
-        // Lemmas can be put together only if they are inductive in one step.
-        let is_suited =
-            |stage: &Stage| !matches!(stage, Stage::Decomposition | Stage::KInduction) && !stage.is_for_original();
-        let stages: Vec<Stage> = self.stages.iter().copied().filter(is_suited).collect();
-        let decide = |part: &System, effort| {
-            let (meter, steps) =
-                (Meter::new(&Limits { effort: Some(effort), ..self.meter.limits.clone() }), Cell::new(0));
-            let outcome = decide_on(part, &stages, &steps, &|_| {}, &meter);
-            self.meter.charge(meter.spent());
-            (outcome, steps.get())
-        };
-        let note = |is_promising| self.schedule.is_decomposition_promising.set(is_promising);
-        decompose(self.system, &self.cone, decide, note, self.safe_steps, self.meter).await
     }
 
     async fn bmc(&self) -> Option<StageResult> {
