@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
-    let models = arguments.code.load_all(&arguments.files)?;
+    let models = arguments.code.load_all(&arguments.files, &arguments.code.options()?)?;
     Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
     let mut text = String::new();
     for (file, model) in arguments.files.iter().zip(&models) {

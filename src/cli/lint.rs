@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
     let mut contracts = 0;
     let results = super::format::gather(&arguments.files, arguments.deny_warnings, |results: &mut Results| {
         let budget = arguments.limits.budget(Default::default());
-        let models = arguments.code.load_all(&arguments.files)?;
+        let models = arguments.code.load_all(&arguments.files, &arguments.code.options()?)?;
         let agenda = Agenda::new(&models, &Scope { selection: arguments.variants.selection(), monolithic: false })?;
         let all = lint::all_contracts(&models);
         contracts = all.len();

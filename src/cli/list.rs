@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
-    let models = arguments.code.load_all(&arguments.files)?;
+    let models = arguments.code.load_all(&arguments.files, &arguments.code.options()?)?;
     let agenda = Agenda::new(&models, &arguments.obligations.scope())?;
     if agenda.tasks.is_empty() {
         output::to_stderr(|out| writeln!(out, "There is no obligation."));

@@ -88,10 +88,10 @@ impl CodeOptions {
     }
 
     /// Each file is a model of its own. The errors of all are reported together, each once.
-    pub fn load_all(&self, files: &[PathBuf]) -> Result<Vec<Model>, Refusal> {
+    pub fn load_all(&self, files: &[PathBuf], options: &cagen_cfront::Options) -> Result<Vec<Model>, Refusal> {
         let (mut models, mut errors) = (Vec::new(), Vec::new());
         for file in files {
-            match self.load(file) {
+            match self.load_with(file, options) {
                 Ok(model) => models.push(model),
                 Err(Refusal::Errors(found)) => errors.extend(found),
                 Err(fault) => return Err(fault),

@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Refusal> {
 
 /// The page shows the source and draws diagrams, so it needs the very models that the results are about.
 fn load_models(results: &Results, code: &CodeOptions) -> Result<Vec<Model>, Refusal> {
-    let models = code.load_all(&results.files.iter().map(PathBuf::from).collect::<Vec<_>>())?;
+    let models = code.load_all(&results.files.iter().map(PathBuf::from).collect::<Vec<_>>(), &code.options()?)?;
     if !results.fingerprint.starts_with(&cagen_runner::text_digest(&models)) {
         return Err(Refusal::new("no page is written for the results: the models here are not those they are about"));
     }

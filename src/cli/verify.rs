@@ -129,7 +129,7 @@ fn verify(arguments: &Arguments, cancelled: &Arc<AtomicBool>, results: &mut Resu
     if let Some(root) = arguments.output.as_deref().filter(|&root| Folder::exists(root)) {
         Folder::open(root, Default::default())?.withdraw(html::FILE)?;
     }
-    let models = code.load_all(&arguments.files)?;
+    let models = code.load_all(&arguments.files, &settings.c_options)?;
     progress::showing(!arguments.format.quiet, |progress| cagen_runner::verify(&models, &settings, progress, results))?;
     if !arguments.watch {
         // Taking a large model apart costs a tenth of reading it, and the process is about to end.

@@ -1,6 +1,6 @@
 //! Shapes of real firmware for IC3 on inequalities, and the same search on one core and on several.
 
-use cagen_engine::{Cores, Limits, Outcome, Request, Stage, check_and_account, check_with};
+use cagen_engine::{Cores, Limits, Outcome, Stage, check, check_and_account, check_for_any_trace, check_with};
 use cagen_ir::{Binary, Gate, GateKind, Register, System, Term, Word};
 
 #[derive(Default)]
@@ -114,19 +114,15 @@ fn a_percentage_is_bounded_without_trying_its_operands() {
 }
 
 #[test]
-fn a_trace_to_a_provisional_check_is_not_shortened() {
+fn no_shorter_trace_is_looked_for_where_any_will_do() {
     let mut it = Builder::default();
     let (amount, total) = (it.input(8), it.register(32));
     let next = it.0.terms.binary(Binary::Add, total, amount);
     it.set(total, next);
     let holds = it.with(total, Binary::Le, 4000);
     let system = it.checking(holds);
-    let is_shortest = |provisional| {
-        let (outcome, _) = check_and_account(Request { provisional, ..(&system).into() }, &Limits::default());
-        let Outcome::Violated { shortest, .. } = outcome else { panic!("{outcome:?}") };
-        shortest
-    };
-    assert!(is_shortest(&[]) && !is_shortest(&[0]));
+    assert!(matches!(check(&system, &Limits::default()), Outcome::Violated { shortest: true, .. }));
+    assert!(matches!(check_for_any_trace(&system, &Limits::default()), Outcome::Violated { shortest: false, .. }));
 }
 
 /// An output goes off after 5,000 ms by a clock that wraps. A second stamp claims that it was on for at most `limit`.

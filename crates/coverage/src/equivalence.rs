@@ -214,7 +214,7 @@ impl Comparison<'_> {
         let (steps, state) = self.forks.drain(..).next_back()?;
         let mut system = system.clone();
         system.registers.iter_mut().zip(state).for_each(|(register, value)| register.initial = value);
-        match cagen_engine::check(&system, &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() }) {
+        match cagen_engine::check_for_any_trace(&system, &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() }) {
             Outcome::Violated { trace, gate, .. } => match &checks[&gate] {
                 Mismatch::Output(output) => Some(Difference { output: output.clone(), step: steps + trace.length() }),
                 _ => None,
@@ -236,14 +236,16 @@ impl Comparison<'_> {
         loop {
             let expansion = step.expand_within(&self.mutant.program, &self.loop_bounds, limits)?;
             let joint = self.reference.join(self.mutant, &expansion, |key| !self.apart.contains(key));
-            let mut outcome =
-                cagen_engine::check(&joint.system, &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() });
+            let mut outcome = cagen_engine::check_for_any_trace(
+                &joint.system,
+                &Limits { effort: Some(GLANCE_TICKS), ..limits.clone() },
+            );
             if matches!(outcome, Outcome::Unknown(_)) {
                 if let Some(difference) = self.search_past_forks(limits) {
                     return Ok(Some(difference));
                 }
                 if patience != Patience::Glance {
-                    outcome = cagen_engine::check(&joint.system, limits);
+                    outcome = cagen_engine::check_for_any_trace(&joint.system, limits);
                 }
             }
             let (trace, gate) = match outcome {

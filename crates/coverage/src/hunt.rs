@@ -160,7 +160,7 @@ impl Hunt<'_> {
         let any = system.terms.disjunction(goals.iter().map(|&goal| self.goals[goal]));
         let holds = system.terms.not(any);
         system.gates.push(Gate { kind: GateKind::Check, holds });
-        cagen_engine::check(&system, &Limits { effort, ..self.budget.limits(1) })
+        cagen_engine::check_for_any_trace(&system, &Limits { effort, ..self.budget.limits(1) })
     }
 
     fn begin_run(&mut self, mut more: Trace) {

@@ -108,7 +108,7 @@ impl Judge {
     ) -> Result<Option<Violation<'s>>, Undecided> {
         let mut search = Search::new(model, step, loop_bounds.clone(), limits)?;
         search.excused = Box::new(self.excuse());
-        search.run(limits);
+        search.run_with(limits, |request| cagen_engine::check_for_any_trace(request.system, limits));
         loop_bounds.clone_from(&search.loop_bounds);
         match &search.outcome {
             Outcome::Proved(proof) if !self.is_cover() => {

@@ -183,16 +183,21 @@ pub fn check(system: &System, limits: &Limits) -> Outcome {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub system: &'a System,
-    /// The checks whose failure only asks for a finer system. Any trace to one of them will do, however long.
-    pub provisional: &'a [usize],
+    /// Whether a trace to this gate will do as it is. Excluding shorter ones can take far longer than finding it.
+    pub any_trace_to: &'a dyn Fn(usize) -> bool,
     /// Only a proof that the kernel can certify will do.
     pub must_certify: bool,
 }
 
 impl<'a> From<&'a System> for Request<'a> {
     fn from(system: &'a System) -> Request<'a> {
-        Request { system, provisional: &[], must_certify: false }
+        Request { system, any_trace_to: &|_| false, must_certify: false }
     }
+}
+
+/// As [`check`], for a caller that does not need a shortest trace.
+pub fn check_for_any_trace(system: &System, limits: &Limits) -> Outcome {
+    check_and_account(Request { any_trace_to: &|_| true, ..system.into() }, limits).0
 }
 
 /// As [`check`].

@@ -152,7 +152,7 @@ impl Hunt {
         }
         self.questions = self.questions.checked_sub(1).filter(|_| self.failures > 0)?;
         self.system.gates.push(self.targets[target]);
-        let outcome = cagen_engine::check(&self.system, &self.limits);
+        let outcome = cagen_engine::check_for_any_trace(&self.system, &self.limits);
         self.system.gates.pop();
         match outcome {
             Outcome::Proved(_) => Some(false),

@@ -110,12 +110,8 @@ impl<'s> Search<'s> {
                 _ => (self.excused)(failure) || unconfirmed.contains(&failure.span),
             };
             let system = &assuming(&self.expansion, set_aside);
-            let is_loop_bound = |&gate: &usize| {
-                system.gates[gate].kind == GateKind::Check
-                    && self.expansion.failure(gate).kind == FailureKind::Code(FaultKind::LoopBound)
-            };
-            let provisional: &Vec<usize> = &(0..system.gates.len()).filter(is_loop_bound).collect();
-            let mut outcome = check(Request { system, provisional, must_certify: false });
+            let any_trace_to = &|gate| self.expansion.failure(gate).kind == FailureKind::Code(FaultKind::LoopBound);
+            let mut outcome = check(Request { system, any_trace_to, must_certify: false });
             let Outcome::Violated { trace, gate, shortest } = &mut outcome else { return Ok(outcome) };
             let mut failure = self.expansion.failure(*gate).clone();
             let step = if *shortest { trace.length() } else { 1 };

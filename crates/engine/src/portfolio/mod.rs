@@ -33,8 +33,8 @@ struct Portfolio<'a> {
     meter: &'a Meter,
     /// Whether the system was cut at its latches. Its proofs are then rechecked on the original.
     is_cut: bool,
-    /// See [`Request::provisional`].
-    provisional: &'a [usize],
+    /// See [`Request::any_trace_to`].
+    any_trace_to: &'a dyn Fn(usize) -> bool,
     cone: Cone,
     tape: OnceCell<Tape<'a>>,
     roles: OnceCell<Roles<'a>>,
@@ -52,10 +52,10 @@ struct Portfolio<'a> {
 /// Is told of each set of inductive lemmas.
 type Publish<'a> = &'a dyn Fn(&Proof);
 
-pub fn decide(Request { system, provisional, .. }: Request, stages: &[Stage], limits: &Limits) -> (Outcome, Account) {
+pub fn decide(Request { system, any_trace_to, .. }: Request, stages: &[Stage], limits: &Limits) -> (Outcome, Account) {
     let (meter, safe_steps, lemmas) = (Meter::new(limits), Cell::new(0), RefCell::new(Proof::empty(system, "")));
     let publish = &|proof: &Proof| lemmas.borrow_mut().extend(proof);
-    let outcome = Portfolio { publish, provisional, ..Portfolio::new(system, stages, &safe_steps, &meter) }.outcome();
+    let outcome = Portfolio { publish, any_trace_to, ..Portfolio::new(system, stages, &safe_steps, &meter) }.outcome();
     (outcome, Account { safe_steps: safe_steps.get(), lemmas: lemmas.into_inner(), work: meter.into_ledger() })
 }
 
@@ -76,7 +76,7 @@ impl<'a> Portfolio<'a> {
             stages,
             meter,
             is_cut: false,
-            provisional: &[],
+            any_trace_to: &|_| false,
             cone,
             tape: OnceCell::new(),
             roles: OnceCell::new(),
@@ -105,14 +105,7 @@ impl<'a> Portfolio<'a> {
             Ok(None) => return Outcome::Unknown(Stop::Exhausted),
             Err(stop) => return Outcome::Unknown(stop),
         };
-        self.provisional_violation(&trace.clone().into()).unwrap_or_else(|| self.violation(self.shrunk(trace), runners))
-    }
-
-    /// Present if the trace needs no shortening.
-    fn provisional_violation(&self, trace: &FoldedTrace) -> Option<Outcome> {
-        self.provisional.first()?;
-        let gate = replay(self.system, trace).filter(|gate| self.provisional.contains(gate))?;
-        Some(Outcome::Violated { trace: trace.clone(), gate, shortest: self.safe_steps.get() + 1 >= trace.length() })
+        self.violation(self.shrunk(trace), runners)
     }
 
     fn tape(&'a self) -> &'a Tape<'a> {
@@ -202,22 +195,19 @@ impl<'a> Portfolio<'a> {
         // Heavy code may never let the searches exclude a short trace, and they have long tried beside this one.
         let last_tick = if trace.length() > LONG_TRACE { self.meter.spent() + TICKS_PAST_LONG_TRACE } else { u64::MAX };
         loop {
-            if let Some(outcome) = self.provisional_violation(&trace) {
-                return outcome;
-            }
-            self.max_steps.set(SHORTEST_STEPS.min(trace.length() - 1));
+            let Some(gate) = replay(self.system, &trace) else {
+                return Outcome::Fault { reason: "a trace does not replay".to_owned() };
+            };
+            self.max_steps.set(if (self.any_trace_to)(gate) { 0 } else { SHORTEST_STEPS.min(trace.length() - 1) });
             let excluded = || self.safe_steps.get() >= self.max_steps.get() || self.meter.spent() > last_tick;
             match self.meter.run(self.meter.until(excluded, self.meter.race(&mut runners))).ok().flatten().flatten() {
                 Some(StageResult::Trace(other)) if other.steps.len() < trace.length() => trace = self.shrunk(other),
                 Some(StageResult::Trace(_)) => {}
                 Some(_) => return Outcome::Fault { reason: "a violated system was proved".to_owned() },
-                None => break,
+                None => {
+                    return Outcome::Violated { shortest: self.safe_steps.get() + 1 >= trace.length(), trace, gate };
+                }
             }
-        }
-        let shortest = self.safe_steps.get() + 1 >= trace.length();
-        match replay(self.system, &trace) {
-            Some(gate) => Outcome::Violated { trace, gate, shortest },
-            None => Outcome::Fault { reason: "a trace does not replay".to_owned() },
         }
     }
 
