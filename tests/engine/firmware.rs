@@ -125,6 +125,24 @@ fn no_shorter_trace_is_looked_for_where_any_will_do() {
     assert!(matches!(check_for_any_trace(&system, &Limits::default()), Outcome::Violated { shortest: false, .. }));
 }
 
+#[test]
+fn a_signed_bit_among_many_flags_is_no_flag() {
+    let mut it = Builder::default();
+    let var = it.0.terms.new_var(Word::signed(1));
+    let (bit, minus_one, mut earlier) = (it.0.terms.var(var), it.0.terms.constant(-1), it.input(1));
+    for _ in 0..40 {
+        let flag = it.register(1);
+        let next = it.0.terms.or(flag, earlier);
+        it.set(flag, next);
+        earlier = flag;
+    }
+    let next = it.0.terms.ite(earlier, minus_one, bit);
+    it.0.registers.push(Register { var, initial: 0, next });
+    let is_clear = it.with(bit, Binary::Eq, 0);
+    let holds = it.0.terms.or(is_clear, earlier);
+    assert!(matches!(check_with(&it.checking(holds), &[Stage::Houdini], &Limits::default()), Outcome::Proved(_)));
+}
+
 /// An output goes off after 5,000 ms by a clock that wraps. A second stamp claims that it was on for at most `limit`.
 fn timeout(limit: i128) -> System {
     let mut it = Builder::default();

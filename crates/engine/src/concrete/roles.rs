@@ -31,7 +31,7 @@ impl Role {
     }
 
     pub fn is_control_flag(&self) -> bool {
-        self.is_control() && self.word.bits == 1
+        self.is_control() && self.word == Word::BOOL
     }
 }
 
