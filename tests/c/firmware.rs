@@ -37,6 +37,8 @@ fn a_global_that_uncalled_code_may_change_is_arbitrary() {
     ] {
         expect("", &[(VIOLATED, &changed_by(other))]);
     }
+    let alias = "extern int other __attribute__((alias(\"limit\"))); void set(void) { other = 1; }";
+    expect("", &[(UNKNOWN, &changed_by(alias))]);
     expect("", &[(PROVED, &changed_by("int get(void) { return limit; }"))]);
 }
 

@@ -90,6 +90,16 @@ fn the_option_overrides_the_model_and_a_slice_keeps_it() {
 }
 
 #[test]
+fn a_weak_definition_is_assumed_until_a_source_replaces_it() {
+    let shared = "__attribute__((weak)) const int gain = 2; __attribute__((weak)) int offset(void) { return 1; }";
+    let model = model(shared, "y = gain + offset();", "y < 9");
+    let sandbox = Sandbox::with_model(&model);
+    sandbox.run(&["verify", "model.sys"]).exits(0).prints("replaces these weak definitions: `gain` and `offset`");
+    sandbox.write("board.c", "int offset(void) { return 2; }").write("model.sys", model + " source \"board.c\"");
+    sandbox.run(&["verify", "model.sys"]).exits(0).prints("replaces these weak definitions: `gain`\n");
+}
+
+#[test]
 fn a_result_lists_what_it_assumes() {
     let shared = "int gain = 2; static uint8_t seen; void forget(void) { seen = 0; } uint8_t adc(void);
         int dac(int v) __CPROVER_assigns() __CPROVER_ensures(__CPROVER_return_value == 0);";

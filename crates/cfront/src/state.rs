@@ -86,6 +86,8 @@ pub enum AssumptionKind {
     Range,
     /// The global is not `const`, and nothing in the given C writes it.
     Constant,
+    /// The definition is weak, and no other file of the build has one.
+    Weak,
     /// The function, which writes this part of the state, is never called.
     UncalledWriter { global: String },
 }

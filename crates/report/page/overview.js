@@ -5,7 +5,9 @@ const MESSAGES_QUOTED = 100;
 const ASSUMED = {
   stub: "is a stub, which writes only through its pointers",
   contract: "keeps its contract",
+  range: "stays within its known range",
   constant: "never changes",
+  weak: "is weak, but no other file replaces it",
   "uncalled-writer": "writes the reactor's state, but nothing else calls it",
 };
 

@@ -22,6 +22,7 @@ pub enum Assumed {
     Contract,
     Range,
     Constant,
+    Weak,
     UncalledWriter,
 }
 
@@ -32,6 +33,7 @@ pub fn assumption_lines(assumptions: &[Assumption]) -> Vec<String> {
         (Assumed::Contract, "that these functions keep their contracts"),
         (Assumed::Range, "that these functions stay within their known ranges"),
         (Assumed::Constant, "that these globals never change"),
+        (Assumed::Weak, "that no other file replaces these weak definitions"),
         (Assumed::UncalledWriter, "that nothing else calls these writers of its state"),
     ];
     let line = |(kind, text): (Assumed, &str)| {

@@ -33,6 +33,7 @@ pub fn assumptions(model: &Model, step: &Step) -> Vec<Assumption> {
             AssumptionKind::Contract => (Assumed::Contract, None),
             AssumptionKind::Range => (Assumed::Range, None),
             AssumptionKind::Constant => (Assumed::Constant, None),
+            AssumptionKind::Weak => (Assumed::Weak, None),
             AssumptionKind::UncalledWriter { global } => (Assumed::UncalledWriter, Some(global)),
         };
         Assumption { kind, name, global, place: Place::without_excerpt(span, &model.sources) }

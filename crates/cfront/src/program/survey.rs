@@ -70,11 +70,14 @@ pub fn survey(tree: &Tree, reactor: &Reactor, settings: Settings) -> Survey {
         }
     }
     if survey.footprint.called.is_empty() {
-        survey.footprint.called.extend(own.routines);
+        survey.footprint.called.extend(&own.routines);
     }
     let settled = survey.plan.is_peeled.then(|| survey.plan.kept.variables.clone().into_iter().collect());
-    survey.state =
-        State { cells: cells(tree, &survey.plan, &start), settled, assumptions: assumptions(tree, &survey, &writers) };
+    survey.state = State {
+        cells: cells(tree, &survey.plan, &start),
+        settled,
+        assumptions: assumptions(tree, &own, &survey, &writers),
+    };
     survey
 }
 
@@ -181,11 +184,12 @@ fn cells(tree: &Tree, plan: &Plan, start: &BTreeMap<Key, Summary>) -> Vec<StateC
     cells
 }
 
-fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumption> {
+fn assumptions(tree: &Tree, own: &Closure, survey: &Survey, writers: &Writers) -> Vec<Assumption> {
     let of_function =
         |kind, routine: RoutineId| Assumption { kind, name: tree[routine].name.clone(), span: tree[routine].span };
     let outside = survey.footprint.called.iter().filter_map(|&routine| match &tree[routine] {
         Routine { is_stub: true, .. } => Some(of_function(AssumptionKind::Stub, routine)),
+        Routine { is_replaceable: true, .. } => Some(of_function(AssumptionKind::Weak, routine)),
         Routine { definition: None, contract: Some(_), .. } => Some(of_function(AssumptionKind::Contract, routine)),
         Routine { definition: None, library: Some(Library::Math(Math::Elementary(_))), .. } => {
             Some(of_function(AssumptionKind::Range, routine))
@@ -200,11 +204,7 @@ fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumptio
             && !writers.contains_key(global)
             && ![&survey.written, &survey.footprint.volatile].iter().any(|it| it.contains(global))
     };
-    let constant = |&global: &GlobalId| Assumption {
-        kind: AssumptionKind::Constant,
-        name: tree.global_name(global),
-        span: tree[global].span,
-    };
+    let of_global = |kind, global| Assumption { kind, name: tree.global_name(global), span: tree[global].span };
     let contested =
         writers.iter().filter(|(global, _)| survey.written.contains(global) && !tree[**global].ty.qualifiers.volatile);
     let uncalled = contested.flat_map(|(&global, writers)| {
@@ -213,6 +213,7 @@ fn assumptions(tree: &Tree, survey: &Survey, writers: &Writers) -> Vec<Assumptio
         writers
             .map(move |it| of_function(AssumptionKind::UncalledWriter { global: tree.global_name(global) }, it.routine))
     });
-    let frozen = survey.footprint.touched.iter().filter(is_frozen).map(constant);
-    BTreeSet::from_iter(outside.chain(frozen).chain(uncalled)).into_iter().collect()
+    let frozen = survey.footprint.touched.iter().filter(is_frozen).map(|&it| of_global(AssumptionKind::Constant, it));
+    let weak = own.globals.iter().filter(|&&it| tree[it].is_replaceable).map(|&it| of_global(AssumptionKind::Weak, it));
+    BTreeSet::from_iter(outside.chain(frozen).chain(weak).chain(uncalled)).into_iter().collect()
 }

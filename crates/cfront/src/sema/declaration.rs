@@ -84,6 +84,7 @@ impl Checker<'_> {
             _ if is_typedef => self.typedef(&item, ty),
             Type::Function(signature) => self.prototype(&item, signature),
             _ => {
+                self.linker.aliased.extend(item.attributes.alias.clone());
                 if item.attributes.alias.is_some()
                     || item.storage == Some(StorageClass::Register) && item.symbol.is_some()
                 {
@@ -190,6 +191,7 @@ impl Checker<'_> {
             value,
             facts,
             is_weak: false,
+            is_replaceable: false,
         });
         GlobalId(self.tree.globals.len() - 1)
     }

@@ -31,6 +31,7 @@ impl Checker<'_> {
             obstacle: None,
             linkage,
             is_stub: false,
+            is_replaceable: false,
             facts: Facts::default(),
         });
         RoutineId(self.tree.routines.len() - 1)

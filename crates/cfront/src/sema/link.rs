@@ -32,6 +32,8 @@ pub struct Linker {
     views: Vec<(GlobalId, Type, Span)>,
     /// Each function of the open unit with the attribute `alias`, and its target.
     pub aliases: Vec<(RoutineId, String, Span)>,
+    /// The variables of the open unit that have an alias.
+    pub aliased: Vec<String>,
     /// Where the contract of each function stands, and in which unit.
     pub contracts: FxHashMap<RoutineId, (Span, Option<usize>)>,
     /// The names that the open unit has declared weak.
@@ -118,12 +120,22 @@ impl Checker<'_> {
             }
         }
         self.linker.definitions.insert(linked, (strength, span, self.unit));
+        match linked {
+            Linked::Global(global) => self.tree[global].is_replaceable = is_weak,
+            Linked::Function(routine) => self.tree[routine].is_replaceable = is_weak,
+        }
         true
     }
 
     /// Gives each alias of the unit, unless a stronger definition has replaced it, the body of its target.
     pub(super) fn resolve_aliases(&mut self) {
         self.linker.weak.clear();
+        for target in std::mem::take(&mut self.linker.aliased) {
+            if let Some(&Entity::Global(global, _)) = self.syntax.interner.find(&target).and_then(|it| self.lookup(it))
+            {
+                self.tree[global].value = GlobalValue::Unsupported("it may change under another name".to_owned());
+            }
+        }
         for (alias, target, span) in std::mem::take(&mut self.linker.aliases) {
             let entity = self.syntax.interner.find(&target).and_then(|target| self.lookup(target));
             let target = if let Some(Entity::Function(target, _)) = entity { Some(*target) } else { None };

@@ -88,6 +88,8 @@ pub struct Global {
     /// Of its initialiser.
     pub facts: Facts,
     pub is_weak: bool,
+    /// The definition that counts is weak, so a file that is not given may replace it.
+    pub is_replaceable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +141,8 @@ pub struct Routine {
     pub obstacle: Option<String>,
     pub linkage: Linkage,
     pub is_stub: bool,
+    /// As for a [`Global`].
+    pub is_replaceable: bool,
     pub facts: Facts,
 }
 
