@@ -53,6 +53,14 @@ impl Source {
         }
     }
 
+    /// Whether it is a cell of an array in the state, and has one value in all the steps that it has any in.
+    fn is_idle_cell(self, run: &Recording, steps: &[&RecordedStep]) -> bool {
+        let Source::Signal(index) = self else { return false };
+        let mut values = steps.iter().filter_map(|step| step.values.get(index).copied().flatten());
+        let first = values.next();
+        run.signals[index].role == Role::State && self.name(run).ends_with(']') && values.all(|it| Some(it) == first)
+    }
+
     fn cell(self, run: &Recording, step: &RecordedStep) -> (String, Style) {
         match self {
             Source::Signal(index) => match step.values.get(index).copied().flatten() {
@@ -105,6 +113,10 @@ pub fn by_instance(run: &Recording, steps: &[&RecordedStep], cause: Option<&Mess
     let mut at_fault: FxHashSet<&str> = released.map(|(monitor, _)| monitor.instance.as_str()).take(1).collect();
     at_fault.extend(order.keys().filter(|name| name.is_empty() || cause.is_some_and(|it| mentions(it, name))));
 
+    let count = sources.len();
+    if count > COLUMNS {
+        sources.retain(|source| !source.is_idle_cell(run, steps));
+    }
     // Taking turns keeps a long array from crowding out the other groups.
     let mut turns = FxHashMap::default();
     sources.sort_by_cached_key(|source| {
@@ -112,14 +124,13 @@ pub fn by_instance(run: &Recording, steps: &[&RecordedStep], cause: Option<&Mess
         *turn += 1;
         if at_fault.contains(source.instance(run)) { (0, *turn) } else { (order[source.instance(run)], *turn) }
     });
-    let left_out = sources.len().saturating_sub(COLUMNS);
     sources.truncate(COLUMNS);
     sources.sort_by_key(|source| (order[source.instance(run)], source.heading(run)));
     let columns = sources.iter().map(|source| {
         let group = Some(source.instance(run)).filter(|it| !it.is_empty()).unwrap_or(source.heading(run).1);
         source.column(run, steps, group, source.name(run))
     });
-    (columns.collect(), left_out)
+    (columns.collect(), count - sources.len())
 }
 
 /// As [`by_instance`], with each signal of the first run beside that of the second, starred where they differ.
