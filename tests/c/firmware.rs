@@ -199,3 +199,30 @@ fn all_unsupported_code_is_listed_at_once() {
     let run = Sandbox::with_model(&model("", &format!("{shared} @ {body}"))).verify(&[]).exits(3);
     run.prints("assembly code").prints("`malloc` has no body").prints("`down` calls itself").prints("`elsewhere` is");
 }
+
+#[test]
+fn a_long_loop_is_unrolled_as_far_as_its_count_goes() {
+    let summing = |cells: usize, most: usize| {
+        format!(
+            "static uint8_t line[{cells}]; static uint16_t n;
+            @ if (n < {most}) n++; y = 0; const uint8_t *at = line; for (uint16_t left = n; left--;) y ^= *at++;"
+        )
+    };
+    expect("", &[(PROVED, &summing(70, 70)), ("violated 71", &summing(70, 71)), (PROVED, &summing(2000, 40))]);
+}
+
+#[test]
+fn the_fill_of_a_masked_ring_is_certified() {
+    let text = "static uint32_t head, tail; static uint8_t count;
+        @ if (b && count < 127) head = (head + 1) & 127, count++; else if (count) tail = (tail + 1) & 127, count--;
+          assert(((head - tail) & 127) == count);";
+    let found = Sandbox::with_model(&model("", text)).verify(&[]).exits(0).obligation("PO_R_no_errors");
+    assert_eq!(found["certified"], true);
+}
+
+#[test]
+fn a_table_shows_the_cells_of_a_buffer_that_change() {
+    let text = "static struct { uint8_t line[100], at; } s; @ s.line[90 + s.at % 16] = 7; s.at += 5;";
+    let run = Sandbox::with_model(&model("", text)).run(&["verify", "model.sys"]).exits(1);
+    assert!(!run.prints("s.at").prints("s.line[95]").to_string().contains("s.line[0]"));
+}

@@ -31,6 +31,8 @@ pub struct Probe {
 }
 
 const FIRST_BOUND: u32 = 8;
+const FIRST_LEAP: u32 = 32;
+const LEAP: u32 = 8;
 
 impl LoopBounds {
     /// Raises the bound of the loop that a [`FaultKind::LoopBound`] points at; false once it is at its limit.
@@ -38,6 +40,13 @@ impl LoopBounds {
         let bound = self.bound(at);
         self.bounds.insert(at, (2 * bound).min(MAX_UNROLLING));
         bound < MAX_UNROLLING
+    }
+
+    /// These bounds with a much higher one for the loop, if that has outrun several already.
+    pub fn leaping(&self, at: Span) -> Option<LoopBounds> {
+        let (bound, mut leapt) = (self.bound(at), self.clone());
+        leapt.bounds.insert(at, (LEAP * bound).min(MAX_UNROLLING));
+        (FIRST_LEAP..MAX_UNROLLING / 2).contains(&bound).then_some(leapt)
     }
 
     /// Runs the real bodies and loops in place of their annotations. Preconditions and invariants are still checked,
@@ -64,7 +73,7 @@ impl LoopBounds {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     /// A run-time error or a broken annotation: a violation.
     Error,

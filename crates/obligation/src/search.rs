@@ -6,6 +6,8 @@ use cagen_cfront::{FaultKind, LoopBounds};
 use cagen_engine::{Limits, Outcome, Request, Stop};
 use cagen_ir::{FoldedTrace, GateKind, System};
 use cagen_model::Model;
+use cagen_source::Span;
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// Why a question about a step has no answer.
@@ -70,6 +72,10 @@ impl Expansion<'_> {
     pub fn has_check(&self, kind: FaultKind) -> bool {
         self.step.failures().any(|failure| failure.kind == FailureKind::Code(kind))
     }
+
+    fn obstacles(&self) -> FxHashSet<(Span, FailureKind)> {
+        self.step.failures().filter(|failure| failure.is_obstacle()).map(|it| (it.span, it.kind)).collect()
+    }
 }
 
 impl<'s> Search<'s> {
@@ -129,16 +135,31 @@ impl<'s> Search<'s> {
                 unconfirmed.push(failure.span);
             }
             if failure.kind == FailureKind::Code(FaultKind::LoopBound) {
-                let mut deeper = self.loop_bounds.clone();
-                if deeper.deepen(failure.span) {
-                    self.expansion = self.step.expand_within(&self.model.program, &deeper, limits)?;
-                    self.loop_bounds = deeper;
+                if let Some(deeper) = self.deeper(failure.span, limits)? {
+                    (self.loop_bounds, self.expansion) = deeper;
                     continue;
                 }
                 endless.push(failure.span);
             }
             self.obstacle.get_or_insert(Obstacle { failure, step });
         }
+    }
+
+    /// The step with the loop unrolled further, unless that is at its limit.
+    ///
+    /// Each doubling takes a longer trace. A long loop mostly walks a buffer to its end, where the unrolling stops by
+    /// itself, so it is unrolled that far at once if the end is near.
+    fn deeper(&self, at: Span, limits: &Limits) -> Result<Option<(LoopBounds, Expansion<'s>)>, Stop> {
+        let expand = |bounds| self.step.expand_within(&self.model.program, &bounds, limits).map(|it| (bounds, it));
+        if let Some((bounds, expansion)) = self.loop_bounds.leaping(at).map(expand).transpose()? {
+            let mut others = self.expansion.obstacles();
+            others.remove(&(at, FailureKind::Code(FaultKind::LoopBound)));
+            if expansion.obstacles().is_subset(&others) {
+                return Ok(Some((bounds, expansion)));
+            }
+        }
+        let mut bounds = self.loop_bounds.clone();
+        bounds.deepen(at).then(|| expand(bounds)).transpose()
     }
 }
 

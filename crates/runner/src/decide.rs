@@ -164,7 +164,9 @@ impl<'a> Job<'a> {
             let hollow = obligation.hollow_parts(model, loop_bounds, Effort::Quick, limits);
             self.warnings.extend(hollow.iter().map(|warning| Message::new(warning, &model.sources)));
         }
+        let started = Instant::now();
         self.judge_requirements(&subject, &strongest.answer, limits)?;
+        self.book("judging each requirement", started.elapsed(), None);
         let is_open = self.finding.verdict == Verdict::Unknown && self.settings.checkers.built_in && is_whole;
         if let Some(account) = self.account.as_ref().filter(|_| is_open && !self.settings.budget.is_cancelled()) {
             self.finding.progress =

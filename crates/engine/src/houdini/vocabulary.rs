@@ -68,6 +68,10 @@ impl<'a> Vocabulary<'a> {
                 predicates.extend(reading.comparisons(roles, &registers, view));
             }
         }
+        // The high bits of a distance that is masked only give the equations huge factors.
+        let masked = |&part: &Term| blank.terms.op(part).operands().next().filter(|&it| is_distance(&blank.terms, it));
+        let masked: FxHashSet<Term> = parts.iter().filter_map(masked).collect();
+        parts.retain(|part| !masked.contains(part));
         let mut seen: FxHashSet<Term> = registers.iter().copied().collect();
         let mut is_new = |term: &Term| blank.terms.value(*term).is_none() && seen.insert(*term);
         features.extend(parts.into_iter().filter(&mut is_new).take(MAX_DERIVED));
@@ -173,11 +177,18 @@ fn is_part(terms: &Terms, term: Term) -> bool {
     };
     match terms.op(term) {
         _ if terms.is_bool(term) => false,
-        Op::Binary(Binary::And | Binary::Rem, a, b) => is_shifted(a) && terms.value(b).is_some(),
+        Op::Binary(Binary::And | Binary::Rem, a, b) => {
+            (is_shifted(a) || is_distance(terms, a)) && terms.value(b).is_some()
+        }
         Op::Binary(Binary::Shr, a, _) if is_shifted(term) => terms.range(term).bits() * 3 <= terms.range(a).bits(),
-        Op::Wrap(_, a) => matches!(terms.op(a), Op::Binary(Binary::Sub, a, b) if is_register(a) && is_register(b)),
-        _ => false,
+        _ => is_distance(terms, term),
     }
+}
+
+/// Whether it is the difference of two registers, wrapped.
+fn is_distance(terms: &Terms, term: Term) -> bool {
+    let Op::Wrap(_, difference) = terms.op(term) else { return false };
+    matches!(terms.op(difference), Op::Binary(Binary::Sub, a, b) if [a, b].iter().all(|&it| matches!(terms.op(it), Op::Var(_))))
 }
 
 fn combinations(terms: &mut Terms, registers: &[Term], predicates: &[Term]) -> Vec<Term> {
