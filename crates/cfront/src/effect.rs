@@ -31,6 +31,7 @@ pub struct Probe {
 }
 
 const FIRST_BOUND: u32 = 8;
+/// A loop that outruns this bound seldom has a small one of its own, so one that is `LEAP` times as high is tried.
 const FIRST_LEAP: u32 = 32;
 const LEAP: u32 = 8;
 

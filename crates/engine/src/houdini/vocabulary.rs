@@ -188,7 +188,8 @@ fn is_part(terms: &Terms, term: Term) -> bool {
 /// Whether it is the difference of two registers, wrapped.
 fn is_distance(terms: &Terms, term: Term) -> bool {
     let Op::Wrap(_, difference) = terms.op(term) else { return false };
-    matches!(terms.op(difference), Op::Binary(Binary::Sub, a, b) if [a, b].iter().all(|&it| matches!(terms.op(it), Op::Var(_))))
+    let Op::Binary(Binary::Sub, a, b) = terms.op(difference) else { return false };
+    matches!((terms.op(a), terms.op(b)), (Op::Var(_), Op::Var(_)))
 }
 
 fn combinations(terms: &mut Terms, registers: &[Term], predicates: &[Term]) -> Vec<Term> {

@@ -1,9 +1,10 @@
-//! Conjectures about loops that count, such as a parser's `buffer[at++] = byte; if (at == length) …`.
+//! Conjectures about steps that count, such as a parser's `buffer[at++] = byte; if (at == length) …`. This is loop
+//! acceleration, as in Frohn, "A Calculus for Modular Loop Acceleration" (2020), used only to guess lemmas.
 //!
-//! IC3 blocks `at >= 1024` in each frame anew, since no short run gets there, and would need 1,024 frames to meet the test
-//! of `length`. But one step back from that cube has the test in it. If the step repeats, each inequality about it moves at a
-//! fixed rate, and a sum in which two rates cancel holds in all rounds: `at >= 1023` and `length - at >= 2` give
-//! `length >= 1025`. This eliminates the number of rounds as Fourier and Motzkin's method does.
+//! IC3 blocks `at >= 1024` in each frame anew, since no short run gets there, and would need 1,024 frames to meet the
+//! test of `length`. But the states one step before that cube have the test in them. If the step repeats, each
+//! inequality about them moves at a fixed rate, and a sum in which two rates cancel holds in all rounds: `at >= 1023`
+//! and `length - at >= 2` give `length >= 1025`.
 
 use crate::solver::Form;
 
@@ -11,8 +12,8 @@ use crate::solver::Form;
 const MAX_RATE: i128 = 16;
 const MAX_GUESSES: usize = 8;
 
-/// Sets of states that are likely to be unreachable if the states `before` a step are. All forms are at most 0, and `moves`
-/// has what the step adds to each register.
+/// Sets of states that are likely to be unreachable if the states `before` a step are. All forms are at most 0, and
+/// `moves` has what the step adds to each register.
 pub fn in_any_round(before: Vec<Form>, moves: &[i128]) -> Vec<Vec<Form>> {
     let rate = |form: &Form| {
         let add = |sum: i128, &(slot, factor): &(usize, i128)| sum.checked_add(moves.get(slot)?.checked_mul(factor)?);
