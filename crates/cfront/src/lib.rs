@@ -27,7 +27,7 @@ pub use read::{Aspect, STANDARD_HEADERS, Translation, declarations, option_defin
 pub use state::{Assumption, AssumptionKind, Lvalue, Scope, Shown, State, StateCell};
 pub use target::Target;
 pub use tree::math::Elementary;
-pub use uses::Piece;
+pub use uses::{Piece, words};
 
 use build::Flags;
 use cagen_declaration::{Constant, Enum, Variable};

@@ -2,7 +2,7 @@
 
 use cagen_declaration::Role;
 use cagen_model::{Behaviour, Condition, ContractId, Guard, Model, Port, Reactor, ReactorId, Setting, Transition};
-use cagen_transform::{one_line, words};
+use cagen_syntax::{one_line, words};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Bfs, DfsPostOrder};
 use rustc_hash::FxHashSet;

@@ -20,8 +20,8 @@ use cagen_ir::{FoldedTrace, Term};
 use cagen_model::Model;
 use cagen_obligation::{Action, Expansion, Obligation, Step};
 use cagen_output::{Folder, PartFiles};
+use itertools::Itertools;
 use netlist::Netlist;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// An obligation in all the forms that a back end may start from.
@@ -81,7 +81,7 @@ impl Subject<'_> {
 /// the obligation.
 pub fn artefacts(part: &PartFiles, subject: &Subject, extra: &[Format]) -> Result<Vec<String>> {
     let mut remarks = Vec::new();
-    for format in BTreeSet::from_iter([Format::C, Format::Smv].iter().chain(extra)) {
+    for format in [Format::C, Format::Smv].iter().chain(extra).sorted_unstable().dedup() {
         let file = subject.file(format.suffix());
         match format {
             Format::C => {

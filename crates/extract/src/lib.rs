@@ -132,7 +132,7 @@ impl Extractor<'_> {
         context! {
             function => self.functions[id.0].clone(),
             options => self.shared.options(0, [id]),
-            taken => own_names.into_iter().filter(|name| self.shared.mentions(name)).collect::<Vec<_>>(),
+            taken => own_names.into_iter().filter(|name| self.shared.words.contains(name.as_str())).collect::<Vec<_>>(),
             shared => (self.shared.layout != Layout::Apart).then(|| self.shared.header()),
             closing => self.shared.texts[0].closing(),
         }

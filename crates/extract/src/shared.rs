@@ -31,6 +31,8 @@ pub struct Shared<'a> {
     stem: String,
     /// Absent for a model without enums.
     pub types: Option<String>,
+    /// Of all files, comments included.
+    pub words: FxHashSet<&'a str>,
 }
 
 fn translations(model: &Model, unit: usize) -> impl Iterator<Item = &Translation> {
@@ -62,8 +64,10 @@ impl<'a> Shared<'a> {
         let prefix = free_prefix(texts.into_iter().map(String::as_str));
         let main = model.files.last().map(|file| &model.sources.file(file.id).path);
         let stem = file_stem(main.map_or("".as_ref(), AsRef::as_ref));
+        let files = model.each_target().flat_map(|it| it.sources.files());
         Shared {
             model,
+            words: files.flat_map(|(_, file)| cagen_cfront::words(&file.text)).collect(),
             layout: layout(model),
             texts: readings.into_iter().map(|unit| UnitText::new(unit, &prefix)).collect(),
             types: (!model.enums.is_empty()).then(|| format!("{stem}.types.h")),
@@ -74,11 +78,6 @@ impl<'a> Shared<'a> {
 
     pub fn header(&self) -> String {
         format!("{}.shared.h", self.stem)
-    }
-
-    /// Whether the text occurs in any of the files, comments included.
-    pub fn mentions(&self, text: &str) -> bool {
-        self.model.each_target().flat_map(|it| it.sources.files()).any(|(_, file)| file.text.contains(text))
     }
 
     /// For the templates: the options that a unit was verified under, and that no guard can see.
@@ -102,7 +101,7 @@ impl<'a> Shared<'a> {
     pub fn files(&self, functions: &[Value]) -> Vec<File> {
         let (model, text, mut files) = (self.model, &self.texts[0], Vec::new());
         let all_bodies = || (0..model.bodies.len()).map(BodyId);
-        let is_annotated = self.mentions("__CPROVER");
+        let is_annotated = self.words.iter().any(|word| word.contains("__CPROVER"));
         if let Some(name) = self.types.clone() {
             let (guard, enums) = (name.replace(['.', '-'], "_"), cagen_cfront::declarations(&[], &model.enums));
             files.push(self.render("types.h", name, context! { guard, enums => enums.trim_end() }));

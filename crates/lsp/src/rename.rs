@@ -5,6 +5,7 @@ use super::workspace::Workspace;
 use anyhow::{Result, bail, ensure};
 use cagen_model::Model;
 use cagen_source::{Span, real_path};
+use itertools::Itertools;
 use lsp_types::{RenameParams, TextEdit, WorkspaceEdit};
 use std::collections::BTreeMap;
 
@@ -33,9 +34,7 @@ fn places(workspace: &Workspace, symbols: &Symbols, symbol: SymbolId, name: &str
     };
     let group = symbols.tied_to(symbol);
     keeps_meaning(symbols, &model, &group, name)?;
-    let mut places: Vec<Span> = symbols.uses_of(&group).collect();
-    places.sort();
-    places.dedup();
+    let places: Vec<Span> = symbols.uses_of(&group).sorted_unstable().dedup().collect();
     let mut buffers = workspace.buffers.clone();
     for in_file in places.chunk_by(|a, b| a.file == b.file) {
         let file = symbols.sources.file(in_file[0].file);

@@ -3,8 +3,7 @@
 use super::symbols::{Kind, Symbol, SymbolId, Symbols, c_names};
 use cagen_source::{Sources, Span};
 use cagen_syntax::{Binding, Block, Clause, ClauseUse, Expr, ExprKind, File, Function, Group, Initial, Item, Member};
-use cagen_syntax::{Name, Port, Selector, Source, Spanned, TypeName};
-use cagen_transform::one_line;
+use cagen_syntax::{Name, Port, Selector, Source, Spanned, TypeName, one_line};
 use rustc_hash::FxHashMap;
 
 const VALUES: &[Kind] = &[Kind::Define, Kind::Enumerator];

@@ -4,6 +4,7 @@ use super::{Behaviour, Port, Reactor, ReactorId, Wire};
 use cagen_source::Span;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::{Direction, algo};
+use rustc_hash::FxHashSet;
 
 /// How far to look into instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,9 +159,9 @@ impl Flat {
     fn cycle(&self, graph: &DiGraph<Task, ()>) -> Cycle {
         let knot =
             algo::kosaraju_scc(graph).into_iter().find(|knot| knot.len() > 1 || graph.contains_edge(knot[0], knot[0]));
-        let knot: std::collections::BTreeSet<NodeIndex> = knot.into_iter().flatten().collect();
+        let knot: FxHashSet<NodeIndex> = knot.into_iter().flatten().collect();
         let (mut walk, mut visited) = (Vec::new(), vec![None; graph.node_count()]);
-        let mut node = *knot.first().expect("a graph without an order has a cycle");
+        let mut node = *knot.iter().min().expect("a graph without an order has a cycle");
         while visited[node.index()].is_none() {
             visited[node.index()] = Some(walk.len());
             walk.push(graph[node]);

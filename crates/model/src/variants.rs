@@ -2,6 +2,8 @@
 
 use super::{ContractId, Model};
 use cagen_source::{Diagnostic, Span};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -130,7 +132,7 @@ impl Model {
         for axis in self.open_axes(&guards, selected) {
             let axis = merge_alike(axis, &guards).ok_or_else(too_many)?;
             let mut distinct = Vec::new();
-            let mut seen = BTreeSet::new();
+            let mut seen = FxHashSet::default();
             for (known, value) in configurations.iter().flat_map(|known| axis.iter().map(move |value| (known, value))) {
                 let longer = known.with(value, axis.len() > 1);
                 if seen.insert(existing(&guards, &longer.setting)) {
@@ -162,8 +164,8 @@ impl Model {
     }
 
     fn open_axes(&self, guards: &[&Guard], selected: &Setting) -> Vec<Axis> {
-        let families: BTreeSet<usize> = guards.iter().flat_map(|guard| guard.variants.keys().copied()).collect();
-        let open = families.into_iter().filter(|family| !selected.variants.contains_key(family));
+        let families = guards.iter().flat_map(|guard| guard.variants.keys().copied()).sorted_unstable().dedup();
+        let open = families.filter(|family| !selected.variants.contains_key(family));
         let variant = |family, (variant, name): (usize, &String)| Configuration {
             setting: Setting { variants: [(family, variant)].into(), version: None },
             label: name.clone(),
@@ -172,7 +174,8 @@ impl Model {
             |family: usize| self.families[family].variants.iter().enumerate().map(|v| variant(family, v)).collect();
         let mut axes: Vec<Axis> = open.map(axis).collect();
         let ranges = guards.iter().filter_map(|guard| guard.versions.as_ref());
-        let named: BTreeSet<&Version> = ranges.flat_map(|range| [range.start(), range.end()]).collect();
+        let named: Vec<&Version> =
+            ranges.flat_map(|range| [range.start(), range.end()]).sorted_unstable().dedup().collect();
         if let (None, Some(length)) = (&selected.version, named.iter().map(|version| version.0.len()).max()) {
             let version = |version, label| Configuration {
                 setting: Setting { version: Some(version), ..Setting::default() },

@@ -7,8 +7,8 @@ use cagen_declaration::Scalar;
 use cagen_engine::{Limits, Outcome};
 use cagen_ir::{FoldedTrace, Format, Gate, GateKind, Row, StepEnd, Term, Trace};
 use cagen_source::Span;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 /// How many terms are evaluated in the search for a run that fails with the real library.
 const EFFORT: usize = 10_000_000;
@@ -141,8 +141,8 @@ impl Expansion<'_> {
     }
 
     fn unconfirmed(&self, gate: usize) -> Failure {
-        let names = BTreeSet::from_iter(self.library.iter().map(|call| format!("`{}`", call.function.name())));
-        let why = match Vec::from_iter(names).join(", ").as_str() {
+        let names = self.library.iter().map(|call| format!("`{}`", call.function.name()));
+        let why = match names.sorted_unstable().dedup().join(", ").as_str() {
             "" => "a failure was found only where the compiler fuses a multiply-add in some steps and not in others, \
                    which `-ffp-contract=off` rules out"
                 .to_owned(),

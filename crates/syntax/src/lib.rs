@@ -9,6 +9,7 @@ mod items;
 mod number;
 mod reader;
 mod tree;
+mod words;
 
 pub use doc_comment::doc_comment;
 pub use errors::{CONTRACT_WORDS, ITEM_WORDS, REACTOR_WORDS, clock};
@@ -16,3 +17,4 @@ pub use grammar::{Grammar, Rule};
 pub use number::show_time;
 pub use reader::parse;
 pub use tree::*;
+pub use words::{one_line, words};

@@ -119,7 +119,7 @@ impl<'a> Slicer<'a> {
         let lists_initial = block.members.iter().any(|member| matches!(member.node, Member::Initial(_)));
         let mut starts = contract.modes.iter().zip(&is_mentioned).any(|(mode, &mentioned)| mode.initial && mentioned);
         let texts = block.members.iter().map(|member| self.model.sources.text(member.span));
-        let names_modes = texts.flat_map(super::words).collect::<String>().contains("dwell(");
+        let names_modes = texts.flat_map(cagen_syntax::words).collect::<String>().contains("dwell(");
         let is_timed = |mode| {
             let mut kinds = contract.ghosts.iter().map(|ghost| &ghost.kind);
             names_modes && kinds.any(|kind| matches!(kind, GhostKind::Dwell(modes) if modes.contains(&mode)))

@@ -12,6 +12,8 @@ use crate::types::{Flavour, Integer, Kind, Type};
 use crate::{Assumption, AssumptionKind, Shown, State, StateCell};
 use cagen_declaration::Role;
 use cagen_ir::Word;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// From this round on, a global that changes in a new cell is taken to change in all that are written.
@@ -137,7 +139,7 @@ impl Surveyor<'_> {
             }
             let is_new =
                 |(key, before, after): &&(Key, Summary, Summary)| before != after && !self.kept.cells.contains_key(key);
-            let spreading: BTreeSet<GlobalId> = found.cells.iter().filter(is_new).map(|(key, ..)| key.0).collect();
+            let spreading: FxHashSet<GlobalId> = found.cells.iter().filter(is_new).map(|(key, ..)| key.0).collect();
             let mut grew = self.kept.variables.len() < known;
             for (key, before, mut after) in found.cells {
                 if round >= LAST_PRECISE_ROUND || round >= SPREADING_ROUND && spreading.contains(&key.0) {
@@ -215,5 +217,5 @@ fn assumptions(tree: &Tree, own: &Closure, survey: &Survey, writers: &Writers) -
     });
     let frozen = survey.footprint.touched.iter().filter(is_frozen).map(|&it| of_global(AssumptionKind::Constant, it));
     let weak = own.globals.iter().filter(|&&it| tree[it].is_replaceable).map(|&it| of_global(AssumptionKind::Weak, it));
-    BTreeSet::from_iter(outside.chain(frozen).chain(weak).chain(uncalled)).into_iter().collect()
+    outside.chain(frozen).chain(weak).chain(uncalled).sorted_unstable().dedup().collect()
 }

@@ -31,6 +31,7 @@ use files::{Found, HeaderName, Shelf};
 use positions::Author;
 use preprocess::{Findings, Preprocessor};
 use rucc_lex::PpToken;
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Reading {
@@ -113,7 +114,7 @@ fn read_units(sources: &mut Sources, code: &Code, options: &Options, target: &Ta
     let (syntax, translation, body_macros) = model::read(preprocessor, code, &flags);
     translations.insert(0, translation);
     let Findings { errors, mut obstacles, lacks_header, refuses_target } = findings;
-    let mut seen = BTreeSet::new();
+    let mut seen = FxHashSet::default();
     obstacles.retain(|(_, reason)| seen.insert(reason.clone()));
     Ok(Reading {
         syntax: syntax.ok_or(errors),

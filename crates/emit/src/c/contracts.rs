@@ -6,9 +6,9 @@ use super::user::Paster;
 use super::{Harness, Needs, calls};
 use crate::{Format, Subject};
 use cagen_cfront::{Arithmetic, Callee, FunctionId};
+use itertools::Itertools;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
 
 /// The annotated function that the obligation is about, if it is about one.
 pub fn enforced(subject: &Subject) -> Option<FunctionId> {
@@ -29,7 +29,7 @@ pub fn options(subject: &Subject, paster: &Paster) -> Vec<String> {
     let is_replaced =
         |&id: &FunctionId| Some(id) != enforced && (!is_exact || program.annotated_functions()[id.0].is_assumed);
     let replaced = callees.iter().flat_map(|&callee| program.relies_on(callee)).filter(is_replaced);
-    for name in BTreeSet::from_iter(replaced.map(name)) {
+    for name in replaced.map(name).sorted_unstable().dedup() {
         options.extend(["--replace-call-with-contract".to_owned(), name]);
     }
     if applies_invariants(subject) {

@@ -12,6 +12,7 @@ use cagen_declaration::{Scalar, Variable};
 use cagen_ir::{Binary, Op, Operation, Range, Term, Terms, Var};
 use cagen_model::Model;
 use minijinja::{Value, context};
+use rustc_hash::FxHashSet;
 
 /// Which conditions a program spells out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +80,7 @@ impl<'a> Analysis<'a> {
             Event::Choose { var, origin: Origin::Unspecified, .. } => Some(*var),
             _ => None,
         });
-        let unspecified: std::collections::BTreeSet<Var> = unspecified.collect();
+        let unspecified: FxHashSet<Var> = unspecified.collect();
         let is_unspecified = dependents(&terms, |var| unspecified.contains(&var));
         for event in &mut effect.events {
             if let Event::Check { holds, fault } = event

@@ -3,8 +3,8 @@
 use crate::text::render;
 use cagen_cfront::Origin;
 use cagen_ir::{Format, Range, Word};
+use itertools::Itertools;
 use minijinja::context;
-use std::collections::BTreeMap;
 
 /// The float for an ordinal, or just the `value` if there is no format.
 pub fn real(format: Option<Format>, value: &str) -> String {
@@ -27,15 +27,16 @@ pub fn library<'a>(origins: impl Iterator<Item = &'a Origin>) -> String {
         Origin::Library { function, format, .. } => Some(((function.name(), format), function)),
         _ => None,
     });
-    let definitions = BTreeMap::from_iter(called).into_iter().map(|((name, format), function)| {
-        let within = |value, range: Range| {
-            format!("{0}LL <= {1} && {1} <= {2}LL", range.lo, ordinal(Some(format), value), range.hi)
-        };
-        let bounds: Vec<_> =
-            function.bounds(format).map(|[x, result]| vec![within("x", x), within("result", result)]).collect();
-        let (ty, suffix, is_binary) = (format.name(), format.suffix(), function.is_binary());
-        render("library.c", context! { name, ty, suffix, is_binary, bounds })
-    });
+    let definitions =
+        called.sorted_unstable_by_key(|it| it.0).dedup_by(|a, b| a.0 == b.0).map(|((name, format), function)| {
+            let within = |value, range: Range| {
+                format!("{0}LL <= {1} && {1} <= {2}LL", range.lo, ordinal(Some(format), value), range.hi)
+            };
+            let bounds: Vec<_> =
+                function.bounds(format).map(|[x, result]| vec![within("x", x), within("result", result)]).collect();
+            let (ty, suffix, is_binary) = (format.name(), format.suffix(), function.is_binary());
+            render("library.c", context! { name, ty, suffix, is_binary, bounds })
+        });
     definitions.collect()
 }
 

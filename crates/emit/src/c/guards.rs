@@ -7,6 +7,8 @@ use super::string;
 use cagen_cfront::target::{BitFields, DataModel, Layout, Packing};
 use cagen_cfront::{Aspect, Target, Translation};
 use cagen_source::Sources;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
@@ -80,7 +82,7 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new<'n>(prefix: &'a str, readings: usize, needs: impl Iterator<Item = &'n Needs>) -> Writer<'a> {
         let partial: Vec<_> = needs.flat_map(Needs::values).filter(|some| some.len() < readings).collect();
-        let mut numbers = BTreeMap::new();
+        let mut numbers = FxHashMap::default();
         let unlike = (0..readings).map(|index| {
             let (own, next): (Vec<bool>, _) = (partial.iter().map(|it| it.contains(&index)).collect(), numbers.len());
             own.contains(&true).then(|| format!("{prefix}unlike_{}", numbers.entry(own).or_insert(next)))
@@ -95,8 +97,8 @@ impl<'a> Writer<'a> {
             if readings.len() == self.unlike.len() {
                 let _ = writeln!(text, "#error {}", string(&format!("this C was verified with {says}")));
             } else {
-                let macros: BTreeSet<_> = readings.iter().flat_map(|&index| &self.unlike[index]).collect();
-                macros.iter().for_each(|name| _ = writeln!(text, "#define {name}"));
+                let macros = readings.iter().flat_map(|&index| &self.unlike[index]).sorted_unstable().dedup();
+                macros.for_each(|name| _ = writeln!(text, "#define {name}"));
             }
             text.push_str("#endif\n");
         }
@@ -115,7 +117,7 @@ impl<'a> Writer<'a> {
         if (0..readings.len()).any(|index| particular(index).next().is_none() && self.unlike[index].is_none()) {
             return;
         }
-        let tests: BTreeSet<&Fact> = (0..readings.len()).flat_map(particular).collect();
+        let tests: Vec<&Fact> = (0..readings.len()).flat_map(particular).sorted_unstable().dedup().collect();
         for (number, Fact { test, says }) in tests.iter().enumerate() {
             let _ = writeln!(opening, "enum {{ {p}fact_{number} = {test} }}; /* {says} */");
         }
@@ -124,7 +126,7 @@ impl<'a> Writer<'a> {
         let name = &readings[0].target.name;
         let message = format!("this C may mean something else here than on {name}{how}; verify it for this target");
         closing.push_str("_Static_assert(0\n");
-        let mut written = BTreeSet::new();
+        let mut written = FxHashSet::default();
         for (index, reading) in readings.iter().enumerate() {
             let own = tests.iter().enumerate().filter(|(_, fact)| facts[index].contains(fact));
             let all: String = own.map(|(number, _)| format!(" && {p}fact_{number}")).collect();

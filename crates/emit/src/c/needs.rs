@@ -5,8 +5,8 @@ use super::platform::Platform;
 use super::user::Paster;
 use cagen_cfront::{Origin, Scope};
 use cagen_model::Model;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
 /// Makes the harness's loop end after so many steps.
@@ -89,7 +89,7 @@ fn volatiles<'a>(origins: impl Iterator<Item = &'a Origin>, paster: &Paster) -> 
     let is_plain = |name: &&str| {
         !name.contains(['.', '[']) && ["&", "& ", "&("].iter().all(|sign| !paster.mentions(&format!("{sign}{name}")))
     };
-    match BTreeSet::from_iter(names).into_iter().map(|name| name.filter(is_plain)).collect::<Option<Vec<_>>>() {
+    match names.sorted_unstable().dedup().map(|name| name.filter(is_plain)).collect::<Option<Vec<_>>>() {
         Some(names) => {
             names.into_iter().flat_map(|name| ["--nondet-volatile-variable", name]).map(str::to_owned).collect()
         }

@@ -6,6 +6,7 @@
 use crate::text::render;
 use cagen_cfront::target::{DataModel, Packing};
 use cagen_cfront::{STANDARD_HEADERS, Target};
+use itertools::Itertools;
 use minijinja::context;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -61,7 +62,8 @@ pub fn headers(target: &Target) -> Vec<(String, Cow<'static, str>)> {
     let name = |head: &String| head.split('(').next().unwrap_or_default().to_owned();
     let of_pcs =
         ["x86_64-linux", "i386-linux"].into_iter().filter_map(Target::named).flat_map(|pc| pc.macros().into_keys());
-    let names: std::collections::BTreeSet<_> = of_pcs.chain(macros.keys().cloned()).map(|head| name(&head)).collect();
+    let names: Vec<_> =
+        of_pcs.chain(macros.keys().cloned()).map(|head| name(&head)).sorted_unstable().dedup().collect();
     let natural = (model.long_long.align < 8).then_some(model.long_long.align);
     let values = context! {
         target => crate::text::comment(&target.name),

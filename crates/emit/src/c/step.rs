@@ -15,7 +15,7 @@ use cagen_engine::Proof;
 use cagen_ir::{Format, Op, Term, Var, Word};
 use cagen_obligation::{Action, Call, Step};
 use minijinja::{Value, context};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 pub struct Main<'a> {
@@ -142,7 +142,7 @@ impl<'a> Main<'a> {
             let mirrors = &find(called, call).mirrors;
             mirrors.started().map(|_| call.arguments[call.arguments.len() - mirrors.cells.len()])
         });
-        let started: BTreeSet<Term> = started.collect();
+        let started: FxHashSet<Term> = started.collect();
         for register in self.step.registers.iter().filter(|it| !started.contains(&self.step.terms.var(it.var))) {
             let (word, drawn) = (self.word(register.var), self.draw(self.word(register.var)));
             let any = Expr::variable(format!("nondet_{}{}()", self.prefix, type_name(drawn)), drawn);

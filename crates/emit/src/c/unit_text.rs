@@ -4,8 +4,9 @@ use super::guards::{Guards, Reading};
 use super::string;
 use cagen_model::Model;
 use cagen_source::{SourceFile, Span};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
@@ -21,7 +22,7 @@ pub struct UnitText<'a> {
     /// By file, start and end. Each reading numbers its files in its own way, so they go by their paths.
     edits: BTreeMap<(&'a Path, u32, u32), Edit<'a>>,
     /// The user's files in the unit, each with a number.
-    files: BTreeMap<&'a Path, usize>,
+    files: FxHashMap<&'a Path, usize>,
 }
 
 /// Lines to insert, and what takes the place of an `#include`.
@@ -64,7 +65,7 @@ impl<'a> UnitText<'a> {
     }
 
     fn guarded_by(guards: Guards<'a>, readings: Vec<Reading<'a>>, prefix: &str) -> UnitText<'a> {
-        let (mut edits, mut paths) = (BTreeMap::<_, Edit>::new(), BTreeSet::new());
+        let (mut edits, mut paths) = (BTreeMap::<_, Edit>::new(), Vec::new());
         for Reading { sources, translation, .. } in &readings {
             let place = |span: Span| (&*sources.file(span.file).path, span.start, span.end);
             translation.idle_includes.iter().for_each(|&directive| _ = edits.entry(place(directive)).or_default());
@@ -84,7 +85,13 @@ impl<'a> UnitText<'a> {
         for (&(path, at), lines) in &guards.inline {
             edits.entry((path, at, at)).or_default().lines.push_str(lines);
         }
-        UnitText { readings, prefix: prefix.to_owned(), guards, edits, files: paths.into_iter().zip(0..).collect() }
+        UnitText {
+            readings,
+            prefix: prefix.to_owned(),
+            guards,
+            edits,
+            files: paths.into_iter().sorted_unstable().dedup().zip(0..).collect(),
+        }
     }
 
     /// Adds whole lines at a place in one of the `sources` of the first reading.
@@ -108,7 +115,7 @@ impl<'a> UnitText<'a> {
         let branches = self.readings.iter().flat_map(|reading| reading.translation.branches.values());
         let patched = |name: &&String| self.edits.values().any(|edit| edit.lines.contains(&format!("#undef {name}\n")));
         let names = branches.flat_map(|branch| &branch.undefined).filter(|name| !name.starts_with('_'));
-        let names: BTreeSet<_> = names.filter(|name| !patched(name)).collect();
+        let names: Vec<_> = names.filter(|name| !patched(name)).sorted_unstable().dedup().collect();
         let each = |verb| names.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect::<String>();
         let includes = "#include <assert.h>\n#include <limits.h>\n#include <stdbool.h>\n#include <stdint.h>\n";
         format!("{}{includes}{}#undef TRUE\n#define TRUE 1\n#undef FALSE\n#define FALSE 0", each("push"), each("pop"))

@@ -6,6 +6,7 @@ use cagen_cfront::{BodyId, Callee, Piece};
 use cagen_declaration::{Constant, Enum, Type};
 use cagen_model::Model;
 use cagen_source::Span;
+use itertools::Itertools;
 use minijinja::{Value, context};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -78,7 +79,7 @@ impl<'a> Paster<'a> {
         }
         let translations = program.translations().iter();
         let files = translations.flat_map(|it| it.includes.iter().map(|it| &it.file).chain(&it.forced).chain(&it.file));
-        texts.extend(BTreeSet::from_iter(files).into_iter().map(|&file| sources.file(file).text.as_str()));
+        texts.extend(files.sorted_unstable().dedup().map(|&file| sources.file(file).text.as_str()));
         texts.extend(program.translations().iter().flat_map(|it| &it.preamble).map(String::as_str));
         let prefix = free_prefix(texts.iter().copied());
         Paster { model, own: UnitText::of(model, None, &prefix), prefix, enums, constants, blocks, texts }

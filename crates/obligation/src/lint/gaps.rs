@@ -6,8 +6,8 @@ use crate::Watch;
 use cagen_ir::Term;
 use cagen_model::{Setting, Transition};
 use cagen_source::Diagnostic;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 impl Linter<'_> {
     /// Only the `live` modes count.
@@ -60,7 +60,7 @@ impl Linter<'_> {
         let mut terms = self.contract.expressions.terms.clone();
         let mut accepted = vec![Term::FALSE; live.len()];
         transitions.iter().for_each(|t| accepted[t.from] = terms.or(accepted[t.from], t.assumption.holds));
-        let anywhere = terms.disjunction(accepted.iter().copied().collect::<BTreeSet<_>>());
+        let anywhere = terms.disjunction(accepted.iter().copied().sorted_unstable().dedup());
         let (mut known, mut watch) = (FxHashMap::default(), Watch::new(self.overall));
         let may_refuse = |&mode: &usize| {
             *known.entry(accepted[mode]).or_insert_with(|| {

@@ -8,7 +8,7 @@ use cagen_engine::Stop;
 use cagen_ir::{Binary, Term};
 use cagen_model::Setting;
 use cagen_source::Diagnostic;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 /// Of the further guarantees that cannot be met there.
 const MAX_SHOWN: usize = 4;
@@ -38,7 +38,7 @@ impl Linter<'_> {
     fn impasse_in(&self, mut run: FreeRun) -> Result<Option<Diagnostic>, Undecided> {
         let escape = run.builder.exists(run.outputs, Term::TRUE, &self.limits(Query::Routine))?;
         // Mostly each guarantee can be met whenever its transition is enabled, which needs no search.
-        let ways_out: BTreeSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
+        let ways_out: FxHashSet<Term> = run.builder.terms().operands_of(Binary::Or, escape.holds).into_iter().collect();
         if run.monitor.view.enabled.iter().all(|enabled| *enabled == Term::FALSE || ways_out.contains(enabled)) {
             return Ok(None);
         }

@@ -3,12 +3,13 @@
 use super::Factor;
 use super::interface::Interface;
 use super::moves::{Move, MoveKind};
-use crate::{contract_blocks, edited, items, one_line};
+use crate::{contract_blocks, edited, items};
 use cagen_declaration::{Role, Type};
 use cagen_emit::c::layout::declaration;
 use cagen_model::Model;
 use cagen_source::Span;
-use cagen_syntax::{ClauseUse, Expr, ExprKind, Function, Item, Member, Name, Operator};
+use cagen_syntax::{ClauseUse, Expr, ExprKind, Function, Item, Member, Name, Operator, one_line};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -111,10 +112,8 @@ impl<'a> Renamer<'a> {
 
     /// The time in some modes of a factor is that in all modes of the product that have one of them.
     fn dwell(&self, factor: usize, modes: impl Iterator<Item = usize>) -> String {
-        let mut names: Vec<&str> = modes.flat_map(|mode| &self.active_in[factor][mode]).map(String::as_str).collect();
-        names.sort_unstable();
-        names.dedup();
-        if names.is_empty() { "0".to_owned() } else { format!("dwell({})", names.join(", ")) }
+        let names = modes.flat_map(|mode| &self.active_in[factor][mode]).sorted_unstable().dedup().join(", ");
+        if names.is_empty() { "0".to_owned() } else { format!("dwell({names})") }
     }
 
     fn written(&self, factor: usize) -> &Written<'a> {

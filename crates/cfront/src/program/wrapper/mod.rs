@@ -17,6 +17,7 @@ use crate::types::{RecordId, Type};
 use arguments::Handle;
 use cagen_source::{Diagnostic, FileId};
 use data::{Data, Use};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spelling::Speller;
 use std::collections::BTreeSet;
@@ -141,7 +142,7 @@ impl Program {
             .wrapper
             .stubs
             .extend(in_all.routines.iter().map(|&it| &tree[it]).filter(lacks_body).map(|it| it.name.clone()));
-        BTreeSet::from_iter(&in_all.globals).into_iter().for_each(|&global| drafter.supply_global(global));
+        in_all.globals.iter().sorted_unstable().dedup().for_each(|&global| drafter.supply_global(global));
         drafter.calls.clone().into_iter().for_each(|(phase, routine)| drafter.call(phase, routine));
         for routine in self.public_functions().filter(is_other) {
             if !drafter.read_by(routine) {
