@@ -1,10 +1,11 @@
 //! What a program around the user's C has to know to stand in for its hardware, and to get at its state.
 
 use super::Program;
-use crate::tree::{GlobalId, GlobalValue, Linkage, Routine, Storage};
+use crate::tree::{GlobalId, GlobalValue, Linkage, Routine, RoutineId, Storage, Tree};
 use crate::types::Type;
 use cagen_ir::{Format, Word};
 use cagen_source::Span;
+use itertools::Itertools;
 
 /// A stub, or a function that has a contract and no body.
 #[derive(Clone, Debug)]
@@ -28,6 +29,11 @@ pub enum Passed {
     Other,
 }
 
+pub(super) fn outside(tree: &Tree) -> Vec<RoutineId> {
+    let is_outside = |it: &Routine| it.is_stub || it.definition.is_none() && it.contract.is_some();
+    tree.routines.iter().positions(is_outside).map(RoutineId).collect()
+}
+
 impl Program {
     pub fn boundary(&self) -> Vec<Boundary<'_>> {
         let tree = &self.tree;
@@ -37,8 +43,7 @@ impl Program {
             Type::Bool | Type::Int(_) => ty.word().map_or(Passed::Other, Passed::Integer),
             _ => tree.types.format(ty).map_or(Passed::Other, Passed::Float),
         };
-        let is_outside = |it: &&Routine| it.is_stub || it.definition.is_none() && it.contract.is_some();
-        let outside = tree.routines.iter().filter(is_outside).map(|routine| {
+        let outside = self.outside.iter().map(|&id| &tree[id]).map(|routine| {
             let signature = tree.types.signature(routine.signature);
             let definition = routine.definition.as_ref().map(|definition| {
                 let names = definition.parameters.iter().map(|&local| tree[local].name.as_str());

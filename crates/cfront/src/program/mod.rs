@@ -52,6 +52,8 @@ pub struct Program {
     environment: Environment,
     function_ids: FxHashMap<RoutineId, FunctionId>,
     recursive: FxHashSet<RoutineId>,
+    /// See [`Program::boundary`].
+    outside: Vec<RoutineId>,
     constants: BTreeMap<String, NamedValue>,
     translations: Vec<Translation>,
     body_macros: Vec<Vec<String>>,
@@ -112,6 +114,7 @@ impl Program {
         let bodies =
             bodies.map(|(reactor, it)| CheckedBody { reactor, arithmetic: it.arithmetic, survey: Survey::default() });
         self.bodies = bodies.collect();
+        self.outside = boundary::outside(&self.tree);
         self.list_functions();
         checked.findings
     }

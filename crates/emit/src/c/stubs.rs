@@ -116,7 +116,7 @@ pub fn stand_ins(model: &Model, called: &[Called], script: Option<&Script>, pref
         };
         functions.insert(name, values);
     }
-    let undefined = model.program.undefined_globals().filter(|_| script.is_some());
+    let undefined = script.iter().flat_map(|_| model.program.undefined_globals());
     let objects: Vec<_> = undefined.map(|(name, bytes)| context! { name, bytes => bytes.max(1) }).collect();
     (!functions.is_empty() || !objects.is_empty())
         .then(|| context! { functions => functions.into_values().collect::<Vec<_>>(), objects, is_compiled => script.is_some() })

@@ -21,8 +21,8 @@ impl Linter<'_> {
     fn find_impasse(&self, setting: &Setting) -> Result<Option<Diagnostic>, Undecided> {
         let found = self.impasse_in(self.free_run(setting))?;
         let bindings = self.model.reactors.iter().flat_map(|it| it.contracts.iter().map(move |binding| (it, binding)));
-        let users: Vec<_> = bindings.filter(|(_, binding)| binding.contract == self.id).collect();
-        if found.is_none() || users.is_empty() || !self.contract.variables.iter().any(Variable::is_parameter) {
+        let mut users = bindings.filter(|(_, binding)| binding.contract == self.id).peekable();
+        if found.is_none() || !self.contract.variables.iter().any(Variable::is_parameter) || users.peek().is_none() {
             return Ok(found);
         }
         // A value of a parameter does no harm unless some reactor may have it.
@@ -32,7 +32,7 @@ impl Linter<'_> {
             let inputs = builder.bound(binding, Role::Input, |port| own[port.variable].clone());
             self.impasse_in(self.free_run_on(builder, inputs)).transpose()
         };
-        users.into_iter().find_map(for_user).transpose()
+        users.find_map(for_user).transpose()
     }
 
     fn impasse_in(&self, mut run: FreeRun) -> Result<Option<Diagnostic>, Undecided> {
