@@ -31,7 +31,10 @@ fn a_global_that_uncalled_code_may_change_is_arbitrary() {
     for other in [
         "void set(void) { limit++; }",
         "int *leak(void) { return &limit; }",
+        "static int *const p = &limit; int *leak(void) { return p; }",
         "static int *const p = &limit; void set(void) { *p = 3; }",
+        "void set(void) { struct { _Complex float z; int *p; } s = { 0, &limit }; }",
+        "void set(void) { int all[] = { 1, __builtin_unknown(), limit++ }; }",
         "static int *const p = &limit; static void fill(int *q) { __builtin_memset(q, 1, 4); } void set(void) { fill(p); }",
         "static void handler(void) { limit = 1; } void (*const vectors[])(void) = { handler };",
     ] {
@@ -40,6 +43,63 @@ fn a_global_that_uncalled_code_may_change_is_arbitrary() {
     let alias = "extern int other __attribute__((alias(\"limit\"))); void set(void) { other = 1; }";
     expect("", &[(UNKNOWN, &changed_by(alias))]);
     expect("", &[(PROVED, &changed_by("int get(void) { return limit; }"))]);
+}
+
+#[test]
+fn a_variable_in_a_section_of_its_own_starts_without_a_value() {
+    for (verdict, section, declaration, body) in [
+        (UNKNOWN, ".ccmram", "static int n IN = 1;", "assert(n == 1);"),
+        (UNKNOWN, ".ccmram", "extern int n IN; int n = 1;", "assert(n == 1);"),
+        (UNKNOWN, ".dma", "static volatile int n IN;", "y = n; n = 0;"),
+        (UNKNOWN, ".dma", "static int n[4] IN;", "n[b & 3] = 1; y = n[0];"),
+        (UNKNOWN, ".bss.noinit", "static int n IN;", "y = n;"),
+        (UNKNOWN, ".noinit", "const int n IN;", "y = n;"),
+        (PROVED, ".noinit", "static int n[4] IN;", "n[b & 3] = 1; assert(n[b & 3]);"),
+        (PROVED, ".data.fast", "static int n IN = 1;", "assert(n == 1);"),
+        (PROVED, ".settings", "static const int n IN = 1;", "assert(n == 1);"),
+    ] {
+        expect(
+            "",
+            &[(verdict, &format!("#define IN __attribute__((section(\"{section}\")))\n{declaration} @ {body}"))],
+        );
+    }
+}
+
+#[test]
+fn on_avr_a_plain_access_reaches_only_the_ram() {
+    expect(
+        "target \"avr\"",
+        &[
+            (UNKNOWN, "uint8_t t __attribute__((section(\".eeprom\"))) = 1; @ y = t;"),
+            (UNKNOWN, "const uint8_t t[2] __attribute__((section(\".progmem.data\"))) = { 1 }; @ y = t[b & 1];"),
+            (UNKNOWN, "extern const uint8_t t[2] __attribute__((progmem)); const uint8_t t[2] = { 1 }; @ y = t[1];"),
+            (UNKNOWN, "const __flash struct { uint8_t a[2]; } t = { { 1 } }; @ const uint8_t *p = t.a; y = *p;"),
+            (UNKNOWN, "const uint8_t t[2] = { 1 }; @ const __flash uint8_t *p = t; y = *p;"),
+            (
+                PROVED,
+                "const __flash uint8_t t[2] = { 1 }, *const __flash all[] = { t, 0 }; @ assert(**all && !all[1]);",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn hardware_that_gets_an_address_may_write_there() {
+    let given = |channel: &str, memory: &str| {
+        format!(
+            "struct dma {{ volatile void *memory; const void *source; }}; static char line[4];\n{channel}
+            @ channel.{memory}; assert(line[0] == 0);"
+        )
+    };
+    for channel in ["#define channel (*(volatile struct dma *)0x4000)", "extern volatile struct dma channel;"] {
+        expect("", &[(UNKNOWN, &given(channel, "memory = line")), (PROVED, &given(channel, "source = line"))]);
+    }
+}
+
+#[test]
+fn an_attribute_that_asks_for_fast_math_is_not_followed() {
+    let with = |option| format!("__attribute__((optimize({option}))) int f(float a) {{ return a != a; }} @ y = f(x);");
+    expect("", &[(UNKNOWN, &with("\"O2\", \"fast-math\"")), (UNKNOWN, &with("\"Ofast\"")), (PROVED, &with("3"))]);
 }
 
 #[test]

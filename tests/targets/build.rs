@@ -27,6 +27,9 @@ fn a_source_gets_its_folders_and_macros() {
                    -include config.h -MF -DBASE=1 -o a.o -c ../src/a.c";
     built(code, command, 243, &[]).exits(0).prints("arm-none-eabi");
     built(code, command, 45, &["-D", "BASE=1"]).exits(0);
+    let long = "arm-none-eabi-gcc --include-directory=../include --define-macro BASE=100 '--define-macro=TWICE(x)=2*x' \
+                -DGONE --undefine-macro=GONE --imacros config.h --specs=nano.specs --param a=1";
+    built(code, long, 243, &[]).exits(0);
 }
 
 #[test]
@@ -51,8 +54,33 @@ fn options_that_change_meaning_are_followed() {
 fn what_cannot_be_followed_is_refused() {
     value("0", "avr-gcc -mint8", 0).exits(2).complains("`-mint8`");
     value("0", "arm-none-eabi-gcc -fexec-charset=IBM1047", 0).exits(2).complains("-fexec-charset");
+    value("0", "arm-none-eabi-gcc --no-short-enums", 0).exits(2).complains("`--no-short-enums`");
     value("0", "iccarm --cpu Cortex-M4", 0).exits(2).complains("`iccarm`, whose target is not known");
     value("__ARM_ARCH", "arm-none-eabi-gcc -mcpu=cortex-m4", 7).exits(3).prints("--cc");
+}
+
+#[test]
+fn a_function_that_gcc_has_built_in_may_be_defined_only_alike() {
+    let with = |negative: &str, command| {
+        built(
+            &format!("int abs(int a) {{ return a < 0 ? {negative} : a; }} long long f(void) {{ return abs(-3); }}"),
+            command,
+            0,
+            &[],
+        )
+    };
+    with("0", "avr-gcc").exits(3).prints("gcc may use its own `abs`");
+    with("0", "avr-gcc -fno-builtin").exits(0);
+    with("0", "avr-gcc -ffreestanding").exits(0);
+    with("-a", "avr-gcc").exits(1);
+}
+
+#[test]
+fn the_time_of_the_build_is_not_known_unless_it_is_defined() {
+    value("__DATE__[0] == 'J'", "avr-gcc", 0).exits(3).prints("change with each build");
+    value("(char[]){ \"at \" __TIME__ }[3] == '1'", "avr-gcc", 0).exits(3).prints("change with each build");
+    value("sizeof __DATE__ + sizeof (char[]){ __TIME__ }", "avr-gcc", 21).exits(0);
+    value("__DATE__[0] == 'J'", "avr-gcc '-D__DATE__=\"Jan  1 2027\"'", 1).exits(0);
 }
 
 #[test]

@@ -10,9 +10,37 @@ use std::path::{Path, PathBuf};
 const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 /// Each has an operand, joined to it or as the next word.
 const WITH_OPERAND: [&str; 9] = ["-I", "-D", "-U", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-x"];
+/// Other names of those. The operand follows a `=` or is the next word.
+const LONG: [(&str, &str); 8] = [
+    ("--include-directory", "-I"),
+    ("--include-directory-after", "-idirafter"),
+    ("--define-macro", "-D"),
+    ("--undefine-macro", "-U"),
+    ("--include", "-include"),
+    ("--imacros", "-imacros"),
+    ("--language", "-x"),
+    ("--output", "-o"),
+];
+/// gcc takes most other words with `--` for `-f` options.
+const HARMLESS_LONG: &str = "all-warnings compile coverage debug extra-warnings gcc-toolchain no-warnings param pedantic \
+    pedantic-errors pipe save-temps specs sysroot verbose";
 /// The next word is the operand, and neither matters.
-const SKIPPED: [&str; 12] =
-    ["-o", "-MF", "-MT", "-MQ", "-Xassembler", "-Xlinker", "-mllvm", "--param", "-T", "-L", "--sysroot", "-isysroot"];
+const SKIPPED: [&str; 14] = [
+    "--specs",
+    "--serialize-diagnostics",
+    "-o",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-Xassembler",
+    "-Xlinker",
+    "-mllvm",
+    "--param",
+    "-T",
+    "-L",
+    "--sysroot",
+    "-isysroot",
+];
 const UNSUPPORTED: [&str; 8] =
     ["-I-", "-iprefix", "-iwithprefix", "-Xpreprocessor", "-Xclang", "-trigraphs", "-undef", "-traditional"];
 const MAX_RESPONSE_FILES: usize = 64;
@@ -33,9 +61,11 @@ impl Command {
         let mut words: VecDeque<_> =
             words.into_iter().skip_while(|it| LAUNCHERS.contains(&name(it).as_str())).collect();
         let compiler = name(&words.pop_front().ok_or("it is empty")?);
+        let is_gnu = compiler == "cc" || compiler.contains("gcc") || compiler.contains("clang");
         let (mut flags, mut options, mut response_files) = (Flags::default(), Vec::new(), 0);
         while let Some(word) = words.pop_front() {
             let mut inserted = Vec::new();
+            let (head, value) = word.split_once('=').map_or((word.as_str(), None), |(head, it)| (head, Some(it)));
             if let Some(name) = word.strip_prefix('@') {
                 response_files += 1;
                 let text = std::fs::read_to_string(directory.join(name)).map_err(|why| format!("{name}: {why}"))?;
@@ -43,6 +73,8 @@ impl Command {
                 inserted = split.ok_or(format!("the words of {name} cannot be told apart"))?;
             } else if let Some(list) = word.strip_prefix("-Wp,") {
                 inserted = list.split(',').map(str::to_owned).collect();
+            } else if let Some(&(_, short)) = LONG.iter().find(|(long, _)| *long == head) {
+                inserted = std::iter::once(short).chain(value).map(str::to_owned).collect();
             } else if word == "-pthread" {
                 inserted.push("-D_REENTRANT".into());
             } else if UNSUPPORTED.iter().any(|it| word.starts_with(it)) {
@@ -58,6 +90,10 @@ impl Command {
                 flags.add(option, operand.ok_or(format!("nothing follows `{option}`"))?, directory)?;
             } else if bears_on_target(&word) {
                 options.push(word);
+            } else if is_gnu
+                && head.strip_prefix("--").is_some_and(|name| !HARMLESS_LONG.split(' ').any(|it| it == name))
+            {
+                return Err(format!("`{word}` is not supported"));
             }
             inserted.into_iter().rev().for_each(|word| words.push_front(word));
         }

@@ -42,7 +42,11 @@ pub fn writers(tree: &Tree, own: &Closure, called: &BTreeSet<RoutineId>, links: 
             }
         }
         let calls_outside = facts.calls.iter().any(|&callee| tree[callee].definition.is_none());
-        if facts.writes_through_pointer || calls_outside {
+        let result = tree.types.signature(tree[routine].signature).result.pointee();
+        let hands_out = is_foreign(&routine)
+            && tree[routine].definition.is_some()
+            && result.is_some_and(|it| !it.qualifiers.constant);
+        if facts.writes_through_pointer || calls_outside || hands_out {
             writes_anywhere.get_or_insert(blamed);
         }
     }

@@ -201,7 +201,12 @@ fn assumptions(tree: &Tree, own: &Closure, survey: &Survey, writers: &Writers) -
     let is_frozen = |global: &&GlobalId| {
         matches!(
             tree[**global],
-            Global { storage: Storage::FileScope | Storage::StaticLocal(_), value: GlobalValue::Given(_), .. }
+            Global {
+                storage: Storage::FileScope | Storage::StaticLocal(_),
+                value: GlobalValue::Given(_),
+                unloaded_section: None,
+                ..
+            }
         ) && !tree[**global].is_constant()
             && !writers.contains_key(global)
             && ![&survey.written, &survey.footprint.volatile].iter().any(|it| it.contains(global))

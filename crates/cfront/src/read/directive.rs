@@ -15,8 +15,6 @@ use std::path::PathBuf;
 
 /// Each `#include` counts as at least this many bytes, so that the limit also bounds their number.
 const SMALLEST_FILE: usize = 1024;
-/// Options that `#pragma GCC optimize` may give, and that we would not see there.
-const MEANINGFUL_OPTIONS: [&str; 6] = ["fast", "math", "short-", "pack-", "signed-", "precision"];
 
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, line: &[PpToken], text: &mut Text, is_first: bool) {
@@ -186,7 +184,6 @@ impl Preprocessor<'_> {
     /// Like gcc, we ignore a pragma that we do not know.
     fn pragma(&mut self, rest: &[PpToken], at: rucc_diag::Span) {
         let words: Vec<&str> = rest.iter().map(|token| spelling(token, &self.interner)).collect();
-        let changes_meaning = |option: &&str| MEANINGFUL_OPTIONS.iter().any(|part| option.contains(part));
         let is_unsupported = match words[..] {
             ["pack" | "weak", ..] => return self.pass_on(rest, at),
             [verb @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
@@ -196,8 +193,8 @@ impl Preprocessor<'_> {
                 return if pushes { self.macros.push_macro(name) } else { self.macros.pop_macro(name) };
             }
             ["GCC", "error", message, ..] => return self.refuse(at, format!("#pragma GCC error {message}")),
-            ["GCC", "optimize", ref options @ ..] => options.iter().any(changes_meaning),
-            ["scalar_storage_order" | "redefine_extname", ..] | ["GCC", "target", ..] => true,
+            ["GCC", "optimize", ref options @ ..] => options.iter().any(|it| crate::target::may_change_values(it)),
+            ["scalar_storage_order" | "redefine_extname" | "ms_struct", ..] | ["GCC", "target", ..] => true,
             _ => false,
         };
         if is_unsupported {

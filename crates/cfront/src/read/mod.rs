@@ -22,6 +22,7 @@ pub use annotations::{IMPLIES, MARK};
 pub use declarations::{declarations, option_definition};
 pub use dependence::Aspect;
 pub use headers::STANDARD_HEADERS;
+pub use preprocess::BUILD_TIME;
 pub use syntax::{Syntax, parse_macro};
 
 use super::target::Dialect;

@@ -24,8 +24,8 @@ use std::path::{Path, PathBuf};
 
 /// Room for the keywords, the predefined macros and the names of a small model.
 const NAMES: usize = 1024;
-/// What gcc says when it does not know the time.
-const OURS: &str = "#define __CPROVER__ 1\n#define __DATE__ \"??? ?? ????\"\n#define __TIME__ \"??:??:??\"\n";
+/// They stand for `__DATE__` and `__TIME__`, and are as long.
+pub const BUILD_TIME: [&str; 2] = ["?M? ?D ?YY?", "?H:?M:?S"];
 const C23_KEYWORDS: &str = "#define bool _Bool\n#define true 1\n#define false 0\n#define static_assert _Static_assert\n\
     #define alignas _Alignas\n#define alignof _Alignof\n#define nullptr ((void *)0)\n";
 
@@ -122,16 +122,17 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn predefine(&mut self) {
-        let mut text = OURS.to_owned();
+        let [date, time] = BUILD_TIME;
+        let mut text = format!("#define __CPROVER__ 1\n#define __DATE__ {date:?}\n#define __TIME__ {time:?}\n");
         for (name, value) in self.target.macros() {
             writeln!(text, "#define {name} {value}").expect("a string accepts any text");
         }
         if self.target.dialect.version >= Some(202311) {
             text.push_str(C23_KEYWORDS);
         }
-        if self.target.family() == "avr" {
-            // Where a constant is stored does not change its value.
-            text.push_str("#define __flash\n");
+        if self.target.dialect.is_harvard {
+            // The parser has no such qualifier.
+            text.push_str("#define __flash __attribute__((__flash_space__))\n");
         }
         self.generated(&text, Author::Compiler, Span::default());
         for (name, builtin) in Builtin::ALL {

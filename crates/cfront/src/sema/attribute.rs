@@ -1,7 +1,7 @@
 //! gcc's attributes.
 
 use super::{Checker, Entity};
-use crate::target::{IntType, Rank};
+use crate::target::{IntType, Rank, may_change_values};
 use crate::tree::Promises;
 use crate::types::{Qualified, Type};
 use rucc_ast::{self as ast, AlignSpec, AttrArg, Derived};
@@ -10,8 +10,10 @@ use rucc_ast::{self as ast, AlignSpec, AttrArg, Derived};
 const HARMLESS: &str = "access alloc_align alloc_size always_inline artificial cold common counted_by deprecated \
     designated_init error externally_visible fallthrough flatten format format_arg gnu_inline hot interrupt isr leaf \
     long_call malloc maybe_unused no_icf no_instrument_function no_reorder no_sanitize no_sanitize_address \
-    no_stack_protector noclone nocommon nodiscard noinline noipa nonstring nothrow optimize OS_main OS_task pcs \
+    no_stack_protector noclone nocommon nodiscard noinline noipa nonstring nothrow OS_main OS_task pcs \
     retain sentinel short_call signal target unavailable unused used visibility warn_unused_result warning";
+/// See [`Checker::in_flash`].
+const FLASH: &str = "flash_space";
 
 /// What the attributes and specifiers of one declaration say.
 #[derive(Clone, Default)]
@@ -21,6 +23,7 @@ pub struct Attributes {
     pub may_alias: bool,
     pub weak: bool,
     pub alias: Option<String>,
+    pub section: Option<String>,
     pub promises: Promises,
     pub all_nonnull: bool,
     /// The bytes of an integer type.
@@ -89,15 +92,21 @@ impl Checker<'_> {
                 Some("DI") => found.mode = Some(8),
                 _ => found.obstacle = Some(refusal),
             },
-            ("section", _) if text.as_ref().is_some_and(|it| it.contains("noinit") || it.contains("no_init")) => {
-                found.obstacle = Some("a variable that start-up code does not initialise is not supported".to_owned());
-            }
-            ("section", _) => {}
+            ("section", _) => found.section = text,
+            ("optimize", _)
+                if !arguments.iter().filter_map(|&it| self.text_argument(it)).any(|it| may_change_values(&it)) => {}
+            (FLASH, _) => {}
             // It runs although nothing calls it.
             ("constructor", _) => self.findings.obstacle = Some((self.span(attribute.span), refusal)),
             _ if HARMLESS.split(' ').any(|harmless| harmless == name) => {}
             _ => found.obstacle = Some(refusal),
         }
+    }
+
+    /// The type with AVR's qualifier `__flash`, if that is among the attributes.
+    pub(super) fn in_flash(&self, mut ty: Qualified, attributes: ast::AttrList) -> Qualified {
+        ty.qualifiers.flash |= self.ast[attributes].iter().any(|it| self.text(it.name).trim_matches('_') == FLASH);
+        ty
     }
 
     fn number_argument(&mut self, argument: AttrArg) -> Option<i128> {

@@ -124,6 +124,9 @@ impl Checker<'_> {
             (&ExprKind::Constant(address), Type::Int(_) | Type::Bool | Type::Pointer(_), Type::Pointer(_)) => {
                 ExprKind::Constant(self.tree.types.address().wrap(address))
             }
+            (_, Type::Pointer(from), Type::Pointer(to)) if from.qualifiers.flash != to.qualifiers.flash => {
+                ExprKind::Unsupported("a pointer that gains or loses `__flash` points to other memory".to_owned())
+            }
             (_, _, Type::Void)
             | (_, Type::Pointer(_), Type::Bool | Type::Int(_) | Type::Pointer(_))
             | (_, Type::Int(_) | Type::Bool, Type::Pointer(_)) => ExprKind::Convert(value, conversion),

@@ -143,19 +143,34 @@ impl Checker<'_> {
         let obstacle = item.attributes.obstacle.take_if(|_| is_static);
         let mut ty = self.attributed(ty, &item.attributes);
         ty.qualifiers.alignment = item.attributes.aligned.or(ty.qualifiers.alignment);
-        let global = match self.context.routine {
-            _ if has_linkage => self.linked_global(&item, ty, init)?,
+        match self.context.routine {
+            _ if has_linkage => self.linked_global(&item, ty, init),
             Some(routine) if is_static => {
                 let global =
                     self.new_global(self.text(item.name), item.span, ty.clone(), Storage::StaticLocal(routine));
                 self.declare(item.name, item.span, Entity::Global(global, ty.clone()));
                 self.define_global(&item, global, ty, init);
-                global
             }
             _ => return Some(self.local(item.name, item.span, ty, init)),
-        };
-        obstacle.into_iter().for_each(|reason| self.tree[global].value = GlobalValue::Unsupported(reason));
+        }
+        // The attributes of any of its declarations count.
+        let &Entity::Global(global, _) = self.lookup(item.name)? else { return None };
+        self.linker.unreadable.extend(obstacle.map(|reason| (global, reason)));
+        item.attributes.section.into_iter().for_each(|name| self.put_in_section(global, name));
         None
+    }
+
+    /// The linker script and the start-up code are not known, so only the usual sections are taken to be set up.
+    fn put_in_section(&mut self, global: GlobalId, name: String) {
+        let is_kept = ["noinit", "no_init"].iter().any(|part| name.to_lowercase().contains(part));
+        match name.split('.').nth(1) {
+            Some("data" | "bss" | "rodata" | "sdata" | "sbss") if !is_kept => {}
+            _ if self.syntax.dialect.is_harvard && !is_kept => {
+                self.linker.unreadable.push((global, format!("the section `{name}` may lie outside the RAM")));
+            }
+            _ if self.tree[global].is_constant() && !is_kept => {}
+            _ => self.tree[global].unloaded_section = Some(name),
+        }
     }
 
     fn complete(&mut self, name: Symbol, span: Span, ty: Type) -> Type {
@@ -190,14 +205,14 @@ impl Checker<'_> {
             unit: self.unit,
             value,
             facts,
+            unloaded_section: None,
             is_weak: false,
             is_replaceable: false,
         });
         GlobalId(self.tree.globals.len() - 1)
     }
 
-    /// Returns the global if this declaration is the one that counts for it.
-    fn linked_global(&mut self, item: &Item, mut ty: Qualified, init: Option<ast::InitId>) -> Option<GlobalId> {
+    fn linked_global(&mut self, item: &Item, mut ty: Qualified, init: Option<ast::InitId>) {
         let (&Item { name, span, storage, .. }, text) = (item, self.text(item.name));
         let symbol = (storage != Some(StorageClass::Static)).then(|| item.symbol.as_deref().unwrap_or(text));
         let make = |this: &mut Self| Linked::Global(this.new_global(text, span, ty.clone(), Storage::FileScope));
@@ -215,8 +230,7 @@ impl Checker<'_> {
                 global
             }
             (_, earlier) => {
-                self.clash(name, span, earlier.map_or(span, |it| it.1), "is declared with two different types");
-                return None;
+                return self.clash(name, span, earlier.map_or(span, |it| it.1), "is declared with two different types");
             }
         };
         self.tree[global].is_external |= symbol.is_some() && !is_redeclared;
@@ -227,7 +241,7 @@ impl Checker<'_> {
             if item.is_generated {
                 self.tree[global].value = GlobalValue::Opaque;
             }
-            return matches!(self.tree[global].value, GlobalValue::Undefined).then_some(global);
+            return;
         }
         let strength = if init.is_some() { Strength::Strong } else { Strength::Tentative };
         let prevails = self.prevails(name, span, linked, strength);
@@ -240,7 +254,6 @@ impl Checker<'_> {
         } else {
             self.define_global(item, defined, ty, init);
         }
-        prevails.then_some(global)
     }
 
     fn define_global(&mut self, item: &Item, global: GlobalId, ty: Qualified, init: Option<ast::InitId>) {

@@ -310,6 +310,7 @@ impl Checker<'_> {
         let mut field = self.tree.types.fields(record)[position].clone();
         field.ty.qualifiers.constant |= base.qualifiers.constant;
         field.ty.qualifiers.volatile |= base.qualifiers.volatile;
+        field.ty.qualifiers.flash |= base.qualifiers.flash;
         let member = self.place(ExprKind::Member { base: base.id, record, position }, field.ty, span);
         Operand { is_bit_field: field.width.is_some(), is_transient: base.is_transient, ..member }
     }

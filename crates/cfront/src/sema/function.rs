@@ -166,7 +166,8 @@ impl Checker<'_> {
         let body = self.finish_block(list, locals.split_off(parameters.len()));
         self.resolve_gotos();
         let (unit, wrapping) = (self.unit, self.syntax.dialect.wrapping);
-        self.tree[routine].definition = Some(Definition { parameters, body, braces, unit, wrapping });
+        let builtins = unit.is_some() && self.syntax.dialect.builtins;
+        self.tree[routine].definition = Some(Definition { parameters, body, braces, unit, wrapping, builtins });
     }
 
     /// `wrappers` has a declaration for each variable with a struct and for each typed state variable, then a function for `init`, and one for the body.

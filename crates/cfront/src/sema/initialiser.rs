@@ -22,6 +22,8 @@ struct Given {
     values: BTreeMap<u64, (u64, Initial)>,
     /// By offset and end.
     unions: BTreeMap<(u64, u64), Vec<Choice>>,
+    /// The expression that was checked last.
+    latest: Option<ast::ExprId>,
 }
 
 /// A part of the object.
@@ -43,7 +45,11 @@ impl Checker<'_> {
     /// Also completes the type of an array whose length is left out.
     pub(super) fn initialiser(&mut self, ty: &Type, init: ast::InitId, span: Span) -> (Type, Initialiser) {
         let mut given = Given::default();
-        match (self.fill(&Part { ty: ty.clone(), offset: 0, width: None }, init, span, &mut given), ty) {
+        let filled = self.fill(&Part { ty: ty.clone(), offset: 0, width: None }, init, span, &mut given);
+        if filled.is_err() {
+            self.check_rest(init, given.latest);
+        }
+        match (filled, ty) {
             (Ok(length), _) => {
                 let ty = match ty {
                     Type::Array(element, None) => self.sized_array((**element).clone(), length as u64),
@@ -57,6 +63,18 @@ impl Checker<'_> {
                 (Type::other("the initialiser of this array is not supported"), why.into())
             }
             (Err(why), _) => (ty.clone(), why.into()),
+        }
+    }
+
+    /// What the expressions after the `latest` write or take the address of counts, also if no run can get there.
+    fn check_rest(&mut self, init: ast::InitId, mut latest: Option<ast::ExprId>) {
+        let mut pending = vec![init];
+        while let Some(init) = pending.pop() {
+            match self.ast[init] {
+                Init::List(items) => pending.extend(self.ast[items].iter().rev().map(|item| item.init)),
+                Init::Expr(expression) if latest.is_none() => _ = self.value(expression),
+                Init::Expr(expression) => latest = latest.filter(|&it| it != expression),
+            }
         }
     }
 
@@ -74,7 +92,7 @@ impl Checker<'_> {
                 if let Some(text) = self.string_for(&part.ty, expression) {
                     return self.fill_text(part, text, span, given);
                 }
-                let value = self.value(expression);
+                let value = self.value(*given.latest.insert(expression));
                 return self.put(part, value, given).map(|()| 1);
             }
             Init::List(items) => &self.ast[items],
@@ -163,7 +181,7 @@ impl Checker<'_> {
     fn fill_next(&mut self, cursors: &mut Vec<Cursor>, init: ast::InitId, span: Span, given: &mut Given) -> Filled<()> {
         let mut part = self.take(cursors, span, given)?;
         let Init::Expr(expression) = self.ast[init] else { return self.fill(&part, init, span, given).map(drop) };
-        let value = self.value(expression);
+        let value = self.value(*given.latest.insert(expression));
         while part.ty.is_aggregate() && self.tree[value].ty != part.ty {
             if let Some(text) = self.string_for(&part.ty, expression) {
                 return self.fill_text(&part, text, span, given).map(drop);
@@ -242,6 +260,10 @@ impl Checker<'_> {
         if matches!(self.tree[value].kind, ExprKind::Unsupported(_)) {
             return Err(value);
         }
+        self.set(part, value, given)
+    }
+
+    fn set(&mut self, part: &Part, value: ExprId, given: &mut Given) -> Filled<()> {
         self.vacate(part, self.tree[value].span, given)?;
         given.values.insert(part.offset, (self.end(part), Initial { offset: part.offset, width: part.width, value }));
         Ok(())
@@ -257,10 +279,9 @@ impl Checker<'_> {
     fn fill_text(&mut self, part: &Part, text: Vec<u32>, span: Span, given: &mut Given) -> Filled<usize> {
         self.vacate(part, span, given)?;
         let mut cursor = [Cursor { part: part.clone(), next: 0 }];
-        for &letter in &text {
+        for value in self.letter_values(&text, part.ty.innermost(), span) {
             let part = self.take(&mut cursor, span, given)?;
-            let value = self.number(letter.into(), part.ty.clone(), span);
-            self.put(&part, value, given)?;
+            self.set(&part, value, given)?;
         }
         Ok(text.len() + 1)
     }

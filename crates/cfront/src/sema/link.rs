@@ -34,6 +34,8 @@ pub struct Linker {
     pub aliases: Vec<(RoutineId, String, Span)>,
     /// The variables of the open unit that have an alias.
     pub aliased: Vec<String>,
+    /// The globals whose values are not known whatever their definitions say, and why.
+    pub unreadable: Vec<(GlobalId, String)>,
     /// Where the contract of each function stands, and in which unit.
     pub contracts: FxHashMap<RoutineId, (Span, Option<usize>)>,
     /// The names that the open unit has declared weak.
@@ -50,6 +52,7 @@ impl Linker {
                 findings.errors.push(error.with_related(*definition, "it is defined here"));
             }
         }
+        self.unreadable.into_iter().for_each(|(global, reason)| tree[global].value = GlobalValue::Unsupported(reason));
         for (name, span) in stubs {
             let is_function = |routine: &Routine| routine.linkage != Linkage::None;
             let named = tree.routines.iter_mut().filter(|routine| is_function(routine) && routine.name == *name);
@@ -133,7 +136,7 @@ impl Checker<'_> {
         for target in std::mem::take(&mut self.linker.aliased) {
             if let Some(&Entity::Global(global, _)) = self.syntax.interner.find(&target).and_then(|it| self.lookup(it))
             {
-                self.tree[global].value = GlobalValue::Unsupported("it may change under another name".to_owned());
+                self.linker.unreadable.push((global, "it may change under another name".to_owned()));
             }
         }
         for (alias, target, span) in std::mem::take(&mut self.linker.aliases) {

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::expression::Operand;
+use crate::read::BUILD_TIME;
 use crate::target::Rank;
 use crate::tree::*;
 use crate::types::{Precision, Qualified, Qualifiers, Type};
@@ -84,18 +85,26 @@ impl Checker<'_> {
         (self.letter_type(self.ast[text].encoding), self.ast[text].elements.clone())
     }
 
+    /// The letters as values of this type. None of a text that has the time of the build is known.
+    pub(super) fn letter_values(&mut self, letters: &[u32], ty: &Type, span: Span) -> Vec<ExprId> {
+        let has =
+            |text: &str| letters.windows(text.len()).any(|part| text.chars().map(u32::from).eq(part.iter().copied()));
+        if BUILD_TIME.into_iter().any(has) {
+            let reason = "`__DATE__` and `__TIME__` change with each build; to verify one, define them with `-D`";
+            return vec![self.node(ExprKind::Unsupported(reason.to_owned()), ty.clone(), span); letters.len()];
+        }
+        letters.iter().map(|&letter| self.number(letter.into(), ty.clone(), span)).collect()
+    }
+
     pub(super) fn string(&mut self, (letter, letters): (Type, Vec<u32>), span: Span) -> Operand {
         let bits = 8 * self.tree.types.size(&letter).unwrap_or(1);
-        let initial = |(index, &value): (usize, &u32)| Initial {
-            offset: index as u64 * bits,
-            width: None,
-            value: self.number(value.into(), letter.clone(), span),
-        };
-        let values = Initialiser { values: letters.iter().enumerate().map(initial).collect(), unset: Vec::new() };
+        let values = (0..).zip(self.letter_values(&letters, &letter, span));
+        let values = values.map(|(index, value)| Initial { offset: index * bits, width: None, value });
+        let values = Initialiser { values: values.collect(), unset: Vec::new() };
         let ty = self.sized_array(letter, letters.len() as u64 + 1);
         let stored = Qualified { ty: ty.clone(), qualifiers: Qualifiers { constant: true, ..Qualifiers::default() } };
         let global = self.new_global("(string)", span, stored, Storage::Literal);
-        self.tree[global].value = GlobalValue::Given(values);
+        self.tree[global].value = self.static_value(values);
         self.place(ExprKind::Global(global), ty.into(), span)
     }
 

@@ -81,7 +81,7 @@ impl Checker<'_> {
             TypeSpec::VaList => self.tree.types.integer(Rank::Long.unsigned()).into(),
             TypeSpec::Auto(_) => Type::other(EXOTIC_TYPE).into(),
         };
-        qualify(ty, specs.quals)
+        self.in_flash(qualify(ty, specs.quals), specs.attrs)
     }
 
     /// Of `__auto_type`.
@@ -132,7 +132,7 @@ impl Checker<'_> {
                 _ if ty.ty.depth() > MAX_NESTING => self
                     .invalid_type(span, format!("this type is nested past the limit of {MAX_NESTING} levels"))
                     .into(),
-                Derived::Pointer { quals, .. } => qualify(Type::pointer_to(ty).into(), quals),
+                Derived::Pointer { quals, attrs } => self.in_flash(qualify(Type::pointer_to(ty).into(), quals), attrs),
                 Derived::Array { size, .. } => Qualified { ty: self.array(ty.ty, size, span), ..ty },
                 Derived::Function { .. } if matches!(ty.ty, Type::Array(..) | Type::Function(_)) => {
                     self.invalid_type(span, "a function cannot return an array or a function").into()

@@ -136,6 +136,17 @@ impl Machine<'_> {
         let open = self.terms.disjunction(open);
         let open = self.terms.and(open, missing);
         self.exclude(open, span, |_| "this reads padding or a part of a pointer, whose value is not known".to_owned())?;
+        for &(cell, guard) in &cells {
+            if let Owner::Global(global) = self.memory.allocation_at(cell).owner
+                && let Some(section) = &self.tree[global].unloaded_section
+            {
+                let is_read = self.terms.and(guard, missing);
+                self.exclude(is_read, span, |this| {
+                    let name = this.cell_name(cell);
+                    format!("`{name}` is read before it is written, and start-up code may not initialise `{section}`")
+                })?;
+            }
+        }
         self.require(defined, Cause::Uninitialised, span, |this| match cells[..] {
             [(cell, _)] => format!("`{}` is read before it is initialised", this.cell_name(cell)),
             _ => "this is read before it is initialised".to_owned(),
@@ -163,9 +174,12 @@ impl Machine<'_> {
     ) -> Flow<()> {
         self.at_run_time(span)?;
         if matches!(location.object, Object::Device(_)) && (volatile || from.iter().any(|slot| slot.volatile)) {
-            return Ok(());
+            return self.write_register(location.guard, from, cells, span);
         }
         let Some(((first, slots), range)) = self.reach(location, from, volatile, span)? else { return Ok(()) };
+        if matches!(location.object, Object::Global(it) if matches!(self.tree[it].value, GlobalValue::Undefined)) {
+            self.write_register(location.guard, from, cells, span)?;
+        }
         let (to, start) = (&slots[range.clone()], first + range.start);
         let old = self.memory.read(start, to.len());
         let new = self.transcribe((from, location.offset), cells, (to, 0), &old, location.guard, span)?;
@@ -173,6 +187,27 @@ impl Machine<'_> {
             let stored_as = if slot.in_union { stored_as } else { Term::ZERO };
             if self.may_write(cell, location.guard, span)? {
                 self.put(cell, Cell { stored_as, ..value }, location.guard, location.via, span)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives up the runs that store the address of a variable there: from then on, DMA may change it at any time.
+    fn write_register(&mut self, guard: Term, from: &[Slot], cells: &[Cell], span: Span) -> Flow<()> {
+        for (slot, cell) in from.iter().zip(cells) {
+            let (Scalar::Pointer(pointer), false) = (&cell.value, slot.kind == Kind::Pointer { to_const: true }) else {
+                continue;
+            };
+            for target in &pointer.targets {
+                match target.extent.object {
+                    Object::Global(global) if self.tree[global].is_constant() => {}
+                    Object::Global(_) | Object::Stack(_) => {
+                        let is_stored = self.terms.and(guard, target.guard);
+                        let reason = "hardware that gets the address of a variable may change it at any time";
+                        self.exclude(is_stored, span, |_| reason.to_owned())?;
+                    }
+                    _ => {}
+                }
             }
         }
         Ok(())

@@ -64,6 +64,11 @@ impl<'a> Machine<'a> {
                 self.give_up(span, format!("this call does not match the definition of `{}`", function.name))
             }
             Routine { contract: Some(contract), .. } => self.call_annotated(call, contract),
+            Routine { library: Some(library), definition: Some(own), .. }
+                if own.builtins && library.is_instruction() =>
+            {
+                self.redefined(*library, call)
+            }
             _ => self.inline(call),
         };
         self.forget_freed(entry);

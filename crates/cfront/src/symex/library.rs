@@ -30,6 +30,21 @@ fn is_well_typed(name: &str, call: &Call) -> bool {
 }
 
 impl Machine<'_> {
+    /// The user's own definition of a function that gcc may replace by an instruction. Both have to agree.
+    pub(super) fn redefined(&mut self, function: Library, call: Call) -> Flow<Value> {
+        let name = &self.tree[call.routine].name;
+        if !is_well_typed(name, &call) || *call.result == Type::Void {
+            return self.inline(call);
+        }
+        let (span, built_in) = (call.span, self.library(function, &call)?.into_scalar().term());
+        let own = self.inline(call)?.into_scalar().term();
+        let differs = self.terms.ne(own, built_in);
+        self.exclude(differs, span, |_| {
+            format!("gcc may use its own `{name}`, which differs from this; rename it, or build with `-fno-builtin`")
+        })?;
+        Ok(own.into())
+    }
+
     pub(super) fn library(&mut self, function: Library, call: &Call) -> Flow<Value> {
         let (name, span) = (&self.tree[call.routine].name, call.span);
         if !is_well_typed(name, call) {

@@ -105,6 +105,7 @@ impl Machine<'_> {
             }
             GlobalValue::Opaque => return Err(unknown("it belongs to the C library")),
             GlobalValue::Given(_) if is_arbitrary => vec![Cell::defined(Scalar::ZERO); slots.len()],
+            GlobalValue::Given(_) if self.tree[id].unloaded_section.is_some() => vec![Cell::UNDEFINED; slots.len()],
             GlobalValue::Given(values) => {
                 // As when it was checked: without the reactor's arithmetic.
                 let settings = self.settings.take();

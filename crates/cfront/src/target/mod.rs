@@ -9,7 +9,7 @@ mod options;
 pub use macros::Macros;
 pub use model::{BitFields, DataModel, Float, FloatFormat, IntType, Layout, Packing, Rank, Typedefs};
 
-pub use options::bears_on_target;
+pub use options::{bears_on_target, may_change_values};
 
 use known::Family;
 use std::path::PathBuf;
@@ -38,6 +38,10 @@ pub struct Dialect {
     /// `-std=gnu…` and not `-std=c…`.
     pub gnu: bool,
     pub hosted: bool,
+    /// Cleared by `-fno-builtin`.
+    pub builtins: bool,
+    /// Flash memory and EEPROM have addresses of their own, which a plain access does not reach.
+    pub is_harvard: bool,
     /// `-fwrapv`.
     pub wrapping: bool,
     /// Cleared by `-fno-strict-aliasing`.
@@ -87,6 +91,8 @@ impl Target {
             version: Some(family.version),
             gnu: true,
             hosted: true,
+            builtins: true,
+            is_harvard: family.name == "avr",
             wrapping: false,
             strict_aliasing: true,
             may_fuse: family.may_fuse,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 const MEANINGFUL: &str = "signed-char unsigned-char signed-bitfields unsigned-bitfields short-enums short-wchar \
     pack-struct wrapv trapv strict-aliasing strict-overflow fast-math unsafe-math-optimizations finite-math-only \
     associative-math reciprocal-math signed-zeros fp-contract single-precision-constant freestanding hosted short-double \
-    exec-charset wide-exec-charset input-charset sso-struct ms-extensions plan9-extensions";
+    builtin exec-charset wide-exec-charset input-charset sso-struct ms-extensions plan9-extensions";
 /// `-m` options that choose a processor, and so macros, but leave the data model alone.
 const PROCESSOR: &str = "cpu= arch= tune= mcu= fpu= float-abi= thumb arm soft-float hard-float sse ssse avx fma bmi \
     popcnt cmse cmodel= unaligned-access altivec vsx spe div fdiv strict-align";
@@ -30,6 +30,11 @@ fn is_among(option: &str, list: &str) -> bool {
 pub fn bears_on_target(option: &str) -> bool {
     ["-m", "-O", "-std=", "--std=", "-ansi", "--target="].iter().any(|start| option.starts_with(start))
         || option.starts_with("-f") && is_among(option, MEANINGFUL)
+}
+
+/// Of the text that the pragma or the attribute `optimize` has. Its options are not followed.
+pub fn may_change_values(options: &str) -> bool {
+    ["fast", "math", "short-", "pack-", "signed-", "precision"].iter().any(|part| options.contains(part))
 }
 
 impl Target {
@@ -132,7 +137,11 @@ impl Target {
             }
             ("signed-zeros", _) => dialect.fast_math |= !is_on,
             ("single-precision-constant", _) => dialect.single_precision_constants = is_on,
-            ("freestanding" | "hosted", _) => dialect.hosted = is_on == (name == "hosted"),
+            ("freestanding" | "hosted", _) => {
+                dialect.hosted = is_on == (name == "hosted");
+                dialect.builtins = dialect.hosted;
+            }
+            ("builtin", _) => dialect.builtins = is_on,
             ("exec-charset" | "input-charset", set) if set.eq_ignore_ascii_case("utf-8") => {}
             _ if !is_on || !is_among(option, MEANINGFUL) => {}
             _ => bail!("`{option}` is not supported"),

@@ -59,6 +59,12 @@ pub type Class = &'static [&'static [u8; 2]];
 impl Library {
     pub const SPACE: Class = &[b"\t\r", b"  "];
 
+    /// Whether it only computes a number, and some processor has an instruction for that.
+    pub fn is_instruction(self) -> bool {
+        !matches!(self, Library::Math(Math::Elementary(_)))
+            && matches!(self, Library::Abs | Library::Ffs | Library::Math(_))
+    }
+
     /// Also the type that gcc gives it, for a call without a declaration: the result, and then the parameters.
     ///
     /// `v` is `void`, `p` a pointer, `z` `size_t`; `i`, `l` and `x` are `int`, `long` and `long long`, unsigned as

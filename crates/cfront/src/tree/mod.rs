@@ -87,6 +87,8 @@ pub struct Global {
     pub value: GlobalValue,
     /// Of its initialiser.
     pub facts: Facts,
+    /// Its section, if start-up code may leave that as it finds it.
+    pub unloaded_section: Option<String>,
     pub is_weak: bool,
     /// The definition that counts is weak, so a file that is not given may replace it.
     pub is_replaceable: bool,
@@ -166,6 +168,8 @@ pub struct Definition {
     pub unit: Option<usize>,
     /// Its unit is compiled with `-fwrapv`.
     pub wrapping: bool,
+    /// In the user's build, gcc may take a name of the C library for its own function.
+    pub builtins: bool,
 }
 
 /// What a function's attributes let the compiler rely on.

@@ -67,6 +67,8 @@ pub struct Qualifiers {
     pub volatile: bool,
     pub restrict: bool,
     pub may_alias: bool,
+    /// AVR's `__flash`.
+    pub flash: bool,
     /// In place of the type's own.
     pub alignment: Option<u32>,
     /// It is written with `signed`, which matters to a bit-field.
