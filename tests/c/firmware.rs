@@ -103,6 +103,21 @@ fn an_attribute_that_asks_for_fast_math_is_not_followed() {
 }
 
 #[test]
+fn a_promise_to_the_optimiser_is_not_taken_on_trust() {
+    expect("", &[(UNKNOWN, "@ __attribute__((assume(x > 0))); y = x;"), (UNKNOWN, "@ [[gnu::assume(x > 0)]]; y = x;")]);
+    expect("", &[(PROVED, "@ switch (b) { case 0: y = 1; __attribute__((fallthrough)); default: y = 2; }")]);
+}
+
+#[test]
+fn the_qualifiers_of_each_declaration_of_a_global_count() {
+    let sandbox = Sandbox::new();
+    sandbox.write("timer.c", "int ticks; void tick(void) { ticks++; }");
+    let twice = |qualifier| format!("extern {qualifier} int ticks; @ y = ticks; assert(y == ticks);");
+    let cases = [(PROVED, &*twice("")), (VIOLATED, &twice("volatile")), (UNKNOWN, &twice("const"))];
+    expect_in(&sandbox, "source \"timer.c\"", &cases);
+}
+
+#[test]
 fn a_member_that_only_uncalled_code_changes_is_arbitrary() {
     let globals = "static struct { uint8_t count, limit, low : 4, high : 4, table[3]; union { uint8_t a; int8_t c; } u; } s, all[2];";
     let writes = "s.count++; s.low++; s.table[0] = b; all[b & 1].count++;";

@@ -46,7 +46,11 @@ impl Checker<'_> {
             Decl::Function { specs, declarator, body, .. } => self.function(specs, declarator, body),
             Decl::StaticAssert { cond, .. } => self.static_assertion(cond),
             Decl::Asm(code) => statements.push(self.assembly(code, span)),
-            Decl::Attributes(_) | Decl::Error => {}
+            Decl::Attributes(list) => {
+                let obstacle = self.attributes(None, None, list).obstacle;
+                statements.extend(obstacle.map(|reason| self.give_up(span, &reason)));
+            }
+            Decl::Error => {}
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Checker, Declared, Entity, Findings};
 use crate::tree::*;
-use crate::types::Type;
+use crate::types::Qualified;
 use cagen_source::{Diagnostic, Span};
 use rucc_base::Symbol;
 use rustc_hash::FxHashMap;
@@ -29,7 +29,7 @@ pub struct Linker {
     external: FxHashMap<String, Linked>,
     definitions: FxHashMap<Linked, (Strength, Span, Option<usize>)>,
     /// The type that a unit gives to a global.
-    views: Vec<(GlobalId, Type, Span)>,
+    views: Vec<(GlobalId, Qualified, Span)>,
     /// Each function of the open unit with the attribute `alias`, and its target.
     pub aliases: Vec<(RoutineId, String, Span)>,
     /// The variables of the open unit that have an alias.
@@ -44,13 +44,19 @@ pub struct Linker {
 }
 
 impl Linker {
-    pub fn finish(self, tree: &mut Tree, stubs: &[(String, Span)], findings: &mut Findings) {
+    pub fn finish(mut self, tree: &mut Tree, stubs: &[(String, Span)], findings: &mut Findings) {
         for (global, ty, span) in self.views {
             let Global { name, ty: defined, span: definition, value, .. } = &tree[global];
-            if !matches!(value, GlobalValue::Undefined) && !tree.types.compatible(&ty, &defined.ty) {
+            let is_defined = !matches!(value, GlobalValue::Undefined);
+            if is_defined && ty.qualifiers.constant && !defined.qualifiers.constant {
+                // The compiler may go on using a value that has changed.
+                self.unreadable.push((global, "it is declared `const` and defined without".to_owned()));
+            }
+            if is_defined && !tree.types.compatible(&ty.ty, &defined.ty) {
                 let error = Diagnostic::error(span, format!("`{name}` is declared with two different types"));
                 findings.errors.push(error.with_related(*definition, "it is defined here"));
             }
+            tree[global].ty.qualifiers.volatile |= ty.qualifiers.volatile;
         }
         self.unreadable.into_iter().for_each(|(global, reason)| tree[global].value = GlobalValue::Unsupported(reason));
         for (name, span) in stubs {
@@ -90,7 +96,7 @@ impl Checker<'_> {
     /// Declares a function or a global, perhaps again.
     pub(super) fn declare_linked(&mut self, name: Symbol, span: Span, entity: Entity) {
         if let Entity::Global(global, ty) = &entity {
-            self.linker.views.push((*global, ty.ty.clone(), span));
+            self.linker.views.push((*global, ty.clone(), span));
         }
         let is_linked = |index: &usize| match self.declared[*index].entity {
             Entity::Global(global, _) => self.tree[global].storage == Storage::FileScope,
