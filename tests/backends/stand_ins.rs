@@ -231,6 +231,9 @@ fn no_process_survives_a_signal_and_finished_verdicts_are_reported() {
 #[test]
 #[cfg(target_os = "linux")]
 fn no_process_survives_a_signal_that_cannot_be_handled() {
+    // A shell starts its background jobs with SIGQUIT ignored, and cagen would inherit that.
+    // SAFETY: the default action runs none of our code.
+    unsafe { libc::signal(libc::SIGQUIT, libc::SIG_DFL) };
     for signal in [libc::SIGQUIT, libc::SIGKILL] {
         let sandbox = Sandbox::with_model(&counter(3));
         let mut command = command(&sandbox, "seahorn", LINGERING, &[]);
